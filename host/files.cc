@@ -1,0 +1,124 @@
+#include "host/files.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+
+namespace whittle::host {
+namespace {
+
+absl::Status FileError(std::string_view action, const std::string& path,
+                       int error) {
+  return absl::Status(
+      absl::ErrnoToStatusCode(error),
+      absl::StrCat("cannot ", action, " ", path, ": ", std::strerror(error)));
+}
+
+void AppendUtf8(uint32_t code_point, std::string& text) {
+  if (code_point < 0x80) {
+    text += static_cast<char>(code_point);
+    return;
+  }
+  const int trailing = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+  text +=
+      static_cast<char>((0xFF80 >> trailing) | (code_point >> (6 * trailing)));
+  for (int i = trailing - 1; i >= 0; --i) {
+    text += static_cast<char>(0x80 | ((code_point >> (6 * i)) & 0x3F));
+  }
+}
+
+std::string Utf16ToUtf8(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](size_t at) -> uint32_t {
+    return static_cast<uint8_t>(bytes[at + (big_endian ? 0 : 1)]) << 8 |
+           static_cast<uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
+  };
+  std::string text;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    uint32_t code_point = unit(at);
+    if ((code_point & 0xFC00) == 0xD800 && at + 3 < bytes.size()) {
+      at += 2;
+      code_point = 0x10000 + ((code_point & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    AppendUtf8(code_point, text);
+  }
+  return text;
+}
+
+// Returns 0 or an errno value.
+int WriteInPlace(const std::string& path, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), "wb");
+  if (file == nullptr) return errno;
+  const bool whole =
+      std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  const int write_error = whole ? 0 : errno;
+  return std::fclose(file) == 0 ? write_error : errno;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) return FileError("read", path, errno);
+  std::string contents;
+  char block[1 << 16];
+  size_t count = sizeof(block);
+  while (count == sizeof(block)) {
+    count = std::fread(block, 1, sizeof(block), file);
+    contents.append(block, count);
+  }
+  const int error = std::ferror(file) != 0 ? errno : 0;
+  std::fclose(file);
+  if (error != 0) return FileError("read", path, error);
+  return contents;
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
+  absl::StatusOr<std::string> bytes = ReadFile(path);
+  if (!bytes.ok()) return bytes;
+  std::string_view text = *bytes;
+  std::string converted;
+  if (const bool big_endian = absl::ConsumePrefix(&text, "\xFE\xFF");
+      big_endian || absl::ConsumePrefix(&text, "\xFF\xFE")) {
+    converted = Utf16ToUtf8(text, big_endian);
+    text = converted;
+  }
+  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view contents) {
+  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
+  struct stat existing{};
+  if (stat(path.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
+    const int error = WriteInPlace(path, contents);
+    return error == 0 ? absl::OkStatus() : FileError("write", path, error);
+  }
+  // A symbolic link keeps pointing at the file.
+  char* const resolved = realpath(path.c_str(), nullptr);
+  const std::string target = resolved != nullptr ? resolved : path;
+  std::free(resolved);
+
+  const std::string partial = absl::StrCat(target, ".partial-", getpid());
+  int error = WriteInPlace(partial, contents);
+  if (error == 0 && std::rename(partial.c_str(), target.c_str()) != 0)
+    error = errno;
+  if (error == 0) return absl::OkStatus();
+  std::remove(partial.c_str());
+  return FileError("write", path, error);
+}
+
+void EnterInvocationFolder() {
+  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
+  if (folder != nullptr && chdir(folder) != 0) std::perror(folder);
+}
+
+}  // namespace whittle::host

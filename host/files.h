@@ -1,0 +1,28 @@
+#ifndef WHITTLE_HOST_FILES_H_
+#define WHITTLE_HOST_FILES_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace whittle::host {
+
+// Returns the file's bytes, or an error that names the path and the cause.
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+// Like ReadFile, for text that a person saved: drops a UTF-8 byte order mark,
+// converts UTF-16 to UTF-8, and turns CRLF and CR into LF.
+absl::StatusOr<std::string> ReadTextFile(const std::string& path);
+
+// Replaces the file in one step. After a failure it is as it was before.
+absl::Status WriteFile(const std::string& path, std::string_view contents);
+
+// Under `bazel run`, moves to the folder that the command was typed in, so that
+// relative paths mean what the user expects.
+void EnterInvocationFolder();
+
+}  // namespace whittle::host
+
+#endif  // WHITTLE_HOST_FILES_H_

@@ -1,0 +1,59 @@
+"""C++ rules with Whittle's flags. They are on the targets because .bazelrc does not reach users."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+_COMMON_COPTS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers"]
+
+_DEVICE_COPTS = _COMMON_COPTS + [
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-threadsafe-statics",
+    "-fno-asynchronous-unwind-tables",
+    "-fno-unwind-tables",
+    "-fno-math-errno",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fvisibility=hidden",
+    "-fomit-frame-pointer",
+]
+
+_SMALL = select({Label("//tools/build:clang"): ["-Oz"], "//conditions:default": ["-Os"]})
+
+GC_SECTIONS = select({
+    Label("@platforms//os:macos"): ["-Wl,-dead_strip"],
+    "//conditions:default": ["-Wl,--gc-sections"],
+})
+
+def device_library(name, hot = False, **kwargs):
+    """A library that ships on devices: small in every compilation mode, and free of libstdc++.
+
+    Args:
+      name: The target's name.
+      hot: Optimise for speed, not for size.
+      **kwargs: As for cc_library.
+    """
+    cc_library(name = name, copts = _DEVICE_COPTS + (["-O2"] if hot else _SMALL), linkstatic = True, **kwargs)
+
+def host_library(name, hot = False, copts = [], **kwargs):
+    """A library of the tools that run on the build machine.
+
+    Args:
+      name: The target's name.
+      hot: Optimise in every compilation mode. Otherwise it builds fast and runs slower.
+      copts: More compiler flags.
+      **kwargs: As for cc_library.
+    """
+    cc_library(name = name, copts = _COMMON_COPTS + (["-O2"] if hot else []) + copts, linkstatic = True, **kwargs)
+
+def host_binary(name, copts = [], **kwargs):
+    cc_binary(name = name, copts = _COMMON_COPTS + copts, **kwargs)
+
+def host_test(name, size = "small", copts = [], deps = [], **kwargs):
+    cc_test(
+        name = name,
+        size = size,
+        copts = _COMMON_COPTS + copts,
+        linkstatic = True,
+        deps = deps + [Label("@whittle_host//:gtest_main")],
+        **kwargs
+    )

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Provides the Bazel modules that Whittle needs without Bazel's registry, and prints the bazelrc
+# that points at them. rules_cc and skylib come from Debian's packages and platforms from inside
+# Bazel. The other modules that bazel_tools names are never used and get empty stand-ins.
+set -euo pipefail
+# shellcheck source=tools/setup/common.sh
+source "$(dirname "$(readlink -f "$0")")/common.sh"
+
+bazel_binary=${1:?usage: offline_modules.sh BAZEL_BINARY}
+modules=$whittle_cache/modules-$(content_key "$0" "$whittle_root/.bazelversion")
+stand_ins=(apple_support buildozer protobuf rules_java rules_license rules_proto rules_python zlib)
+
+unpack_debian_packages() {
+  local packages=(bazel-rules-cc bazel-skylib) package
+  if ! apt-get -qq download "${packages[@]}" 2>/dev/null; then
+    # A private package index, so that this needs no root.
+    local private=(-o "Dir::State::Lists=$PWD/apt" -o "Dir::Cache=$PWD/apt")
+    mkdir -p apt/partial
+    apt-get -qq "${private[@]}" update
+    apt-get -qq "${private[@]}" download "${packages[@]}" ||
+      die "cannot download ${packages[*]}; set WHITTLE_OFFLINE=0 to use Bazel's registry"
+  fi
+  for package in ./*.deb; do dpkg -x "$package" debian; done
+  mv debian/usr/share/bazel/rules/cc rules_cc
+  mv debian/usr/share/bazel/tools/skylib bazel_skylib
+  rm -rf apt debian ./*.deb
+  sed -i /cc_host_toolchain_alias/d rules_cc/cc/BUILD # Bazel 7 has no such rule.
+}
+
+declare_modules() {
+  local module
+  for module in rules_cc bazel_skylib platforms "${stand_ins[@]}"; do
+    mkdir -p "$module"
+    echo "module(name = \"$module\")" >"$module/MODULE.bazel"
+    touch "$module/BUILD" "$module/WORKSPACE"
+    echo "common:bzlmod --override_module=$module=$modules/$module" >>bazelrc
+  done
+  echo 'bazel_dep(name = "platforms")' | tee -a bazel_skylib/MODULE.bazel >>rules_cc/MODULE.bazel
+  echo 'bazel_dep(name = "bazel_skylib")' >>rules_cc/MODULE.bazel
+  echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")' >>platforms/MODULE.bazel
+  mkdir -p registry rules_python/python
+  touch rules_python/python/BUILD
+  printf 'def py_binary(**_): pass\npy_test = py_binary\npy_library = py_binary\n' >rules_python/python/defs.bzl
+  for module in rules_cc bazel_skylib rules_python; do
+    echo "common:workspace --override_repository=$module=$modules/$module" >>bazelrc
+  done
+  cat >>bazelrc <<RC
+common:bzlmod --registry=file://$modules/registry --lockfile_mode=off --check_direct_dependencies=off
+common --experimental_repository_disable_download
+RC
+}
+
+create() {
+  require unzip "install it with: apt-get install unzip"
+  mkdir -p "$modules"
+  cd "$modules"
+  unpack_debian_packages
+  unzip -q "$bazel_binary" 'platforms/*'
+  declare_modules
+}
+
+install_once "$modules" create
+echo "$modules/bazelrc"
