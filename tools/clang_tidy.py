@@ -51,7 +51,6 @@ def main() -> int:
         "--no-default-config",
         f"--gcc-toolchain={toolchain}",
         f"--sysroot={toolchain}/x86_64-conda-linux-gnu/sysroot",
-        f"-resource-dir={output_of(f'{toolchain}/bin/clang', '-print-resource-dir')}",
     ]
     output_base = output_of("tools/bazel", "info", "output_base")
 
