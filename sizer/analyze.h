@@ -1,0 +1,48 @@
+// Turns a binary into a report. This is the only part that links LLVM.
+
+#ifndef WHITTLE_SIZER_ANALYZE_H_
+#define WHITTLE_SIZER_ANALYZE_H_
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "proto/report.pb.h"
+
+namespace whittle::sizer {
+
+// The files that the rules write for a binary. Either may be empty.
+struct SideFiles {
+  // A LinkInfo of proto/manifest.proto: operators, models and packages.
+  std::string link_info;
+  // The same program, linked with --emit-relocs.
+  std::string relocs;
+};
+
+// Those of BINARY.sizeinfo and BINARY.relocs that exist.
+SideFiles FindSideFiles(const std::string& binary);
+
+struct AnalyzeOptions {
+  // The report's name. The default is the file's, without its folder.
+  std::string name;
+  SideFiles side_files;
+  // Whether to read source files from the debug information.
+  bool sources = true;
+  // Whether to compress all of a large file. Otherwise one that is over 16 MiB
+  // when stripped is sampled.
+  bool exact_compression = false;
+  // Told of each step as it starts.
+  std::function<void(std::string_view step)> progress;
+};
+
+// Reads an ELF, Mach-O or WebAssembly file, or an archive of them. It opens only
+// `path` and the side files given, so a thin archive is refused. The error is
+// NotFound for a missing file, and InvalidArgument for one that is not a whole
+// binary.
+absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
+                                       const AnalyzeOptions& options = {});
+
+}  // namespace whittle::sizer
+
+#endif  // WHITTLE_SIZER_ANALYZE_H_
