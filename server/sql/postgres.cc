@@ -1,0 +1,220 @@
+#include <endian.h>
+#include <libpq-fe.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "host/status_macros.h"
+#include "server/sql/connection.h"
+
+namespace whittle::server::sql {
+namespace {
+
+// From the pg_type catalogue, where they are fixed.
+constexpr Oid kByteaType = 17;
+constexpr Oid kInt8Type = 20;
+constexpr Oid kInt4Type = 23;
+constexpr Oid kTextType = 25;
+constexpr int kBinaryFormat = 1;
+
+using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
+
+// Parameters in the parallel arrays that libpq takes.
+struct WireParameters {
+  explicit WireParameters(Parameters parameters)
+      : formats(parameters.size(), kBinaryFormat) {
+    integers.reserve(parameters.size());  // `values` points into it.
+    for (const Parameter& value : parameters) {
+      if (const auto* integer = std::get_if<int64_t>(&value)) {
+        const uint64_t& stored = integers.emplace_back(htobe64(*integer));
+        Add(kInt8Type,
+            {reinterpret_cast<const char*>(&stored), sizeof(stored)});
+      } else if (const auto* text = std::get_if<std::string_view>(&value)) {
+        Add(kTextType, *text);
+      } else {
+        Add(kByteaType, std::get<Bytes>(value).data);
+      }
+    }
+  }
+
+  void Add(Oid type, std::string_view bytes) {
+    types.push_back(type);
+    values.push_back(bytes.empty() ? "" : bytes.data());  // Null means NULL.
+    lengths.push_back(bytes.size());
+  }
+
+  std::vector<int> formats;
+  std::vector<uint64_t> integers;
+  std::vector<Oid> types;
+  std::vector<const char*> values;
+  std::vector<int> lengths;
+};
+
+Cell ReadCell(const PGresult* result, int row, int column) {
+  const std::string_view bytes(PQgetvalue(result, row, column),
+                               PQgetlength(result, row, column));
+  const Oid type = PQftype(result, column);
+  if (type != kInt8Type && type != kInt4Type)
+    return {.text = std::string(bytes)};
+  uint64_t bits = 0;
+  for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
+  return {.integer = type == kInt4Type ? static_cast<int32_t>(bits)
+                                       : static_cast<int64_t>(bits)};
+}
+
+std::string Describe(std::string_view message) {
+  return absl::StrCat("PostgreSQL: ", message.substr(0, message.find('\n')));
+}
+
+absl::Status ErrorOf(const PGresult* result) {
+  const std::string message = Describe(PQresultErrorMessage(result));
+  const char* field = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+  if (field == nullptr) return absl::UnavailableError(message);
+  const std::string_view state = field;
+  if (state == "53100") {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the database has no room (", message, "); free some space there"));
+  }
+  if (state == "XX001" || state == "XX002") return absl::DataLossError(message);
+  // Connection, read-only standby, deadlock, resources, shutdown and I/O.
+  for (const char* passing : {"08", "25006", "40", "53", "57", "58"}) {
+    if (state.starts_with(passing)) return absl::UnavailableError(message);
+  }
+  return absl::InternalError(message);
+}
+
+// Uses libpq's asynchronous calls, so that a server that hangs cannot hold a
+// request past its deadline.
+class PostgresConnection final : public Connection {
+ public:
+  ~PostgresConnection() override { PQfinish(session_); }
+
+  absl::Status Open(const std::string& url) {
+    // libpq's own complaint would repeat the URL, with its password.
+    PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
+    if (parsed == nullptr) {
+      return absl::InvalidArgumentError(
+          "the URL is not like postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
+    }
+    PQconninfoFree(parsed);
+
+    const std::string seconds = absl::StrCat(std::clamp<int64_t>(
+        absl::ToInt64Seconds(deadline() - absl::Now()), 1, 10));
+    // The URL may override what comes before it.
+    const char* keys[] = {"application_name", "connect_timeout",
+                          "tcp_user_timeout", "dbname",
+                          "client_encoding",  nullptr};
+    const char* values[] = {"whittle",   seconds.c_str(), "10000",
+                            url.c_str(), "UTF8",          nullptr};
+    session_ = PQconnectdbParams(keys, values, /*expand_dbname=*/1);
+    if (PQstatus(session_) != CONNECTION_OK ||
+        PQsetnonblocking(session_, 1) != 0) {
+      return Disconnected();
+    }
+    PQsetNoticeProcessor(session_, [](void*, const char*) {}, nullptr);
+    return absl::OkStatus();
+  }
+
+  Dialect dialect() const override { return Dialect::kPostgres; }
+
+  absl::StatusOr<Rows> Query(std::string_view statement,
+                             Parameters parameters) override {
+    const WireParameters wire(parameters);
+    WHITTLE_ASSIGN_OR_RETURN(const char* name, Prepare(statement, wire.types));
+    WHITTLE_ASSIGN_OR_RETURN(
+        const Result result,
+        Await(PQsendQueryPrepared(session_, name, parameters.size(),
+                                  wire.values.data(), wire.lengths.data(),
+                                  wire.formats.data(), kBinaryFormat)));
+    const int height = PQntuples(result.get());
+    const int width = PQnfields(result.get());
+    Rows rows(height, Row(width));
+    for (int row = 0; row < height; ++row) {
+      for (int column = 0; column < width; ++column)
+        rows[row][column] = ReadCell(result.get(), row, column);
+    }
+    return rows;
+  }
+
+  // A server that stops sends a last message and then closes the socket.
+  absl::Status CheckAttached() override {
+    pollfd socket{.fd = PQsocket(session_), .events = POLLIN};
+    while (poll(&socket, 1, 0) > 0) {
+      if (PQconsumeInput(session_) == 0) return Disconnected();
+    }
+    return PQstatus(session_) == CONNECTION_OK ? absl::OkStatus()
+                                               : Disconnected();
+  }
+
+ private:
+  absl::Status Disconnected() const {
+    return absl::UnavailableError(Describe(PQerrorMessage(session_)));
+  }
+
+  absl::StatusOr<const char*> Prepare(std::string_view statement,
+                                      const std::vector<Oid>& types) {
+    if (const auto found = names_.find(statement); found != names_.end())
+      return found->second.c_str();
+    const std::string text(statement);
+    const std::string name = absl::StrCat("s", names_.size());
+    WHITTLE_RETURN_IF_ERROR(
+        Await(PQsendPrepare(session_, name.c_str(), text.c_str(), types.size(),
+                            types.data()))
+            .status());
+    return names_.emplace(text, name).first->second.c_str();
+  }
+
+  absl::Status WaitUntilAnswered() {
+    while (true) {
+      const int unsent = PQflush(session_);
+      if (unsent < 0) return Disconnected();
+      if (unsent == 0 && PQisBusy(session_) == 0) return absl::OkStatus();
+      const absl::Duration left = deadline() - absl::Now();
+      if (left <= absl::ZeroDuration())
+        return absl::DeadlineExceededError("PostgreSQL did not answer in time");
+      pollfd socket{.fd = PQsocket(session_), .events = POLLIN};
+      if (unsent > 0) socket.events |= POLLOUT;
+      poll(&socket, 1,
+           absl::ToInt64Milliseconds(std::min(left, absl::Seconds(1))) + 1);
+      if (PQconsumeInput(session_) == 0) return Disconnected();
+    }
+  }
+
+  // `sent` is what a PQsend function returned.
+  absl::StatusOr<Result> Await(int sent) {
+    if (sent == 0) return Disconnected();
+    Result answer(nullptr, PQclear);
+    while (true) {
+      WHITTLE_RETURN_IF_ERROR(WaitUntilAnswered());
+      PGresult* next = PQgetResult(session_);
+      if (next == nullptr) break;
+      answer.reset(next);
+    }
+    const ExecStatusType outcome = PQresultStatus(answer.get());
+    if (outcome == PGRES_COMMAND_OK || outcome == PGRES_TUPLES_OK)
+      return answer;
+    return ErrorOf(answer.get());
+  }
+
+  PGconn* session_ = nullptr;
+  std::map<std::string, std::string, std::less<>> names_;
+};
+
+}  // namespace
+
+Connector PostgresConnector(std::string url) {
+  return
+      [url = std::move(url)](
+          absl::Time deadline) -> absl::StatusOr<std::unique_ptr<Connection>> {
+        auto connection = std::make_unique<PostgresConnection>();
+        connection->set_deadline(deadline);
+        WHITTLE_RETURN_IF_ERROR(connection->Open(url));
+        return connection;
+      };
+}
+
+}  // namespace whittle::server::sql
