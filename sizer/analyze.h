@@ -36,10 +36,10 @@ struct AnalyzeOptions {
   std::function<void(std::string_view step)> progress;
 };
 
-// Reads an ELF, Mach-O or WebAssembly file, or an archive of them. It opens only
-// `path` and the side files given, so a thin archive is refused. The error is
-// NotFound for a missing file, and InvalidArgument for one that is not a whole
-// binary.
+// Reads an ELF, Mach-O or WebAssembly file, or an archive of them. It opens
+// only `path` and the side files given, so a thin archive is refused. The error
+// is NotFound for a missing file, and InvalidArgument for one that is not a
+// whole binary.
 absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
                                        const AnalyzeOptions& options = {});
 

@@ -33,8 +33,8 @@ struct Selection {
   // An RE2 pattern. A symbol is kept if it is found in the symbol's name,
   // section, source or package. The rest become "[filtered out]".
   std::string filter;
-  // Each is "NAME=PATTERN". A row goes to the first group whose pattern is found
-  // in the row's name. NAME may use the pattern's captures, as \1.
+  // Each is "NAME=PATTERN". A row goes to the first group whose pattern is
+  // found in the row's name. NAME may use the pattern's captures, as \1.
   std::vector<std::string> groups;
 };
 

@@ -14,10 +14,10 @@ absl::StatusOr<v1::Budget> ParseBudget(std::string_view max_stripped,
                                        std::string_view max_unstripped,
                                        std::string_view max_growth);
 
-// Checks every limit that `budget` sets; a broken one is a result, not an error.
-// `baseline` may be null. The error is FailedPrecondition if growth is limited
-// and there is no baseline, or if the baseline is of another platform or
-// compiler, and InvalidArgument if a limit is negative.
+// Checks every limit that `budget` sets; a broken one is a result, not an
+// error. `baseline` may be null. The error is FailedPrecondition if growth is
+// limited and there is no baseline, or if the baseline is of another platform
+// or compiler, and InvalidArgument if a limit is negative.
 absl::StatusOr<v1::BudgetResult> CheckBudget(const v1::Report& report,
                                              const v1::Budget& budget,
                                              const v1::Report* baseline);

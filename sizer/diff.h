@@ -10,8 +10,8 @@
 namespace whittle::sizer {
 
 // What changed from `base` to `head`. Symbols are matched by name, less the
-// suffixes that compilers add. If either report holds only totals, so does the
-// result.
+// suffixes that compilers add. A list that only one of the reports holds is not
+// compared.
 v1::Diff DiffReports(const v1::Report& base, const v1::Report& head);
 
 // FailedPrecondition if the reports are of different platforms or compilers.

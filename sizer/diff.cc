@@ -1,0 +1,186 @@
+#include "sizer/diff.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "sizer/breakdown.h"
+#include "sizer/names.h"
+
+namespace whittle::sizer {
+namespace {
+
+using Changes = google::protobuf::RepeatedPtrField<v1::Change>;
+using Costs = google::protobuf::RepeatedPtrField<v1::Cost>;
+
+// One name's sizes in one report.
+struct Side {
+  bool present = false;
+  int64_t bytes = 0;
+  int64_t memory_bytes = 0;
+  // Counted only if the other report has the name too.
+  int64_t shared_bytes = 0;
+};
+
+struct Pair {
+  Side sides[2];  // Base, then head.
+  bool strippable = true;
+};
+
+using Pairs = std::map<std::string, Pair, std::less<>>;
+
+int64_t Magnitude(const v1::Change& change) {
+  return std::max(std::abs(change.delta_bytes()),
+                  std::abs(change.memory_delta_bytes()));
+}
+
+void ListChanges(const Pairs& pairs, Changes& changes) {
+  for (const auto& [name, pair] : pairs) {
+    const auto& [base, head] = pair.sides;
+    const bool in_both = base.present && head.present;
+    const int64_t before = base.bytes + (in_both ? base.shared_bytes : 0);
+    const int64_t after = head.bytes + (in_both ? head.shared_bytes : 0);
+    const int64_t memory_delta = head.memory_bytes - base.memory_bytes;
+    if (in_both && before == after && memory_delta == 0) continue;
+
+    v1::Change change = MakeChange(name, before, after);
+    change.set_memory_delta_bytes(memory_delta);
+    change.set_strippable(pair.strippable);
+    const bool grew = before == after ? memory_delta > 0 : after > before;
+    change.set_kind(!base.present   ? v1::Change::ADDED
+                    : !head.present ? v1::Change::REMOVED
+                    : grew          ? v1::Change::GROWN
+                                    : v1::Change::SHRUNK);
+    changes.Add(std::move(change));
+  }
+  std::stable_sort(changes.pointer_begin(), changes.pointer_end(),
+                   [](const v1::Change* a, const v1::Change* b) {
+                     return Magnitude(*a) > Magnitude(*b);
+                   });
+}
+
+void DiffParts(const v1::Report& base, const v1::Report& head,
+               Dimension dimension, Changes& changes) {
+  Pairs pairs;
+  for (const int side : {0, 1}) {
+    for (const Sum& sum : SumBy(side == 0 ? base : head, dimension)) {
+      Pair& pair =
+          pairs[dimension == Dimension::kSymbol ? StableName(sum.name)
+                                                : std::string(sum.name)];
+      pair.strippable = pair.strippable && sum.strippable;
+      pair.sides[side].present = true;
+      pair.sides[side].bytes += sum.file_bytes;
+      pair.sides[side].memory_bytes += sum.memory_bytes;
+    }
+  }
+  ListChanges(pairs, changes);
+}
+
+void DiffCosts(const Costs& base, const Costs& head, Changes& changes) {
+  Pairs pairs;
+  for (const int side : {0, 1}) {
+    for (const v1::Cost& cost : side == 0 ? base : head) {
+      Pair& pair = pairs[cost.name()];
+      pair.strippable = false;
+      pair.sides[side] = {.present = true,
+                          .bytes = cost.exclusive_bytes(),
+                          .shared_bytes = cost.shared_bytes()};
+    }
+  }
+  ListChanges(pairs, changes);
+}
+
+void DiffModelFiles(const v1::Report& base, const v1::Report& head,
+                    Changes& changes) {
+  Pairs pairs;
+  for (const int side : {0, 1}) {
+    for (const v1::ModelFile& file : (side == 0 ? base : head).model_files()) {
+      Pair& pair = pairs[file.name()];
+      pair.strippable = false;
+      pair.sides[side].present = true;
+      pair.sides[side].bytes += file.file_bytes();
+    }
+  }
+  ListChanges(pairs, changes);
+}
+
+std::string Quoted(const std::string& text) {
+  return text.empty() ? "an unnamed one"
+                      : absl::StrCat("'", Printable(text), "'");
+}
+
+}  // namespace
+
+v1::Change MakeChange(std::string_view name, int64_t base, int64_t head) {
+  v1::Change change;
+  change.set_name(name);
+  change.set_base_bytes(base);
+  change.set_head_bytes(head);
+  change.set_delta_bytes(head - base);
+  if (base != 0) {
+    change.set_delta_percent(100.0 * static_cast<double>(head - base) /
+                             static_cast<double>(base));
+  }
+  change.set_kind(head == base  ? v1::Change::UNCHANGED
+                  : head > base ? v1::Change::GROWN
+                                : v1::Change::SHRUNK);
+  return change;
+}
+
+absl::Status CheckComparable(const v1::Report& base, const v1::Report& head) {
+  if (base.platform() != head.platform()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the baseline is of another platform: it was built for ",
+        Quoted(base.platform()), ", and this for ", Quoted(head.platform())));
+  }
+  if (base.compiler() != head.compiler()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the baseline is of another compiler: it was built by ",
+        Quoted(base.compiler()), ", and this by ", Quoted(head.compiler())));
+  }
+  return absl::OkStatus();
+}
+
+v1::Diff DiffReports(const v1::Report& base, const v1::Report& head) {
+  v1::Diff diff;
+  diff.set_base_name(base.name());
+  diff.set_head_name(head.name());
+  *diff.mutable_stripped() =
+      MakeChange("stripped", base.stripped_bytes(), head.stripped_bytes());
+  *diff.mutable_unstripped() = MakeChange("unstripped", base.unstripped_bytes(),
+                                          head.unstripped_bytes());
+  *diff.mutable_compressed() = MakeChange("compressed", base.compressed_bytes(),
+                                          head.compressed_bytes());
+  *diff.mutable_loaded() =
+      MakeChange("loaded", base.loaded_bytes(), head.loaded_bytes());
+  *diff.mutable_memory() =
+      MakeChange("memory", base.memory_bytes(), head.memory_bytes());
+  if (const absl::Status same = CheckComparable(base, head); !same.ok()) {
+    diff.add_notes(same.message());
+  }
+
+  // Against a full runtime, or a report cut down to its totals, every operator
+  // would look new.
+  if (base.operators().empty() == head.operators().empty()) {
+    DiffCosts(base.operators(), head.operators(), *diff.mutable_operators());
+    DiffCosts(base.kernels(), head.kernels(), *diff.mutable_kernels());
+    DiffModelFiles(base, head, *diff.mutable_model_files());
+  }
+  if (!base.sections().empty() && !head.sections().empty()) {
+    DiffParts(base, head, Dimension::kSection, *diff.mutable_sections());
+  }
+  if (!base.symbols().empty() && !head.symbols().empty()) {
+    DiffParts(base, head, Dimension::kSymbol, *diff.mutable_symbols());
+    DiffParts(base, head, Dimension::kSource, *diff.mutable_sources());
+    DiffParts(base, head, Dimension::kPackage, *diff.mutable_packages());
+  } else if (!base.symbols().empty() || !head.symbols().empty()) {
+    diff.add_notes("one report holds no symbols, so they are not compared");
+  }
+  return diff;
+}
+
+}  // namespace whittle::sizer

@@ -1,0 +1,65 @@
+#include "sizer/names.h"
+
+#include <cstdint>
+
+#include "re2/re2.h"
+
+namespace whittle::sizer {
+namespace {
+
+bool IsPrintableAscii(std::string_view text) {
+  // With no early exit the loop is vectorised, and it sees every name.
+  uint8_t other = 0;
+  for (const char c : text) other |= static_cast<uint8_t>(c - ' ') > '~' - ' ';
+  return other == 0;
+}
+
+// The length of the printable character that starts `text`, or 0.
+size_t PrintableLength(std::string_view text) {
+  const auto first = static_cast<uint8_t>(text[0]);
+  if (first < 0x80) return first >= ' ' && first <= '~' ? 1 : 0;
+  const size_t length = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
+  if (first < 0xC0 || first > 0xF4 || text.size() < length) return 0;
+  uint32_t point = first & (0x7F >> length);
+  for (size_t i = 1; i < length; ++i) {
+    if ((text[i] & 0xC0) != 0x80) return 0;
+    point = point << 6 | (text[i] & 0x3F);
+  }
+  constexpr uint32_t kLeast[] = {0, 0, 0xA0, 0x800, 0x10000};
+  const bool surrogate = point >= 0xD800 && point <= 0xDFFF;
+  const bool steers = (point >= 0x2028 && point <= 0x202E) ||
+                      (point >= 0x2066 && point <= 0x2069);
+  const bool valid = point >= kLeast[length] && point <= 0x10FFFF;
+  return valid && !surrogate && !steers ? length : 0;
+}
+
+}  // namespace
+
+std::string Printable(std::string name) {
+  if (IsPrintableAscii(name)) return name;
+  constexpr char kHex[] = "0123456789abcdef";
+  std::string text;
+  for (std::string_view rest = name; !rest.empty();) {
+    const size_t length = PrintableLength(rest);
+    if (length == 0) {
+      text += {'\\', 'x', kHex[(rest[0] >> 4) & 15], kHex[rest[0] & 15]};
+    }
+    text += rest.substr(0, length);
+    rest.remove_prefix(length == 0 ? 1 : length);
+  }
+  return text;
+}
+
+std::string StableName(std::string_view name) {
+  static constexpr LazyRE2 kSuffix = {
+      R"((?: \(\.[\w.]+\)|::h[0-9a-f]{16}|\.(?:\d+|cold|constprop|isra|llvm|)"
+      R"(localalias|lto_priv|part|specialized|__uniq))+$)"};
+  static constexpr LazyRE2 kCounter = {
+      R"((\$_|^GCC_except_table|^OUTLINED_FUNCTION_|^__unnamed_)\d+)"};
+  std::string stable(name);
+  RE2::Replace(&stable, *kSuffix, "");
+  RE2::GlobalReplace(&stable, *kCounter, R"(\1)");
+  return stable.empty() ? std::string(name) : stable;
+}
+
+}  // namespace whittle::sizer

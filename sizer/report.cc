@@ -1,0 +1,164 @@
+#include "sizer/report.h"
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/json/json.h"
+#include "host/files.h"
+#include "host/status_macros.h"
+
+namespace whittle::sizer {
+namespace {
+
+// Far above any real file, and low enough that no sum or difference overflows.
+constexpr int64_t kLargestSize = int64_t{1} << 56;
+
+// Whether the sizes given to it, and their sum, are possible.
+class SizeCheck {
+ public:
+  void Add(std::initializer_list<int64_t> sizes) {
+    for (const int64_t size : sizes) {
+      ok_ = ok_ && size >= 0 && size <= kLargestSize - sum_;
+      if (ok_) sum_ += size;
+    }
+  }
+  bool ok() const { return ok_; }
+
+ private:
+  int64_t sum_ = 0;
+  bool ok_ = true;
+};
+
+// Breaks one-line JSON after each field of the outermost object, and after each
+// element of the lists of objects.
+std::string BreakLines(std::string_view json) {
+  std::string text;
+  text.reserve(json.size() + json.size() / 8);
+  std::string open;   // The brackets that are still open.
+  size_t broken = 0;  // How many of them have a line for each element.
+  const auto new_line = [&] { text.append("\n").append(2 * broken, ' '); };
+  bool in_string = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (in_string) {
+      text += c;
+      if (c == '\\') text += json[++at];
+      in_string = c != '"';
+    } else if (c == '{' || c == '[') {
+      const bool in_list = !open.empty() && open.back() == '[';
+      const bool empty = json[at + 1] == '}' || json[at + 1] == ']';
+      const bool breaks = broken == open.size() && !in_list && !empty;
+      open += c;
+      text += c;
+      if (breaks) {
+        ++broken;
+        new_line();
+      }
+    } else if (c == '}' || c == ']') {
+      if (broken == open.size()) {
+        --broken;
+        new_line();
+      }
+      open.pop_back();
+      text += c;
+    } else {
+      text += c;
+      in_string = c == '"';
+      if (c == ',' && broken == open.size()) {
+        new_line();
+      } else if (c == ',' || c == ':') {
+        text += ' ';
+      }
+    }
+  }
+  text += '\n';
+  return text;
+}
+
+}  // namespace
+
+absl::Status ValidateReport(const v1::Report& report) {
+  if (report.format_version() < 1) {
+    return absl::InvalidArgumentError(
+        "not a size report: it has no formatVersion");
+  }
+  if (report.format_version() > kReportFormatVersion) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the report has format version ", report.format_version(),
+                     " and this Whittle reads up to ", kReportFormatVersion,
+                     "; upgrade Whittle"));
+  }
+  SizeCheck check;
+  for (const v1::Totals& totals : {TotalsOf(report), report.base()}) {
+    check.Add({totals.stripped_bytes(), totals.unstripped_bytes(),
+               totals.compressed_bytes(), totals.loaded_bytes(),
+               totals.memory_bytes()});
+  }
+  for (const v1::Section& section : report.sections()) {
+    check.Add({section.file_bytes(), section.memory_bytes()});
+  }
+  for (const v1::Symbol& symbol : report.symbols()) {
+    check.Add({symbol.file_bytes(), symbol.memory_bytes()});
+  }
+  for (const auto* costs : {&report.operators(), &report.kernels(),
+                            &report.dtypes(), &report.models()}) {
+    for (const v1::Cost& cost : *costs) {
+      check.Add({cost.exclusive_bytes(), cost.shared_bytes()});
+    }
+  }
+  for (const v1::ModelFile& file : report.model_files()) {
+    check.Add({file.file_bytes()});
+  }
+  if (check.ok()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "the report holds a size that is negative or larger than any file");
+}
+
+absl::Status FromJson(std::string_view json,
+                      google::protobuf::Message& message) {
+  google::protobuf::json::ParseOptions options;
+  options.ignore_unknown_fields = true;
+  return google::protobuf::json::JsonStringToMessage(json, &message, options);
+}
+
+absl::StatusOr<v1::Report> ParseReport(std::string_view json) {
+  v1::Report report;
+  if (const absl::Status parsed = FromJson(json, report); !parsed.ok()) {
+    const bool conflict = json.find("\n<<<<<<< ") != std::string_view::npos;
+    return absl::InvalidArgumentError(
+        conflict ? "the report holds an unresolved merge conflict"
+                 : absl::StrCat("not a size report: ", parsed.message()));
+  }
+  WHITTLE_RETURN_IF_ERROR(ValidateReport(report));
+  return report;
+}
+
+absl::StatusOr<v1::Report> ReadReport(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const std::string json, host::ReadTextFile(path));
+  absl::StatusOr<v1::Report> report = ParseReport(json);
+  if (report.ok()) return report;
+  return absl::InvalidArgumentError(
+      absl::StrCat(path, ": ", report.status().message()));
+}
+
+std::string ToJson(const google::protobuf::Message& message) {
+  std::string json;
+  // Printing fails only for a well-known type that is out of range.
+  google::protobuf::json::MessageToJsonString(message, &json).IgnoreError();
+  return BreakLines(json);
+}
+
+v1::Totals TotalsOf(const v1::Report& report) {
+  v1::Totals totals;
+  totals.set_name(report.name());
+  totals.set_stripped_bytes(report.stripped_bytes());
+  totals.set_unstripped_bytes(report.unstripped_bytes());
+  totals.set_compressed_bytes(report.compressed_bytes());
+  totals.set_loaded_bytes(report.loaded_bytes());
+  totals.set_memory_bytes(report.memory_bytes());
+  totals.set_pruned(!report.operators().empty());
+  return totals;
+}
+
+}  // namespace whittle::sizer

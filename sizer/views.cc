@@ -1,0 +1,346 @@
+#include "sizer/views.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "sizer/diff.h"
+#include "sizer/document.h"
+#include "sizer/report.h"
+#include "sizer/units.h"
+
+namespace whittle::sizer {
+namespace {
+
+using Changes = google::protobuf::RepeatedPtrField<v1::Change>;
+using Costs = google::protobuf::RepeatedPtrField<v1::Cost>;
+
+constexpr size_t kLongestName = 140;
+
+constexpr std::pair<Dimension, std::string_view> kDimensions[] = {
+    {Dimension::kSection, "section"},
+    {Dimension::kPackage, "package"},
+    {Dimension::kSource, "source"},
+    {Dimension::kSymbol, "symbol"},
+};
+
+Document NewDocument(const ViewOptions& options) {
+  return {options.style == Style::kMarkdown,
+          options.limit == 0 ? 0 : kLongestName};
+}
+
+// How many of `count` rows to show. One row is never summed as "[1 more]".
+size_t Shown(size_t count, const ViewOptions& options) {
+  const auto limit = static_cast<size_t>(options.limit);
+  return limit == 0 || count <= limit + 1 ? count : limit;
+}
+
+std::string More(size_t count) {
+  return absl::StrCat("[", FormatCount(static_cast<int64_t>(count)), " more]");
+}
+
+std::vector<v1::Change> TotalChanges(const v1::Totals& base,
+                                     const v1::Totals& head) {
+  return {
+      MakeChange("stripped", base.stripped_bytes(), head.stripped_bytes()),
+      MakeChange("unstripped", base.unstripped_bytes(),
+                 head.unstripped_bytes()),
+      MakeChange("compressed", base.compressed_bytes(),
+                 head.compressed_bytes()),
+      MakeChange("loaded", base.loaded_bytes(), head.loaded_bytes()),
+      MakeChange("memory", base.memory_bytes(), head.memory_bytes()),
+  };
+}
+
+void AddChangedTotals(std::span<const v1::Change> totals, Document& document) {
+  Table table("bytes", {"base", "now", "change", ""});
+  for (const v1::Change& total : totals) {
+    table.AddRow(total.name(), {FormatCount(total.base_bytes()),
+                                FormatCount(total.head_bytes()),
+                                FormatDelta(total.delta_bytes()),
+                                FormatPercent(total.delta_percent())});
+  }
+  document.AddSummary(table);
+}
+
+void AddTotals(const v1::Report& report, Document& document) {
+  const v1::Totals own = TotalsOf(report);
+  const std::vector<v1::Change> totals = TotalChanges(report.base(), own);
+  if (!report.has_base()) {
+    Table table("size", {"bytes", ""});
+    for (const v1::Change& total : totals) {
+      table.AddRow(total.name(), {FormatCount(total.head_bytes()),
+                                  FormatRounded(total.head_bytes())});
+    }
+    document.AddSummary(table);
+  } else if (own.pruned() && !report.base().pruned()) {
+    Table table("bytes", {"full", "pruned", "saving", ""});
+    for (const v1::Change& total : totals) {
+      table.AddRow(
+          total.name(),
+          {FormatCount(total.base_bytes()), FormatCount(total.head_bytes()),
+           FormatCount(-total.delta_bytes()),
+           absl::StrFormat("%.1f%%", 0 - total.delta_percent())});
+    }
+    document.AddSummary(table);
+  } else {
+    AddChangedTotals(totals, document);
+  }
+}
+
+void AddShipped(const v1::Report& report, Document& document) {
+  if (report.model_files().empty()) return;
+  Table table("what ships", {"bytes"});
+  const std::string binary = report.name() + ", stripped";
+  table.AddRow(binary, {FormatCount(report.stripped_bytes())});
+  int64_t total = report.stripped_bytes();
+  for (const v1::ModelFile& file : report.model_files()) {
+    table.AddRow(file.name(), {FormatCount(file.file_bytes())});
+    total += file.file_bytes();
+  }
+  table.AddRow("[total]", {FormatCount(total)});
+  document.AddTable(table);
+}
+
+void AddCosts(std::string_view title, const Costs& costs,
+              const ViewOptions& options, Document& document) {
+  const size_t shown = Shown(costs.size(), options);
+  std::vector<std::string> names;
+  names.reserve(shown + 1);  // The table points into it.
+  Table table(title, {"exclusive", "shared"});
+  int64_t rest = 0;
+  for (const v1::Cost& cost : costs) {
+    if (names.size() == shown) {
+      rest += cost.exclusive_bytes();
+      continue;
+    }
+    names.push_back(cost.name() + (cost.name_only() ? " (name only)" : ""));
+    table.AddRow(names.back(), {FormatCount(cost.exclusive_bytes()),
+                                FormatCount(cost.shared_bytes())});
+  }
+  if (const size_t hidden = costs.size() - shown; hidden > 0) {
+    table.AddRow(names.emplace_back(More(hidden)), {FormatCount(rest), ""});
+  }
+  document.AddTable(table);
+}
+
+// Whether a breakdown says nothing but that the origin is unknown.
+bool AllUnknown(const std::vector<Sum>& rows) {
+  return std::all_of(rows.begin(), rows.end(),
+                     [](const Sum& row) { return row.name.starts_with('['); });
+}
+
+void AddBreakdown(std::string_view title, const std::vector<Sum>& rows,
+                  const ViewOptions& options, Document& document) {
+  if (rows.empty()) return;
+  Table table(title, {"file", "memory"});
+  const auto add = [&](const Sum& row) {
+    table.AddRow(row.name,
+                 {FormatCount(row.file_bytes), FormatCount(row.memory_bytes)});
+  };
+  const size_t shown = Shown(rows.size(), options);
+  Sum hidden[2];  // What ships, and what can be stripped.
+  size_t hidden_count = 0;
+  Sum total = {.name = "[total]"};
+  for (size_t i = 0; i < rows.size(); ++i) {
+    total.file_bytes += rows[i].file_bytes;
+    total.memory_bytes += rows[i].memory_bytes;
+    if (i < shown) {
+      add(rows[i]);
+      continue;
+    }
+    hidden_count += rows[i].strippable ? 0 : 1;
+    hidden[rows[i].strippable].file_bytes += rows[i].file_bytes;
+    hidden[rows[i].strippable].memory_bytes += rows[i].memory_bytes;
+  }
+  const std::string more = More(hidden_count);
+  hidden[0].name = more;
+  hidden[1].name = "[strippable]";
+  for (const Sum& sum : hidden) {
+    if (sum.file_bytes != 0 || sum.memory_bytes != 0) add(sum);
+  }
+  add(total);
+  document.AddTable(table);
+}
+
+void AddParts(const v1::Report& report, const ViewOptions& options,
+              Document& document) {
+  if (!options.only) {
+    AddShipped(report, document);
+    AddCosts("operator", report.operators(), options, document);
+    AddCosts("dtype", report.dtypes(), options, document);
+    AddCosts("model", report.models(), options, document);
+    if (!report.operators().empty()) {
+      document.AddLine(
+          "Exclusive bytes are what removing one alone would save. Shared "
+          "bytes are needed by others too.");
+    }
+  }
+  for (const auto& [dimension, title] : kDimensions) {
+    if (options.only && options.only != dimension) continue;
+    const std::vector<Sum> rows = SumBy(report, dimension);
+    if (options.only || !AllUnknown(rows)) {
+      AddBreakdown(title, rows, options, document);
+    }
+  }
+}
+
+std::string KindName(v1::Change::Kind kind) {
+  return kind == v1::Change::ADDED     ? "added"
+         : kind == v1::Change::REMOVED ? "removed"
+         : kind == v1::Change::GROWN   ? "grown"
+         : kind == v1::Change::SHRUNK  ? "shrunk"
+                                       : "";
+}
+
+void AddChanges(std::string_view title, const Changes& changes,
+                const ViewOptions& options, Document& document) {
+  // As in a report, what can be stripped comes after what ships.
+  std::vector<const v1::Change*> rows(changes.pointer_begin(),
+                                      changes.pointer_end());
+  std::stable_partition(rows.begin(), rows.end(), [](const v1::Change* row) {
+    return !row->strippable();
+  });
+  Table table(title, {"change", "base", "now", ""});
+  const size_t shown = Shown(rows.size(), options);
+  int64_t rest = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const v1::Change& row = *rows[i];
+    if (i >= shown) {
+      rest += row.delta_bytes();
+      continue;
+    }
+    const bool memory_only =
+        row.delta_bytes() == 0 && row.memory_delta_bytes() != 0;
+    table.AddRow(
+        row.name(),
+        {memory_only ? FormatDelta(row.memory_delta_bytes()) + " in memory"
+                     : FormatDelta(row.delta_bytes()),
+         FormatCount(row.base_bytes()), FormatCount(row.head_bytes()),
+         KindName(row.kind())});
+  }
+  const std::string more = More(rows.size() - shown);
+  if (shown < rows.size()) table.AddRow(more, {FormatDelta(rest), "", "", ""});
+  document.AddTable(table);
+}
+
+const Changes& ChangesBy(const v1::Diff& diff, Dimension dimension) {
+  return dimension == Dimension::kSection  ? diff.sections()
+         : dimension == Dimension::kSymbol ? diff.symbols()
+         : dimension == Dimension::kSource ? diff.sources()
+                                           : diff.packages();
+}
+
+void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
+                     Document& document) {
+  if (!options.only) {
+    AddChanges("operator", diff.operators(), options, document);
+    AddChanges("kernel", diff.kernels(), options, document);
+    AddChanges("model file", diff.model_files(), options, document);
+  }
+  for (const auto& [dimension, title] : kDimensions) {
+    const Changes& changes = ChangesBy(diff, dimension);
+    const bool informs =
+        dimension == Dimension::kSymbol ||
+        std::any_of(changes.begin(), changes.end(), [](const v1::Change& row) {
+          return !row.name().starts_with('[');
+        });
+    if (options.only ? options.only == dimension : informs) {
+      AddChanges(title, changes, options, document);
+    }
+  }
+}
+
+void AddDiffTotals(const v1::Diff& diff, Document& document) {
+  const v1::Change totals[] = {diff.stripped(), diff.unstripped(),
+                               diff.compressed(), diff.loaded(), diff.memory()};
+  AddChangedTotals(totals, document);
+}
+
+void AddNotes(const google::protobuf::RepeatedPtrField<std::string>& notes,
+              Document& document) {
+  for (const std::string& note : notes) {
+    document.AddLine(absl::StrCat("Note: ", note, "."));
+  }
+}
+
+// One sentence on the few largest of `changes` that grew.
+void AddGrowth(std::string_view what, const Changes& changes,
+               bool with_strippable, Document& document) {
+  constexpr size_t kNamed = 3;
+  std::vector<std::string> named;
+  size_t count = 0;
+  for (const v1::Change& change : changes) {
+    const bool grew = change.delta_bytes() > 0;
+    if (!grew || (change.strippable() && !with_strippable)) continue;
+    if (++count > kNamed) continue;
+    const bool long_name = change.name().size() > kLongestName;
+    named.push_back(absl::StrCat(
+        change.name().substr(0, kLongestName), long_name ? "... " : " ",
+        FormatDelta(change.delta_bytes()), " bytes",
+        change.kind() == v1::Change::ADDED ? " (added)" : ""));
+  }
+  if (count > kNamed) named.push_back(absl::StrCat(count - kNamed, " more"));
+  if (count == 0) return;
+  document.AddLine(
+      absl::StrCat(what, " that grew: ", absl::StrJoin(named, "; "), "."));
+}
+
+}  // namespace
+
+std::string RenderReport(const v1::Report& report, const ViewOptions& options) {
+  Document document = NewDocument(options);
+  document.AddHeading(
+      report.has_base()
+          ? absl::StrCat(report.name(), " against ", report.base().name())
+      : report.kind().empty() ? report.name()
+                              : absl::StrCat(report.name(), " (", report.kind(),
+                                             ", ", report.platform(), ")"));
+  AddTotals(report, document);
+  AddParts(report, options, document);
+  AddNotes(report.notes(), document);
+  return document.Take();
+}
+
+std::string RenderDiff(const v1::Diff& diff, const ViewOptions& options) {
+  Document document = NewDocument(options);
+  document.AddHeading(
+      absl::StrCat(diff.head_name(), " against ", diff.base_name()));
+  AddDiffTotals(diff, document);
+  AddChangedParts(diff, options, document);
+  AddNotes(diff.notes(), document);
+  return document.Take();
+}
+
+std::string RenderBudgetResult(const v1::BudgetResult& result,
+                               const v1::Report& report,
+                               const ViewOptions& options) {
+  Document document = NewDocument(options);
+  document.AddHeading(absl::StrCat(
+      result.passed() ? "PASSED: " : "FAILED: ", report.name(),
+      result.passed() ? " is within" : " is over", " its size budget"));
+  for (const std::string& violation : result.violations()) {
+    document.AddLine(violation);
+  }
+  if (!result.has_diff()) {
+    AddTotals(report, document);
+    if (!result.passed()) AddParts(report, options, document);
+    return document.Take();
+  }
+  const v1::Diff& diff = result.diff();
+  const bool only_strippable_grew = diff.stripped().delta_bytes() <= 0;
+  if (!result.passed()) {
+    AddGrowth("Operators", diff.operators(), false, document);
+    AddGrowth("Symbols", diff.symbols(), only_strippable_grew, document);
+  }
+  AddDiffTotals(diff, document);
+  AddChangedParts(diff, options, document);
+  AddNotes(diff.notes(), document);
+  return document.Take();
+}
+
+}  // namespace whittle::sizer
