@@ -15,6 +15,7 @@ _DEVICE_COPTS = _COMMON_COPTS + [
     "-fdata-sections",
     "-fvisibility=hidden",
     "-fomit-frame-pointer",
+    "-fwrapv",  # Integers wrap in PyTorch, and sizes from a damaged file must not be undefined behaviour.
 ]
 
 _SMALL = select({Label("//tools/build:clang"): ["-Oz"], "//conditions:default": ["-Os"]})
@@ -32,7 +33,7 @@ def device_library(name, hot = False, **kwargs):
       hot: Optimise for speed, not for size.
       **kwargs: As for cc_library.
     """
-    cc_library(name = name, copts = _DEVICE_COPTS + (["-O2"] if hot else _SMALL), linkstatic = True, **kwargs)
+    cc_library(name = name, copts = _DEVICE_COPTS + (["-O2", "-ftree-vectorize"] if hot else _SMALL), linkstatic = True, **kwargs)
 
 def host_library(name, hot = False, copts = [], **kwargs):
     """A library of the tools that run on the build machine.

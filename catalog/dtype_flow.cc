@@ -1,0 +1,235 @@
+#include "catalog/dtype_flow.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/kernels/convert.h"
+#include "runtime/ops/support/promotion.h"
+
+namespace whittle::catalog {
+namespace {
+
+using core::SetOf;
+using ops::DTypeRule;
+
+constexpr DTypeSet kBool = SetOf(DType::kBool);
+constexpr DTypeSet kInt64 = SetOf(DType::kInt64);
+constexpr DTypeSet kFloat32 = SetOf(DType::kFloat32);
+
+// Swaps the members of `replaced`, if the set has any, for `replacement`.
+DTypeSet Replace(DTypeSet set, DTypeSet replaced, DTypeSet replacement) {
+  return (set & replaced) != 0 ? (set & ~replaced) | replacement : set;
+}
+
+// Ranks are unknown, so either tensor may outrank the other.
+DTypeSet PromoteSets(DTypeSet tensors, DTypeSet others,
+                     bool others_are_numbers) {
+  using Rank = ops::Promotion::Rank;
+  if (tensors == 0 || others == 0) return tensors | others;
+  const std::vector<Rank> ranks =
+      others_are_numbers
+          ? std::vector{Rank::kNumber}
+          : std::vector{Rank::kNumber, Rank::kZeroDim, Rank::kDimensioned};
+  DTypeSet result = 0;
+  for (DType a : DTypesIn(tensors)) {
+    for (DType b : DTypesIn(others)) {
+      for (Rank rank : ranks) {
+        ops::Promotion promotion;
+        promotion.Add(a, Rank::kZeroDim);
+        promotion.Add(b, rank);
+        result |= SetOf(promotion.result());
+      }
+    }
+  }
+  return result;
+}
+
+// The arguments, sorted by the part that each plays in the rules.
+struct Operands {
+  DTypeSet first = 0;
+  DTypeSet last = 0;
+  DTypeSet all = 0;
+  DTypeSet promoted = 0;
+  DTypeSet numbers = 0;
+  DTypeSet named = 0;
+  bool always_named = false;
+};
+
+Operands SortOperands(const Operator& op,
+                      const std::vector<ArgumentFacts>& arguments) {
+  Operands operands;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const ArgumentFacts& facts = arguments[i];
+    const Argument* const declared =
+        i < op.schema.arguments.size() ? &op.schema.arguments[i] : nullptr;
+    if (op.form == Form::kOut && i + 1 == arguments.size()) break;
+    if (declared != nullptr && declared->element_type() == "ScalarType") {
+      operands.named |= facts.named;
+      operands.always_named = !facts.may_be_none;
+    } else if (facts.tensors != 0) {
+      if (operands.first == 0) operands.first = facts.tensors;
+      operands.last = facts.tensors;
+      operands.all |= facts.tensors;
+      // A list's tensors promote with each other too.
+      const bool several = declared == nullptr || declared->type.ends_with("]");
+      const DTypeSet own =
+          several ? PromoteSets(facts.tensors, facts.tensors, false)
+                  : facts.tensors;
+      operands.promoted = PromoteSets(operands.promoted, own, false) |
+                          (facts.may_be_none ? operands.promoted : 0);
+    } else if (declared == nullptr || declared->element_type() == "Scalar" ||
+               declared->name == "t" ||
+               declared->name == "data") {  // What aten::tensor is made from.
+      operands.numbers |= facts.numbers;
+    }
+  }
+  // Not every Scalar takes part, alpha for one, so the result without them
+  // stays.
+  operands.promoted |= PromoteSets(operands.promoted, operands.numbers, true);
+  return operands;
+}
+
+DTypeSet WorkingDTypes(DTypeRule rule, const Operands& operands) {
+  if (operands.always_named) return operands.named;
+  const DTypeSet not_floating = core::kAllDTypes & ~core::kFloatingDTypes;
+  switch (rule) {
+    case DTypeRule::kNone:
+      return operands.named | operands.all;
+    case DTypeRule::kFirst:
+      return operands.named | operands.first;
+    case DTypeRule::kPromote:
+      return operands.named | operands.promoted;
+    case DTypeRule::kPromoteToFloat:
+      return operands.named |
+             Replace(operands.promoted, not_floating, kFloat32);
+    case DTypeRule::kAccumulate:
+      return operands.named | Replace(operands.first, not_floating, kInt64);
+    case DTypeRule::kFactory:
+      return operands.named |
+             (operands.numbers != 0 ? operands.numbers : kFloat32) |
+             ((operands.numbers & kBool) != 0 ? kInt64 : 0);
+    case DTypeRule::kLast:
+      return operands.named | operands.last;
+    case DTypeRule::kUnknown:
+      break;
+  }
+  return core::kAllDTypes;
+}
+
+// Mirrors ops::CopyInto.
+void AddCasts(DTypeSet sources, DTypeSet targets, KernelNeeds& needs) {
+  for (DType from : DTypesIn(sources)) {
+    const bool floating = core::IsFloating(from);
+    const DType wide = floating ? DType::kFloat64 : DType::kInt64;
+    for (DType to : DTypesIn(targets & ~SetOf(from))) {
+      if (from != wide) needs[kernels::kWiden.name] |= SetOf(from);
+      if (to != wide)
+        needs[floating ? kernels::kFromFloat64.name
+                       : kernels::kFromInt64.name] |= SetOf(to);
+    }
+  }
+}
+
+DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
+                      const Operands& operands) {
+  switch (index < std::strlen(traits.results) ? traits.results[index] : 'w') {
+    case 'b':
+      return kBool;
+    case 'l':
+      return kInt64;
+    case 'f':
+      return operands.first;
+    case 'a':
+      return working | traits.also;
+    default:
+      return working;
+  }
+}
+
+}  // namespace
+
+void Merge(const KernelNeeds& from, KernelNeeds& into) {
+  for (const auto& [name, dtypes] : from) into[name] |= dtypes;
+}
+
+ArgumentFacts FactsOf(const core::Value& value) {
+  ArgumentFacts facts{.may_be_none = value.is_none()};
+  if (value.tensor() != nullptr) facts.tensors = SetOf(value.tensor()->dtype);
+  if (value.is_number()) facts.numbers = SetOf(ops::DTypeOfNumber(value));
+  if (value.is(core::Kind::kInt) && core::IsDTypeNumber(value.integer())) {
+    facts.named = SetOf(static_cast<DType>(value.integer()));
+  }
+  for (int64_t i = 0; i < value.size(); ++i) {
+    const ArgumentFacts item = FactsOf(value[i]);
+    facts.tensors |= item.tensors;
+    facts.numbers |= item.numbers;
+  }
+  return facts;
+}
+
+DTypeOutcome PredictDTypes(const Operator& op,
+                           const std::vector<ArgumentFacts>& arguments) {
+  const ops::Declaration& declaration = *op.declaration;
+  const DTypeSet also = declaration.traits.also;
+  const Operands operands = SortOperands(op, arguments);
+  const DTypeSet working = WorkingDTypes(declaration.dtype_rule, operands);
+  const DTypeSet computed = Replace(working, core::kHalfDTypes, kFloat32);
+
+  DTypeOutcome outcome;
+  KernelNeeds& needs = outcome.kernels;
+  for (size_t i = 0; i < op.schema.results.size(); ++i) {
+    outcome.results.push_back(
+        ResultDTypes(declaration.traits, i, working, operands));
+  }
+  for (const KernelInfo* kernel : op.kernels()) {
+    const DTypeSet dtypes =
+        (computed | also) &
+        (kernel->dtypes == kernels::kUntyped ? core::kAllDTypes
+                                             : kernel->dtypes);
+    if (dtypes != 0) needs[kernel->name] |= dtypes;
+  }
+  if ((working | also) != 0) needs[kernels::kCopy.name] |= working | also;
+  if (declaration.dtype_rule != DTypeRule::kNone) {
+    AddCasts(operands.all, working | also, needs);
+    AddCasts(operands.all & core::kIntegerDTypes, kInt64, needs);
+    if (computed != working && !op.kernels().empty()) {
+      AddCasts(operands.all | (working & core::kHalfDTypes), kFloat32, needs);
+      AddCasts(kFloat32, working & core::kHalfDTypes, needs);
+    }
+    if (also != 0) {
+      AddCasts(computed | working | also, also, needs);
+      AddCasts(also, computed | working, needs);
+    }
+    if (std::strchr(declaration.traits.results, 'f') != nullptr)
+      AddCasts(computed | working, operands.first, needs);
+  }
+  if (op.form != Form::kFunctional) {
+    const DTypeSet destination =
+        (op.form == Form::kInPlace ? arguments.front() : arguments.back())
+            .tensors;
+    AddCasts(outcome.results[0], destination, needs);
+    outcome.results[0] = destination;
+  }
+  return outcome;
+}
+
+KernelNeeds KernelsAt(const Operator& op, DTypeSet dtypes) {
+  std::vector<ArgumentFacts> arguments;
+  for (const Argument& argument : op.schema.arguments) {
+    const std::string_view type = argument.element_type();
+    const bool plain = type == "int" || type == "SymInt" || type == "float" ||
+                       type == "bool" || type == "str";
+    ArgumentFacts& facts = arguments.emplace_back();
+    facts.may_be_none = argument.type.ends_with("?");
+    if (type == "ScalarType") {
+      facts.named = dtypes;
+    } else if (plain || type == "Scalar") {
+      facts.numbers = kBool | kInt64 | kFloat32;
+    } else if (type != "Device" && type != "Layout" && type != "MemoryFormat") {
+      facts.tensors = dtypes;
+    }
+  }
+  return PredictDTypes(op, arguments).kernels;
+}
+
+}  // namespace whittle::catalog

@@ -1,0 +1,11 @@
+// Prints the table of the full runtime.
+
+#include <cstdio>
+
+#include "catalog/table_source.h"
+
+int main() {
+  const std::string source =
+      whittle::catalog::TableSource(whittle::catalog::FullTable(), "Full");
+  return std::fputs(source.c_str(), stdout) < 0 ? 1 : 0;
+}

@@ -1,0 +1,39 @@
+// Prints the constant table that makes a runtime out of the operator library.
+
+#ifndef WHITTLE_CATALOG_TABLE_SOURCE_H_
+#define WHITTLE_CATALOG_TABLE_SOURCE_H_
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "catalog/dtype_flow.h"
+
+namespace whittle::catalog {
+
+enum class Linkage { kNameOnly, kLinked };
+
+struct TableContents {
+  // Operators and custom classes. One that the catalog lacks must be name-only.
+  std::map<std::string, Linkage, std::less<>> operators;
+  KernelNeeds kernels;
+};
+
+// Every operator, and every kernel at every dtype.
+TableContents FullTable();
+
+// The name in whittle::kernels of the kernel's function for a dtype.
+std::string KernelSymbol(const KernelInfo& kernel, DType dtype);
+
+// The name of the function that the operator's entry points to: in whittle::ops
+// for the functional form, and in the table's source for the others.
+std::string EntrySymbol(const Operator& op);
+
+// A C++ source and header that define whittle::runtimes::FUNCTION().
+std::string TableSource(const TableContents& contents,
+                        std::string_view function);
+std::string TableHeader(std::string_view function);
+
+}  // namespace whittle::catalog
+
+#endif  // WHITTLE_CATALOG_TABLE_SOURCE_H_

@@ -1,0 +1,215 @@
+#include "runtime/core/operator_call.h"
+
+#include <utility>
+
+#include "runtime/core/dtype_set.h"
+#include "runtime/core/signature.h"
+
+namespace whittle::core {
+namespace {
+
+constexpr int kMaxKernelBuffers = 16;
+
+constexpr char kRemedy[] =
+    " is not in this runtime; add this model and inputs like these to its "
+    "pruned_runtime, or build it with "
+    "dtypes = \"safe\" or \"all\"";
+
+bool FailNameOnly(const OperatorUse& use, const Value* args, int count,
+                  Status& status) {
+  status.Fail("{}", use.name.text());
+  if (use.entry == nullptr || use.entry->signature == nullptr) {
+    status.Append(
+        " is not implemented by Whittle; export the model without it");
+    return false;
+  }
+  if (count > 0 && args[0].is(Kind::kTensor))
+    status.Append(" for {}", args[0].tensor()->dtype);
+  status.Append(kRemedy);
+  return false;
+}
+
+}  // namespace
+
+bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
+                       Value* args, int count, Observer* observer,
+                       Status& status) {
+  if (!use.runnable()) return FailNameOnly(use, args, count, status);
+  const OperatorEntry& entry = *use.entry;
+
+  if (const int missing = static_cast<int>(use.defaults.size()); missing > 0) {
+    const int first_out = count - entry.out_count;
+    for (int i = count - 1; i >= first_out; --i)
+      args[i + missing] = std::move(args[i]);
+    for (int i = 0; i < missing; ++i) args[first_out + i] = use.defaults[i];
+    count += missing;
+  }
+
+  // The placeholder is only filled in after a failure.
+  union Uninitialized {
+    Uninitialized() {}
+    Tensor tensor;
+  } placeholder;
+  OperatorCall call(runtime, args, count, observer, status);
+  call.placeholder_ = &placeholder.tensor;
+  if (CheckArguments(entry.signature, args, status)) {
+    if (observer != nullptr) observer->OnOperator(entry, args, count);
+    entry.function(call);
+  }
+
+  for (int i = 0; i < count; ++i) args[i] = Value();
+  for (int i = 0; i < kMaxResults; ++i) {
+    Value result = std::move(call.results_[i]);
+    if (status.ok() && i < entry.result_count) args[i] = std::move(result);
+  }
+  while (call.temporaries_ != nullptr)
+    Release(std::exchange(call.temporaries_, call.temporaries_->next));
+  if (!status.ok()) status.AddContext(entry.name);
+  return status.ok();
+}
+
+const Value& OperatorCall::arg(int index) const {
+  return index < arg_count_ ? args_[index] : Value::None();
+}
+
+bool OperatorCall::given(int index) const { return !arg(index).is_none(); }
+Tensor* OperatorCall::tensor(int index) const { return arg(index).tensor(); }
+bool OperatorCall::flag(int index) const { return arg(index).flag(); }
+const char* OperatorCall::text(int index) const { return arg(index).text(); }
+
+int64_t OperatorCall::integer(int index, int64_t if_none) const {
+  return given(index) ? arg(index).integer() : if_none;
+}
+
+double OperatorCall::real(int index, double if_none) const {
+  return given(index) ? arg(index).real() : if_none;
+}
+
+Dims OperatorCall::dims(int index) {
+  const Value& list = arg(index);
+  Dims dims;
+  for (int64_t i = 0; i < list.size(); ++i) dims.Append(list[i].integer());
+  Check(!dims.overflowed(), "argument {} can have at most {} items", index + 1,
+        kMaxRank);
+  return dims;
+}
+
+DType OperatorCall::dtype(int index, DType if_none) {
+  const int64_t number = integer(index, static_cast<int64_t>(if_none));
+  return Check(IsDTypeNumber(number), "ScalarType {} is not supported", number)
+             ? static_cast<DType>(number)
+             : if_none;
+}
+
+int OperatorCall::WrapDim(int64_t dim, int rank) {
+  const int limit = rank > 0 ? rank : 1;
+  if (dim >= -limit && dim < limit)
+    return static_cast<int>(dim < 0 ? dim + limit : dim);
+  Fail("dimension {} is out of range for {} dimensions", dim, rank);
+  return 0;
+}
+
+Tensor* OperatorCall::Keep(const Value& tensor, DType dtype, int rank) {
+  if (Tensor* const kept = tensor.tensor()) {
+    Retain(kept);
+    kept->next = std::exchange(temporaries_, kept);
+    return kept;
+  }
+  // Its count of references never reaches zero, so it is never freed.
+  const Dims ones = Dims::Filled(rank, 1);
+  *placeholder_ = {
+      {INT32_MAX / 2, Kind::kTensor, nullptr}, nullptr, 0, ones, ones, dtype};
+  return placeholder_;
+}
+
+Tensor* OperatorCall::NewTensor(DType dtype, const Dims& sizes) {
+  return NewTensor(dtype, sizes, ContiguousStrides(sizes));
+}
+
+Tensor* OperatorCall::NewTensor(DType dtype, const Dims& sizes,
+                                const Dims& strides) {
+  return Keep(ok() ? core::NewTensor(nullptr, dtype, sizes, strides, 0, status_)
+                   : Value(),
+              dtype, sizes.rank());
+}
+
+Tensor* OperatorCall::Scratch(DType dtype, int64_t count) {
+  return NewTensor(dtype, {count});
+}
+
+Tensor* OperatorCall::View(Tensor* base, const Dims& sizes, const Dims& strides,
+                           int64_t offset) {
+  return Keep(ok() ? core::NewTensor(base->storage, base->dtype, sizes, strides,
+                                     offset, status_)
+                   : Value(),
+              base->dtype, sizes.rank());
+}
+
+Value OperatorCall::NewList() { return NewSequence(Kind::kList, status_); }
+
+Value OperatorCall::NewIntList(const Dims& values) {
+  Value list = NewList();
+  for (int64_t value : values) Append(list, value);
+  return list;
+}
+
+Value OperatorCall::NewString(const char* data, int64_t size) {
+  return core::NewString(data, size, status_);
+}
+
+bool OperatorCall::Append(const Value& list, Value item) {
+  // After a failure the item may be the placeholder, which must not outlive the
+  // call.
+  return ok() && core::Append(list, std::move(item), status_);
+}
+
+bool OperatorCall::Launch(const KernelLaunch& launch, const char* complaint) {
+  if (!ok()) return false;
+  const KernelFunction kernel =
+      FindKernel(runtime_, KernelKey(launch.id, launch.dtype));
+  if (kernel == nullptr) {
+    Fail("the kernel for {}", launch.dtype);
+    status_.Append(kRemedy);
+    status_.Append(", if the operator supports this dtype");
+    return false;
+  }
+  void* buffers[kMaxKernelBuffers] = {};
+  int count = 0;
+  for (Tensor* output : launch.outputs) {
+    if (output != nullptr && Write(output) == nullptr) return false;
+    buffers[count++] = output != nullptr ? output->data() : nullptr;
+  }
+  for (Tensor* input : launch.inputs)
+    buffers[count++] = input != nullptr ? input->data() : nullptr;
+  if (observer_ != nullptr) observer_->OnKernel(launch);
+  return kernel(launch.params, buffers) ||
+         Fail("{}", complaint != nullptr ? complaint : "invalid values");
+}
+
+const void* OperatorCall::Read(Tensor* tensor) {
+  if (!ok()) return nullptr;
+  if (observer_ != nullptr) observer_->OnRead(*tensor);
+  return tensor->data();
+}
+
+void* OperatorCall::Write(Tensor* tensor) {
+  return ok() && MakeWritable(tensor->storage, status_) ? tensor->data()
+                                                        : nullptr;
+}
+
+void OperatorCall::Return(Value result) {
+  if (result_count_ < kMaxResults)
+    results_[result_count_++] = std::move(result);
+}
+
+Value OperatorCall::RunWithDestination(OperatorFunction function,
+                                       Tensor* destination, int arg_count) {
+  destination_ = destination;
+  arg_count_ = arg_count;
+  function(*this);
+  destination_ = nullptr;
+  result_count_ = 0;
+  return std::move(results_[0]);
+}
+
+}  // namespace whittle::core

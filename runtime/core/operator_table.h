@@ -1,0 +1,66 @@
+#ifndef WHITTLE_RUNTIME_CORE_OPERATOR_TABLE_H_
+#define WHITTLE_RUNTIME_CORE_OPERATOR_TABLE_H_
+
+#include <cstdint>
+
+#include "runtime/core/dtype.h"
+
+namespace whittle {
+namespace core {
+
+class OperatorCall;
+
+using OperatorFunction = void (*)(OperatorCall& call);
+
+// `buffers` has the first element of each output, then of each input. Returns
+// false if the data is invalid, such as an index that is out of range.
+using KernelFunction = bool (*)(const void* params, void* const* buffers);
+
+// An operator, or a custom class: then `name` is the class's qualified name,
+// and `function` takes the new object and its saved state.
+struct OperatorEntry {
+  const char* name;
+  // The argument types and defaults; see runtime/core/signature.h.
+  const char* signature;
+  // Null for a name-only entry, which lets a model load and fails if it runs.
+  OperatorFunction function;
+  uint8_t result_count;
+  // How many of the last arguments are `out` tensors.
+  uint8_t out_count;
+};
+
+// A kernel's id is a hash of its name, with the low bits left for these.
+inline constexpr uint32_t kKernelDTypeMask = 0x0F;
+inline constexpr uint32_t kKernelUntyped =
+    0x10;  // One function serves every dtype.
+
+constexpr uint32_t KernelKey(uint32_t id, DType dtype) {
+  return (id & kKernelUntyped) != 0 ? id : id | static_cast<uint32_t>(dtype);
+}
+
+struct KernelEntry {
+  uint32_t key;
+  KernelFunction function;
+};
+
+}  // namespace core
+
+// The generated constant table: the only thing that refers to operators and
+// kernels, so the linker drops all that it leaves out.
+struct Runtime {
+  const core::OperatorEntry* operators;
+  int operator_count;
+  const core::KernelEntry* kernels;  // Sorted by key.
+  int kernel_count;
+};
+
+namespace core {
+
+// These return null if the runtime has no such entry.
+const OperatorEntry* FindOperator(const Runtime& runtime, const char* name);
+KernelFunction FindKernel(const Runtime& runtime, uint32_t key);
+
+}  // namespace core
+}  // namespace whittle
+
+#endif  // WHITTLE_RUNTIME_CORE_OPERATOR_TABLE_H_

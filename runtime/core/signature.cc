@@ -1,0 +1,98 @@
+#include "runtime/core/signature.h"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace whittle::core {
+namespace {
+
+bool Accepts(char letter, const Value& value) {
+  if (letter < 'a') {
+    if (value.is_none()) return true;
+    letter += 'a' - 'A';
+  }
+  switch (letter) {
+    case 'a':
+      return true;
+    case 't':
+      return value.is(Kind::kTensor);
+    case 'i':
+    case 'b':
+      return value.is(Kind::kInt) || value.is(Kind::kBool);
+    case 'f':
+    case 'n':
+      return value.is_number();
+    case 's':
+      return value.is(Kind::kString);
+    case 'd':
+      return value.is(Kind::kDict);
+    case 'l':
+      return value.is(Kind::kList);
+    default:
+      break;
+  }
+  // Each list's letter is followed by that of its items.
+  const char item = std::strchr("utjigfcbonwsvT", letter)[1];
+  for (int64_t i = 0; i < value.size(); ++i) {
+    if (!Accepts(item, value[i])) return false;
+  }
+  return value.is(Kind::kList);
+}
+
+Value ParseDefault(const char*& cursor, Status& status) {
+  const char kind = *cursor;
+  const char* const text = cursor + 1;
+  cursor = std::strchr(text, ',') + 1;
+  if (kind == 'n') return {};
+  if (kind == 's') return NewString(text, cursor - 1 - text, status);
+  // Floats are written without a decimal point, which would depend on the
+  // locale.
+  if (kind == 'f') return std::strtod(text, nullptr);
+  const int64_t number = std::strtoll(text, nullptr, 10);
+  if (kind == 'b') return number != 0;
+  if (kind == 'i') return number;
+  Value list = NewSequence(Kind::kList, status);
+  for (int64_t i = 0; i < number; ++i)
+    Append(list, ParseDefault(cursor, status), status);
+  return list;
+}
+
+}  // namespace
+
+int ArgumentCount(const char* signature) {
+  return *signature == '*' ? -1
+                           : static_cast<int>(std::strcspn(signature, ":"));
+}
+
+bool BindDefaults(OperatorUse& use, int specified, Status& status) {
+  const char* const signature = use.entry->signature;
+  const int count = ArgumentCount(signature);
+  if (count < 0 || specified == count) return true;
+  const Value all = NewSequence(Kind::kList, status);
+  if (const char* cursor = std::strchr(signature, ':')) {
+    for (++cursor; *cursor != '\0';)
+      Append(all, ParseDefault(cursor, status), status);
+  }
+  const int missing = count - specified;
+  if (missing < 0 || missing > all.size() || specified < use.entry->out_count) {
+    return status.Fail(
+        "{} is called with {} arguments, but takes {}; was the model saved by "
+        "a newer PyTorch?",
+        use.name.text(), specified, count);
+  }
+  use.defaults = NewSequence(Kind::kList, all.sequence()->items.end() - missing,
+                             missing, status);
+  return status.ok();
+}
+
+bool CheckArguments(const char* signature, const Value* args, Status& status) {
+  for (int i = 0; signature[i] >= 'A'; ++i) {
+    if (!Accepts(signature[i], args[i])) {
+      return status.Fail("argument {} cannot be this {}", i + 1,
+                         KindName(args[i].kind()));
+    }
+  }
+  return true;
+}
+
+}  // namespace whittle::core

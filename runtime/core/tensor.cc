@@ -1,0 +1,140 @@
+#include "runtime/core/tensor.h"
+
+#include <cstddef>
+#include <cstdlib>
+#include <cstring>
+
+namespace whittle::core {
+namespace {
+
+constexpr uintptr_t kAlignment = 64;
+
+bool Allocate(Storage* storage, Status& status) {
+  size_t padded = 0;
+  if (storage->size >= 0 &&
+      !__builtin_add_overflow(storage->size, kAlignment, &padded)) {
+    storage->allocation = std::malloc(padded);
+  }
+  if (storage->allocation == nullptr)
+    return status.Fail("out of memory for {} bytes", storage->size);
+  char* const start = static_cast<char*>(storage->allocation);
+  storage->data =
+      start + (-reinterpret_cast<uintptr_t>(start) & (kAlignment - 1));
+  return true;
+}
+
+// The bytes from the start of the storage to the end of the last element, or
+// -1 if anything is negative or overflows.
+int64_t BytesSpanned(DType dtype, const Dims& sizes, const Dims& strides,
+                     int64_t offset) {
+  bool invalid = offset < 0 || sizes.rank() != strides.rank();
+  bool empty = false;
+  int64_t elements = ElementSize(dtype);
+  int64_t end = offset;
+  for (int dim = 0; dim < sizes.rank(); ++dim) {
+    invalid |= sizes[dim] < 0 || strides[dim] < 0;
+    empty |= sizes[dim] == 0;
+    if (sizes[dim] == 0) continue;
+    int64_t reach = 0;
+    invalid |= __builtin_mul_overflow(elements, sizes[dim], &elements);
+    invalid |= __builtin_mul_overflow(sizes[dim] - 1, strides[dim], &reach);
+    invalid |= __builtin_add_overflow(end, reach, &end);
+  }
+  invalid |= __builtin_add_overflow(end, 1, &end);
+  invalid |= __builtin_mul_overflow(end, ElementSize(dtype), &end);
+  if (invalid) return -1;
+  return empty ? 0 : end;
+}
+
+}  // namespace
+
+char* Tensor::data() const {
+  // An empty view may start beyond its storage.
+  const int64_t start = offset * ElementSize(dtype);
+  return storage->data + (start <= storage->size ? start : 0);
+}
+
+Value NewStorage(int64_t size, Status& status) {
+  Value value = NewBorrowedStorage(nullptr, size, nullptr, status);
+  if (value.is_none() || !Allocate(value.storage(), status)) return {};
+  value.storage()->read_only = false;
+  return value;
+}
+
+Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
+                         Status& status) {
+  auto* storage =
+      static_cast<Storage*>(NewCell(Kind::kStorage, sizeof(Storage), status));
+  if (storage != nullptr) {
+    storage->data = static_cast<char*>(const_cast<void*>(data));
+    storage->size = size;
+    storage->read_only = true;
+    storage->owner = owner;
+    Retain(owner);
+  }
+  return Value::Adopt(storage);
+}
+
+bool MakeWritable(Storage* storage, Status& status) {
+  if (!storage->read_only) return true;
+  const char* const original = storage->data;
+  if (!Allocate(storage, status)) return false;
+  std::memcpy(storage->data, original, storage->size);
+  storage->read_only = false;
+  return true;
+}
+
+Value NewTensor(Storage* storage, DType dtype, const Dims& sizes,
+                const Dims& strides, int64_t offset, Status& status) {
+  if (sizes.overflowed() || strides.overflowed()) {
+    status.Fail("a tensor can have at most {} dimensions", kMaxRank);
+    return {};
+  }
+  const int64_t bytes = BytesSpanned(dtype, sizes, strides, offset);
+  if (bytes < 0 || (storage != nullptr && bytes > storage->size)) {
+    status.Fail(
+        "sizes {} with strides {} at offset {} are negative, too large or "
+        "outside the storage",
+        sizes, strides, offset);
+    return {};
+  }
+  const Value memory =
+      storage != nullptr ? Value(storage) : NewStorage(bytes, status);
+  if (memory.is_none()) return {};
+  auto* tensor =
+      static_cast<Tensor*>(NewCell(Kind::kTensor, sizeof(Tensor), status));
+  if (tensor != nullptr) {
+    tensor->storage = memory.storage();
+    Retain(tensor->storage);
+    tensor->offset = offset;
+    tensor->sizes = sizes;
+    tensor->strides = strides;
+    tensor->dtype = dtype;
+  }
+  return Value::Adopt(tensor);
+}
+
+Value NewContiguousTensor(DType dtype, const Dims& sizes, Status& status) {
+  return NewTensor(nullptr, dtype, sizes, ContiguousStrides(sizes), 0, status);
+}
+
+bool IsContiguous(const Tensor* tensor) {
+  int64_t expected = 1;
+  for (int dim = tensor->rank() - 1; dim >= 0; --dim) {
+    if (tensor->sizes[dim] != 1 && tensor->strides[dim] != expected)
+      return tensor->numel() == 0;
+    expected *= tensor->sizes[dim];
+  }
+  return true;
+}
+
+int64_t OffsetOfElement(const Tensor* tensor, int64_t index) {
+  int64_t offset = 0;
+  for (int dim = tensor->rank() - 1; dim >= 0; --dim) {
+    offset += index % tensor->sizes[dim] * tensor->strides[dim];
+    index /= tensor->sizes[dim];
+  }
+  return offset;
+}
+
+}  // namespace whittle::core

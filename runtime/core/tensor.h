@@ -1,0 +1,66 @@
+#ifndef WHITTLE_RUNTIME_CORE_TENSOR_H_
+#define WHITTLE_RUNTIME_CORE_TENSOR_H_
+
+#include <cstdint>
+
+#include "runtime/core/dims.h"
+#include "runtime/core/dtype.h"
+#include "runtime/core/status.h"
+#include "runtime/core/value.h"
+
+namespace whittle::core {
+
+// The bytes that a tensor and its views share.
+struct Storage : Cell {
+  char* data;
+  int64_t size;
+  // Weights are used in place in the model file, which is never written: such
+  // a storage moves to the heap when an operator first writes to it.
+  bool read_only;
+
+  // What keeps `data` alive. All are null for the caller's buffer.
+  void* allocation;
+  Cell* owner;
+  void (*release)(Storage*);
+};
+
+// A strided view of a storage. Every element is inside the storage.
+struct Tensor : Cell {
+  Storage* storage;
+  int64_t offset;  // In elements, like the strides.
+  Dims sizes;
+  Dims strides;
+  DType dtype;
+
+  int rank() const { return sizes.rank(); }
+  int64_t numel() const { return sizes.Product(); }
+  // The first element. Operators use OperatorCall::Read instead.
+  char* data() const;
+};
+
+// The New functions return None after failing `status`.
+
+// Uninitialised and aligned for any SIMD load.
+Value NewStorage(int64_t size, Status& status);
+// Read-only bytes that `owner`, if it is not null, keeps alive.
+Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
+                         Status& status);
+// Gives a read-only storage its own aligned copy of the bytes.
+bool MakeWritable(Storage* storage, Status& status);
+
+// With null `storage`, allocates one that just fits.
+Value NewTensor(Storage* storage, DType dtype, const Dims& sizes,
+                const Dims& strides, int64_t offset, Status& status);
+Value NewContiguousTensor(DType dtype, const Dims& sizes, Status& status);
+
+// As in PyTorch, the strides of dimensions of size 1 and of empty tensors do
+// not matter.
+bool IsContiguous(const Tensor* tensor);
+
+// The offset from the first element, in elements, of the one that is number
+// `index` in row-major order.
+int64_t OffsetOfElement(const Tensor* tensor, int64_t index);
+
+}  // namespace whittle::core
+
+#endif  // WHITTLE_RUNTIME_CORE_TENSOR_H_

@@ -1,0 +1,216 @@
+#include "runtime/core/value.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "runtime/core/tensor.h"
+
+namespace whittle::core {
+namespace {
+
+// Drops a reference, and queues the cell on `dead` if it was the last.
+void Drop(Cell* cell, Cell*& dead) {
+  if (cell == nullptr ||
+      __atomic_sub_fetch(&cell->references, 1, __ATOMIC_ACQ_REL) != 0)
+    return;
+  cell->next = dead;
+  dead = cell;
+}
+
+}  // namespace
+
+const char* KindName(Kind kind) {
+  static constexpr char kNames[][8] = {"None",   "bool",   "int",     "float",
+                                       "Device", "Tensor", "Storage", "str",
+                                       "List",   "Tuple",  "Dict",    "object"};
+  return kNames[static_cast<int>(kind)];
+}
+
+Cell* NewCell(Kind kind, size_t bytes, Status& status) {
+  auto* cell = static_cast<Cell*>(std::calloc(1, bytes));
+  if (cell == nullptr) {
+    status.OutOfMemory();
+    return nullptr;
+  }
+  cell->references = 1;
+  cell->kind = kind;
+  return cell;
+}
+
+void Retain(Cell* cell) {
+  if (cell != nullptr)
+    __atomic_add_fetch(&cell->references, 1, __ATOMIC_RELAXED);
+}
+
+// Works through a queue, as recursion would overflow on a deeply nested list.
+void Release(Cell* cell) {
+  Cell* dead = nullptr;
+  Drop(cell, dead);
+  while (dead != nullptr) {
+    cell = dead;
+    dead = cell->next;
+    if (cell->kind == Kind::kTensor) {
+      Drop(static_cast<Tensor*>(cell)->storage, dead);
+    } else if (cell->kind == Kind::kStorage) {
+      auto* storage = static_cast<Storage*>(cell);
+      Drop(storage->owner, dead);
+      if (storage->release != nullptr) storage->release(storage);
+      std::free(storage->allocation);
+    } else if (cell->kind >= Kind::kList) {
+      auto* sequence = static_cast<Sequence*>(cell);
+      for (const Value& item : sequence->items) Drop(item.cell(), dead);
+      Drop(sequence->type.cell(), dead);
+      Drop(sequence->attributes.cell(), dead);
+      std::free(sequence->items.begin());
+    }
+    std::free(cell);
+  }
+}
+
+Value::Value(Cell* cell) : Value(Adopt(cell)) { Retain(cell); }
+
+Value Value::Adopt(Cell* cell) {
+  Value value;
+  if (cell != nullptr) {
+    value.kind_ = cell->kind;
+    value.cell_ = cell;
+  }
+  return value;
+}
+
+const Value& Value::None() {
+  // None is all zeros. A static Value would need a destructor at exit.
+  alignas(Value) static constexpr unsigned char kZeros[sizeof(Value)] = {};
+  return *std::launder(reinterpret_cast<const Value*>(kZeros));
+}
+
+Value Value::Device() {
+  Value value;
+  value.kind_ = Kind::kDevice;
+  return value;
+}
+
+Value::Value(const Value& other)
+    : kind_(other.kind_), integer_(other.integer_) {
+  Retain(cell());
+}
+
+Value::Value(Value&& other) noexcept
+    : kind_(std::exchange(other.kind_, Kind::kNone)),
+      integer_(std::exchange(other.integer_, 0)) {}
+
+Value& Value::operator=(const Value& other) { return *this = Value(other); }
+
+Value& Value::operator=(Value&& other) noexcept {
+  // `other` may live inside the cell that this value is about to let go of.
+  Value taken(std::move(other));
+  std::swap(kind_, taken.kind_);
+  std::swap(integer_, taken.integer_);
+  return *this;
+}
+
+Value::~Value() {
+  if (kind_ >= Kind::kTensor) Release(cell_);
+}
+
+int64_t Value::integer() const {
+  if (kind_ != Kind::kDouble) return is_number() ? integer_ : 0;
+  // What x86 gives for NaN and for numbers out of range, without undefined
+  // behaviour.
+  return real_ >= -0x1p63 && real_ < 0x1p63 ? static_cast<int64_t>(real_)
+                                            : INT64_MIN;
+}
+
+double Value::real() const {
+  return kind_ == Kind::kDouble ? real_ : static_cast<double>(integer());
+}
+
+Tensor* Value::tensor() const {
+  return is(Kind::kTensor) ? static_cast<Tensor*>(cell_) : nullptr;
+}
+Storage* Value::storage() const {
+  return is(Kind::kStorage) ? static_cast<Storage*>(cell_) : nullptr;
+}
+String* Value::string() const {
+  return is(Kind::kString) ? static_cast<String*>(cell_) : nullptr;
+}
+Sequence* Value::sequence() const {
+  return kind_ >= Kind::kList ? static_cast<Sequence*>(cell_) : nullptr;
+}
+
+const char* Value::text() const {
+  return is(Kind::kString) ? string()->data() : "";
+}
+int64_t Value::size() const {
+  return kind_ >= Kind::kList ? sequence()->items.size() : 0;
+}
+
+const Value& Value::operator[](int64_t index) const {
+  return index >= 0 && index < size() ? sequence()->items[index] : None();
+}
+
+Value NewString(const char* data, int64_t size, Status& status) {
+  auto* string = static_cast<String*>(
+      NewCell(Kind::kString, sizeof(String) + size + 1, status));
+  if (string != nullptr) {
+    string->size = size;
+    if (data != nullptr) std::memcpy(string->data(), data, size);
+  }
+  return Value::Adopt(string);
+}
+
+Value NewSequence(Kind kind, Status& status) {
+  return Value::Adopt(NewCell(kind, sizeof(Sequence), status));
+}
+
+Value NewSequence(Kind kind, Value* items, int64_t count, Status& status) {
+  Value sequence = NewSequence(kind, status);
+  for (int64_t i = 0; i < count; ++i)
+    Append(sequence, std::move(items[i]), status);
+  return sequence;
+}
+
+bool Append(const Value& sequence, Value item, Status& status) {
+  return (sequence.sequence() != nullptr &&
+          sequence.sequence()->items.Append(std::move(item))) ||
+         status.OutOfMemory();
+}
+
+bool IsSame(const Value& a, const Value& b) {
+  if (a.kind() != b.kind()) return false;
+  return a.is(Kind::kDouble)
+             ? a.real() == b.real()
+             : a.cell() == b.cell() && a.integer() == b.integer();
+}
+
+int64_t FindKey(const Sequence* dict, const Value& key) {
+  String* const wanted = key.string();
+  for (int64_t i = 0; i + 1 < dict->items.size(); i += 2) {
+    String* const found = dict->items[i].string();
+    if (wanted != nullptr && found != nullptr
+            ? wanted->size == found->size &&
+                  std::memcmp(wanted->data(), found->data(), found->size) == 0
+            : IsSame(key, dict->items[i])) {
+      return i + 1;
+    }
+  }
+  return -1;
+}
+
+bool SetItem(Sequence* dict, const Value& key, const Value& value,
+             Status& status) {
+  const int64_t index = FindKey(dict, key);
+  if (index >= 0) {
+    dict->items[index] = value;
+    return true;
+  }
+  Value* const pair = dict->items.Extend(2);
+  if (pair == nullptr) return status.OutOfMemory();
+  pair[0] = key;
+  pair[1] = value;
+  return true;
+}
+
+}  // namespace whittle::core

@@ -1,0 +1,145 @@
+#ifndef WHITTLE_RUNTIME_CORE_VALUE_H_
+#define WHITTLE_RUNTIME_CORE_VALUE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/core/status.h"
+#include "runtime/core/vector.h"
+
+namespace whittle::core {
+
+enum class Kind : uint8_t {
+  kNone,
+  kBool,
+  kInt,
+  kDouble,
+  kDevice,  // Always the CPU.
+  // The kinds from here on live in a Cell.
+  kTensor,
+  kStorage,
+  kString,
+  // The kinds from here on are a Sequence.
+  kList,
+  kTuple,
+  kDict,
+  kObject,
+};
+
+// TorchScript's name for the kind, such as "Tensor".
+const char* KindName(Kind kind);
+
+// The head of every reference-counted allocation.
+struct Cell {
+  int32_t references;
+  Kind kind;
+  Cell* next;  // Links the temporaries of an operator call, and cells being
+               // freed.
+};
+
+// Returns zeroed memory with one reference, or null after failing `status`.
+Cell* NewCell(Kind kind, size_t bytes, Status& status);
+void Retain(Cell* cell);
+void Release(Cell* cell);
+
+struct Tensor;
+struct Storage;
+struct String;
+struct Sequence;
+
+// Anything that a model can compute with. Copies share the same cell.
+class Value {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): a Value is any of these.
+  Value() = default;
+  Value(bool flag) : kind_(Kind::kBool), integer_(flag ? 1 : 0) {}
+  Value(int number) : kind_(Kind::kInt), integer_(number) {}
+  Value(int64_t number) : kind_(Kind::kInt), integer_(number) {}
+  Value(double number) : kind_(Kind::kDouble), real_(number) {}
+  Value(Cell* cell);  // Adds a reference. Null gives None.
+  Value(const void*) = delete;
+  // NOLINTEND(google-explicit-constructor)
+
+  // Takes over the caller's reference. Null gives None.
+  static Value Adopt(Cell* cell);
+  static const Value& None();
+  static Value Device();
+
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
+
+  Kind kind() const { return kind_; }
+  bool is(Kind kind) const { return kind_ == kind; }
+  bool is_none() const { return kind_ == Kind::kNone; }
+  bool is_number() const {
+    return kind_ >= Kind::kBool && kind_ <= Kind::kDouble;
+  }
+
+  // Each converts from any kind of number. Other kinds give 0.
+  int64_t integer() const;
+  double real() const;
+  bool flag() const { return real() != 0; }
+
+  // Each is null for a value of another kind.
+  Cell* cell() const { return kind_ >= Kind::kTensor ? cell_ : nullptr; }
+  Tensor* tensor() const;
+  Storage* storage() const;
+  String* string() const;
+  Sequence* sequence() const;
+
+  // The characters of a string. Other kinds give "".
+  const char* text() const;
+  // The number of items of a sequence. Other kinds give 0.
+  int64_t size() const;
+  // An item of a sequence, or None if there is no such item.
+  const Value& operator[](int64_t index) const;
+
+ private:
+  Kind kind_ = Kind::kNone;
+  union {
+    int64_t integer_ = 0;
+    double real_;
+    Cell* cell_;
+  };
+};
+
+// Bytes, followed by a NUL.
+struct String : Cell {
+  int64_t size;
+  char* data() { return reinterpret_cast<char*>(this + 1); }
+};
+
+// A list, a tuple, a dict (keys and values in turn, in insertion order) or an
+// object (its attributes by slot).
+struct Sequence : Cell {
+  Vector<Value> items;
+  // An object's class name, or a list's type if the bytecode gave one.
+  Value type;
+  // The dict that an object was loaded from, for the names of its attributes.
+  Value attributes;
+};
+
+// These return None after failing `status`. With null `data`, the string is
+// zeroed for the caller to fill.
+Value NewString(const char* data, int64_t size, Status& status);
+Value NewSequence(Kind kind, Status& status);
+// Moves `count` values into a new sequence.
+Value NewSequence(Kind kind, Value* items, int64_t count, Status& status);
+
+// Appends to a sequence. Does nothing to the None of an earlier failure.
+bool Append(const Value& sequence, Value item, Status& status);
+
+// Python's `is`, except that equal numbers of one kind are the same.
+bool IsSame(const Value& a, const Value& b);
+
+// Returns the index in `dict->items` of the value for `key`, or -1.
+int64_t FindKey(const Sequence* dict, const Value& key);
+bool SetItem(Sequence* dict, const Value& key, const Value& value,
+             Status& status);
+
+}  // namespace whittle::core
+
+#endif  // WHITTLE_RUNTIME_CORE_VALUE_H_

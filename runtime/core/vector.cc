@@ -1,0 +1,18 @@
+#include "runtime/core/vector.h"
+
+namespace whittle::core {
+
+bool RawVector::Reserve(int64_t count, size_t element_size) {
+  if (count <= capacity_ && data_ != nullptr) return true;
+  const int64_t capacity = count + capacity_ + 1;
+  size_t bytes = 0;
+  if (count < 0 || __builtin_mul_overflow(capacity, element_size, &bytes))
+    return false;
+  void* const grown = std::realloc(data_, bytes);
+  if (grown == nullptr) return false;
+  data_ = grown;
+  capacity_ = capacity;
+  return true;
+}
+
+}  // namespace whittle::core

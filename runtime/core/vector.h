@@ -1,0 +1,65 @@
+#ifndef WHITTLE_RUNTIME_CORE_VECTOR_H_
+#define WHITTLE_RUNTIME_CORE_VECTOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+namespace whittle::core {
+
+// The part of Vector that does not depend on the element type, linked once.
+class RawVector {
+ public:
+  int64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+
+ protected:
+  [[nodiscard]] bool Reserve(int64_t count, size_t element_size);
+
+  void* data_ = nullptr;
+  int64_t size_ = 0;
+  int64_t capacity_ = 0;
+};
+
+// A growable array that reports a failed allocation instead of throwing.
+// Elements are moved with realloc, so they must not point into themselves.
+template <typename T>
+class Vector : public RawVector {
+ public:
+  Vector() = default;
+  Vector(const Vector&) = delete;
+  Vector& operator=(const Vector&) = delete;
+  ~Vector() {
+    Truncate(0);
+    std::free(data_);
+  }
+
+  T* begin() const { return static_cast<T*>(data_); }
+  T* end() const { return begin() + size_; }
+  T& operator[](int64_t index) const { return begin()[index]; }
+  T& back() const { return end()[-1]; }
+
+  // Adds value-initialised elements and returns the first, or null.
+  [[nodiscard]] T* Extend(int64_t count = 1) {
+    if (!Reserve(size_ + count, sizeof(T))) return nullptr;
+    T* const first = end();
+    for (; count > 0; --count) new (begin() + size_++) T();
+    return first;
+  }
+
+  [[nodiscard]] bool Append(T value) {
+    if (!Reserve(size_ + 1, sizeof(T))) return false;
+    new (begin() + size_++) T(std::move(value));
+    return true;
+  }
+
+  void Truncate(int64_t count) {
+    while (size_ > count) begin()[--size_].~T();
+  }
+};
+
+}  // namespace whittle::core
+
+#endif  // WHITTLE_RUNTIME_CORE_VECTOR_H_

@@ -1,0 +1,96 @@
+// How an operator is declared: in one place, beside its code.
+//
+//   constexpr Declaration kOperators[] = {
+//       {WHITTLE_FUNCTION(Mul), DTypeRule::kPromote, {&kernels::kMul},
+//        "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor [in_place,
+//        out];" "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor
+//        [in_place, Scalar_out]"},
+//   };
+//   WHITTLE_OPERATOR_FAMILY(arithmetic, kOperators);
+//
+// Only host tools read declarations. On the device nothing refers to them.
+
+#ifndef WHITTLE_RUNTIME_OPS_SUPPORT_DECLARATION_H_
+#define WHITTLE_RUNTIME_OPS_SUPPORT_DECLARATION_H_
+
+#include "runtime/core/dtype_set.h"
+#include "runtime/core/operator_call.h"
+#include "runtime/kernels/kernel.h"
+
+namespace whittle::ops {
+
+using core::Dims;
+using core::IsFloating;
+using core::IsInteger;
+using core::Kind;
+using core::OperatorCall;
+using core::SetOf;
+using core::Tensor;
+using core::Value;
+
+// The dtype that an operator works in, which is that of its kernels and, unless
+// `results` says otherwise, of its results. For every rule:
+//  - a ScalarType argument that is given overrides it;
+//  - kernels get float32 in place of the 16-bit floats;
+//  - tensor arguments of other dtypes may be cast to it, or to int64 if they
+//  are
+//    integers that the rule does not promote.
+enum class DTypeRule : uint8_t {
+  kNone,     // No typed kernel and no cast. Its tensors have dtypes of its
+             // arguments.
+  kFirst,    // That of the first tensor argument.
+  kPromote,  // PyTorch's promotion of the tensor and Scalar arguments.
+  kPromoteToFloat,  // The same, and then float32 unless it is floating.
+  kAccumulate,      // Like kFirst, but int64 for bool and the integers.
+  kFactory,         // float32, or int64 or bool if the Scalar arguments are.
+  kLast,            // That of the last tensor argument, as in type_as.
+  kUnknown,         // Any.
+};
+
+struct Traits {
+  // One letter for each result: 'w' for the working dtype, 'b' for bool, 'l'
+  // for int64, 'f' for that of the first tensor argument, 'a' for the working
+  // dtype or one of `also`. Missing letters are 'w'.
+  const char* results = "";
+  // Other dtypes that it may cast to and from, and launch kernels for.
+  core::DTypeSet also = 0;
+  // It calls Read: its results or their shapes depend on tensors' values.
+  bool reads_data = false;
+  // It must run even if nothing uses its results, and cannot be folded.
+  bool has_side_effects = false;
+};
+
+struct NamedFunction {
+  core::OperatorFunction function;
+  const char* name;  // In whittle::ops, where the generated table finds it.
+};
+
+struct Declaration {
+  NamedFunction function;
+  DTypeRule dtype_rule;
+  // All that it may launch, those of the helpers and operators that it calls
+  // included, apart from the copies and casts of runtime/kernels/convert.h.
+  const kernels::KernelInfo* kernels[12];
+  // PyTorch's schemas, with their alias annotations, separated by semicolons.
+  // Brackets after one add its other forms, which share the function:
+  // `in_place`, and the overload name of the `out` form.
+  const char* schemas;
+  Traits traits;
+};
+
+// The declarations of one source file.
+struct Family {
+  const Declaration* declarations;
+  int count;
+};
+
+}  // namespace whittle::ops
+
+#define WHITTLE_FUNCTION(name) {name, #name}
+
+// `file` is the source file's name without its extension.
+#define WHITTLE_OPERATOR_FAMILY(file, array)            \
+  extern const ::whittle::ops::Family file##_family = { \
+      array, sizeof(array) / sizeof((array)[0])}
+
+#endif  // WHITTLE_RUNTIME_OPS_SUPPORT_DECLARATION_H_

@@ -1,0 +1,69 @@
+#include "runtime/ops/support/forms.h"
+
+#include <utility>
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/promotion.h"
+
+namespace whittle::ops {
+namespace {
+
+void Deliver(OperatorCall& call, Tensor* result, Tensor* destination) {
+  if (result != destination &&
+      call.Check(result->sizes == destination->sizes,
+                 "cannot write a result of shape {} into shape {}",
+                 result->sizes, destination->sizes) &&
+      call.Check(CanCast(result->dtype, destination->dtype),
+                 "cannot write a {} result into a {} tensor", result->dtype,
+                 destination->dtype)) {
+    CopyInto(call, destination, result);
+  }
+  call.Return(destination);
+}
+
+}  // namespace
+
+void RunInPlace(OperatorCall& call, core::OperatorFunction function) {
+  Tensor* const self = call.tensor(0);
+  if (!CheckWritable(call, self)) return;
+  const Value result =
+      call.RunWithDestination(function, self, call.arg_count());
+  if (call.ok()) Deliver(call, result.tensor(), self);
+}
+
+void RunOut(OperatorCall& call, core::OperatorFunction function) {
+  const int last = call.arg_count() - 1;
+  Tensor* const out = call.tensor(last);
+  if (!CheckWritable(call, out)) return;
+  const Value value = call.RunWithDestination(function, out, last);
+  if (!call.ok()) return;
+  Tensor* const result = value.tensor();
+  if (!(result->sizes == out->sizes)) {
+    Rebind(call, out,
+           call.NewTensor(out->dtype, result->sizes, PreservedStrides(result)));
+  }
+  Deliver(call, result, out);
+}
+
+bool CheckWritable(OperatorCall& call, const Tensor* tensor) {
+  for (int dim = 0; dim < tensor->rank(); ++dim) {
+    if (tensor->sizes[dim] > 1 && tensor->strides[dim] == 0 &&
+        tensor->numel() > 0) {
+      return call.Fail(
+          "cannot write to a tensor whose elements share memory; clone it "
+          "first");
+    }
+  }
+  return call.ok();
+}
+
+void Rebind(OperatorCall& call, Tensor* tensor, const Tensor* other) {
+  if (!call.ok()) return;
+  core::Retain(other->storage);
+  core::Release(std::exchange(tensor->storage, other->storage));
+  tensor->offset = other->offset;
+  tensor->sizes = other->sizes;
+  tensor->strides = other->strides;
+}
+
+}  // namespace whittle::ops

@@ -1,0 +1,269 @@
+"""Compares one of Whittle's operators with PyTorch's.
+
+A file under cases/ is a table:
+
+    CASES = [
+        case("aten::add.Tensor", t(2, 3), t(3), alpha=2, dtypes=ALL),
+        refused("aten::add.Tensor", t(2, 3), t(4)),
+    ]
+
+Each case also runs with its tensors transposed, strided and channels-last, at each of `dtypes`, and
+in the operator's in-place and `out` forms. Values, dtypes, shapes, strides, aliasing and writes to
+the arguments must be PyTorch's. Where PyTorch refuses a derived variant, so may Whittle.
+"""
+
+import itertools
+import math
+import warnings
+from dataclasses import dataclass, field
+
+import torch
+
+from tests.operators import wire
+
+FLOATS = (torch.float32, torch.float64)
+HALVES = (torch.float16, torch.bfloat16)
+INTEGERS = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
+NUMBERS = FLOATS + INTEGERS
+ALL = NUMBERS + HALVES + (torch.bool,)
+
+# The largest error allowed, as a share of the expected value plus the tensor's typical magnitude.
+TOLERANCES = {torch.float64: 1e-9, torch.float32: 2e-5, torch.float16: 4e-3, torch.bfloat16: 3e-2}
+GENERATOR = torch.Generator().manual_seed(0)
+
+
+def t(*shape, dtype=torch.float32):
+    """A tensor of seeded noise."""
+    return retyped(torch.randn(shape, generator=GENERATOR), dtype)
+
+
+def special():
+    """The floats that trip kernels up."""
+    return torch.tensor([math.nan, math.inf, -math.inf, 0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 1e-30, 88.8, -104.0, 1e20])
+
+
+def retyped(tensor, dtype):
+    if dtype == torch.bool:
+        return tensor > 0
+    if dtype.is_floating_point:
+        return tensor.to(dtype)
+    scaled = (tensor * 4).nan_to_num(0).clamp(-100, 100).round()
+    return (scaled.abs() if dtype == torch.uint8 else scaled).to(dtype)
+
+
+@dataclass
+class Case:
+    operator: str
+    args: tuple
+    kwargs: dict
+    dtypes: tuple = ()
+    must_fail: str | None = None
+    values: bool = True
+    reference: object = field(default=None, repr=False)
+
+
+def case(operator, *args, dtypes=(), values=True, reference=None, **kwargs):
+    """A call that PyTorch accepts.
+
+    dtypes: what to try in place of each float32 tensor.
+    values: False for a result that is uninitialised or random.
+    reference: stands in for an operator that Python cannot call, or that PyTorch lacks.
+    """
+    return Case(operator, args, kwargs, tuple(dtypes), None, values, reference)
+
+
+def refused(operator, *args, saying="", **kwargs):
+    """A call that Whittle must refuse, with a message that contains `saying`."""
+    return Case(operator, args, kwargs, must_fail=saying)
+
+
+def map_tensors(function, value):
+    if isinstance(value, torch.Tensor):
+        return function(value)
+    if isinstance(value, dict):
+        return {key: map_tensors(function, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map_tensors(function, item) for item in value)
+    return value
+
+
+def tensors_in(value):
+    found = []
+    map_tensors(found.append, value)
+    return found
+
+
+def copied(value):
+    """A deep copy that keeps strides and shared storages."""
+    storages = {}
+
+    def copy(tensor):
+        storage = tensor.untyped_storage()
+        clone = storages.setdefault(id(storage), (storage, storage.clone()))[1]
+        return tensor.new_empty(0).set_(clone, tensor.storage_offset(), tensor.shape, tensor.stride())
+
+    return map_tensors(copy, value)
+
+
+def transposed(tensor):
+    backwards = list(reversed(range(tensor.dim())))
+    return tensor.permute(backwards).contiguous().permute(backwards)
+
+
+def strided(tensor):
+    return tensor.new_zeros(*tensor.shape, 2)[..., 1].copy_(tensor)
+
+
+def channels_last(tensor):
+    formats = {4: torch.channels_last, 5: torch.channels_last_3d}
+    return tensor.contiguous(memory_format=formats[tensor.dim()]) if tensor.dim() in formats else tensor
+
+
+def pytorch_schema(name):
+    base, _, overload = name.partition(".")
+    return next((s for s in torch._C._jit_get_schemas_for_operator(base) if s.overload_name == overload), None)
+
+
+def positional(name, args, kwargs):
+    """The arguments as bytecode gives them: up to the last that is specified, then `out`."""
+    if not kwargs:
+        return list(args)
+    rest = [a for a in pytorch_schema(name).arguments[len(args) :] if not a.is_out]
+    while rest and rest[-1].name not in kwargs:
+        rest.pop()
+    outs = [kwargs[a.name] for a in pytorch_schema(name).arguments if a.is_out]
+    return [*args, *(kwargs.get(a.name, a.default_value) for a in rest), *outs]
+
+
+def run_pytorch(test, name, args, kwargs):
+    namespace, _, rest = name.partition("::")
+    base, _, overload = rest.partition(".")
+    function = test.reference or getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")
+        result = function(*args, **kwargs)
+    count = len(torch._C.parse_schema(wire.declared_operators()[name].schema).returns)
+    return (result,) if count == 1 else tuple(result or ())
+
+
+def compare_tensors(got, want, values):
+    assert (got.dtype, got.shape) == (want.dtype, want.shape), f"{got.dtype} {got.shape}, not {want.dtype} {want.shape}"
+    if want.numel() == 0:
+        return
+    strides = [[s for s, size in zip(x.stride(), x.shape, strict=True) if size > 1] for x in (got, want)]
+    assert strides[0] == strides[1], f"strides {got.stride()}, not {want.stride()}"
+    if not values:
+        return
+    if not want.is_floating_point():
+        assert torch.equal(got, want), f"{got}, not {want}"
+        return
+    tolerance = TOLERANCES[want.dtype]
+    finite = want[want.isfinite()].double().abs()
+    typical = min(finite.mean().item(), 10 * finite.median().item() + 1) if finite.numel() else 0.0
+    torch.testing.assert_close(got, want, rtol=tolerance, atol=tolerance * typical, equal_nan=True)
+
+
+def compare(got, want, values=True):
+    if isinstance(want, torch.dtype | torch.layout | torch.memory_format):
+        want = wire.ENUM_NUMBERS[want]
+    if isinstance(want, torch.ScriptObject):
+        return
+    if isinstance(want, dict):
+        got, want = list(got.items()), list(want.items())
+    if isinstance(want, torch.Tensor):
+        compare_tensors(got, want, values)
+    elif isinstance(want, list | tuple):
+        assert len(got) == len(want), f"{got}, not {want}"
+        for pair in zip(got, want, strict=True):
+            compare(*pair, values)
+    else:
+        close = isinstance(want, float) and (math.isclose(got, want, rel_tol=1e-12) or (got != got and want != want))
+        assert type(got) is type(want) and (got == want or close), f"{got!r}, not {want!r}"
+
+
+def aliasing(results, args):
+    """For each result, the arguments whose storage it shares."""
+    inputs = [x.untyped_storage() if x.numel() else None for x in tensors_in(args)]
+    return [[i for i, s in enumerate(inputs) if x.numel() and s is x.untyped_storage()] for x in tensors_in(results)]
+
+
+def check_call(test, name, args, kwargs, may_fail):
+    """Returns PyTorch's results, or None if it refuses the call."""
+    answer = wire.call(name, positional(name, args, kwargs))
+    args, kwargs = copied((args, kwargs))
+    try:
+        expected = run_pytorch(test, name, args, kwargs)
+    except (RuntimeError, IndexError, ValueError) as refusal:
+        if not may_fail:
+            raise
+        # PyTorch leaves some dtypes out of its kernels; doing more is no fault.
+        lacking = isinstance(refusal, NotImplementedError) or "not implemented for" in str(refusal)
+        assert answer.error or lacking or may_fail == "freely", f"PyTorch refuses this: {refusal}"
+        return None
+    assert not answer.error, answer.error
+    assert not answer.breaches, answer.breaches
+    after = positional(name, args, kwargs)
+    compare(answer.results, expected, test.values)
+    if test.reference is None or tensors_in(after):
+        compare(answer.args, after, test.values)
+    if test.reference is None:
+        assert aliasing(answer.results, answer.args) == aliasing(expected, after), "the aliasing differs"
+    return expected
+
+
+def other_forms(name):
+    """The in-place and `out` operators that take the same arguments and share the function."""
+    declared = wire.declared_operators()
+
+    def arguments(schema):
+        return [(a.name, str(a.type)) for a in torch._C.parse_schema(schema).arguments if not a.is_out]
+
+    own = declared[name]
+    stem = name.partition(".")[0].replace("aten::__", "aten::__i").rstrip("_"), name.partition(".")[0].rstrip("_")
+    return [
+        (other, entry.form)
+        for other, entry in declared.items()
+        if own.form == "functional" != entry.form
+        and entry.function == own.function
+        and other.partition(".")[0].rstrip("_") in stem
+        and arguments(entry.schema) == arguments(own.schema)
+    ]
+
+
+def variants(test):
+    """Yields a label, a change to make to each tensor, and whether PyTorch may refuse the result."""
+    yield "as given", lambda x: x, False
+    tensors = tensors_in((test.args, test.kwargs))
+    if any(x.dim() > 0 for x in tensors):
+        yield "transposed", transposed, "as Whittle"
+        yield "strided", strided, "as Whittle"
+    if any(x.dim() in (4, 5) for x in tensors):
+        yield "channels-last", channels_last, "as Whittle"
+    for dtype in test.dtypes:
+        yield str(dtype), lambda x, dtype=dtype: retyped(x, dtype) if x.dtype == torch.float32 else x, "freely"
+
+
+def check(test):
+    if test.must_fail is not None:
+        error = wire.call(test.operator, positional(test.operator, test.args, test.kwargs)).error
+        assert error.startswith(test.operator) and test.must_fail in error, error or "Whittle accepts this"
+        return
+    forms = other_forms(test.operator)
+    for label, change, may_fail in variants(test):
+        args, kwargs = map_tensors(change, (test.args, test.kwargs))
+        name = test.operator
+        try:
+            expected = check_call(test, name, args, kwargs, may_fail)
+            for name, form in forms if expected else ():
+                extra = {}
+                if form == "out":
+                    extra[pytorch_schema(name).arguments[-1].name] = expected[0].new_zeros(expected[0].shape)
+                check_call(test, name, args, kwargs | extra, "freely")
+        except AssertionError as failure:
+            raise AssertionError(f"{name}, {label}: {failure}") from None
+
+
+def mixed(operator, *dtypes):
+    """Cases of a binary operator for each pair of dtypes, with and without dimensions."""
+    pairs = itertools.product(dtypes, repeat=2)
+    return [case(operator, t(2, 3, dtype=a), t(*shape, dtype=b)) for a, b in pairs for shape in ((3,), ())]

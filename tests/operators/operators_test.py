@@ -1,0 +1,51 @@
+"""Runs the tables under cases/. Select one with: -k FAMILY."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+import torch
+
+from tests.operators import harness, wire
+
+torch.set_num_threads(1)
+
+
+def load(family):
+    harness.GENERATOR.manual_seed(0)  # A table's tensors do not depend on the other tables.
+    return importlib.import_module(f"tests.operators.cases.{family}").CASES
+
+
+FAMILIES = sorted(path.stem for path in (Path(__file__).parent / "cases").glob("*.py"))
+CASES = {f"{family}-{i}-{test.operator}": test for family in FAMILIES for i, test in enumerate(load(family))}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_agrees_with_pytorch(name):
+    harness.check(CASES[name])
+
+
+def test_every_operator_has_a_case():
+    tested = {test.operator for test in CASES.values() if test.must_fail is None}
+    tested |= {form for name in tested for form, _ in harness.other_forms(name)}
+    operators = {name for name in wire.declared_operators() if not name.startswith("__torch__")}
+    assert sorted(operators - tested) == []
+
+
+def essentials(schema):
+    def describe(argument):
+        alias = argument.alias_info
+        default = repr(argument.default_value) if argument.has_default_value() else None
+        return str(argument.type), default, alias is not None, alias is not None and alias.is_write
+
+    return [describe(a) for a in schema.arguments], [describe(r) for r in schema.returns]
+
+
+def test_schemas_are_pytorchs():
+    wrong = []
+    for name, declared in wire.declared_operators().items():
+        if not name.startswith(("__torch__", "whittle::")):
+            theirs = harness.pytorch_schema(name)
+            if theirs is None or essentials(theirs) != essentials(torch._C.parse_schema(declared.schema)):
+                wrong.append(f"{declared.schema}  should be  {theirs}")
+    assert not wrong, "\n".join(wrong)

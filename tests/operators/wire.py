@@ -1,0 +1,168 @@
+"""Talks to driver.cc, which runs one operator for each request.
+
+A request is the operator's name and a tuple of arguments. The answer is an error message, the
+breaches of the operator's declaration and then, unless it failed, the results and the arguments as
+they are afterwards. Every number is 8 bytes. A value starts with its core::Kind; a tensor names
+its storage by number, and the bytes follow the first mention.
+"""
+
+import functools
+import os
+import struct
+import subprocess
+from dataclasses import dataclass
+
+import torch
+
+NONE, BOOL, INT, DOUBLE, DEVICE, TENSOR, _, STRING, LIST, TUPLE, DICT, OBJECT = range(12)
+DTYPE_NUMBERS = {
+    torch.uint8: 0,
+    torch.int8: 1,
+    torch.int16: 2,
+    torch.int32: 3,
+    torch.int64: 4,
+    torch.float16: 5,
+    torch.float32: 6,
+    torch.float64: 7,
+    torch.bool: 11,
+    torch.bfloat16: 15,
+}
+DTYPES_BY_NUMBER = {number: dtype for dtype, number in DTYPE_NUMBERS.items()}
+ENUM_NUMBERS = DTYPE_NUMBERS | {
+    torch.strided: 0,
+    torch.contiguous_format: 0,
+    torch.preserve_format: 1,
+    torch.channels_last: 2,
+    torch.channels_last_3d: 3,
+}
+DRIVER = os.environ.get("WHITTLE_OPERATOR_DRIVER", "bazel-bin/tests/operators/driver")
+
+
+@dataclass
+class Answer:
+    error: str
+    breaches: str
+    results: tuple = ()
+    args: tuple = ()
+
+
+def pack(*numbers):
+    return struct.pack(f"<{len(numbers)}q", *numbers)
+
+
+def pack_bytes(data):
+    return pack(len(data)) + data
+
+
+def encode(value, storages):
+    """`storages` gathers the storages that were sent, in order."""
+    if isinstance(value, torch.dtype | torch.layout | torch.memory_format):
+        value = ENUM_NUMBERS[value]
+    match value:
+        case None:
+            return pack(NONE)
+        case bool():
+            return pack(BOOL, value)
+        case int():
+            return pack(INT, value)
+        case float():
+            return pack(DOUBLE) + struct.pack("<d", value)
+        case torch.device():
+            return pack(DEVICE)
+        case str():
+            return pack(STRING) + pack_bytes(value.encode())
+        case torch.Tensor():
+            return encode_tensor(value, storages)
+        case torch.ScriptObject():
+            name = value._type().qualified_name().encode()
+            return pack(OBJECT) + pack_bytes(name) + encode(value.__getstate__()[0], storages)
+        case dict():
+            kind, items = DICT, [part for pair in value.items() for part in pair]
+        case _:
+            kind, items = LIST if isinstance(value, list) else TUPLE, value
+    return pack(kind, len(items)) + b"".join(encode(item, storages) for item in items)
+
+
+def encode_tensor(tensor, storages):
+    storage = tensor.untyped_storage()
+    index = next((i for i, sent in enumerate(storages) if sent is storage), len(storages))
+    message = pack(TENSOR, index)
+    if index == len(storages):
+        storages.append(storage)
+        message += pack_bytes(torch.empty(0, dtype=torch.uint8).set_(storage).numpy().tobytes())
+    dims = [number for pair in zip(tensor.shape, tensor.stride(), strict=True) for number in pair]
+    return message + pack(DTYPE_NUMBERS[tensor.dtype], tensor.storage_offset(), tensor.dim(), *dims)
+
+
+class Reader:
+    def __init__(self, stream):
+        self.stream, self.storages = stream, {}
+
+    def number(self, form="<q"):
+        return struct.unpack(form, self.stream.read(8))[0]
+
+    def data(self):
+        return self.stream.read(self.number())
+
+    def value(self):
+        kind = self.number()
+        if kind in (LIST, TUPLE, DICT):
+            items = [self.value() for _ in range(self.number())]
+            if kind == DICT:
+                return dict(zip(items[::2], items[1::2], strict=True))
+            return items if kind == LIST else tuple(items)
+        readers = {
+            NONE: lambda: None,
+            OBJECT: lambda: None,
+            BOOL: lambda: bool(self.number()),
+            INT: self.number,
+            DOUBLE: lambda: self.number("<d"),
+            DEVICE: lambda: torch.device("cpu"),
+            STRING: lambda: self.data().decode(),
+            TENSOR: self.tensor,
+        }
+        return readers[kind]()
+
+    def tensor(self):
+        index = self.number()
+        if index not in self.storages:
+            padded = bytearray(self.data()) + bytes(8)  # frombuffer refuses an empty buffer.
+            self.storages[index] = torch.frombuffer(padded, dtype=torch.uint8).clone().untyped_storage()
+        dtype, offset = DTYPES_BY_NUMBER[self.number()], self.number()
+        dims = [self.number() for _ in range(2 * self.number())]
+        return torch.empty(0, dtype=dtype).set_(self.storages[index], offset, dims[::2], dims[1::2])
+
+
+@functools.cache
+def driver():
+    return subprocess.Popen([DRIVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def call(name, args):
+    process = driver()
+    reader = Reader(process.stdout)
+    try:
+        process.stdin.write(pack_bytes(name.encode()) + encode(tuple(args), []))
+        process.stdin.flush()
+        answer = Answer(reader.data().decode(), reader.data().decode())
+        if not answer.error:
+            answer.results, answer.args = reader.value(), reader.value()
+    except (struct.error, BrokenPipeError):
+        driver.cache_clear()
+        raise AssertionError(f"the driver died with status {process.wait()}") from None
+    return answer
+
+
+@dataclass
+class Declared:
+    function: str
+    form: str
+    schema: str
+
+
+@functools.cache
+def declared_operators():
+    lines = subprocess.run([DRIVER, "--schemas"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    rows = (line.split("\t") for line in lines)
+    forms = ("functional", "in_place", "out")
+    return {name: Declared(function, forms[int(form)], schema) for name, function, form, schema in rows}
