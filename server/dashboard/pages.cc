@@ -1,0 +1,268 @@
+#include "server/dashboard/pages.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "host/status_macros.h"
+#include "server/api_limits.h"
+#include "server/build_text.h"
+#include "server/commit_names.h"
+#include "server/dashboard/chart.h"
+#include "server/dashboard/html.h"
+#include "server/service.h"
+#include "server/timestamps.h"
+#include "sizer/units.h"
+#include "sizer/views.h"
+
+namespace whittle::server {
+namespace {
+
+using Builds = google::protobuf::RepeatedPtrField<v1::Build>;
+
+constexpr int kRowsInPage = 100;
+constexpr int kRegressionsShown = 5;
+constexpr int kChangesShown = 40;
+constexpr char kAllBranches[] = "*";
+
+absl::Time Deadline() { return absl::Now() + kLongestRequest; }
+
+v1::BuildKey KeyOf(const PageQuery& query, const std::string& commit) {
+  v1::BuildKey key;
+  key.mutable_target()->set_project(query.project);
+  key.mutable_target()->set_name(query.target);
+  key.mutable_target()->set_platform(query.platform);
+  key.set_commit(commit);
+  return key;
+}
+
+absl::StatusOr<v1::GetReportResponse> Get(Service& service,
+                                          const v1::BuildKey& key,
+                                          v1::GetReportRequest::View view) {
+  v1::GetReportRequest request;
+  *request.mutable_key() = key;
+  request.set_view(view);
+  return service.GetReport(request, Deadline());
+}
+
+std::string TargetUrl(const char* path, const v1::Target& target) {
+  return WithParameters(path, {{"project", target.project()},
+                               {"target", target.name()},
+                               {"platform", target.platform()}});
+}
+
+std::string BuildUrl(const char* path, const v1::Build& build) {
+  return WithParameters(TargetUrl(path, build.target()),
+                        {{"commit", build.commit()}});
+}
+
+std::string_view GrowthClass(const v1::Build& build) {
+  const int64_t growth = build.stripped_change().delta_bytes();
+  if (growth > 0) return build.has_acceptance() ? "accepted" : "grew";
+  return growth < 0 ? "shrank" : "level";
+}
+
+Html SizeCells(const v1::Build& build) {
+  return Html().Add(
+      R"(<td class="number">{}<td class="number {}">{})"
+      R"(<td><a class="diff" href="{}"><code>{}</code></a><td>{})",
+      sizer::FormatCount(build.stripped_bytes()), GrowthClass(build),
+      GrowthText(build), BuildUrl("/diff", build), ShortCommit(build.commit()),
+      FormatMinute(build.commit_time()));
+}
+
+constexpr char kSizeHeadings[] =
+    R"(<th class="number">Stripped bytes<th class="number">Change)"
+    R"(<th>Commit<th>Time (UTC))";
+
+Html AcceptanceNote(const v1::Build& build) {
+  if (!build.has_acceptance()) return {};
+  return Html().Add(R"(<div class="accepted">{}</div>)",
+                    AcceptanceText(build.acceptance()));
+}
+
+Html BuildTable(const char* id, const Builds& builds) {
+  Html table;
+  table.Add(R"(<table id="{}"><tr>)", id).Add(kSizeHeadings).Add("<th>Subject");
+  for (const v1::Build& build : builds) {
+    table.Add(R"(<tr>{}<td class="text">{}{})", SizeCells(build),
+              build.subject(), AcceptanceNote(build));
+  }
+  return table.Add("</table>");
+}
+
+Html NextPageLink(const std::string& url, const std::string& token) {
+  if (token.empty()) return {};
+  return Html().Add(R"(<p><a rel="next" href="{}">Next page</a>)",
+                    WithParameters(url, {{"page", token}}));
+}
+
+Html Chart(const Builds& newest_first) {
+  std::vector<ChartPoint> points;
+  for (const v1::Build& build : newest_first) {
+    points.push_back({.bytes = build.stripped_bytes(),
+                      .regression = build.stripped_change().delta_bytes() > 0,
+                      .css_class = GrowthClass(build),
+                      .time = FormatMinute(build.commit_time()),
+                      .tooltip = absl::StrCat(
+                          ShortCommit(build.commit()), " ", build.subject(),
+                          "\n", sizer::FormatCount(build.stripped_bytes()),
+                          " bytes, ", GrowthText(build)),
+                      .url = BuildUrl("/diff", build)});
+  }
+  std::reverse(points.begin(), points.end());
+  return Html().Add(
+      R"(<h2>Stripped bytes</h2>{}<p class="faint"><span class="grew">▲ grew)"
+      R"(</span> &nbsp; <span class="accepted">▲ growth accepted</span> &nbsp; )"
+      R"(<span class="shrank">● shrank</span> &nbsp; Click a commit for its diff.)",
+      SizeChart(points));
+}
+
+// Pull requests would make the line jump about, so the trunk comes first.
+absl::StatusOr<v1::ListBuildsResponse> ListHistory(
+    Service& service, const std::string& branch,
+    v1::ListBuildsRequest& request) {
+  if (branch.empty()) {
+    for (const char* trunk : {"main", "master"}) {
+      request.set_branch(trunk);
+      auto history = service.ListBuilds(request, Deadline());
+      if (!history.ok() || history->builds_size() > 0) return history;
+    }
+  }
+  request.set_branch(branch == kAllBranches ? "" : branch);
+  return service.ListBuilds(request, Deadline());
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> TargetsPage(Service& service,
+                                        const PageQuery& query) {
+  v1::ListTargetsRequest request;
+  request.set_project(query.project);
+  request.set_page_size(kRowsInPage);
+  request.set_page_token(query.page);
+  WHITTLE_ASSIGN_OR_RETURN(const v1::ListTargetsResponse targets,
+                           service.ListTargets(request, Deadline()));
+  Html body;
+  body.Add("<h1>Targets</h1>");
+  if (targets.newest_builds().empty()) {
+    body.Add(
+        "<p>Nothing is recorded yet. In a git checkout, run "
+        "<code>whittle report push BINARY</code>.");
+    return Document("Targets", body);
+  }
+  body.Add("<table><tr><th>Project<th>Target<th>Platform").Add(kSizeHeadings);
+  for (const v1::Build& build : targets.newest_builds()) {
+    const v1::Target& target = build.target();
+    body.Add(R"(<tr><td class="text"><a href="{}">{}</a><td class="text">)"
+             R"(<a class="target" href="{}">{}</a><td class="text">{}{})",
+             WithParameters("/", {{"project", target.project()}}),
+             target.project(), TargetUrl("/history", target), target.name(),
+             target.platform(), SizeCells(build));
+  }
+  body.Add("</table>{}",
+           NextPageLink(WithParameters("/", {{"project", query.project}}),
+                        targets.next_page_token()));
+  return Document("Targets", body);
+}
+
+absl::StatusOr<std::string> HistoryPage(Service& service,
+                                        const PageQuery& query) {
+  v1::ListBuildsRequest request;
+  *request.mutable_target() = KeyOf(query, "").target();
+  request.set_page_size(kRowsInPage);
+  request.set_page_token(query.page);
+  WHITTLE_ASSIGN_OR_RETURN(const v1::ListBuildsResponse history,
+                           ListHistory(service, query.branch, request));
+  request.set_order(v1::ListBuildsRequest::LARGEST_GROWTH_FIRST);
+  request.set_page_size(kRegressionsShown);
+  request.clear_page_token();
+  WHITTLE_ASSIGN_OR_RETURN(const v1::ListBuildsResponse regressions,
+                           service.ListBuilds(request, Deadline()));
+
+  const std::string branch =
+      request.branch().empty() ? kAllBranches : request.branch();
+  Html body;
+  body.Add(R"(<h1>{}</h1><form class="faint">{} · {} · )"
+           R"(<input type="hidden" name="project" value="{}">)"
+           R"(<input type="hidden" name="target" value="{}">)"
+           R"(<input type="hidden" name="platform" value="{}">)"
+           R"(<label>branch <input name="branch" value="{}"></label> )"
+           R"(<button>Show</button> * is all branches</form>)",
+           query.target, query.project, query.platform, query.project,
+           query.target, query.platform, branch);
+  if (history.builds().empty())
+    return Document(query.target, body.Add("<p>This branch has no builds."));
+  body.Add("{}", Chart(history.builds()));
+  if (!regressions.builds().empty()) {
+    body.Add("<h2>Largest regressions</h2>{}",
+             BuildTable("regressions", regressions.builds()));
+  }
+  body.Add("<h2>History</h2>{}{}", BuildTable("history", history.builds()),
+           NextPageLink(WithParameters(TargetUrl("/history", request.target()),
+                                       {{"branch", branch}}),
+                        history.next_page_token()));
+  return Document(query.target, body);
+}
+
+absl::StatusOr<std::string> DiffPage(Service& service, const PageQuery& query) {
+  WHITTLE_ASSIGN_OR_RETURN(
+      const v1::GetReportResponse head,
+      Get(service, KeyOf(query, query.commit), v1::GetReportRequest::BASIC));
+  const v1::Build& build = head.build();
+  Html body;
+  body.Add(R"(<h1><code>{}</code> {}</h1><p class="faint">)"
+           R"(<a href="{}">{}</a> · {} · {} · {} UTC</p>{})"
+           R"(<p><a id="treemap" href="{}">Open the treemap</a>)",
+           ShortCommit(build.commit()), build.subject(),
+           TargetUrl("/history", build.target()), build.target().name(),
+           build.target().project(), build.target().platform(),
+           FormatMinute(build.commit_time()), AcceptanceNote(build),
+           WithParameters(BuildUrl("/treemap", build), {{"base", query.base}}));
+  const std::string& base =
+      query.base.empty() ? build.baseline_commit() : query.base;
+  if (base.empty()) {
+    body.Add(
+        "<p>No baseline: no ancestor of this commit is recorded."
+        "<pre>{}</pre>",
+        sizer::RenderReport(head.report(), {.limit = kChangesShown}));
+    return Document(query.target, body);
+  }
+  v1::CompareReportsRequest request;
+  *request.mutable_head() = KeyOf(query, build.commit());
+  request.mutable_base()->set_commit(base);
+  request.set_max_changes(kMaxChanges);
+  WHITTLE_ASSIGN_OR_RETURN(const v1::CompareReportsResponse compared,
+                           service.CompareReports(request, Deadline()));
+  if (compared.has_head_against_full())
+    body.Add("<p>{}", AgainstFullText(compared.head_against_full()));
+  body.Add("<pre>{}</pre>",
+           sizer::RenderDiff(compared.diff(), {.limit = kChangesShown}));
+  return Document(query.target, body);
+}
+
+absl::StatusOr<std::string> TreemapPage(Service& service,
+                                        const PageQuery& query) {
+  constexpr auto kFull = v1::GetReportRequest::FULL;
+  WHITTLE_ASSIGN_OR_RETURN(const v1::GetReportResponse head,
+                           Get(service, KeyOf(query, query.commit), kFull));
+  if (head.symbols_expired()) {
+    return absl::NotFoundError(
+        "the retention setting has dropped this report's symbols");
+  }
+  const std::string& base =
+      query.base.empty() ? head.build().baseline_commit() : query.base;
+  if (base.empty()) return sizer::RenderHtml(head.report());
+  WHITTLE_ASSIGN_OR_RETURN(const v1::GetReportResponse before,
+                           Get(service, KeyOf(query, base), kFull));
+  return sizer::RenderHtml(
+      head.report(), before.symbols_expired() ? nullptr : &before.report());
+}
+
+std::string ErrorPage(const absl::Status& status) {
+  return Document("Error", Html().Add("<h1>This page cannot be shown</h1><p>{}",
+                                      status.message()));
+}
+
+}  // namespace whittle::server

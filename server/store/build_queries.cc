@@ -1,0 +1,316 @@
+#include "server/store/build_queries.h"
+
+#include <limits>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "host/status_macros.h"
+#include "server/commit_names.h"
+#include "server/timestamps.h"
+#include "sizer/diff.h"
+
+namespace whittle::server {
+namespace {
+
+constexpr std::string_view kSelectBuilds =
+    R"(SELECT b.id, b.commit_id, b.parent, b.branch, b.subject, b.commit_time,
+         b.create_time, b.stripped_bytes, b.unstripped_bytes,
+         b.compressed_bytes, b.baseline_commit, b.stripped_growth,
+         b.unstripped_growth, b.accept_reason, b.accept_author, b.accept_time )";
+
+// The columns of kSelectBuilds.
+enum Column {
+  kId,
+  kCommit,
+  kParent,
+  kBranch,
+  kSubject,
+  kCommitTime,
+  kCreateTime,
+  kStripped,
+  kUnstripped,
+  kCompressed,
+  kBaseline,
+  kStrippedGrowth,
+  kUnstrippedGrowth,
+  kAcceptReason,
+  kAcceptAuthor,
+  kAcceptTime,
+};
+
+void ReadBuild(const sql::Row& row, const v1::Target& target,
+               v1::Build& build) {
+  *build.mutable_target() = target;
+  build.set_commit(row[kCommit].text);
+  build.set_parent(row[kParent].text);
+  build.set_branch(row[kBranch].text);
+  build.set_subject(row[kSubject].text);
+  SetMicros(row[kCommitTime].integer, *build.mutable_commit_time());
+  SetMicros(row[kCreateTime].integer, *build.mutable_create_time());
+  const int64_t stripped = row[kStripped].integer;
+  const int64_t unstripped = row[kUnstripped].integer;
+  build.set_stripped_bytes(stripped);
+  build.set_unstripped_bytes(unstripped);
+  build.set_compressed_bytes(row[kCompressed].integer);
+  if (!row[kBaseline].text.empty()) {
+    build.set_baseline_commit(row[kBaseline].text);
+    *build.mutable_stripped_change() = sizer::MakeChange(
+        "stripped", stripped - row[kStrippedGrowth].integer, stripped);
+    *build.mutable_unstripped_change() = sizer::MakeChange(
+        "unstripped", unstripped - row[kUnstrippedGrowth].integer, unstripped);
+  }
+  if (!row[kAcceptReason].text.empty()) {
+    v1::Acceptance& acceptance = *build.mutable_acceptance();
+    acceptance.set_reason(row[kAcceptReason].text);
+    acceptance.set_author(row[kAcceptAuthor].text);
+    SetMicros(row[kAcceptTime].integer, *acceptance.mutable_create_time());
+  }
+}
+
+StoredBuild ToStoredBuild(const sql::Row& row, const v1::Target& target) {
+  StoredBuild stored{.id = row[kId].integer};
+  ReadBuild(row, target, stored.build);
+  return stored;
+}
+
+// A page token holds the sort key of the last row sent, so a late page costs no
+// more than the first, and new rows do not shift it.
+template <typename... Fields>
+std::string MakeToken(std::string_view kind, const Fields&... fields) {
+  return absl::WebSafeBase64Escape(
+      absl::StrJoin(std::make_tuple(kind, fields...), "\n"));
+}
+
+absl::Status BadToken() {
+  return absl::InvalidArgumentError(
+      "page_token is not one that this kind of list returned");
+}
+
+absl::StatusOr<std::vector<int64_t>> ParseToken(std::string_view token,
+                                                std::string_view kind,
+                                                size_t count) {
+  std::string text;
+  if (!absl::WebSafeBase64Unescape(token, &text)) return BadToken();
+  const std::vector<std::string_view> fields = absl::StrSplit(text, '\n');
+  if (fields.size() != count + 1 || fields[0] != kind) return BadToken();
+  std::vector<int64_t> numbers(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (!absl::SimpleAtoi(fields[i + 1], &numbers[i])) return BadToken();
+  }
+  return numbers;
+}
+
+struct BuildRange {
+  std::string_view branch;
+  bool by_growth = false;
+  int64_t start_time = 0;
+  // Rows sort below this pair: commit time or growth, and id.
+  int64_t key = std::numeric_limits<int64_t>::max();
+  int64_t id = std::numeric_limits<int64_t>::max();
+  int64_t limit = 1;
+};
+
+std::string_view RangeClauses(const BuildRange& range) {
+  if (range.by_growth) {
+    return R"(FROM builds b WHERE b.target_id = $1 AND b.stripped_growth > 0
+                AND (b.stripped_growth, b.id) < ($2, $3)
+                AND b.commit_time + 0 >= $4
+                AND ($6 = '' OR EXISTS (SELECT 1 FROM branch_builds o
+                  WHERE o.target_id = $1 AND o.branch = $6
+                    AND o.commit_time = b.commit_time AND o.build_id = b.id))
+              ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $5)";
+  }
+  if (range.branch.empty()) {
+    return R"(FROM builds b WHERE b.target_id = $1 AND $6 = ''
+                AND (b.commit_time, b.id) < ($2, $3) AND b.commit_time >= $4
+              ORDER BY b.commit_time DESC, b.id DESC LIMIT $5)";
+  }
+  return R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
+            WHERE o.target_id = $1 AND o.branch = $6
+              AND (o.commit_time, o.build_id) < ($2, $3) AND o.commit_time >= $4
+            ORDER BY o.commit_time DESC, o.build_id DESC LIMIT $5)";
+}
+
+absl::StatusOr<sql::Rows> SelectRange(sql::Connection& connection,
+                                      int64_t target_id,
+                                      const BuildRange& range) {
+  return connection.Query(absl::StrCat(kSelectBuilds, RangeClauses(range)),
+                          {target_id, range.key, range.id, range.start_time,
+                           range.limit, range.branch});
+}
+
+std::string JoinColumn(const sql::Rows& rows, int column) {
+  return absl::StrJoin(rows, ", ", [&](std::string* out, const sql::Row& row) {
+    absl::StrAppend(out, "'", row[column].text, "'");
+  });
+}
+
+absl::Status UnknownTarget(sql::Connection& connection,
+                           const v1::Target& target) {
+  WHITTLE_ASSIGN_OR_RETURN(
+      const sql::Rows names,
+      connection.Query(R"(SELECT DISTINCT name FROM targets WHERE project = $1
+                          ORDER BY name LIMIT 5)",
+                       {target.project()}));
+  if (names.empty()) {
+    return absl::NotFoundError(absl::StrCat(
+        "nothing is recorded for the project '", target.project(), "'"));
+  }
+  return absl::NotFoundError(absl::StrCat(
+      "the project '", target.project(), "' has no target '", target.name(),
+      "'; it has, for example, ", JoinColumn(names, 0)));
+}
+
+}  // namespace
+
+absl::StatusOr<StoredTarget> FindTarget(sql::Connection& connection,
+                                        const v1::Target& target) {
+  WHITTLE_ASSIGN_OR_RETURN(const sql::Rows rows,
+                           connection.Query(R"(SELECT id, platform FROM targets
+                          WHERE project = $1 AND name = $2 ORDER BY platform)",
+                                            {target.project(), target.name()}));
+  if (rows.empty()) return UnknownTarget(connection, target);
+  const bool any = target.platform().empty();
+  for (const sql::Row& row : rows) {
+    if (any ? rows.size() == 1 : row[1].text == target.platform()) {
+      StoredTarget stored{.id = row[0].integer, .target = target};
+      stored.target.set_platform(row[1].text);
+      return stored;
+    }
+  }
+  return absl::Status(
+      any ? absl::StatusCode::kInvalidArgument : absl::StatusCode::kNotFound,
+      absl::StrCat("name one of the platforms that '", target.name(),
+                   "' is recorded for: ", JoinColumn(rows, 1)));
+}
+
+absl::StatusOr<std::optional<StoredBuild>> BuildAt(sql::Connection& connection,
+                                                   const StoredTarget& target,
+                                                   const std::string& commit) {
+  WHITTLE_ASSIGN_OR_RETURN(
+      const sql::Rows rows,
+      connection.Query(
+          absl::StrCat(kSelectBuilds,
+                       "FROM builds b WHERE target_id = $1 AND commit_id = $2"),
+          {target.id, commit}));
+  if (rows.empty()) return std::nullopt;
+  return ToStoredBuild(rows[0], target.target);
+}
+
+absl::StatusOr<StoredBuild> FindBuild(sql::Connection& connection,
+                                      const v1::BuildKey& key) {
+  WHITTLE_ASSIGN_OR_RETURN(const StoredTarget target,
+                           FindTarget(connection, key.target()));
+  const std::string& commit = key.commit();
+  sql::Rows rows;
+  if (commit.empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(
+        rows, SelectRange(connection, target.id, {.branch = key.branch()}));
+  } else {
+    WHITTLE_ASSIGN_OR_RETURN(std::optional<StoredBuild> exact,
+                             BuildAt(connection, target, commit));
+    if (exact.has_value()) return *std::move(exact);
+  }
+  if (LooksLikeHash(commit)) {
+    WHITTLE_ASSIGN_OR_RETURN(
+        rows, connection.Query(absl::StrCat(kSelectBuilds, R"(FROM builds b
+                  WHERE target_id = $1 AND commit_id > $2 AND commit_id < $3
+                  ORDER BY commit_id LIMIT 2)"),
+                               {target.id, commit, commit + "g"}));
+  }
+  if (rows.size() > 1) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("several commits start with ", commit, ": ",
+                     JoinColumn(rows, kCommit)));
+  }
+  if (!rows.empty()) return ToStoredBuild(rows[0], target.target);
+  return absl::NotFoundError(
+      absl::StrCat("'", key.target().name(), "' has no report ",
+                   commit.empty() ? "on the branch '" + key.branch()
+                                  : "at commit '" + commit,
+                   "'; push one first"));
+}
+
+absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
+    sql::Connection& connection, const v1::ListBuildsRequest& request) {
+  // One row more than the page shows whether another page follows.
+  BuildRange range{.branch = request.branch(),
+                   .by_growth = request.order() ==
+                                v1::ListBuildsRequest::LARGEST_GROWTH_FIRST,
+                   .start_time = ToMicros(request.start_time()),
+                   .limit = request.page_size() + 1};
+  const std::string_view kind = range.by_growth ? "growth" : "time";
+  if (!request.page_token().empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<int64_t> last,
+                             ParseToken(request.page_token(), kind, 2));
+    range.key = last[0];
+    range.id = last[1];
+  }
+  WHITTLE_ASSIGN_OR_RETURN(const StoredTarget target,
+                           FindTarget(connection, request.target()));
+  WHITTLE_ASSIGN_OR_RETURN(sql::Rows rows,
+                           SelectRange(connection, target.id, range));
+  v1::ListBuildsResponse response;
+  if (std::ssize(rows) == range.limit) {
+    rows.pop_back();
+    const sql::Row& last = rows.back();
+    response.set_next_page_token(MakeToken(
+        kind, last[range.by_growth ? kStrippedGrowth : kCommitTime].integer,
+        last[kId].integer));
+  }
+  for (const sql::Row& row : rows)
+    ReadBuild(row, target.target, *response.add_builds());
+  return response;
+}
+
+absl::StatusOr<v1::ListTargetsResponse> PageOfTargets(
+    sql::Connection& connection, const v1::ListTargetsRequest& request) {
+  sql::Row after = {{.text = request.project()}, {}, {}};
+  if (!request.page_token().empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<int64_t> last,
+                             ParseToken(request.page_token(), "targets", 1));
+    WHITTLE_ASSIGN_OR_RETURN(
+        const sql::Rows rows,
+        connection.Query(
+            "SELECT project, name, platform FROM targets WHERE id = $1",
+            {last[0]}));
+    if (rows.empty()) return BadToken();
+    after = rows[0];
+  }
+  WHITTLE_ASSIGN_OR_RETURN(
+      sql::Rows rows,
+      connection.Query(R"(SELECT project, name, platform, id FROM targets
+                          WHERE (project, name, platform) > ($1, $2, $3)
+                          ORDER BY project, name, platform LIMIT $4)",
+                       {after[0].text, after[1].text, after[2].text,
+                        int64_t{request.page_size() + 1}}));
+  if (!request.project().empty()) {
+    std::erase_if(rows, [&](const sql::Row& row) {
+      return row[0].text != request.project();
+    });
+  }
+  v1::ListTargetsResponse response;
+  if (std::ssize(rows) > request.page_size()) {
+    rows.pop_back();
+    response.set_next_page_token(MakeToken("targets", rows.back()[3].integer));
+  }
+  for (const sql::Row& row : rows) {
+    v1::Target target;
+    target.set_project(row[0].text);
+    target.set_name(row[1].text);
+    target.set_platform(row[2].text);
+    WHITTLE_ASSIGN_OR_RETURN(const sql::Rows newest,
+                             SelectRange(connection, row[3].integer, {}));
+    if (!newest.empty())
+      ReadBuild(newest[0], target, *response.add_newest_builds());
+  }
+  return response;
+}
+
+}  // namespace whittle::server
