@@ -1,0 +1,109 @@
+#include "host/model/model.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "catalog/full_runtime.h"
+#include "host/status_macros.h"
+#include "runtime/core/tensor.h"
+#include "runtime/interpreter/interpreter.h"
+#include "runtime/loader/file.h"
+#include "runtime/loader/loader.h"
+
+namespace whittle::host {
+
+absl::Status ToStatus(const core::Status& status) {
+  return status.ok() ? absl::OkStatus()
+                     : absl::InvalidArgumentError(status.message());
+}
+
+absl::StatusOr<Model> Model::Load(const std::string& path) {
+  core::Status status;
+  core::Value file = loader::MapFile(path.c_str(), status);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+  return FromStorage(std::move(file), path);
+}
+
+absl::StatusOr<Model> Model::FromBytes(std::string_view bytes,
+                                       const std::string& name) {
+  core::Status status;
+  core::Value file = core::NewStorage(std::ssize(bytes), status);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+  bytes.copy(file.storage()->data, bytes.size());
+  return FromStorage(std::move(file), name);
+}
+
+absl::StatusOr<Model> Model::FromStorage(core::Value file,
+                                         const std::string& name) {
+  Model model;
+  model.name_ = name;
+  model.file_ = std::move(file);
+  model.program_ = std::make_unique<core::Program>();
+  model.program_->runtime = &runtimes::Full();
+  core::Status status;
+  if (!loader::Load(model.file_.storage(), loader::MissingOperators::kAllow,
+                    *model.program_, status)) {
+    return model.Error(status);
+  }
+  return model;
+}
+
+// It loaded once, so only a lack of memory can fail, which ends a host tool
+// anyway.
+Model Model::Reload() const { return FromStorage(file_, name_).value(); }
+
+absl::Status Model::Error(const core::Status& status) const {
+  return absl::InvalidArgumentError(
+      absl::StrCat(name_, ": ", status.message()));
+}
+
+absl::Status Model::RestoreState(core::Observer* observer) {
+  core::Status status;
+  return interpreter::RestoreState(*program_, observer, status)
+             ? absl::OkStatus()
+             : Error(status);
+}
+
+absl::StatusOr<core::Value> Model::Call(const std::string& method,
+                                        std::span<const core::Value> inputs,
+                                        core::Observer* observer) {
+  WHITTLE_RETURN_IF_ERROR(RestoreState(observer));
+  core::Status status;
+  core::Value result = interpreter::CallMethod(
+      *program_, method.c_str(), inputs.data(), static_cast<int>(inputs.size()),
+      observer, status);
+  if (!status.ok()) return Error(status);
+  return result;
+}
+
+std::string_view Model::bytes() const {
+  return {file_.storage()->data, static_cast<size_t>(file_.storage()->size)};
+}
+
+std::vector<const core::Function*> Model::Methods() const {
+  std::vector<const core::Function*> methods;
+  for (const core::Function& function : program_->functions) {
+    const std::string_view name = core::MethodName(function);
+    if (core::FindMethod(*program_, program_->module,
+                         core::MethodName(function)) == &function &&
+        name != "__setstate__" && name != "__getstate__" &&
+        !ProducesBundledInputs(function)) {
+      methods.push_back(&function);
+    }
+  }
+  return methods;
+}
+
+bool ProducesBundledInputs(const core::Function& function) {
+  const std::string_view name = core::MethodName(function);
+  return name.starts_with("get_all_bundled_inputs") ||
+         name.starts_with("_generate_bundled_inputs_for_") ||
+         name.starts_with("_inflate_helper_for_") ||
+         name == "get_num_bundled_inputs" ||
+         name == "get_bundled_inputs_functions_and_info" ||
+         name == "run_on_bundled_input";
+}
+
+}  // namespace whittle::host

@@ -1,0 +1,100 @@
+#include "runtime/interpreter/interpreter.h"
+
+#include <cstring>
+
+#include "runtime/core/operator_call.h"
+#include "runtime/core/type_match.h"
+#include "runtime/interpreter/frame.h"
+
+namespace whittle::interpreter {
+namespace {
+
+using core::Function;
+using core::Status;
+using core::Value;
+
+void ListMethods(const core::Program& program, Status& status) {
+  const char* separator = "; it has ";
+  for (const Function& function : program.functions) {
+    if (core::FindMethod(program, program.module, core::MethodName(function)) !=
+        &function)
+      continue;
+    status.Append("{}{}", separator, core::MethodName(function));
+    separator = ", ";
+  }
+}
+
+bool FailCount(const Function& method, int count, Status& status) {
+  status.Fail("{} was given {} inputs, but takes {}", core::MethodName(method),
+              count, method.parameters.size() - 1);
+  for (int64_t i = 1;
+       i < method.parameters.size() && !method.parameters[i].name.is_none();
+       ++i) {
+    status.Append(i == 1 ? ": {} {}" : ", {} {}",
+                  method.parameters[i].type.text(),
+                  method.parameters[i].name.text());
+  }
+  return false;
+}
+
+// Fills `args`, which has a slot for each parameter, after `self`.
+bool BindInputs(const Function& method, const Value* inputs, int count,
+                Value* args, Status& status) {
+  if (count >= method.parameters.size())
+    return FailCount(method, count, status);
+  for (int i = 1; i < method.parameters.size(); ++i) {
+    const core::Parameter& parameter = method.parameters[i];
+    const char* const type = parameter.type.text();
+    Value& arg = args[i];
+    arg = i <= count ? inputs[i - 1] : parameter.default_value;
+    if (arg.is(core::Kind::kInt) && !core::HasType(arg, type) &&
+        core::HasType(0.0, type))
+      arg = arg.real();
+    if (*type == '\0' ? i <= count : core::HasType(arg, type)) continue;
+    if (i > count) return FailCount(method, count, status);
+    return status.Fail("input {} of {} ({}) must be {}, not this {}", i - 1,
+                       core::MethodName(method), parameter.name.text(), type,
+                       core::KindName(arg.kind()));
+  }
+  return true;
+}
+
+}  // namespace
+
+bool RestoreState(core::Program& program, core::Observer* observer,
+                  Status& status) {
+  const Context context = {program, observer, status};
+  for (const core::PendingState& pending : program.pending) {
+    Value args[] = {pending.object, pending.state};
+    if (pending.method != nullptr) {
+      RunFunction(context, *pending.method, args, 2, 0);
+    } else {
+      core::OperatorCall::Run(*program.runtime, pending.custom_class, args, 2,
+                              observer, status);
+    }
+    if (!status.ok()) return false;
+  }
+  program.pending.Truncate(0);
+  return true;
+}
+
+Value CallMethod(const core::Program& program, const char* name,
+                 const Value* inputs, int count, core::Observer* observer,
+                 Status& status) {
+  const Function* const method =
+      core::FindMethod(program, program.module, name);
+  if (method == nullptr) {
+    status.Fail("the model has no method {}", name);
+    ListMethods(program, status);
+    return {};
+  }
+  core::Vector<Value> args;
+  if (args.Extend(method->parameters.size()) == nullptr) status.OutOfMemory();
+  if (!status.ok() || !BindInputs(*method, inputs, count, args.begin(), status))
+    return {};
+  args[0] = program.module;
+  return RunFunction({program, observer, status}, *method, args.begin(),
+                     static_cast<int>(args.size()), 0);
+}
+
+}  // namespace whittle::interpreter

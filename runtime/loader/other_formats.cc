@@ -1,0 +1,62 @@
+#include "runtime/loader/other_formats.h"
+
+namespace whittle::loader {
+namespace {
+
+constexpr char kWeightsOnly[] =
+    "a torch.save file, such as a state_dict, which has no code";
+
+bool Refuse(const char* what, core::Status& status) {
+  return status.Fail(
+      "this is {}; save the model with "
+      "torch.jit.script(model)._save_for_lite_interpreter(path)",
+      what);
+}
+
+// ONNX has no magic number. It starts with the field ir_version, then one of
+// producer, version, domain, graph or opset.
+bool LooksLikeOnnx(Bytes file) {
+  const int64_t second_tag = file.Number(2, 1);
+  return file.Number(0, 1) == 0x08 && (second_tag & 7) == 2 &&
+         second_tag <= 0x42;
+}
+
+}  // namespace
+
+bool RefuseFile(Bytes file, core::Status& status) {
+  if (file.size == 0) return status.Fail("the file is empty; copy it again");
+  if (file.HasText(0, "version https://git-lfs")) {
+    return status.Fail(
+        "this is a Git LFS pointer, not the model; run git lfs pull");
+  }
+  if (file.HasText(0, "<") || file.HasText(0, "\n\n")) {
+    return status.Fail(
+        "this is a web page or other text, not the model; download the raw "
+        "file");
+  }
+  const char* what = "not a PyTorch model";
+  if (file.HasText(0, "\x80")) what = kWeightsOnly;
+  if (LooksLikeOnnx(file)) what = "an ONNX model";
+  if (file.HasText(4, "ET1")) what = "an ExecuTorch .pte program";
+  if (file.HasText(4, "TFL3")) what = "a TensorFlow Lite model";
+  if (file.HasText(4, "PTMF"))
+    what =
+        "a flatbuffer model (bytecode 9), and only zip ones (4 to 8) are read";
+  if (file.HasText(8, "{\"")) what = "a safetensors file, which has no code";
+  return Refuse(what, status);
+}
+
+bool RefuseArchive(const ZipArchive& archive, core::Status& status) {
+  const char* what = "a zip archive without a PyTorch model";
+  if (archive.Find("", "archive_format", status).found()) {
+    return status.Fail(
+        "this is a torch.export archive (.pt2); convert it with "
+        "optimized_model or whittle optimize");
+  }
+  if (archive.Find("", "data.pkl", status).found()) what = kWeightsOnly;
+  if (archive.Find("", "constants.pkl", status).found())
+    what = "full TorchScript, not a lite interpreter model";
+  return Refuse(what, status);
+}
+
+}  // namespace whittle::loader

@@ -1,0 +1,18 @@
+// Says what a file is when it is not a lite interpreter model, and what to do.
+// Files are told by their content, never by their name. Both return false.
+
+#ifndef WHITTLE_RUNTIME_LOADER_OTHER_FORMATS_H_
+#define WHITTLE_RUNTIME_LOADER_OTHER_FORMATS_H_
+
+#include "runtime/core/status.h"
+#include "runtime/loader/bytes.h"
+#include "runtime/loader/zip.h"
+
+namespace whittle::loader {
+
+bool RefuseFile(Bytes file, core::Status& status);
+bool RefuseArchive(const ZipArchive& archive, core::Status& status);
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_OTHER_FORMATS_H_

@@ -1,0 +1,255 @@
+#include "runtime/loader/pickle.h"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "runtime/loader/pickled_calls.h"
+
+namespace whittle::loader {
+namespace {
+
+using core::Kind;
+using core::Value;
+
+// The names are those of Python's pickletools.
+enum PickleOpcode : uint8_t {
+  kMark = '(',
+  kEmptyTuple = ')',
+  kStop = '.',
+  kBinFloat = 'G',
+  kBinInt = 'J',
+  kBinInt1 = 'K',
+  kBinInt2 = 'M',
+  kNone = 'N',
+  kBinPersId = 'Q',
+  kReduce = 'R',
+  kBinUnicode = 'X',
+  kEmptyList = ']',
+  kAppend = 'a',
+  kBuild = 'b',
+  kGlobal = 'c',
+  kAppends = 'e',
+  kBinGet = 'h',
+  kLongBinGet = 'j',
+  kBinPut = 'q',
+  kLongBinPut = 'r',
+  kSetItem = 's',
+  kTuple = 't',
+  kSetItems = 'u',
+  kEmptyDict = '}',
+  kProto = 0x80,
+  kNewObj = 0x81,
+  kTuple1 = 0x85,
+  kTuple2 = 0x86,
+  kTuple3 = 0x87,
+  kNewTrue = 0x88,
+  kNewFalse = 0x89,
+  kLong1 = 0x8A,
+};
+
+class Unpickler {
+ public:
+  Unpickler(Bytes pickle, const PickleSource& source, core::Status& status)
+      : pickle_(pickle), source_(source), status_(status) {}
+
+  Value Run() {
+    while (status_.ok()) {
+      const auto opcode = static_cast<PickleOpcode>(Read(1));
+      if (opcode == kStop) return Pop();
+      Step(opcode);
+    }
+    return {};
+  }
+
+ private:
+  bool Require(bool condition) {
+    return (condition && status_.ok()) ||
+           status_.Fail("the file is damaged: bad pickle at byte {}",
+                        position_);
+  }
+
+  int64_t Read(int width) {
+    Require(pickle_.Has(position_, width));
+    position_ += width;
+    return pickle_.Number(position_ - width, width);
+  }
+
+  int64_t ReadSigned(int64_t width) {
+    if (width == 0 || !Require(width <= 8)) return 0;
+    const int unused_bits = 64 - 8 * static_cast<int>(width);
+    return Read(static_cast<int>(width)) << unused_bits >> unused_bits;
+  }
+
+  Value ReadString(int64_t length) {
+    if (!Require(pickle_.Has(position_, length))) return {};
+    position_ += length;
+    return core::NewString(pickle_.data + position_ - length, length, status_);
+  }
+
+  // "module\nname\n" becomes the string "module.name".
+  Value ReadGlobal() {
+    int64_t length = 0;
+    int64_t first_break = -1;
+    for (; pickle_.Has(position_ + length, 1); ++length) {
+      if (pickle_.data[position_ + length] != '\n') continue;
+      if (first_break >= 0) break;
+      first_break = length;
+    }
+    Value name = ReadString(length);
+    Read(1);
+    if (status_.ok()) name.string()->data()[first_break] = '.';
+    return name;
+  }
+
+  void Push(Value value) {
+    if (!stack_.Append(std::move(value))) status_.OutOfMemory();
+  }
+
+  Value Pop() {
+    if (!Require(!stack_.empty())) return {};
+    Value top = std::move(stack_.back());
+    stack_.Truncate(stack_.size() - 1);
+    return top;
+  }
+
+  // The number of values since the last mark.
+  int64_t PopMark() {
+    if (!Require(!marks_.empty())) return 0;
+    const int64_t count = stack_.size() - marks_.back();
+    marks_.Truncate(marks_.size() - 1);
+    return count;
+  }
+
+  // Moves the top `count` values into the container below them. A dict's keys
+  // are distinct already, so they are not looked up.
+  void Fill(Kind kind, int64_t count) {
+    const int64_t first = stack_.size() - count;
+    if (!Require(count >= 0 && first > 0 && stack_[first - 1].is(kind) &&
+                 (kind != Kind::kDict || count % 2 == 0))) {
+      return;
+    }
+    for (int64_t i = first; i < stack_.size(); ++i)
+      core::Append(stack_[first - 1], std::move(stack_[i]), status_);
+    stack_.Truncate(first);
+  }
+
+  void MakeTuple(int64_t count) {
+    if (!Require(count >= 0 && count <= stack_.size())) return;
+    Value tuple =
+        core::NewSequence(Kind::kTuple, stack_.end() - count, count, status_);
+    stack_.Truncate(stack_.size() - count);
+    Push(std::move(tuple));
+  }
+
+  void Remember(int64_t index) {
+    // Picklers number their memos in order.
+    if (!Require(!stack_.empty() && index <= memo_.size())) return;
+    if (index < memo_.size()) {
+      memo_[index] = stack_.back();
+    } else if (!memo_.Append(stack_.back())) {
+      status_.OutOfMemory();
+    }
+  }
+
+  void Build() {
+    Value state = Pop();
+    if (!Require(!stack_.empty() && stack_.back().is(Kind::kObject))) return;
+    core::PendingState* const pending = source_.objects->Extend();
+    if (pending == nullptr) {
+      status_.OutOfMemory();
+      return;
+    }
+    pending->object = stack_.back();
+    pending->state = std::move(state);
+  }
+
+  void Call(PickleOpcode opcode) {
+    const Value args = Pop();
+    const Value callee = Pop();
+    if (opcode == kReduce) return Push(Reduce(callee.text(), args, status_));
+    Value object = core::NewSequence(Kind::kObject, status_);
+    if (status_.ok()) object.sequence()->type = callee;
+    Push(std::move(object));
+  }
+
+  void Step(PickleOpcode opcode) {
+    switch (opcode) {
+      case kProto:
+        Read(1);
+        return;
+      case kMark:
+        if (!marks_.Append(stack_.size())) status_.OutOfMemory();
+        return;
+      case kNone:
+        return Push({});
+      case kNewTrue:
+      case kNewFalse:
+        return Push(opcode == kNewTrue);
+      case kBinInt1:
+      case kBinInt2:
+        return Push(Read(opcode == kBinInt1 ? 1 : 2));
+      case kBinInt:
+      case kLong1:
+        return Push(ReadSigned(opcode == kBinInt ? 4 : Read(1)));
+      case kBinFloat:
+        return Push(std::bit_cast<double>(__builtin_bswap64(Read(8))));
+      case kBinUnicode:
+        return Push(ReadString(Read(4)));
+      case kGlobal:
+        return Push(ReadGlobal());
+      case kEmptyList:
+      case kEmptyDict:
+        return Push(core::NewSequence(
+            opcode == kEmptyList ? Kind::kList : Kind::kDict, status_));
+      case kEmptyTuple:
+        return MakeTuple(0);
+      case kTuple1:
+      case kTuple2:
+      case kTuple3:
+        return MakeTuple(opcode - kTuple1 + 1);
+      case kTuple:
+        return MakeTuple(PopMark());
+      case kAppend:
+      case kAppends:
+        return Fill(Kind::kList, opcode == kAppend ? 1 : PopMark());
+      case kSetItem:
+      case kSetItems:
+        return Fill(Kind::kDict, opcode == kSetItem ? 2 : PopMark());
+      case kBinPut:
+      case kLongBinPut:
+        return Remember(Read(opcode == kBinPut ? 1 : 4));
+      case kBinGet:
+      case kLongBinGet: {
+        const int64_t index = Read(opcode == kBinGet ? 1 : 4);
+        if (Require(index < memo_.size())) Push(memo_[index]);
+        return;
+      }
+      case kBinPersId:
+        return Push(LoadStorage(Pop(), source_, status_));
+      case kReduce:
+      case kNewObj:
+        return Call(opcode);
+      case kBuild:
+        return Build();
+      default:
+        Require(false);
+    }
+  }
+
+  const Bytes pickle_;
+  const PickleSource& source_;
+  core::Status& status_;
+  int64_t position_ = 0;
+  core::Vector<Value> stack_;
+  core::Vector<Value> memo_;
+  core::Vector<int64_t> marks_;
+};
+
+}  // namespace
+
+Value Unpickle(Bytes pickle, const PickleSource& source, core::Status& status) {
+  return Unpickler(pickle, source, status).Run();
+}
+
+}  // namespace whittle::loader

@@ -1,0 +1,27 @@
+#ifndef WHITTLE_RUNTIME_LOADER_PICKLE_H_
+#define WHITTLE_RUNTIME_LOADER_PICKLE_H_
+
+#include "runtime/core/program.h"
+#include "runtime/core/tensor.h"
+#include "runtime/loader/zip.h"
+
+namespace whittle::loader {
+
+// Where a pickle's tensors come from, and where its objects go.
+struct PickleSource {
+  const ZipArchive* archive;
+  core::Storage* file;        // Tensors borrow its bytes.
+  const char* tensor_folder;  // Such as "data/".
+  // Gets each object, still empty, with its saved state; inner ones first.
+  core::Vector<core::PendingState>* objects;
+};
+
+// Reads the subset of Python's pickle format that TorchScript writes. It only
+// builds data: nothing is ever called by name. Gives None after failing
+// `status`.
+core::Value Unpickle(Bytes pickle, const PickleSource& source,
+                     core::Status& status);
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_PICKLE_H_

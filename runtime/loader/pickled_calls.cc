@@ -1,0 +1,96 @@
+#include "runtime/loader/pickled_calls.h"
+
+#include <cstring>
+
+namespace whittle::loader {
+namespace {
+
+using core::Kind;
+using core::Value;
+
+bool StartsWith(const char* text, const char* prefix) {
+  return std::strncmp(text, prefix, std::strlen(prefix)) == 0;
+}
+
+bool FindStorageDType(const char* storage_class, DType& dtype) {
+  static constexpr struct {
+    char name[9];
+    DType dtype;
+  } kStorages[] = {{"Byte", DType::kUInt8},    {"Char", DType::kInt8},
+                   {"Short", DType::kInt16},   {"Int", DType::kInt32},
+                   {"Long", DType::kInt64},    {"Half", DType::kFloat16},
+                   {"Float", DType::kFloat32}, {"Double", DType::kFloat64},
+                   {"Bool", DType::kBool},     {"BFloat16", DType::kBFloat16}};
+  if (!StartsWith(storage_class, "torch.")) return false;
+  for (const auto& storage : kStorages) {
+    dtype = storage.dtype;
+    if (StartsWith(storage_class + 6, storage.name)) return true;
+  }
+  return false;
+}
+
+core::Dims ToDims(const Value& tuple) {
+  core::Dims dims;
+  for (int64_t i = 0; i < tuple.size(); ++i) dims.Append(tuple[i].integer());
+  return dims;
+}
+
+}  // namespace
+
+Value LoadStorage(const Value& id, const PickleSource& source,
+                  core::Status& status) {
+  DType dtype{};
+  if (!FindStorageDType(id[1].text(), dtype)) {
+    status.Fail(
+        "{} is not supported: quantized and complex models cannot run; export "
+        "a float one",
+        id[1].text());
+  }
+  if (!StartsWith(id[3].text(), "cpu")) {
+    status.Fail("the weights were saved on {}; call model.cpu() before saving",
+                id[3].text());
+  }
+  const Bytes bytes =
+      source.archive->Find(source.tensor_folder, id[2].text(), status);
+  if (!bytes.found())
+    status.Fail("the file is damaged: record {}{} is missing",
+                source.tensor_folder, id[2].text());
+  if (!status.ok()) return {};
+
+  const Value storage =
+      core::NewBorrowedStorage(bytes.data, bytes.size, source.file, status);
+  // PyTorch aligns records, but a buffer that holds the file may be anywhere.
+  const bool aligned =
+      reinterpret_cast<uintptr_t>(bytes.data) % ElementSize(dtype) == 0;
+  if (!status.ok() ||
+      (!aligned && !core::MakeWritable(storage.storage(), status)))
+    return {};
+  return core::NewTensor(storage.storage(), dtype,
+                         {bytes.size / ElementSize(dtype)}, {1}, 0, status);
+}
+
+Value Reduce(const char* function, const Value& args, core::Status& status) {
+  const core::Tensor* const whole = args[0].tensor();
+  if (StartsWith(function, "torch._utils._rebuild_tensor") &&
+      whole != nullptr) {
+    return core::NewTensor(whole->storage, whole->dtype, ToDims(args[2]),
+                           ToDims(args[3]), args[1].integer(), status);
+  }
+  // These only add a type or requires_grad to their first argument.
+  if (StartsWith(function, "torch.jit._pickle.") ||
+      StartsWith(function, "torch._utils._rebuild_parameter")) {
+    return args[0];
+  }
+  if (StartsWith(function, "collections.OrderedDict"))
+    return core::NewSequence(Kind::kDict, status);
+  if (StartsWith(function, "torch.device")) {
+    if (StartsWith(args[0].text(), "cpu")) return Value::Device();
+    status.Fail("the model uses the device {}; export it on the CPU",
+                args[0].text());
+  }
+  status.Fail("the model holds a value made by {}, which is not supported",
+              function);
+  return {};
+}
+
+}  // namespace whittle::loader

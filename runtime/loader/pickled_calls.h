@@ -1,0 +1,22 @@
+// What PyTorch's pickles mean by the functions and persistent ids they name.
+
+#ifndef WHITTLE_RUNTIME_LOADER_PICKLED_CALLS_H_
+#define WHITTLE_RUNTIME_LOADER_PICKLED_CALLS_H_
+
+#include "runtime/core/value.h"
+#include "runtime/loader/pickle.h"
+
+namespace whittle::loader {
+
+// For the id ("storage", "torch.FloatStorage", key, device, count), returns a
+// one-dimensional tensor over the record's bytes.
+core::Value LoadStorage(const core::Value& id, const PickleSource& source,
+                        core::Status& status);
+
+// The value that one of a fixed set of functions would return for `args`.
+core::Value Reduce(const char* function, const core::Value& args,
+                   core::Status& status);
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_PICKLED_CALLS_H_

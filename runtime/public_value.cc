@@ -1,0 +1,135 @@
+#include <cstring>
+#include <new>
+
+#include "runtime/access.h"
+#include "runtime/core/dtype_set.h"
+#include "runtime/core/tensor.h"
+#include "runtime/whittle.h"
+
+namespace whittle {
+namespace {
+
+using internal::Access;
+
+const core::Value& Inner(const Value* value) { return Access::Inner(*value); }
+
+// Indexed by Value::Kind.
+constexpr core::Kind kInnerKinds[] = {
+    core::Kind::kNone,   core::Kind::kBool,   core::Kind::kInt,
+    core::Kind::kDouble, core::Kind::kString, core::Kind::kTensor,
+    core::Kind::kList,   core::Kind::kTuple,  core::Kind::kDict};
+
+}  // namespace
+
+Value::Value() { new (state_) core::Value(); }
+Value::Value(bool flag) { new (state_) core::Value(flag); }
+Value::Value(int number) { new (state_) core::Value(number); }
+Value::Value(int64_t number) { new (state_) core::Value(number); }
+Value::Value(double number) { new (state_) core::Value(number); }
+
+Value::Value(const char* text) : Value() {
+  core::Status status;
+  if (text != nullptr)
+    Access::Inner(*this) = core::NewString(text, std::strlen(text), status);
+  failed_ = !status.ok();
+}
+
+Value::Value(const Value& other) : failed_(other.failed_) {
+  new (state_) core::Value(Inner(&other));
+}
+
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): core::Value handles it.
+Value& Value::operator=(const Value& other) {
+  Access::Inner(*this) = Inner(&other);
+  failed_ = other.failed_;
+  return *this;
+}
+
+Value::~Value() { Access::Inner(*this).~Value(); }
+
+Value Value::Tensor(DType dtype, const void* elements, const int64_t* shape,
+                    int rank) {
+  if (rank < 0 || !core::IsDTypeNumber(static_cast<int>(dtype)))
+    return Access::Wrap({}, true);
+  core::Dims sizes;
+  for (int dim = 0; dim < rank; ++dim) sizes.Append(shape[dim]);
+  core::Status status;
+  const core::Value tensor = core::NewContiguousTensor(dtype, sizes, status);
+  const int64_t bytes = status.ok() ? sizes.Product() * ElementSize(dtype) : 0;
+  if (bytes > 0 && elements == nullptr) return Access::Wrap({}, true);
+  if (bytes > 0) std::memcpy(tensor.tensor()->data(), elements, bytes);
+  return Access::Wrap(tensor, !status.ok());
+}
+
+Value Value::Container(Kind kind, const Value* items, size_t count) {
+  const bool is_dict = kind == Kind::kDict && count % 2 == 0;
+  if (kind != Kind::kList && kind != Kind::kTuple && !is_dict)
+    return Access::Wrap({}, true);
+  core::Status status;
+  const core::Value container =
+      core::NewSequence(kInnerKinds[static_cast<int>(kind)], status);
+  for (size_t i = 0; i < count && status.ok(); ++i) {
+    if (items[i].failed_) return items[i];
+    if (!is_dict) {
+      core::Append(container, Inner(&items[i]), status);
+    } else if (i % 2 == 1) {
+      core::SetItem(container.sequence(), Inner(&items[i - 1]),
+                    Inner(&items[i]), status);
+    }
+  }
+  return Access::Wrap(container, !status.ok());
+}
+
+Value::Kind Value::kind() const {
+  int index = 0;
+  while (index < static_cast<int>(Kind::kOther) &&
+         !Inner(this).is(kInnerKinds[index]))
+    ++index;
+  return static_cast<Kind>(index);
+}
+
+bool Value::as_bool() const { return Inner(this).flag(); }
+int64_t Value::as_int() const { return Inner(this).integer(); }
+double Value::as_float() const { return Inner(this).real(); }
+const char* Value::as_string() const { return Inner(this).text(); }
+
+DType Value::dtype() const {
+  return kind() == Kind::kTensor ? Inner(this).tensor()->dtype : DType{};
+}
+int Value::rank() const {
+  return kind() == Kind::kTensor ? Inner(this).tensor()->rank() : 0;
+}
+const int64_t* Value::shape() const {
+  return kind() == Kind::kTensor ? Inner(this).tensor()->sizes.begin()
+                                 : nullptr;
+}
+int64_t Value::element_count() const {
+  return kind() == Kind::kTensor ? Inner(this).tensor()->numel() : 0;
+}
+const void* Value::raw_data() const {
+  return kind() == Kind::kTensor ? Inner(this).tensor()->data() : nullptr;
+}
+
+int64_t Value::size() const {
+  if (kind() == Kind::kOther) return 0;
+  return kind() == Kind::kDict ? Inner(this).size() / 2 : Inner(this).size();
+}
+
+Value Value::operator[](int64_t index) const {
+  if (index < 0 || index >= size()) return {};
+  return Access::Wrap(
+      Inner(this)[kind() == Kind::kDict ? 2 * index + 1 : index]);
+}
+
+Value Value::key(int64_t index) const {
+  if (kind() != Kind::kDict || index < 0 || index >= size()) return {};
+  return Access::Wrap(Inner(this)[2 * index]);
+}
+
+Value Value::Find(const Value& key) const {
+  if (kind() != Kind::kDict) return {};
+  return Access::Wrap(
+      Inner(this)[core::FindKey(Inner(this).sequence(), Inner(&key))]);
+}
+
+}  // namespace whittle

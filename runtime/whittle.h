@@ -1,0 +1,212 @@
+// Whittle's C++ API. This header is C++14, and needs no exceptions or RTTI.
+//
+//   auto model = whittle::Model::Load(whittle::runtimes::app_rt(), "net.ptl");
+//   if (!model.ok()) return puts(model.error());
+//   auto scores = model->Forward({whittle::Value::Tensor(pixels, {1, 64})});
+//   if (!scores.ok()) return puts(scores.error());
+//   float first = scores->data<float>()[0];
+
+#ifndef WHITTLE_RUNTIME_WHITTLE_H_
+#define WHITTLE_RUNTIME_WHITTLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+#include "runtime/core/dtype.h"
+
+#pragma GCC visibility push(default)
+
+namespace whittle {
+
+// The operators that a pruned_runtime target holds. The target //app:rt has the
+// header "app/rt.h", which declares whittle::runtimes::app_rt().
+struct Runtime;
+
+namespace internal {
+
+struct Access;
+
+// Owns the text of an error. Null stands for success.
+class Message {
+ public:
+  Message() = default;
+  Message(Message&& other) noexcept
+      : text_(std::exchange(other.text_, nullptr)) {}
+  Message& operator=(Message&& other) noexcept {
+    std::swap(text_, other.text_);
+    return *this;
+  }
+  ~Message();
+
+  const char* text() const { return text_; }
+
+ private:
+  friend struct Access;
+  const char* text_ = nullptr;
+};
+
+constexpr DType DTypeOf(const bool*) { return DType::kBool; }
+constexpr DType DTypeOf(const uint8_t*) { return DType::kUInt8; }
+constexpr DType DTypeOf(const int8_t*) { return DType::kInt8; }
+constexpr DType DTypeOf(const int16_t*) { return DType::kInt16; }
+constexpr DType DTypeOf(const int32_t*) { return DType::kInt32; }
+constexpr DType DTypeOf(const int64_t*) { return DType::kInt64; }
+constexpr DType DTypeOf(const float*) { return DType::kFloat32; }
+constexpr DType DTypeOf(const double*) { return DType::kFloat64; }
+
+}  // namespace internal
+
+// A T, or an error that names the cause. After an error the T is empty, and
+// still safe to use.
+template <typename T>
+class Result {
+ public:
+  bool ok() const { return message_.text() == nullptr; }
+  // "" if it is ok. The text lives as long as the Result.
+  const char* error() const { return ok() ? "" : message_.text(); }
+
+  T& operator*() { return value_; }
+  const T& operator*() const { return value_; }
+  T* operator->() { return &value_; }
+  const T* operator->() const { return &value_; }
+
+ private:
+  friend struct internal::Access;
+  Result() = default;
+
+  T value_;
+  internal::Message message_;
+};
+
+// An input or a result: None, a number, a string, a tensor, or a list, tuple or
+// dict of values. Copies are cheap and share their contents. A value stays
+// valid for as long as you hold it, even after its model is gone.
+//
+// An accessor for another kind gives 0, "", null or None. A value that could
+// not be made, for lack of memory or a valid shape, makes Model::Run fail.
+class Value {
+ public:
+  enum class Kind {
+    kNone,
+    kBool,
+    kInt,
+    kFloat,
+    kString,
+    kTensor,
+    kList,
+    kTuple,
+    kDict,
+    kOther
+  };
+
+  // NOLINTBEGIN(google-explicit-constructor): so that inputs read like
+  // Python's.
+  Value();
+  Value(bool flag);
+  Value(int number);
+  Value(int64_t number);
+  Value(double number);
+  Value(const char* text);
+  Value(const void*) = delete;
+  // NOLINTEND(google-explicit-constructor)
+
+  // Copies the elements, which are in row-major order.
+  template <typename T>
+  static Value Tensor(const T* elements, std::initializer_list<int64_t> shape) {
+    return Tensor(internal::DTypeOf(elements), elements, shape.begin(),
+                  static_cast<int>(shape.size()));
+  }
+  static Value Tensor(DType dtype, const void* elements, const int64_t* shape,
+                      int rank);
+
+  static Value List(std::initializer_list<Value> items) {
+    return Container(Kind::kList, items.begin(), items.size());
+  }
+  static Value Tuple(std::initializer_list<Value> items) {
+    return Container(Kind::kTuple, items.begin(), items.size());
+  }
+  // Keys and values in turn.
+  static Value Dict(std::initializer_list<Value> items) {
+    return Container(Kind::kDict, items.begin(), items.size());
+  }
+  // Any of those three, from an array.
+  static Value Container(Kind kind, const Value* items, size_t count);
+
+  Value(const Value& other);
+  Value& operator=(const Value& other);
+  ~Value();
+
+  Kind kind() const;
+
+  bool as_bool() const;
+  int64_t as_int() const;
+  double as_float() const;
+  const char* as_string() const;
+
+  // A tensor. Its elements are always dense and in row-major order.
+  DType dtype() const;
+  int rank() const;
+  const int64_t* shape() const;
+  int64_t element_count() const;
+  const void* raw_data() const;
+  // Null unless the tensor's dtype is T.
+  template <typename T>
+  const T* data() const {
+    const T* const elements = static_cast<const T*>(raw_data());
+    return dtype() == internal::DTypeOf(elements) ? elements : nullptr;
+  }
+
+  // A list, a tuple or a dict, whose items are its values in order.
+  int64_t size() const;
+  Value operator[](int64_t index) const;
+  Value key(int64_t index) const;
+  Value Find(const Value& key) const;
+
+ private:
+  friend struct internal::Access;
+
+  alignas(8) unsigned char state_[16];
+  bool failed_ = false;
+};
+
+// A loaded model. One thread at a time may use it.
+class Model {
+ public:
+  // Maps the file into memory, so it must not be changed while it is in use.
+  static Result<Model> Load(const Runtime& runtime, const char* path);
+  // Uses the weights in place and never writes to them. The buffer may be at
+  // any address, and must outlive the model and the values that it returns.
+  static Result<Model> Load(const Runtime& runtime, const void* buffer,
+                            size_t size);
+
+  Model() = default;
+  Model(Model&& other) noexcept
+      : program_(std::exchange(other.program_, nullptr)) {}
+  Model& operator=(Model&& other) noexcept {
+    std::swap(program_, other.program_);
+    return *this;
+  }
+  ~Model();
+
+  // Inputs that are left out take the method's defaults.
+  Result<Value> Forward(std::initializer_list<Value> inputs) {
+    return Run("forward", inputs);
+  }
+  Result<Value> Run(const char* method, std::initializer_list<Value> inputs) {
+    return Run(method, inputs.begin(), inputs.size());
+  }
+  Result<Value> Run(const char* method, const Value* inputs, size_t count);
+
+ private:
+  friend struct internal::Access;
+
+  void* program_ = nullptr;
+};
+
+}  // namespace whittle
+
+#pragma GCC visibility pop
+
+#endif  // WHITTLE_RUNTIME_WHITTLE_H_
