@@ -31,8 +31,10 @@ static_assert((kernels::kCopy.id & core::kKernelUntyped) != 0 &&
   std::exit(1);
 }
 
-Schema InPlaceForm(Schema schema) {
+// `overload` is empty, or a dot and the name that replaces the schema's own.
+Schema InPlaceForm(Schema schema, std::string_view overload) {
   const size_t end = schema.name_without_overload().size();
+  if (!overload.empty()) schema.name.replace(end, std::string::npos, overload);
   if (schema.name.starts_with("aten::__")) {
     schema.name.insert(8, "i");  // __and__ becomes __iand__.
   } else {
@@ -83,8 +85,8 @@ void AddForms(std::string_view text, const ops::Declaration& declaration,
       Reject(schema->name,
              "only an operator that returns one tensor has other forms");
     }
-    if (form == "in_place") {
-      Add(InPlaceForm(*schema), Form::kInPlace, declaration, operators);
+    if (absl::ConsumePrefix(&form, "in_place")) {
+      Add(InPlaceForm(*schema, form), Form::kInPlace, declaration, operators);
     } else {
       Add(OutForm(*schema, form), Form::kOut, declaration, operators);
     }

@@ -50,7 +50,8 @@ enum class DTypeRule : uint8_t {
 struct Traits {
   // One letter for each result: 'w' for the working dtype, 'b' for bool, 'l'
   // for int64, 'f' for that of the first tensor argument, 'a' for the working
-  // dtype or one of `also`. Missing letters are 'w'.
+  // dtype or one of `also`, 'd' for the working dtype with float64 in place of
+  // float32. Missing letters are 'w'.
   const char* results = "";
   // Other dtypes that it may cast to and from, and launch kernels for.
   core::DTypeSet also = 0;
@@ -73,7 +74,8 @@ struct Declaration {
   const kernels::KernelInfo* kernels[12];
   // PyTorch's schemas, with their alias annotations, separated by semicolons.
   // Brackets after one add its other forms, which share the function:
-  // `in_place`, and the overload name of the `out` form.
+  // `in_place` (`in_place.NAME` if its overload name differs), and the overload
+  // name of the `out` form.
   const char* schemas;
   Traits traits;
 };
