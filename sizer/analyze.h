@@ -43,6 +43,13 @@ struct AnalyzeOptions {
 absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
                                        const AnalyzeOptions& options = {});
 
+// Why an operator, kernel or symbol is linked: the chain of references that
+// keeps it, back to a model or to the program's start. It needs the side files,
+// or a binary that was itself linked with --emit-relocs.
+absl::StatusOr<std::string> Explain(const std::string& path,
+                                    const SideFiles& side_files,
+                                    std::string_view name);
+
 }  // namespace whittle::sizer
 
 #endif  // WHITTLE_SIZER_ANALYZE_H_

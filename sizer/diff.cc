@@ -142,6 +142,13 @@ absl::Status CheckComparable(const v1::Report& base, const v1::Report& head) {
         "the baseline is of another compiler: it was built by ",
         Quoted(base.compiler()), ", and this by ", Quoted(head.compiler())));
   }
+  if (base.compilation_mode() != head.compilation_mode() &&
+      !base.compilation_mode().empty() && !head.compilation_mode().empty()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the baseline is of another compilation mode: it was built with ",
+        Quoted(base.compilation_mode()), ", and this with ",
+        Quoted(head.compilation_mode())));
+  }
   return absl::OkStatus();
 }
 

@@ -14,7 +14,8 @@ namespace whittle::sizer {
 // compared.
 v1::Diff DiffReports(const v1::Report& base, const v1::Report& head);
 
-// FailedPrecondition if the reports are of different platforms or compilers.
+// FailedPrecondition if the reports are of different platforms, compilers or
+// compilation modes.
 absl::Status CheckComparable(const v1::Report& base, const v1::Report& head);
 
 // The change of one size, with its kind, delta and percentage.

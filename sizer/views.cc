@@ -316,6 +316,23 @@ std::string RenderDiff(const v1::Diff& diff, const ViewOptions& options) {
   return document.Take();
 }
 
+std::string RenderComparison(const v1::Report& report, const v1::Report* base,
+                             const ViewOptions& options) {
+  if (base == nullptr ||
+      (!report.operators().empty() && base->operators().empty())) {
+    return RenderReport(report, options);
+  }
+  return RenderDiff(DiffReports(*base, report), options);
+}
+
+std::string RenderRefusal(const absl::Status& error, const v1::Report& report,
+                          const ViewOptions& options) {
+  Document document = NewDocument(options);
+  document.AddHeading(absl::StrCat("FAILED: ", report.name(),
+                                   " cannot be compared: ", error.message()));
+  return document.Take();
+}
+
 std::string RenderBudgetResult(const v1::BudgetResult& result,
                                const v1::Report& report,
                                const ViewOptions& options) {

@@ -1,0 +1,45 @@
+// The parts of BinaryFile that each know one format.
+
+#ifndef WHITTLE_SIZER_BINARY_FORMATS_H_
+#define WHITTLE_SIZER_BINARY_FORMATS_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "host/status_macros.h"
+#include "llvm/Object/ObjectFile.h"
+#include "sizer/binary/binary.h"
+
+namespace whittle::sizer {
+
+inline absl::Status ToStatus(llvm::Error error) {
+  if (!error) return absl::OkStatus();
+  return absl::InvalidArgumentError(llvm::toString(std::move(error)));
+}
+
+template <typename T>
+absl::StatusOr<T> ToStatusOr(llvm::Expected<T> value) {
+  if (!value) return ToStatus(value.takeError());
+  return std::move(*value);
+}
+
+// In an ELF layout, the first sections are the file's own, by their index.
+absl::StatusOr<Layout> ReadElf(const llvm::object::ObjectFile& file);
+absl::StatusOr<Layout> ReadMachO(const llvm::object::ObjectFile& file);
+absl::StatusOr<Layout> ReadWasm(const llvm::object::ObjectFile& file);
+
+// Sets the symbols' sources from DWARF. Damage to it costs only a note.
+void ReadSources(const llvm::object::ObjectFile& file, Layout& layout);
+
+absl::StatusOr<ReferenceGraph> ReadElfReferences(
+    const llvm::object::ObjectFile& file,
+    std::vector<ReferenceGraph::Array> arrays);
+
+absl::StatusOr<StrippedSize> StripAndCompress(llvm::object::Binary& binary,
+                                              bool exact_compression);
+
+}  // namespace whittle::sizer
+
+#endif  // WHITTLE_SIZER_BINARY_FORMATS_H_

@@ -1,0 +1,146 @@
+// Strips with llvm-strip's own code and settings, so the sizes agree to the
+// byte.
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "llvm/ObjCopy/ConfigManager.h"
+#include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/ArchiveWriter.h"
+#include "llvm/Support/raw_ostream.h"
+#include "sizer/binary/formats.h"
+
+namespace whittle::sizer {
+namespace {
+
+namespace object = llvm::object;
+
+constexpr size_t kLargestExact = size_t{16} << 20;
+// Each sample is larger than deflate's window, so it compresses like the whole.
+constexpr size_t kSampleSize = size_t{96} << 10;
+constexpr size_t kSampleCount = 32;
+
+// Counts the bytes that gzip would make of `bytes`.
+int64_t GzipSize(std::string_view bytes) {
+  constexpr int kGzipWindowBits = 15 + 16;
+  z_stream stream = {};
+  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, 8,
+               Z_DEFAULT_STRATEGY);
+  Bytef discarded[1 << 14];
+  for (int result = Z_OK; result == Z_OK;) {
+    if (stream.avail_in == 0) {
+      stream.next_in =
+          reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+      stream.avail_in = std::min(bytes.size(), size_t{1} << 30);
+      bytes.remove_prefix(stream.avail_in);
+    }
+    stream.next_out = discarded;
+    stream.avail_out = sizeof(discarded);
+    result = deflate(&stream, bytes.empty() ? Z_FINISH : Z_NO_FLUSH);
+  }
+  const auto size = static_cast<int64_t>(stream.total_out);
+  deflateEnd(&stream);
+  return size;
+}
+
+StrippedSize Measure(std::string_view bytes, bool exact) {
+  const auto size = static_cast<int64_t>(bytes.size());
+  if (exact || bytes.size() <= kLargestExact) return {size, GzipSize(bytes)};
+  const size_t stride = bytes.size() / kSampleCount;
+  int64_t sampled = 0;
+  for (size_t i = 0; i < kSampleCount; ++i) {
+    sampled += GzipSize(
+        bytes.substr(i * stride + (stride - kSampleSize) / 2, kSampleSize));
+  }
+  return {size, static_cast<int64_t>(sampled * stride / kSampleSize), true};
+}
+
+// Measures a file that is written in one piece, without making a copy of it.
+class MeasuringStream : public llvm::raw_ostream {
+ public:
+  explicit MeasuringStream(bool exact)
+      : llvm::raw_ostream(/*unbuffered=*/true), exact_(exact) {}
+
+  const StrippedSize& size() const { return size_; }
+
+ private:
+  void write_impl(const char* data, size_t count) override {
+    const StrippedSize piece = Measure({data, count}, exact_);
+    size_.bytes += piece.bytes;
+    size_.compressed_bytes += piece.compressed_bytes;
+    size_.compressed_is_estimate |= piece.compressed_is_estimate;
+  }
+  uint64_t current_pos() const override { return size_.bytes; }
+
+  bool exact_;
+  StrippedSize size_;
+};
+
+absl::Status StripTo(object::Binary& binary, llvm::raw_ostream& out) {
+  llvm::objcopy::ConfigManager config;
+  config.Common.StripAll = true;
+  // A Mach-O signature holds the file's name.
+  config.Common.InputFilename = binary.getFileName();
+  config.Common.OutputFilename = binary.getFileName();
+  return ToStatus(llvm::objcopy::executeObjcopyOnBinary(config, binary, out));
+}
+
+// LLVM's own function for this writes to a file.
+absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> StripArchive(
+    const object::Archive& archive) {
+  llvm::Error error = llvm::Error::success();
+  std::vector<object::Archive::Child> children;
+  for (const auto& child : archive.children(error)) children.push_back(child);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(std::move(error)));
+
+  std::vector<llvm::NewArchiveMember> members;
+  for (const object::Archive::Child& child : children) {
+    WHITTLE_ASSIGN_OR_RETURN(
+        llvm::NewArchiveMember member,
+        ToStatusOr(llvm::NewArchiveMember::getOldMember(child, true)));
+    // llvm-strip refuses a member that is not an object. It is kept as it is.
+    if (const auto binary = ToStatusOr(child.getAsBinary());
+        binary.ok() && (*binary)->isObject()) {
+      std::string stripped;
+      llvm::raw_string_ostream out(stripped);
+      WHITTLE_RETURN_IF_ERROR(StripTo(**binary, out));
+      member.Buf =
+          llvm::MemoryBuffer::getMemBufferCopy(stripped, member.MemberName);
+      member.MemberName = member.Buf->getBufferIdentifier();
+    }
+    members.push_back(std::move(member));
+  }
+  auto kind = archive.kind();
+  if (kind == object::Archive::K_BSD && !members.empty() &&
+      members[0].detectKindFromObject() == object::Archive::K_DARWIN) {
+    kind = object::Archive::K_DARWIN;
+  }
+  return ToStatusOr(llvm::writeArchiveToBuffer(
+      members,
+      archive.hasSymbolTable() ? llvm::SymtabWritingMode::NormalSymtab
+                               : llvm::SymtabWritingMode::NoSymtab,
+      kind, /*Deterministic=*/true, /*Thin=*/false, llvm::consumeError));
+}
+
+}  // namespace
+
+absl::StatusOr<StrippedSize> StripAndCompress(object::Binary& binary,
+                                              bool exact_compression) {
+  if (const auto* archive = llvm::dyn_cast<object::Archive>(&binary)) {
+    WHITTLE_ASSIGN_OR_RETURN(const auto stripped, StripArchive(*archive));
+    return Measure(stripped->getBuffer(), exact_compression);
+  }
+  if (binary.isELF()) {
+    MeasuringStream out(exact_compression);
+    WHITTLE_RETURN_IF_ERROR(StripTo(binary, out));
+    return out.size();
+  }
+  std::string stripped;
+  llvm::raw_string_ostream out(stripped);
+  WHITTLE_RETURN_IF_ERROR(StripTo(binary, out));
+  return Measure(stripped, exact_compression);
+}
+
+}  // namespace whittle::sizer
