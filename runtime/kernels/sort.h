@@ -1,0 +1,67 @@
+// Sorting, and searching what is sorted. NaN counts as the largest value, and
+// equal values keep their order. Indices and counts are int64.
+
+#ifndef WHITTLE_RUNTIME_KERNELS_SORT_H_
+#define WHITTLE_RUNTIME_KERNELS_SORT_H_
+
+#include "runtime/kernels/kernel.h"
+#include "runtime/kernels/lanes.h"
+
+namespace whittle::kernels {
+
+// Gives the values and indices of the first `kept` elements of each sorted
+// lane.
+struct SortParams {
+  Lanes lanes;
+  int64_t kept;
+  int64_t descending;
+};
+inline constexpr Kernel<SortParams> kSort{"sort", kNumbersAndBool};
+
+// Gives the value and index of the element that is number `rank`, from 1, in
+// each sorted lane. The third output is scratch for `rank` indices.
+struct RankParams {
+  Lanes lanes;
+  int64_t rank;
+  int64_t nan_wins;  // A lane with a NaN gives the first of them.
+};
+inline constexpr Kernel<RankParams> kElementOfRank{"element_of_rank",
+                                                   kNumbersAndBool};
+
+// For each of [rows, count] values, gives where it would go in its row of
+// [rows, length] boundaries, which an optional third input puts in order. Finds
+// that input invalid if it points outside the row.
+struct SearchParams {
+  int64_t rows;
+  int64_t count;
+  int64_t length;
+  int64_t after_equals;
+};
+inline constexpr Kernel<SearchParams> kSearchSorted{"search_sorted",
+                                                    kNumbersAndBool};
+
+// Tells whether each of `count` values is one of `length` others.
+struct MembershipParams {
+  int64_t count;
+  int64_t length;
+  int64_t invert;
+};
+inline constexpr Kernel<MembershipParams> kIsMember{"is_member",
+                                                    kNumbersAndBool};
+
+// Finds the runs of equal neighbours among that many elements. Gives each run's
+// value, each element's run, each run's length and the number of runs. An
+// optional second input says where each element was before it was sorted.
+inline constexpr Kernel<int64_t> kFindRuns{"find_runs", kNumbersAndBool};
+
+// Adds the second input's weights, or ones, to the bins that the first names.
+// Finds a bin that does not exist invalid.
+struct BinParams {
+  int64_t count;
+  int64_t bins;
+};
+inline constexpr Kernel<BinParams> kAddToBins{"add_to_bins", kFloats | 1U << 4};
+
+}  // namespace whittle::kernels
+
+#endif  // WHITTLE_RUNTIME_KERNELS_SORT_H_

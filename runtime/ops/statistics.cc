@@ -1,0 +1,287 @@
+// Variances, norms and distances.
+
+#include <cmath>
+#include <cstring>
+
+#include "runtime/kernels/arithmetic.h"
+#include "runtime/kernels/choices.h"
+#include "runtime/kernels/reduce.h"
+#include "runtime/kernels/unary.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+DType CheckFloating(OperatorCall& call, DType dtype) {
+  call.Check(IsFloating(dtype), "needs a floating dtype, not {}", dtype);
+  return dtype;
+}
+
+// The overloads are (self, unbiased) and (self, dim, correction or unbiased,
+// keepdim).
+void ReturnSpread(OperatorCall& call, bool root, bool with_mean) {
+  Tensor* const self = call.tensor(0);
+  const bool whole = call.arg_count() == 2;
+  const Reduction reduction = PlanReduction(
+      call, self, CheckFloating(call, self->dtype),
+      whole ? kEveryDim : DimSetOf(call, call.arg(1), self->rank()),
+      call.flag(3));
+  const DType compute = reduction.input->dtype;
+  Tensor* spread = call.NewTensor(compute, reduction.sizes);
+  Tensor* const mean = call.NewTensor(compute, reduction.sizes);
+  call.Launch(kernels::kVariance, compute,
+              {reduction.lanes, call.real(whole ? 1 : 2, 1)}, {spread, mean},
+              {reduction.input});
+  if (root) spread = Map(call, kernels::kSqrt, compute, {spread});
+  call.Return(Convert(call, spread, self->dtype));
+  if (with_mean) call.Return(Convert(call, mean, self->dtype));
+}
+
+Tensor* NormOf(OperatorCall& call, Tensor* self, DType dtype, double order,
+               const Value& dims, bool keepdim) {
+  const Reduction reduction =
+      PlanReduction(call, self, CheckFloating(call, dtype),
+                    DimSetOf(call, dims, self->rank()), keepdim);
+  if (order < 0 || order == HUGE_VAL) CheckLanesNotEmpty(call, reduction);
+  return Reduce(call,
+                order == 2 ? ReduceId(kernels::kEuclideanNorm)
+                           : ReduceId(kernels::kVectorNorm),
+                reduction, order);
+}
+
+// An operand of cosine_similarity, divided by its length.
+Tensor* UnitVectors(OperatorCall& call, Tensor* vectors, DType dtype,
+                    const Dims& sizes) {
+  vectors = Expanded(call, Convert(call, vectors, dtype), sizes);
+  const Reduction reduction = PlanReduction(
+      call, vectors, dtype, DimSetOf(call, call.arg(2), sizes.rank()), true);
+  Tensor* const lengths =
+      Map(call, kernels::kMaximum, dtype,
+          {Reduce(call, kernels::kEuclideanNorm, reduction), call.arg(3)});
+  return Map(call, kernels::kDiv, dtype, {vectors, lengths});
+}
+
+Tensor* Difference(OperatorCall& call, DType dtype) {
+  return Map(call, kernels::kAdd, dtype, {call.arg(0), call.arg(1), -1});
+}
+
+Dims BatchSizes(const Tensor* matrices) {
+  Dims sizes;
+  for (int dim = 0; dim + 2 < matrices->rank(); ++dim)
+    sizes.Append(matrices->sizes[dim]);
+  return sizes;
+}
+
+Tensor* DenseBatches(OperatorCall& call, Tensor* matrices, Dims sizes,
+                     DType dtype) {
+  sizes.Append(matrices->sizes[matrices->rank() - 2]);
+  sizes.Append(matrices->sizes[matrices->rank() - 1]);
+  return Dense(call, Expanded(call, matrices, sizes), ComputeType(dtype));
+}
+
+void ReturnDistances(OperatorCall& call, kernels::DistanceParams params,
+                     const Dims& sizes, Tensor* a, Tensor* b) {
+  const DType dtype = CheckFloating(call, call.tensor(0)->dtype);
+  call.Check(params.order >= 0, "p cannot be negative");
+  Tensor* const out = call.NewTensor(a->dtype, sizes);
+  if (out->numel() == 0) params.batches = 0;
+  call.Launch(kernels::kDistances, a->dtype, params, {out}, {a, b});
+  call.Return(Convert(call, out, dtype));
+}
+
+}  // namespace
+
+void Variance(OperatorCall& call) { ReturnSpread(call, false, false); }
+void VarianceAndMean(OperatorCall& call) { ReturnSpread(call, false, true); }
+void Deviation(OperatorCall& call) { ReturnSpread(call, true, false); }
+void DeviationAndMean(OperatorCall& call) { ReturnSpread(call, true, true); }
+
+// The arguments are self, order, dim, keepdim and dtype, or the first few.
+void VectorNorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Return(NormOf(call, self, call.dtype(4, self->dtype), call.real(1, 2),
+                     call.arg(2), call.flag(3)));
+}
+
+void WholeNormAs(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Return(NormOf(call, self, call.dtype(2, self->dtype), call.real(1, 2),
+                     {}, false));
+}
+
+void FrobeniusNorm(OperatorCall& call) {
+  call.Return(
+      Reduce(call, kernels::kEuclideanNorm,
+             PlanReduction(call, CheckFloating(call, call.tensor(0)->dtype))));
+}
+
+void LinalgNorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t count = call.given(2) ? call.arg(2).size() : self->rank();
+  const bool named = call.arg(1).is(Kind::kString);
+  call.Check(named ? count == 2 && std::strcmp(call.text(1), "fro") == 0
+                   : count == 1 || !call.given(1),
+             "only vector norms and the Frobenius norm are supported");
+  call.Return(NormOf(call, self, call.dtype(4, self->dtype),
+                     named ? 2 : call.real(1, 2), call.arg(2), call.flag(3)));
+}
+
+void WholeDistance(OperatorCall& call) {
+  const DType dtype = ResultType({call.arg(0), call.arg(1)});
+  call.Return(
+      NormOf(call, Difference(call, dtype), dtype, call.real(2), {}, false));
+}
+
+void PairwiseDistance(OperatorCall& call) {
+  const DType dtype = FloatingOrDefault(ResultType({call.arg(0), call.arg(1)}));
+  Tensor* const shifted = Map(call, kernels::kAdd, dtype,
+                              {Difference(call, dtype), call.arg(3), 1});
+  call.Return(NormOf(call, shifted, dtype, call.real(2), -1, call.flag(4)));
+}
+
+void CosineSimilarity(OperatorCall& call) {
+  const DType dtype =
+      CheckFloating(call, ResultType({call.arg(0), call.arg(1)}));
+  const DType compute = ComputeType(dtype);
+  Dims sizes = call.tensor(0)->sizes;
+  if (!Broadcast(call, sizes, call.tensor(1)->sizes)) return;
+  Tensor* const products =
+      Map(call, kernels::kMul, compute,
+          {UnitVectors(call, call.tensor(0), compute, sizes),
+           UnitVectors(call, call.tensor(1), compute, sizes)});
+  const Reduction reduction =
+      PlanReduction(call, products, compute,
+                    DimSetOf(call, call.arg(2), sizes.rank()), false);
+  call.Return(Convert(call, Reduce(call, kernels::kSum, reduction), dtype));
+}
+
+void Cdist(OperatorCall& call) {
+  Tensor* a = call.tensor(0);
+  Tensor* b = call.tensor(1);
+  const int64_t length = a->sizes[a->rank() - 1];
+  Dims sizes = BatchSizes(a);
+  if (!call.Check(
+          a->rank() >= 2 && b->rank() >= 2 && b->sizes[b->rank() - 1] == length,
+          "needs matrices with rows of one length, not shapes {} and {}",
+          a->sizes, b->sizes) ||
+      !Broadcast(call, sizes, BatchSizes(b))) {
+    return;
+  }
+  const kernels::DistanceParams params = {
+      sizes.Product(), a->sizes[a->rank() - 2], b->sizes[b->rank() - 2], length,
+      call.real(2)};
+  b = DenseBatches(call, b, sizes, a->dtype);
+  a = DenseBatches(call, a, sizes, a->dtype);
+  sizes.Append(params.rows);
+  sizes.Append(params.other_rows);
+  ReturnDistances(call, params, sizes, a, b);
+}
+
+void Pdist(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t rows = self->sizes[0];
+  if (!call.Check(self->rank() == 2 && rows <= INT32_MAX,
+                  "needs a matrix of fewer than 2^31 rows, not shape {}",
+                  self->sizes))
+    return;
+  ReturnDistances(call, {1, rows, rows, self->sizes[1], call.real(1)},
+                  {rows * (rows - 1) / 2},
+                  Dense(call, self, ComputeType(self->dtype)), nullptr);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Variance),
+     DTypeRule::kFirst,
+     {&kernels::kVariance},
+     "aten::var(Tensor self, bool unbiased=True) -> Tensor;"
+     "aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> Tensor;"
+     "aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> Tensor"},
+    {WHITTLE_FUNCTION(VarianceAndMean),
+     DTypeRule::kFirst,
+     {&kernels::kVariance},
+     "aten::var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor);"
+     "aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> (Tensor, Tensor);"
+     "aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> (Tensor, Tensor)"},
+    {WHITTLE_FUNCTION(Deviation),
+     DTypeRule::kFirst,
+     {&kernels::kVariance, &kernels::kSqrt},
+     "aten::std(Tensor self, bool unbiased=True) -> Tensor;"
+     "aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> Tensor;"
+     "aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> Tensor"},
+    {WHITTLE_FUNCTION(DeviationAndMean),
+     DTypeRule::kFirst,
+     {&kernels::kVariance, &kernels::kSqrt},
+     "aten::std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor);"
+     "aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> (Tensor, Tensor);"
+     "aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> (Tensor, Tensor)"},
+    {WHITTLE_FUNCTION(VectorNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, "
+     "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor [out];"
+     "aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor;"
+     "aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool "
+     "keepdim=False) -> Tensor [out];"
+     "aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool "
+     "keepdim, *, ScalarType dtype) -> Tensor"},
+    {WHITTLE_FUNCTION(WholeNormAs),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) "
+     "-> Tensor"},
+    {WHITTLE_FUNCTION(FrobeniusNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm},
+     "aten::frobenius_norm.dim(Tensor self, int[1] dim, bool keepdim=False) -> "
+     "Tensor"},
+    {WHITTLE_FUNCTION(LinalgNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool "
+     "keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
+     "aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool "
+     "keepdim=False, *, ScalarType? dtype=None) -> Tensor"},
+    {WHITTLE_FUNCTION(WholeDistance),
+     DTypeRule::kPromote,
+     {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor"},
+    {WHITTLE_FUNCTION(PairwiseDistance),
+     DTypeRule::kPromoteToFloat,
+     {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float "
+     "eps=1e-06, bool keepdim=False) -> Tensor"},
+    {WHITTLE_FUNCTION(CosineSimilarity),
+     DTypeRule::kPromote,
+     {&kernels::kEuclideanNorm, &kernels::kMaximum, &kernels::kDiv,
+      &kernels::kMul, &kernels::kSum},
+     "aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float "
+     "eps=1e-08) -> Tensor"},
+    {WHITTLE_FUNCTION(Cdist),
+     DTypeRule::kFirst,
+     {&kernels::kDistances},
+     "aten::cdist(Tensor x1, Tensor x2, float p=2.0, int? compute_mode=None) "
+     "-> Tensor;"
+     "aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) "
+     "-> Tensor"},
+    {WHITTLE_FUNCTION(Pdist),
+     DTypeRule::kFirst,
+     {&kernels::kDistances},
+     "aten::pdist(Tensor self, float p=2.0) -> Tensor;"
+     "aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(statistics, kOperators);
+
+}  // namespace whittle::ops

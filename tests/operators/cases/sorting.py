@@ -1,0 +1,35 @@
+
+from tests.operators.harness import ALL, NUMBERS, case, refused, special, t
+
+x = t(2, 3, 4, 5)
+# PyTorch leaves open which of equal elements topk and kthvalue choose.
+distinct = t(3, 24).argsort().float()
+repeats = (t(4, 9) * 2).round() + 0.0
+FLAGS = ((False, False), (True, False), (False, True), (True, True))
+
+CASES = [
+    *(case("aten::sort", x, dim, dim == 1) for dim in (0, 1, -1)),
+    *(case("aten::sort", y) for y in (t(), t(0, 3), t(3, 0), t(1), t(700))),
+    *(
+        case("aten::sort.stable", y, stable=True, descending=descending, dtypes=ALL)
+        for y in (repeats, special().repeat(2))
+        for descending in (False, True)
+    ),
+    case("aten::argsort", x, 2, True),
+    case("aten::argsort.stable", repeats, stable=True, dim=0, dtypes=ALL),
+    *(case("aten::topk", distinct, k, -1, k != 5, dtypes=NUMBERS) for k in (0, 1, 5, 6, 24)),
+    *(case("aten::topk", y, k, 0) for y, k in ((x, 1), (special(), 3), (t(), 1), (t(2, 0), 1))),
+    *(case("aten::kthvalue", distinct, k, 1, k == 1, dtypes=NUMBERS) for k in (1, 7, 24)),
+    *(case("aten::kthvalue", y, k, 0) for y, k in ((x, 2), (special(), 13), (t(), 1))),
+    *(case("aten::median", y, dtypes=NUMBERS[:2]) for y in (x, special(), t(), t(0))),
+    *(case("aten::median.dim", repeats, dim, dim == 0, dtypes=ALL) for dim in (0, 1)),
+    case("aten::median.dim", special().roll(2).repeat(2), 0),
+    *(case("aten::_unique2", repeats, True, *flags, dtypes=NUMBERS) for flags in FLAGS),
+    *(case("aten::_unique2", y, True, True, True) for y in (t(), t(0, 2), repeats > 0, repeats.half())),
+    case("aten::_unique", repeats, True, True),
+    *(case("aten::unique_consecutive", repeats, *flags, dtypes=ALL) for flags in FLAGS),
+    *(refused(f"aten::{op}", x, k, saying="5 elements") for op in ("topk", "kthvalue") for k in (-1, 6)),
+    refused("aten::median.dim", t(2, 0), 1, saying="empty"),
+    refused("aten::sort", x, 4, saying="out of range"),
+    refused("aten::unique_consecutive", x, dim=0, saying="not supported"),
+]
