@@ -1,0 +1,128 @@
+// Convolutions and transposed convolutions in one to three dimensions.
+
+#include <cstring>
+
+#include "runtime/ops/support/convolve.h"
+#include "runtime/ops/support/declaration.h"
+
+namespace whittle::ops {
+namespace {
+
+// In two dimensions, a channels-last input or weight gives such a result.
+MemoryFormat ResultFormat(const Tensor* input, const Tensor* weight) {
+  const bool last = SuggestedFormat(input) == MemoryFormat::kChannelsLast ||
+                    SuggestedFormat(weight) == MemoryFormat::kChannelsLast;
+  return last && weight->rank() == 4 ? MemoryFormat::kChannelsLast
+                                     : MemoryFormat::kContiguous;
+}
+
+// All the schemas start with input, weight, bias, stride and padding.
+ConvolutionArguments ArgumentsOf(OperatorCall& call, int rank,
+                                 int dilation_index, int groups_index) {
+  return {.rank = rank,
+          .input = call.tensor(0),
+          .weight = call.tensor(1),
+          .bias = call.tensor(2),
+          .stride = call.arg(3),
+          .padding = call.arg(4),
+          .dilation = call.arg(dilation_index),
+          .groups = call.integer(groups_index),
+          .format = ResultFormat(call.tensor(0), call.tensor(1))};
+}
+
+void Conv(OperatorCall& call, int rank) {
+  const char* const mode = call.text(4);
+  call.Check(!call.arg(4).is(Kind::kString) || std::strcmp(mode, "same") == 0 ||
+                 std::strcmp(mode, "valid") == 0,
+             "padding must be \"same\" or \"valid\", not \"{}\"", mode);
+  ReturnConvolution(call, ArgumentsOf(call, rank, 5, 6));
+}
+
+void ConvTranspose(OperatorCall& call, int rank) {
+  ReturnTransposedConvolution(call, ArgumentsOf(call, rank, 7, 6), call.arg(5));
+}
+
+}  // namespace
+
+void Conv1d(OperatorCall& call) { Conv(call, 1); }
+void Conv2d(OperatorCall& call) { Conv(call, 2); }
+void Conv3d(OperatorCall& call) { Conv(call, 3); }
+void ConvolutionMode(OperatorCall& call) {
+  Conv(call, call.tensor(1)->rank() - 2);
+}
+void ConvTranspose1d(OperatorCall& call) { ConvTranspose(call, 1); }
+void ConvTranspose2d(OperatorCall& call) { ConvTranspose(call, 2); }
+void ConvTranspose3d(OperatorCall& call) { ConvTranspose(call, 3); }
+
+void Convolution(OperatorCall& call) {
+  const ConvolutionArguments args =
+      ArgumentsOf(call, call.tensor(1)->rank() - 2, 5, 8);
+  call.Check(args.input->rank() == args.weight->rank(),
+             "an input of shape {} does not fit a weight of shape {}",
+             args.input->sizes, args.weight->sizes);
+  if (call.flag(6)) return ReturnTransposedConvolution(call, args, call.arg(7));
+  ReturnConvolution(call, args);
+}
+
+#define WHITTLE_CONV_SCHEMAS(n)                                               \
+  "aten::conv" #n "d(Tensor input, Tensor weight, Tensor? bias=None, int[" #n \
+  "] stride=1, int[" #n "] padding=0, int[" #n                                \
+  "] dilation=1, int groups=1) -> Tensor;"                                    \
+  "aten::conv" #n                                                             \
+  "d.padding(Tensor input, Tensor weight, Tensor? bias=None, int[" #n         \
+  "] stride=1, str padding=\"valid\", int[" #n                                \
+  "] dilation=1, int groups=1) -> Tensor"
+#define WHITTLE_CONV_TRANSPOSE_SCHEMA(n, overload)           \
+  "aten::conv_transpose" #n "d" overload                     \
+  "(Tensor input, Tensor weight, Tensor? bias=None, int[" #n \
+  "] stride=1, int[" #n "] padding=0, int[" #n               \
+  "] output_padding=0, int groups=1, int[" #n "] dilation=1) -> Tensor"
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Conv1d),
+     DTypeRule::kFirst,
+     {&kernels::kConvolution},
+     WHITTLE_CONV_SCHEMAS(1)},
+    {WHITTLE_FUNCTION(Conv2d),
+     DTypeRule::kFirst,
+     {&kernels::kConvolution},
+     WHITTLE_CONV_SCHEMAS(2)},
+    {WHITTLE_FUNCTION(Conv3d),
+     DTypeRule::kFirst,
+     {&kernels::kConvolution},
+     WHITTLE_CONV_SCHEMAS(3)},
+    {WHITTLE_FUNCTION(ConvolutionMode),
+     DTypeRule::kFirst,
+     {&kernels::kConvolution},
+     "aten::_convolution_mode(Tensor input, Tensor weight, Tensor? bias, int[] "
+     "stride, str padding, int[] dilation, int groups) -> Tensor"},
+    {WHITTLE_FUNCTION(ConvTranspose1d),
+     DTypeRule::kFirst,
+     {&kernels::kTransposedConvolution},
+     WHITTLE_CONV_TRANSPOSE_SCHEMA(1, "")},
+    {WHITTLE_FUNCTION(ConvTranspose2d),
+     DTypeRule::kFirst,
+     {&kernels::kTransposedConvolution},
+     WHITTLE_CONV_TRANSPOSE_SCHEMA(2, ".input")},
+    {WHITTLE_FUNCTION(ConvTranspose3d),
+     DTypeRule::kFirst,
+     {&kernels::kTransposedConvolution},
+     WHITTLE_CONV_TRANSPOSE_SCHEMA(3, ".input")},
+    {WHITTLE_FUNCTION(Convolution),
+     DTypeRule::kFirst,
+     {&kernels::kConvolution, &kernels::kTransposedConvolution},
+     "aten::convolution(Tensor input, Tensor weight, Tensor? bias, int[] "
+     "stride, int[] padding, int[] dilation, bool transposed, int[] "
+     "output_padding, int groups) -> Tensor [out];"
+     "aten::_convolution(Tensor input, Tensor weight, Tensor? bias, int[] "
+     "stride, int[] padding, int[] dilation, bool transposed, int[] "
+     "output_padding, int groups, bool benchmark, bool deterministic, bool "
+     "cudnn_enabled, bool allow_tf32) -> Tensor;"
+     "aten::_convolution.deprecated(Tensor input, Tensor weight, Tensor? bias, "
+     "int[] stride, int[] padding, int[] dilation, bool transposed, int[] "
+     "output_padding, int groups, bool benchmark, bool deterministic, bool "
+     "cudnn_enabled) -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(convolution, kOperators);
+
+}  // namespace whittle::ops
