@@ -1,5 +1,6 @@
 """size_report and size_test. docs/size-gates.md is their manual."""
 
+load(":push.bzl", "push_target")
 load(":size_aspect.bzl", "SIZER_TOOL", "SideFilesInfo", "main_file", "package_name", "run_sizer", "size_aspect")
 
 SizeReportInfo = provider(
@@ -74,6 +75,7 @@ def size_report(name, binary, base = None, **kwargs):
     """Says where a binary's bytes went. `bazel run` prints it.
 
     It writes NAME.json, NAME.txt, NAME.md and NAME.html, which are targets too.
+    `bazel run :NAME.push` sends it to the size service.
 
     Args:
       name: The target's name.
@@ -91,6 +93,7 @@ def size_report(name, binary, base = None, **kwargs):
         text = name + ".txt",
         **kwargs
     )
+    push_target(name = name + ".push", report = name + ".json", common = kwargs)
 
 def _size_test_impl(ctx):
     report = ctx.actions.declare_file(ctx.label.name + ".report.json")
