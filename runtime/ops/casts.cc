@@ -1,0 +1,163 @@
+// Copies, and changes of dtype or memory format. The only device is the CPU.
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/creation.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/forms.h"
+#include "runtime/ops/support/layout.h"
+
+namespace whittle::ops {
+namespace {
+
+// `flags` is the index of non_blocking, which copy and memory_format follow.
+void ReturnAs(OperatorCall& call, DType dtype, int flags) {
+  Tensor* const self = call.tensor(0);
+  const MemoryFormat format =
+      FormatArgument(call, flags + 2, self->rank(), MemoryFormat::kPreserve);
+  const bool stays =
+      dtype == self->dtype && !call.flag(flags + 1) &&
+      (format == MemoryFormat::kPreserve || format == SuggestedFormat(self));
+  call.Return(stays ? self
+                    : CopyAs(call, self, dtype, StridesLike(self, format)));
+}
+
+DType DTypeOrOwn(OperatorCall& call, int index) {
+  return call.dtype(index, call.tensor(0)->dtype);
+}
+
+}  // namespace
+
+void ToDType(OperatorCall& call) { ReturnAs(call, DTypeOrOwn(call, 1), 2); }
+void ToDevice(OperatorCall& call) { ReturnAs(call, DTypeOrOwn(call, 2), 3); }
+void ToOther(OperatorCall& call) { ReturnAs(call, call.tensor(1)->dtype, 2); }
+void ToSame(OperatorCall& call) { ReturnAs(call, call.tensor(0)->dtype, 1); }
+void ToOptions(OperatorCall& call) {
+  ReturnAs(call, OptionsDType(call, 1, call.tensor(0)->dtype), 5);
+}
+
+void ToCopy(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const MemoryFormat format =
+      FormatArgument(call, 6, self->rank(), MemoryFormat::kPreserve);
+  call.Return(CopyAs(call, self, OptionsDType(call, 1, self->dtype),
+                     StridesLike(self, format)));
+}
+
+void TensorClone(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const MemoryFormat format =
+      FormatArgument(call, 1, self->rank(), MemoryFormat::kPreserve);
+  call.Return(CopyAs(call, self, self->dtype, StridesLike(self, format)));
+}
+
+void MakeContiguous(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const MemoryFormat format =
+      FormatArgument(call, 1, self->rank(), MemoryFormat::kContiguous);
+  if (IsContiguousIn(format, self)) return call.Return(self);
+  call.Check(format != MemoryFormat::kPreserve,
+             "preserve_format names no layout");
+  call.Return(CopyAs(call, self, self->dtype, StridesIn(format, self->sizes)));
+}
+
+void DenseCopy(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Return(CopyAs(call, self, self->dtype, ContiguousStrides(self->sizes)));
+}
+
+void CopyToSelf(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  if (CheckWritable(call, self)) CopyInto(call, self, call.tensor(1));
+  call.Return(self);
+}
+
+void CopyLikeSelf(OperatorCall& call) {
+  const Tensor* const self = call.tensor(0);
+  Tensor* const out =
+      call.NewTensor(self->dtype, self->sizes, ExactStrides(self));
+  CopyInto(call, out, call.tensor(1));
+  call.Return(out);
+}
+
+void AssertTensorMetadata(OperatorCall& call) {
+  const Tensor* const self = call.tensor(0);
+  call.Check((!call.given(1) || call.dims(1) == self->sizes) &&
+                 (!call.given(2) || call.dims(2) == self->strides) &&
+                 DTypeOrOwn(call, 3) == self->dtype && call.integer(5) == 0,
+             "the model was not exported for {} of shape {} and strides {}",
+             self->dtype, self->sizes, self->strides);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(ToDType),
+     DTypeRule::kFirst,
+     {},
+     "aten::to.dtype(Tensor(a) self, ScalarType dtype, bool "
+     "non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) "
+     "-> Tensor(a);"
+     "aten::to.prim_dtype(Tensor(a) self, ScalarType? dtype=None, bool "
+     "non_blocking=False, bool copy=False) -> Tensor(a|b)"},
+    {WHITTLE_FUNCTION(ToDevice),
+     DTypeRule::kFirst,
+     {},
+     "aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool "
+     "non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) "
+     "-> Tensor(a);"
+     "aten::to.prim_Device(Tensor(a) self, Device? device, ScalarType? "
+     "dtype=None, bool non_blocking=False, bool copy=False) -> Tensor(a|b)"},
+    {WHITTLE_FUNCTION(ToOther),
+     DTypeRule::kLast,
+     {},
+     "aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, "
+     "bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a);"
+     "aten::type_as(Tensor self, Tensor other) -> Tensor"},
+    {WHITTLE_FUNCTION(ToSame),
+     DTypeRule::kNone,
+     {},
+     "aten::to.prim_other(Tensor(a) self, bool non_blocking=False, bool "
+     "copy=False) -> Tensor(a|b)"},
+    {WHITTLE_FUNCTION(ToOptions),
+     DTypeRule::kFirst,
+     {},
+     "aten::to.dtype_layout(Tensor(a) self, *, " WHITTLE_TENSOR_OPTIONS
+     ", bool non_blocking=False, bool copy=False, MemoryFormat? "
+     "memory_format=None) -> Tensor(a)"},
+    {WHITTLE_FUNCTION(ToCopy),
+     DTypeRule::kFirst,
+     {},
+     "aten::_to_copy(Tensor self, *, " WHITTLE_TENSOR_OPTIONS
+     ", bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor"},
+    {WHITTLE_FUNCTION(TensorClone),
+     DTypeRule::kNone,
+     {},
+     "aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor"},
+    {WHITTLE_FUNCTION(MakeContiguous),
+     DTypeRule::kNone,
+     {},
+     "aten::contiguous(Tensor(a) self, *, MemoryFormat "
+     "memory_format=contiguous_format) -> Tensor(a)"},
+    {WHITTLE_FUNCTION(DenseCopy),
+     DTypeRule::kNone,
+     {},
+     "aten::lift_fresh_copy(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(CopyToSelf),
+     DTypeRule::kFirst,
+     {},
+     "aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> "
+     "Tensor(a!);"
+     "aten::copy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)"},
+    {WHITTLE_FUNCTION(CopyLikeSelf),
+     DTypeRule::kFirst,
+     {},
+     "aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor"},
+    {WHITTLE_FUNCTION(AssertTensorMetadata),
+     DTypeRule::kNone,
+     {},
+     "aten::_assert_tensor_metadata(Tensor a, int[]? size=None, int[]? "
+     "stride=None, ScalarType? dtype=None, *, Device? device=None, Layout? "
+     "layout=None) -> ()",
+     {.has_side_effects = true}},
+};
+WHITTLE_OPERATOR_FAMILY(casts, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,266 @@
+// Tensors that are uninitialised, or filled with one number.
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/creation.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/forms.h"
+#include "runtime/ops/support/layout.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/shaping.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+// For the new_... operators.
+Tensor* NewFromSelf(OperatorCall& call) {
+  return NewWithOptions(call, call.dims(1), call.tensor(0)->dtype);
+}
+
+void ReturnFilled(OperatorCall& call, Tensor* tensor, const Value& number) {
+  call.Return(FillChecked(call, tensor, number));
+}
+
+Tensor* NewForFill(OperatorCall& call) {
+  const Tensor* const self = call.tensor(0);
+  return call.NewTensor(self->dtype, self->sizes, PreservedStrides(self));
+}
+
+void ReturnFilledFromTensor(OperatorCall& call, Tensor* tensor) {
+  Tensor* const value = call.tensor(1);
+  call.Check(value->rank() == 0, "the value must be 0-d, not of shape {}",
+             value->sizes);
+  CopyInto(call, tensor, value);
+  call.Return(tensor);
+}
+
+}  // namespace
+
+void EmptyTensor(OperatorCall& call) {
+  const Dims sizes = call.dims(0);
+  const MemoryFormat format =
+      FormatArgument(call, 5, sizes.rank(), MemoryFormat::kContiguous);
+  call.Return(call.NewTensor(OptionsDType(call, 1, DType::kFloat32), sizes,
+                             StridesIn(format, sizes)));
+}
+
+void EmptyStrided(OperatorCall& call) {
+  call.Return(call.NewTensor(OptionsDType(call, 2, DType::kFloat32),
+                             call.dims(0), call.dims(1)));
+}
+
+void EmptyPermuted(OperatorCall& call) {
+  const Dims sizes = call.dims(0);
+  const Dims outermost_first = call.dims(1);
+  call.Check(outermost_first.rank() == sizes.rank(),
+             "{} is no order for shape {}", outermost_first, sizes);
+  DimBits(call, outermost_first, sizes.rank());
+  Dims order;
+  for (int64_t dim : outermost_first)
+    order.Insert(0, call.WrapDim(dim, sizes.rank()));
+  call.Return(call.NewTensor(OptionsDType(call, 2, DType::kFloat32), sizes,
+                             StridesInOrder(sizes, order)));
+}
+
+void Zeros(OperatorCall& call) {
+  call.Return(Fill(call, NewWithOptions(call, call.dims(0)), 0));
+}
+void Ones(OperatorCall& call) {
+  call.Return(Fill(call, NewWithOptions(call, call.dims(0)), 1));
+}
+void FullTensor(OperatorCall& call) {
+  const Value& number = call.arg(1);
+  ReturnFilled(call, NewWithOptions(call, call.dims(0), DTypeOfNumber(number)),
+               number);
+}
+void ScalarTensor(OperatorCall& call) {
+  ReturnFilled(call, NewWithOptions(call, {}), call.arg(0));
+}
+
+void Eye(OperatorCall& call) {
+  const int64_t rows = call.integer(0);
+  const bool square = call.arg_count() == 5;
+  Tensor* const out =
+      NewWithOptions(call, {rows, square ? rows : call.integer(1)});
+  Fill(call, DiagonalOf(call, Fill(call, out, 0), 0, 0, 1), 1);
+  call.Return(out);
+}
+
+void EmptyLike(OperatorCall& call) { call.Return(NewLikeSelf(call)); }
+void ZerosLike(OperatorCall& call) {
+  call.Return(Fill(call, NewLikeSelf(call), 0));
+}
+void OnesLike(OperatorCall& call) {
+  call.Return(Fill(call, NewLikeSelf(call), 1));
+}
+void FullLike(OperatorCall& call) {
+  ReturnFilled(call, NewLikeSelf(call), call.arg(1));
+}
+
+void NewEmpty(OperatorCall& call) { call.Return(NewFromSelf(call)); }
+void NewEmptyStrided(OperatorCall& call) {
+  call.Return(call.NewTensor(OptionsDType(call, 3, call.tensor(0)->dtype),
+                             call.dims(1), call.dims(2)));
+}
+void NewZeros(OperatorCall& call) {
+  call.Return(Fill(call, NewFromSelf(call), 0));
+}
+void NewOnes(OperatorCall& call) {
+  call.Return(Fill(call, NewFromSelf(call), 1));
+}
+void NewFull(OperatorCall& call) {
+  ReturnFilled(call, NewFromSelf(call), call.arg(2));
+}
+
+// zero and zero_ have no second argument, and None counts as 0.
+void FillCopy(OperatorCall& call) {
+  ReturnFilled(call, NewForFill(call), call.arg(1));
+}
+void FillSelf(OperatorCall& call) {
+  ReturnFilled(call, call.tensor(0), call.arg(1));
+}
+void FillCopyFromTensor(OperatorCall& call) {
+  ReturnFilledFromTensor(call, NewForFill(call));
+}
+void FillSelfFromTensor(OperatorCall& call) {
+  ReturnFilledFromTensor(call, call.tensor(0));
+}
+
+void ResizeSelf(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const Tensor* const other = call.tensor(1);
+  const Dims sizes = other != nullptr ? other->sizes : call.dims(1);
+  call.Return(self);
+  if (sizes == self->sizes && !call.given(2)) return;
+  MemoryFormat format =
+      FormatArgument(call, 2, sizes.rank(), MemoryFormat::kContiguous);
+  if (format == MemoryFormat::kPreserve && other != nullptr)
+    format = SuggestedFormat(other);
+  // The bytes stay as they lie in the storage, whatever the old strides were.
+  const int64_t room =
+      self->storage->size / ElementSize(self->dtype) - self->offset;
+  Tensor* memory = self;
+  if (sizes.Product() > room) {
+    memory = call.NewTensor(self->dtype, sizes);
+    if (room > 0) {
+      CopyInto(call, call.View(memory, {room}, {1}, 0),
+               call.View(self, {room}, {1}, self->offset));
+    }
+  }
+  Rebind(call, self,
+         call.View(memory, sizes, StridesIn(format, sizes), memory->offset));
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(EmptyTensor),
+     DTypeRule::kFactory,
+     {},
+     "aten::empty.memory_format(int[] size, *, " WHITTLE_LIKE_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(EmptyStrided),
+     DTypeRule::kFactory,
+     {},
+     "aten::empty_strided(int[] size, int[] stride, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(EmptyPermuted),
+     DTypeRule::kFactory,
+     {},
+     "aten::empty_permuted(int[] size, int[] physical_layout, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(Zeros),
+     DTypeRule::kFactory,
+     {},
+     "aten::zeros(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(Ones),
+     DTypeRule::kFactory,
+     {},
+     "aten::ones(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(FullTensor),
+     DTypeRule::kFactory,
+     {},
+     "aten::full(int[] size, Scalar fill_value, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(ScalarTensor),
+     DTypeRule::kNone,
+     {},
+     "aten::scalar_tensor(Scalar s, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     {.results = "a", .also = SetOf(DType::kFloat32)}},
+    {WHITTLE_FUNCTION(Eye),
+     DTypeRule::kFactory,
+     {},
+     "aten::eye(int n, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::eye.m(int n, int m, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(EmptyLike),
+     DTypeRule::kNone,
+     {},
+     "aten::empty_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(ZerosLike),
+     DTypeRule::kNone,
+     {},
+     "aten::zeros_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(OnesLike),
+     DTypeRule::kNone,
+     {},
+     "aten::ones_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(FullLike),
+     DTypeRule::kNone,
+     {},
+     "aten::full_like(Tensor self, Scalar fill_value, *, " WHITTLE_LIKE_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(NewEmpty),
+     DTypeRule::kNone,
+     {},
+     "aten::new_empty(Tensor self, int[] size, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(NewEmptyStrided),
+     DTypeRule::kNone,
+     {},
+     "aten::new_empty_strided(Tensor self, int[] size, int[] stride, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(NewZeros),
+     DTypeRule::kNone,
+     {},
+     "aten::new_zeros(Tensor self, int[] size, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(NewOnes),
+     DTypeRule::kNone,
+     {},
+     "aten::new_ones(Tensor self, int[] size, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(NewFull),
+     DTypeRule::kNone,
+     {},
+     "aten::new_full(Tensor self, int[] size, Scalar fill_value, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(FillCopy),
+     DTypeRule::kNone,
+     {},
+     "aten::fill.Scalar(Tensor self, Scalar value) -> Tensor;"
+     "aten::zero(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(FillSelf),
+     DTypeRule::kNone,
+     {},
+     "aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!);"
+     "aten::zero_(Tensor(a!) self) -> Tensor(a!);"
+     "aten::copy_.int(Tensor(a!) self, int other) -> Tensor(a!);"
+     "aten::copy_.float(Tensor(a!) self, float other) -> Tensor(a!)"},
+    {WHITTLE_FUNCTION(FillCopyFromTensor),
+     DTypeRule::kFirst,
+     {},
+     "aten::fill.Tensor(Tensor self, Tensor value) -> Tensor"},
+    {WHITTLE_FUNCTION(FillSelfFromTensor),
+     DTypeRule::kFirst,
+     {},
+     "aten::fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)"},
+    {WHITTLE_FUNCTION(ResizeSelf),
+     DTypeRule::kNone,
+     {},
+     "aten::resize_(Tensor(a!) self, int[] size, *, MemoryFormat? "
+     "memory_format=None) -> Tensor(a!);"
+     "aten::resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? "
+     "memory_format=None) -> Tensor(a!)",
+     {.results = "f"}},
+};
+WHITTLE_OPERATOR_FAMILY(factories, kOperators);
+
+}  // namespace whittle::ops
