@@ -28,6 +28,22 @@ struct RankParams {
 inline constexpr Kernel<RankParams> kElementOfRank{"element_of_rank",
                                                    kNumbersAndBool};
 
+// Gives [count, lanes] quantiles of sorted lanes that are not empty. The second
+// input has the `count` fractions, which are invalid outside [0, 1].
+enum class Interpolation : int64_t {
+  kLinear,
+  kLower,
+  kHigher,
+  kMidpoint,
+  kNearest
+};
+struct QuantileParams {
+  Lanes lanes;
+  int64_t count;
+  Interpolation interpolation;
+};
+inline constexpr Kernel<QuantileParams> kQuantiles{"quantiles", kFloats};
+
 // For each of [rows, count] values, gives where it would go in its row of
 // [rows, length] boundaries, which an optional third input puts in order. Finds
 // that input invalid if it points outside the row.

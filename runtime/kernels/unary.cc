@@ -5,6 +5,26 @@
 #include "runtime/kernels/fast_math.h"
 
 namespace whittle::kernels {
+namespace {
+
+// Newton's method, from Winitzki's approximation.
+[[gnu::noinline]] double InverseErf(double y) {
+  const double size = std::fabs(y);
+  if (size == 1) return y * HUGE_VAL;
+  const double log = std::log1p(-size) + std::log1p(size);
+  const double middle = 2 / (M_PI * 0.147) + log / 2;
+  double x = size < 0.01
+                 ? size
+                 : std::sqrt(std::sqrt(middle * middle - log / 0.147) - middle);
+  for (int step = 0; step < 4; ++step) {
+    const double excess =
+        size < 0.5 ? std::erf(x) - size : 1 - size - std::erfc(x);
+    x -= excess / (M_2_SQRTPI * std::exp(-x * x));
+  }
+  return std::copysign(x, y);
+}
+
+}  // namespace
 
 WHITTLE_MAP_KERNEL(exp, WHITTLE_FLOATS, [](T x) -> T { return FastExp(x); })
 WHITTLE_MAP_KERNEL(tanh, WHITTLE_FLOATS, [](T x) -> T { return FastTanh(x); })
@@ -36,6 +56,10 @@ WHITTLE_MAP_KERNEL(acosh, WHITTLE_FLOATS,
 WHITTLE_MAP_KERNEL(atanh, WHITTLE_FLOATS,
                    [](T x) -> T { return std::atanh(x); })
 WHITTLE_MAP_KERNEL(erfc, WHITTLE_FLOATS, [](T x) -> T { return std::erfc(x); })
+WHITTLE_MAP_KERNEL(erfinv, WHITTLE_FLOATS,
+                   [](T x) -> T { return InverseErf(x); })
+WHITTLE_MAP_KERNEL(lgamma, WHITTLE_FLOATS,
+                   [](T x) -> T { return std::lgamma(x); })
 WHITTLE_MAP_KERNEL(floor, WHITTLE_FLOATS,
                    [](T x) -> T { return std::floor(x); })
 WHITTLE_MAP_KERNEL(ceil, WHITTLE_FLOATS, [](T x) -> T { return std::ceil(x); })

@@ -30,6 +30,8 @@ inline constexpr MapKernel kAsinh{"asinh", kFloats};
 inline constexpr MapKernel kAcosh{"acosh", kFloats};
 inline constexpr MapKernel kAtanh{"atanh", kFloats};
 inline constexpr MapKernel kErfc{"erfc", kFloats};
+inline constexpr MapKernel kErfinv{"erfinv", kFloats};
+inline constexpr MapKernel kLgamma{"lgamma", kFloats};
 inline constexpr MapKernel kFloor{"floor", kFloats};
 inline constexpr MapKernel kCeil{"ceil", kFloats};
 inline constexpr MapKernel kTrunc{"trunc", kFloats};

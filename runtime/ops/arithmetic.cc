@@ -63,6 +63,10 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Sub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
+     "aten::subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> "
+     "Tensor [in_place];"
+     "aten::subtract.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> "
+     "Tensor [in_place];"
      "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor "
      "[in_place, out];"
      "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
@@ -77,12 +81,19 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kPromote,
      {&kernels::kMul},
      "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor [in_place, out];"
-     "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
+     "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
     {WHITTLE_FUNCTION(Div),
      DTypeRule::kPromoteToFloat,
      {&kernels::kDiv},
      "aten::div.Tensor(Tensor self, Tensor other) -> Tensor [in_place, out];"
-     "aten::div.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::div.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
+     "aten::divide.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::divide.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
+     "aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::true_divide.Scalar(Tensor self, Scalar other) -> Tensor "
+     "[in_place]"},
 };
 WHITTLE_OPERATOR_FAMILY(arithmetic, kOperators);
 

@@ -153,6 +153,9 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ReduceMinAndMax),
      DTypeRule::kFirst,
      {&kernels::kSmallest, &kernels::kLargest},
+     "aten::_aminmax(Tensor self) -> (Tensor, Tensor);"
+     "aten::_aminmax.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor, "
+     "Tensor);"
      "aten::aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> "
      "(Tensor min, Tensor max)"},
     {WHITTLE_FUNCTION(MaxWithIndices),

@@ -1,6 +1,7 @@
 // Sorting, the elements of given ranks, and unique values.
 
 #include <cmath>
+#include <cstring>
 
 #include "runtime/kernels/sort.h"
 #include "runtime/ops/support/copy.h"
@@ -66,6 +67,18 @@ void ReturnOfRank(OperatorCall& call, const Reduction& reduction, int64_t rank,
   if (call.given(1)) call.Return(indices);
 }
 
+kernels::Interpolation InterpolationNamed(OperatorCall& call,
+                                          const char* name) {
+  static constexpr char kNames[][9] = {"linear", "lower", "higher", "midpoint",
+                                       "nearest"};
+  for (const auto& known : kNames) {
+    if (std::strcmp(name, known) == 0)
+      return static_cast<kernels::Interpolation>(&known - kNames);
+  }
+  call.Fail("there is no interpolation called {}", name);
+  return {};
+}
+
 // What is not asked for is an empty tensor.
 void ReturnRuns(OperatorCall& call, const Sorted& elements, bool with_inverse,
                 bool with_counts) {
@@ -121,6 +134,33 @@ void Median(OperatorCall& call) {
   ReturnOfRank(call, reduction, (reduction.lanes.length + 1) / 2, true);
 }
 
+void Quantile(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const DType dtype = self->dtype;
+  Tensor* const fractions =
+      call.arg(1).is_number()
+          ? Fill(call, call.NewTensor(dtype, {}), call.arg(1))
+          : Dense(call, call.tensor(1), dtype);
+  call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
+             "needs float32 or float64, not {}", dtype);
+  call.Check(fractions->rank() <= 1, "q must be a number or a vector");
+  Reduction reduction =
+      PlanReduction(call, self, dtype,
+                    DimSetOf(call, call.arg(2), self->rank()), call.flag(3));
+  CheckLanesNotEmpty(call, reduction);
+  Tensor* const sorted = call.Scratch(dtype, self->numel());
+  call.Launch(
+      kernels::kSort, dtype, {reduction.lanes, reduction.lanes.length, 0},
+      {sorted, call.Scratch(DType::kInt64, self->numel())}, {reduction.input});
+  if (fractions->rank() == 1) reduction.sizes.Insert(0, fractions->numel());
+  Tensor* const out = call.NewTensor(dtype, reduction.sizes);
+  call.Launch(kernels::kQuantiles, dtype,
+              {reduction.lanes, fractions->numel(),
+               InterpolationNamed(call, call.text(4))},
+              {out}, {sorted, fractions}, "q must be between 0 and 1");
+  call.Return(out);
+}
+
 void Unique(OperatorCall& call) {
   Tensor* const flat =
       Reshaped(call, call.tensor(0), {call.tensor(0)->numel()});
@@ -129,7 +169,8 @@ void Unique(OperatorCall& call) {
 
 void UniqueConsecutive(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
-  call.Check(!call.given(3),
+  call.Check(!call.given(3) ||
+                 (self->rank() == 1 && call.WrapDim(call.integer(3), 1) == 0),
              "unique slices along a dimension are not supported");
   ReturnRuns(call, {Dense(call, self, ComputeType(self->dtype)), nullptr},
              call.flag(1), call.flag(2));
@@ -184,6 +225,13 @@ constexpr Declaration kOperators[] = {
      "aten::unique_consecutive(Tensor self, bool return_inverse=False, bool "
      "return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)",
      {.results = "wll", .reads_data = true}},
+    {WHITTLE_FUNCTION(Quantile),
+     DTypeRule::kFirst,
+     {&kernels::kSort, &kernels::kQuantiles},
+     "aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, "
+     "*, str interpolation=\"linear\") -> Tensor;"
+     "aten::quantile.scalar(Tensor self, float q, int? dim=None, bool "
+     "keepdim=False, *, str interpolation=\"linear\") -> Tensor"},
 };
 WHITTLE_OPERATOR_FAMILY(sorting, kOperators);
 

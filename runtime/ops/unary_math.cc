@@ -67,6 +67,8 @@ void Asinh(OperatorCall& call) { ReturnFloating(call, kernels::kAsinh); }
 void Acosh(OperatorCall& call) { ReturnFloating(call, kernels::kAcosh); }
 void Atanh(OperatorCall& call) { ReturnFloating(call, kernels::kAtanh); }
 void Erfc(OperatorCall& call) { ReturnFloating(call, kernels::kErfc); }
+void Erfinv(OperatorCall& call) { ReturnFloating(call, kernels::kErfinv); }
+void Lgamma(OperatorCall& call) { ReturnFloating(call, kernels::kLgamma); }
 void Rsqrt(OperatorCall& call) { ReturnFloating(call, kernels::kRsqrt); }
 void Reciprocal(OperatorCall& call) {
   ReturnFloating(call, kernels::kReciprocal);
@@ -213,6 +215,14 @@ constexpr Declaration kOperators[] = {
      {&kernels::kErfc},
      "aten::erfc(Tensor self) -> Tensor [in_place, out];"
      "aten::special_erfc(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(Erfinv),
+     DTypeRule::kPromoteToFloat,
+     {&kernels::kErfinv},
+     "aten::erfinv(Tensor self) -> Tensor [in_place, out]"},
+    {WHITTLE_FUNCTION(Lgamma),
+     DTypeRule::kPromoteToFloat,
+     {&kernels::kLgamma},
+     "aten::lgamma(Tensor self) -> Tensor [in_place, out]"},
     {WHITTLE_FUNCTION(Rsqrt),
      DTypeRule::kPromoteToFloat,
      {&kernels::kRsqrt},

@@ -3,6 +3,7 @@ import torch
 from tests.operators.harness import ALL, NUMBERS, case, mixed, refused, special, t
 
 BINARY = ("add", "sub", "rsub", "mul", "div")
+ALIASES = ("subtract", "multiply", "divide", "true_divide")
 SHAPES = [((2, 3, 4, 5), (2, 3, 4, 5)), ((2, 1, 4), (3, 1)), ((0, 3), (3,)), ((), ()), ((3, 700), (3, 1))]
 square = t(3, 3)
 
@@ -17,6 +18,8 @@ CASES = [
     case("aten::rsub.Tensor", t(4), t(4), alpha=2, dtypes=NUMBERS),
     case("aten::mul.Scalar", t(4), True, dtypes=ALL),
     case("aten::add_.Tensor", square, square),
+    *(case(f"aten::{op}.Tensor", t(2, 3), t(3)) for op in ALIASES),
+    *(case(f"aten::{op}.Scalar", t(3), 2) for op in ALIASES),
     refused("aten::add.Tensor", t(2, 3), t(4), saying="shapes [2, 3] and [4] do not broadcast"),
     refused("aten::add.Tensor", t(2, dtype=torch.int32), t(2, dtype=torch.int32), alpha=0.5, saying="alpha"),
     refused("aten::add.Tensor", t(2), "text", saying="argument 2"),

@@ -30,6 +30,9 @@ CASES = [
     *(case("aten::pow.Scalar", base, t(3, 4), dtypes=NUMBERS) for base in (2, 10000.0)),
     *mixed("aten::pow.Tensor_Tensor", torch.int32, torch.float64),
     case("aten::square", x, dtypes=NUMBERS + HALVES),
+    # The one quotient that overflows, which traps in PyTorch.
+    case("aten::floor_divide.Scalar", lowest, -1, reference=lambda a, _: a),
+    case("aten::remainder.Scalar_Tensor", -(2**63), torch.tensor([-1]), reference=lambda _, b: b * 0),
     refused("aten::square", x > 0, saying="bool"),
     *(case("aten::lerp.Scalar", x, t(6), weight, dtypes=FLOATS + HALVES) for weight in (0.25, 1)),
     case("aten::lerp.Tensor", x, t(6), t(3, 1), dtypes=FLOATS),

@@ -28,6 +28,8 @@ CASES = [
     case("aten::count_nonzero.dim_IntList", x.relu(), [0, 2]),
     case("aten::special_logsumexp", x * 100, [1]),
     *(refused(f"aten::{op}", t(2, 0), saying="empty") for op in ("max", "amin", "argmax")),
+    case("aten::_aminmax", x),
+    case("aten::_aminmax.dim", x, 1),
     refused("aten::min.dim", t(2, 0), 1, saying="empty"),
     refused("aten::sum.dim_IntList", x, [1, -3], saying="twice"),
     refused("aten::sum.dim_IntList", x, [4], saying="out of range"),

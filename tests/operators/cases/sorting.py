@@ -1,3 +1,4 @@
+import torch
 
 from tests.operators.harness import ALL, NUMBERS, case, refused, special, t
 
@@ -5,6 +6,7 @@ x = t(2, 3, 4, 5)
 # PyTorch leaves open which of equal elements topk and kthvalue choose.
 distinct = t(3, 24).argsort().float()
 repeats = (t(4, 9) * 2).round() + 0.0
+INTERPOLATIONS = ("linear", "lower", "higher", "midpoint", "nearest")
 FLAGS = ((False, False), (True, False), (False, True), (True, True))
 
 CASES = [
@@ -29,6 +31,12 @@ CASES = [
     case("aten::_unique", repeats, True, True),
     *(case("aten::unique_consecutive", repeats, *flags, dtypes=ALL) for flags in FLAGS),
     *(refused(f"aten::{op}", x, k, saying="5 elements") for op in ("topk", "kthvalue") for k in (-1, 6)),
+    case("aten::unique_consecutive", repeats[0], True, True, 0),
+    *(case("aten::quantile.scalar", x, 0.3, 2, interpolation=how, dtypes=NUMBERS) for how in INTERPOLATIONS),
+    *(case("aten::quantile", y, torch.tensor([0, 0.5, 1]), None, True) for y in (x, special(), t())),
+    refused("aten::quantile.scalar", x, 1.5, saying="between 0 and 1"),
+    refused("aten::quantile.scalar", x, 0.5, interpolation="cubic", saying="cubic"),
+    refused("aten::quantile.scalar", t(0), 0.5, saying="empty"),
     refused("aten::median.dim", t(2, 0), 1, saying="empty"),
     refused("aten::sort", x, 4, saying="out of range"),
     refused("aten::unique_consecutive", x, dim=0, saying="not supported"),

@@ -3,7 +3,8 @@ import torch
 from tests.operators.harness import ALL, FLOATS, HALVES, case, refused, special, t
 
 FUNCTIONS = """exp expm1 exp2 log log2 log10 log1p sqrt rsqrt reciprocal sin cos tan asin acos atan sinh cosh tanh
-    asinh acosh atanh erf erfc sigmoid logit floor ceil trunc round frac abs neg sign nan_to_num deg2rad rad2deg"""
+    asinh acosh atanh erf erfc sigmoid logit floor ceil trunc round frac abs neg sign nan_to_num deg2rad rad2deg
+    erfinv lgamma"""
 ALIASES = """arcsin arccos arctan arcsinh arccosh arctanh fix absolute negative sgn special_expit special_erf
     special_erfc special_expm1 special_log1p special_exp2 special_sinc special_logit"""
 sweep = torch.linspace(-12, 12, 1001)
@@ -20,6 +21,7 @@ CASES = [
     *(case("aten::logit", t(20), eps, dtypes=FLOATS) for eps in (1e-3, 0.7)),
     case("aten::nan_to_num", special(), dtypes=FLOATS + HALVES),
     case("aten::nan_to_num", special(), 1.0, 2.0, -3.0),
+    case("aten::erfinv", (sweep / 3).double().erf()),
     refused("aten::neg", t(2) > 0, saying="bool"),
     refused("aten::exp_", t(2, dtype=torch.int32), saying="float32 result"),
 ]
