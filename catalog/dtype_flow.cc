@@ -139,6 +139,8 @@ DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
       return kInt64;
     case 'f':
       return operands.first;
+    case 'd':
+      return Replace(working, kFloat32, SetOf(DType::kFloat64));
     case 'a':
       return working | traits.also;
     default:

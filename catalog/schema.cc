@@ -5,6 +5,7 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -78,8 +79,8 @@ std::string ArgumentToString(const Argument& argument) {
   if (!argument.alias.empty()) {
     const bool on_tensor = absl::StartsWith(text, "Tensor") &&
                            !(argument.is_written() && text != "Tensor");
-    text.insert(on_tensor ? 6 : text.size(),
-                absl::StrCat("(", argument.alias, ")"));
+    const size_t end = text.size() - (absl::EndsWith(text, "?") ? 1 : 0);
+    text.insert(on_tensor ? 6 : end, absl::StrCat("(", argument.alias, ")"));
   }
   if (!argument.name.empty()) absl::StrAppend(&text, " ", argument.name);
   if (argument.default_value)
@@ -135,9 +136,11 @@ absl::StatusOr<std::string> EncodeValue(std::string_view text, bool is_float) {
   if (!is_float && absl::SimpleAtoi(text, &integer))
     return absl::StrCat("i", integer, ",");
   if (absl::SimpleAtod(text, &real)) return EncodeFloat(real);
+  std::string unescaped;
   if (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') &&
-      !absl::StrContains(text, ',')) {
-    return absl::StrCat("s", text.substr(1, text.size() - 2), ",");
+      absl::CUnescape(text.substr(1, text.size() - 2), &unescaped) &&
+      !absl::StrContains(unescaped, ',')) {
+    return absl::StrCat("s", unescaped, ",");
   }
   return absl::InvalidArgumentError(
       absl::StrCat("cannot encode the default ", text));

@@ -77,6 +77,24 @@ def refused(operator, *args, saying="", **kwargs):
     return Case(operator, args, kwargs, must_fail=saying)
 
 
+def scripted(operator, *args):
+    """A case that PyTorch runs in TorchScript: for a generic operator, or one that changes a list or a dict."""
+    call = operator.partition(".")[0].replace("::", ".")
+    names = [f"a{i}" for i in range(len(args))]
+    types = [torch._C._jit_try_infer_type(arg).type().annotation_str for arg in args]
+    parameters = ", ".join(f"{name}: {kind}" for name, kind in zip(names, types, strict=True))
+    source = f"def f({parameters}):\n  return torch.ops.{call}({', '.join(names)}), a0\n"
+
+    def reference(first, *rest):
+        result, changed = torch.jit.CompilationUnit(source).f(first, *rest)
+        if isinstance(first, list | dict):  # TorchScript worked on a copy.
+            first.clear()
+            (first.extend if isinstance(first, list) else first.update)(changed)
+        return result
+
+    return case(operator, *args, reference=reference)
+
+
 def map_tensors(function, value):
     if isinstance(value, torch.Tensor):
         return function(value)
@@ -204,8 +222,7 @@ def check_call(test, name, args, kwargs, may_fail):
     assert not answer.breaches, answer.breaches
     after = positional(name, args, kwargs)
     compare(answer.results, expected, test.values)
-    if test.reference is None or tensors_in(after):
-        compare(answer.args, after, test.values)
+    compare(answer.args, after, test.values)
     if test.reference is None:
         assert aliasing(answer.results, answer.args) == aliasing(expected, after), "the aliasing differs"
     return expected

@@ -1,0 +1,228 @@
+// Dicts whose keys are strings or numbers.
+
+#include <cstdint>
+
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/sequences.h"
+
+namespace whittle::ops {
+namespace {
+
+// The place of the second argument's value in the first argument, or -1.
+int64_t FindValue(const OperatorCall& call) {
+  return core::FindKey(call.arg(0).sequence(), call.arg(1));
+}
+
+void FailMissingKey(OperatorCall& call) {
+  const Value& key = call.arg(1);
+  if (key.is(Kind::kInt)) call.Fail("KeyError: {}", key.integer());
+  call.Fail("KeyError: {}",
+            key.is(Kind::kString) ? key.text() : core::KindName(key.kind()));
+}
+
+void Store(OperatorCall& call, const Value& dict, const Value& key,
+           const Value& value) {
+  if (call.ok()) core::SetItem(dict.sequence(), key, value, call.status());
+}
+
+void ReturnEveryOther(OperatorCall& call, int64_t first) {
+  const Value& dict = call.arg(0);
+  const Value list = call.NewList();
+  for (int64_t i = first; i < dict.size(); i += 2) call.Append(list, dict[i]);
+  call.Return(list);
+}
+
+Value EntryAt(OperatorCall& call, int64_t index) {
+  Value pair[] = {call.arg(0)[index], call.arg(0)[index + 1]};
+  return core::NewSequence(Kind::kTuple, pair, 2, call.status());
+}
+
+}  // namespace
+
+void DictLength(OperatorCall& call) { call.Return(call.arg(0).size() / 2); }
+void DictContains(OperatorCall& call) { call.Return(FindValue(call) >= 0); }
+
+void DictGetItem(OperatorCall& call) {
+  const int64_t index = FindValue(call);
+  if (index < 0) return FailMissingKey(call);
+  call.Return(call.arg(0)[index]);
+}
+
+void DictGet(OperatorCall& call) {
+  const int64_t index = FindValue(call);
+  call.Return(index < 0 ? call.arg(2) : call.arg(0)[index]);
+}
+
+void DictSetItem(OperatorCall& call) {
+  Store(call, call.arg(0), call.arg(1), call.arg(2));
+}
+
+void DictSetDefault(OperatorCall& call) {
+  if (FindValue(call) < 0) DictSetItem(call);
+  DictGet(call);
+}
+
+void DictPop(OperatorCall& call) {
+  const int64_t index = FindValue(call);
+  if (index < 0) {
+    return call.arg_count() > 2 ? call.Return(call.arg(2))
+                                : FailMissingKey(call);
+  }
+  call.Return(TakeItem(call.arg(0), index));
+  TakeItem(call.arg(0), index - 1);
+}
+
+// TorchScript takes the first entry, where Python takes the last.
+void DictPopItem(OperatorCall& call) {
+  if (!call.Check(call.arg(0).size() >= 2, "the dict is empty")) return;
+  call.Return(EntryAt(call, 0));
+  TakeItem(call.arg(0), 0);
+  TakeItem(call.arg(0), 0);
+}
+
+void DictClear(OperatorCall& call) {
+  call.arg(0).sequence()->items.Truncate(0);
+}
+
+void DictUpdate(OperatorCall& call) {
+  // A copy, since the two may be one dict.
+  const Value added = CopySequence(call, call.arg(1));
+  for (int64_t i = 0; i < added.size(); i += 2)
+    Store(call, call.arg(0), added[i], added[i + 1]);
+}
+
+void DictKeys(OperatorCall& call) { ReturnEveryOther(call, 0); }
+void DictValues(OperatorCall& call) { ReturnEveryOther(call, 1); }
+
+void DictItems(OperatorCall& call) {
+  const Value list = call.NewList();
+  for (int64_t i = 0; i < call.arg(0).size(); i += 2)
+    call.Append(list, EntryAt(call, i));
+  call.Return(list);
+}
+
+void DictCopy(OperatorCall& call) {
+  call.Return(CopySequence(call, call.arg(0)));
+}
+
+void DictOfPairs(OperatorCall& call) {
+  const Value dict = core::NewSequence(Kind::kDict, call.status());
+  const Value& pairs = call.arg(0);
+  for (int64_t i = 0; i < pairs.size(); ++i) {
+    call.Check(pairs[i].size() == 2, "item {} is not a pair", i);
+    Store(call, dict, pairs[i][0], pairs[i][1]);
+  }
+  call.Return(dict);
+}
+
+// Each operator has one overload for each type of key.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are string literals.
+// clang-format off
+#define WHITTLE_FOR_KEYS(X) X("str") X("int") X("float") X("bool")
+#define WHITTLE_DICT(K) "Dict(" K ", t)"
+#define WHITTLE_LEN(K) "aten::len.Dict_" K "(" WHITTLE_DICT(K) " self) -> int;"
+#define WHITTLE_CONTAINS(K) \
+  "aten::__contains__." K "(" WHITTLE_DICT(K) " dict, " K " key) -> bool;"
+#define WHITTLE_GET_ITEM(K) \
+  "aten::__getitem__.Dict_" K "(" WHITTLE_DICT(K) " self, " K " key) -> t(*);"
+#define WHITTLE_GET(K)                                             \
+  "aten::get." K "(" WHITTLE_DICT(K) " self, " K " key) -> t(*)?;" \
+  "aten::get.default_" K "(" WHITTLE_DICT(K) " self, " K " key, "  \
+  "t default_value) -> t(*);"
+#define WHITTLE_SET_ITEM(K)                                               \
+  "aten::_set_item." K "(" WHITTLE_DICT(K) "(a!) l, " K "(b -> *) idx, " \
+  "t(c -> *) v) -> ();"
+#define WHITTLE_SET_DEFAULT(K)                                                \
+  "aten::setdefault." K "(" WHITTLE_DICT(K) "(a!) self, " K "(b -> *) key, " \
+  "t(c -> *) default_value) -> t(*);"
+#define WHITTLE_POP(K)                                                        \
+  "aten::pop.Dict_" K "(" WHITTLE_DICT(K) "(a!) self, " K " key) -> t(*);"    \
+  "aten::pop.Dict_default_" K "(" WHITTLE_DICT(K) "(a!) self, " K " key, "    \
+  "t default_value) -> t(*);"                                                 \
+  "aten::Delete.Dict_" K "(" WHITTLE_DICT(K) "(a!) self, " K " key) -> ();"
+#define WHITTLE_POP_ITEM(K) \
+  "aten::popitem." K "(" WHITTLE_DICT(K) "(a!) self) -> ((" K ", t));"
+#define WHITTLE_CLEAR(K) \
+  "aten::clear." K "(" WHITTLE_DICT(K) "(a!) self) -> ();"
+#define WHITTLE_UPDATE(K)                              \
+  "aten::update." K "(" WHITTLE_DICT(K) "(a!) self, " \
+  WHITTLE_DICT(K) "(a!) to_add) -> ();"
+#define WHITTLE_KEYS(K) \
+  "aten::keys." K "(" WHITTLE_DICT(K) " self) -> " K "[](*);"
+#define WHITTLE_VALUES(K) \
+  "aten::values." K "(" WHITTLE_DICT(K) " self) -> t[](*);"
+#define WHITTLE_ITEMS(K) \
+  "aten::items." K "(" WHITTLE_DICT(K) " self) -> ((" K ", t)[]);"
+#define WHITTLE_COPY(K)                                                        \
+  "aten::copy.Dict_" K "(" WHITTLE_DICT(K) "(a) self) -> " WHITTLE_DICT(K) ";" \
+  "aten::dict.Dict_" K "(" WHITTLE_DICT(K) "(a) self) -> " WHITTLE_DICT(K) ";"
+#define WHITTLE_OF_PAIRS(K) \
+  "aten::dict." K "((" K ", tVal)[] inputs) -> Dict(" K ", tVal);"
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(DictLength),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_LEN)},
+    {WHITTLE_FUNCTION(DictContains),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_CONTAINS)},
+    {WHITTLE_FUNCTION(DictGetItem),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_GET_ITEM)},
+    {WHITTLE_FUNCTION(DictGet),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_GET)},
+    {WHITTLE_FUNCTION(DictSetItem),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_SET_ITEM)},
+    {WHITTLE_FUNCTION(DictSetDefault),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_SET_DEFAULT)},
+    {WHITTLE_FUNCTION(DictPop),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_POP)},
+    {WHITTLE_FUNCTION(DictPopItem),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_POP_ITEM)},
+    {WHITTLE_FUNCTION(DictClear),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_CLEAR)},
+    {WHITTLE_FUNCTION(DictUpdate),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_UPDATE)},
+    {WHITTLE_FUNCTION(DictKeys),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_KEYS)},
+    {WHITTLE_FUNCTION(DictValues),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_VALUES)},
+    {WHITTLE_FUNCTION(DictItems),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_ITEMS)},
+    {WHITTLE_FUNCTION(DictCopy),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_COPY)},
+    {WHITTLE_FUNCTION(DictOfPairs),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_FOR_KEYS(WHITTLE_OF_PAIRS)},
+};
+WHITTLE_OPERATOR_FAMILY(dicts, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,263 @@
+// Python's math module, pow, abs and round, on ints and floats.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/number_schemas.h"
+
+namespace whittle::ops {
+namespace {
+
+// TorchScript's Scalar overloads round a float result to float32.
+Value AsScalarResult(const Value& number) {
+  return number.is(Kind::kDouble) ? Value(static_cast<float>(number.real()))
+                                  : number;
+}
+
+Value Negated(const Value& number) {
+  return number.is(Kind::kDouble) ? Value(-number.real())
+                                  : Value(-number.integer());
+}
+
+Value Magnitude(const Value& number) {
+  return std::signbit(number.real()) ? Negated(number) : number;
+}
+
+void ReturnRounded(OperatorCall& call, double whole) {
+  if (!call.arg(0).is(Kind::kDouble)) return call.Return(call.arg(0));
+  call.Check(std::fabs(whole) < 0x1p63, "the float does not fit in an int");
+  call.Return(Value(whole).integer());
+}
+
+double Power(OperatorCall& call) {
+  call.Check(call.real(0) != 0 || !(call.real(1) < 0),
+             "0 cannot be raised to a negative power");
+  return std::pow(call.real(0), call.real(1));
+}
+
+double Degrees(double radians) { return radians * (180 / std::numbers::pi); }
+double Radians(double degrees) { return degrees * (std::numbers::pi / 180); }
+
+}  // namespace
+
+void NumberNeg(OperatorCall& call) { call.Return(Negated(call.arg(0))); }
+void ScalarNeg(OperatorCall& call) {
+  call.Return(AsScalarResult(Negated(call.arg(0))));
+}
+void NumberAbs(OperatorCall& call) { call.Return(Magnitude(call.arg(0))); }
+void ScalarAbs(OperatorCall& call) {
+  call.Return(AsScalarResult(Magnitude(call.arg(0))));
+}
+
+void NumberFloor(OperatorCall& call) {
+  ReturnRounded(call, std::floor(call.real(0)));
+}
+void NumberCeil(OperatorCall& call) {
+  ReturnRounded(call, std::ceil(call.real(0)));
+}
+
+void NumberPow(OperatorCall& call) { call.Return(Power(call)); }
+void IntPow(OperatorCall& call) { call.Return(Value(Power(call)).integer()); }
+
+void NumberLogInBase(OperatorCall& call) {
+  call.Return(std::log(call.real(0)) / std::log(call.real(1)));
+}
+void NumberAtan2(OperatorCall& call) {
+  call.Return(std::atan2(call.real(0), call.real(1)));
+}
+void NumberFmod(OperatorCall& call) {
+  call.Return(std::fmod(call.real(0), call.real(1)));
+}
+void NumberNearestRemainder(OperatorCall& call) {
+  call.Return(std::remainder(call.real(0), call.real(1)));
+}
+void NumberCopySign(OperatorCall& call) {
+  call.Return(std::copysign(call.real(0), call.real(1)));
+}
+
+void FloatIsNan(OperatorCall& call) { call.Return(std::isnan(call.real(0))); }
+void FloatIsInf(OperatorCall& call) { call.Return(std::isinf(call.real(0))); }
+void FloatIsFinite(OperatorCall& call) {
+  call.Return(std::isfinite(call.real(0)));
+}
+
+void FloatModf(OperatorCall& call) {
+  double whole = 0;
+  call.Return(std::modf(call.real(0), &whole));
+  call.Return(whole);
+}
+void FloatFrexp(OperatorCall& call) {
+  int exponent = 0;
+  call.Return(std::frexp(call.real(0), &exponent));
+  call.Return(exponent);
+}
+void FloatLdexp(OperatorCall& call) {
+  const int64_t exponent =
+      std::clamp<int64_t>(call.integer(1), INT32_MIN, INT32_MAX);
+  call.Return(std::ldexp(call.real(0), static_cast<int>(exponent)));
+}
+
+void IntFactorial(OperatorCall& call) {
+  int64_t factor = call.integer(0);
+  if (!call.Check(factor >= 0 && factor <= 20,
+                  "needs a number from 0 to 20, not {}", factor)) {
+    return;
+  }
+  int64_t product = 1;
+  for (; factor > 1; --factor) product *= factor;
+  call.Return(product);
+}
+
+// The functions from one number to a float: name in C++, name in TorchScript,
+// implementation.
+#define WHITTLE_FLOAT_FUNCTIONS(X)       \
+  X(Acos, "aten::acos", std::acos)       \
+  X(Acosh, "aten::acosh", std::acosh)    \
+  X(Asin, "aten::asin", std::asin)       \
+  X(Asinh, "aten::asinh", std::asinh)    \
+  X(Atan, "aten::atan", std::atan)       \
+  X(Atanh, "aten::atanh", std::atanh)    \
+  X(Cos, "aten::cos", std::cos)          \
+  X(Cosh, "aten::cosh", std::cosh)       \
+  X(Degrees, "aten::degrees", Degrees)   \
+  X(Erf, "aten::erf", std::erf)          \
+  X(Erfc, "aten::erfc", std::erfc)       \
+  X(Exp, "aten::exp", std::exp)          \
+  X(Expm1, "aten::expm1", std::expm1)    \
+  X(Fabs, "aten::fabs", std::fabs)       \
+  X(Gamma, "aten::gamma", std::tgamma)   \
+  X(Lgamma, "aten::lgamma", std::lgamma) \
+  X(Log, "aten::log", std::log)          \
+  X(Log10, "aten::log10", std::log10)    \
+  X(Log1p, "aten::log1p", std::log1p)    \
+  X(Radians, "aten::radians", Radians)   \
+  X(Round, "aten::round", std::rint)     \
+  X(Sin, "aten::sin", std::sin)          \
+  X(Sinh, "aten::sinh", std::sinh)       \
+  X(Sqrt, "aten::sqrt", std::sqrt)       \
+  X(Tan, "aten::tan", std::tan)          \
+  X(Tanh, "aten::tanh", std::tanh)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define WHITTLE_DEFINE_FLOAT_FUNCTION(Name, name, function)  \
+  void Number##Name(OperatorCall& call) {                    \
+    call.Return(function(call.real(0)));                     \
+  }                                                          \
+  void Scalar##Name(OperatorCall& call) {                    \
+    call.Return(static_cast<float>(function(call.real(0)))); \
+  }
+#define WHITTLE_DECLARE_FLOAT_FUNCTION(Name, name, function) \
+  {WHITTLE_FUNCTION(Number##Name),                           \
+   DTypeRule::kNone,                                         \
+   {},                                                       \
+   WHITTLE_UNARY_NUMBER_SCHEMAS(name, "float", "float")},    \
+      {WHITTLE_FUNCTION(Scalar##Name),                       \
+       DTypeRule::kNone,                                     \
+       {},                                                   \
+       name ".Scalar(Scalar a) -> Scalar"},
+// NOLINTEND(bugprone-macro-parentheses)
+
+WHITTLE_FLOAT_FUNCTIONS(WHITTLE_DEFINE_FLOAT_FUNCTION)
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(NumberNeg),
+     DTypeRule::kNone,
+     {},
+     "aten::neg.int(int a) -> int;"
+     "aten::neg.float(float a) -> float"},
+    {WHITTLE_FUNCTION(ScalarNeg),
+     DTypeRule::kNone,
+     {},
+     "aten::neg.Scalar(Scalar a) -> Scalar"},
+    {WHITTLE_FUNCTION(NumberAbs),
+     DTypeRule::kNone,
+     {},
+     "prim::abs.int(int a) -> int;"
+     "prim::abs.float(float a) -> float"},
+    {WHITTLE_FUNCTION(ScalarAbs),
+     DTypeRule::kNone,
+     {},
+     "prim::abs.Scalar(Scalar a) -> Scalar"},
+    {WHITTLE_FUNCTION(NumberFloor),
+     DTypeRule::kNone,
+     {},
+     "aten::floor.int(int a) -> int;"
+     "aten::floor.float(float a) -> int;"
+     "aten::floor.Scalar(Scalar a) -> Scalar"},
+    {WHITTLE_FUNCTION(NumberCeil),
+     DTypeRule::kNone,
+     {},
+     "aten::ceil.int(int a) -> int;"
+     "aten::ceil.float(float a) -> int;"
+     "aten::ceil.Scalar(Scalar a) -> Scalar"},
+    {WHITTLE_FUNCTION(NumberPow),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_BINARY_NUMBER_SCHEMAS(
+         "aten::pow", "float",
+         "float") "aten::pow.Scalar_Scalar(Scalar a, Scalar b) -> float"},
+    {WHITTLE_FUNCTION(IntPow),
+     DTypeRule::kNone,
+     {},
+     "aten::pow.int_to_int(int a, int b) -> int"},
+    {WHITTLE_FUNCTION(NumberLogInBase),
+     DTypeRule::kNone,
+     {},
+     "aten::log.int_int(int a, int b) -> float;"
+     "aten::log.float_float(float a, float b) -> float;"
+     "aten::log.int_float(int a, float b) -> float;"
+     "aten::log.float_int(float a, int b) -> float;"
+     "aten::log.Scalar_Scalar(Scalar a, Scalar b) -> float"},
+    {WHITTLE_FUNCTION(NumberAtan2),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_BINARY_NUMBER_SCHEMAS(
+         "aten::atan2", "float",
+         "float") "aten::atan2.Scalar_Scalar(Scalar a, Scalar b) -> float"},
+    {WHITTLE_FUNCTION(NumberFmod),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::fmod", "float")},
+    {WHITTLE_FUNCTION(NumberNearestRemainder),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::mathremainder", "float")},
+    {WHITTLE_FUNCTION(NumberCopySign),
+     DTypeRule::kNone,
+     {},
+     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::copysign", "float")},
+    {WHITTLE_FUNCTION(FloatIsNan),
+     DTypeRule::kNone,
+     {},
+     "aten::isnan.float(float a) -> bool"},
+    {WHITTLE_FUNCTION(FloatIsInf),
+     DTypeRule::kNone,
+     {},
+     "aten::isinf.float(float a) -> bool"},
+    {WHITTLE_FUNCTION(FloatIsFinite),
+     DTypeRule::kNone,
+     {},
+     "aten::isfinite.float(float a) -> bool"},
+    {WHITTLE_FUNCTION(FloatModf),
+     DTypeRule::kNone,
+     {},
+     "aten::modf(float a) -> (float, float)"},
+    {WHITTLE_FUNCTION(FloatFrexp),
+     DTypeRule::kNone,
+     {},
+     "aten::frexp(float a) -> (float, int)"},
+    {WHITTLE_FUNCTION(FloatLdexp),
+     DTypeRule::kNone,
+     {},
+     "aten::ldexp(float x, int i) -> float"},
+    {WHITTLE_FUNCTION(IntFactorial),
+     DTypeRule::kNone,
+     {},
+     "aten::factorial.int(int a) -> int"},
+    WHITTLE_FLOAT_FUNCTIONS(WHITTLE_DECLARE_FLOAT_FUNCTION)};
+WHITTLE_OPERATOR_FAMILY(number_math, kOperators);
+
+}  // namespace whittle::ops
