@@ -1,0 +1,131 @@
+// Between a padded batch of sequences and the packed rows that recurrent layers
+// take: step by step, the sequences that have not ended yet.
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+// The lengths of the sequences, or the batch sizes of the steps. Each is the
+// other's conjugate: its item i counts the other's items that exceed i.
+struct Counts {
+  const int64_t* items;
+  int64_t size;
+  int64_t total;
+};
+
+// Reads the second argument. None of its items may exceed `limit`.
+Counts ReadCounts(OperatorCall& call, const char* name, int64_t limit) {
+  Tensor* const tensor = call.tensor(1);
+  call.Check(tensor->dtype == DType::kInt64 && tensor->rank() == 1 &&
+                 tensor->numel() > 0,
+             "{} must be an int64 vector that is not empty", name);
+  Counts counts = {
+      static_cast<const int64_t*>(call.Read(Contiguous(call, tensor))),
+      tensor->numel(), 0};
+  for (int64_t i = 0; i < counts.size && call.ok(); ++i) {
+    const int64_t item = counts.items[i];
+    call.Check(
+        item > 0 && item <= limit &&
+            !__builtin_add_overflow(counts.total, item, &counts.total),
+        "{} must be positive, fit the data and never grow, but item {} is {}",
+        name, i, item);
+    limit = item;
+  }
+  return counts;
+}
+
+Tensor* Conjugate(OperatorCall& call, const Counts& counts) {
+  Tensor* const result = call.NewTensor(DType::kInt64, {counts.items[0]});
+  auto* const items = static_cast<int64_t*>(call.Write(result));
+  for (int64_t i = 0, left = counts.size;
+       items != nullptr && i < counts.items[0]; ++i) {
+    while (counts.items[left - 1] <= i) --left;
+    items[i] = left;
+  }
+  return result;
+}
+
+// Copies each run of steps that have one batch size. `padded` has steps first.
+void CopySteps(OperatorCall& call, const int64_t* batch_sizes, int64_t steps,
+               Tensor* padded, Tensor* packed, bool packs) {
+  for (int64_t first = 0, row = 0; first < steps && call.ok();) {
+    const int64_t batch = batch_sizes[first];
+    int64_t count = 1;
+    while (first + count < steps && batch_sizes[first + count] == batch)
+      ++count;
+    Tensor* const block =
+        Narrowed(call, Narrowed(call, padded, 0, first, count), 1, 0, batch);
+    Tensor* const rows = Reshaped(
+        call, Narrowed(call, packed, 0, row, count * batch), block->sizes);
+    CopyInto(call, packs ? rows : block, packs ? block : rows);
+    first += count;
+    row += count * batch;
+  }
+}
+
+}  // namespace
+
+void PackPaddedSequence(OperatorCall& call) {
+  Tensor* const padded =
+      Transposed(call, call.tensor(0), 0, call.flag(2) ? 1 : 0);
+  const Counts lengths = ReadCounts(call, "lengths", padded->sizes[0]);
+  if (!call.Check(padded->rank() >= 2 && padded->sizes[1] == lengths.size,
+                  "{} lengths do not suit an input of shape {}", lengths.size,
+                  call.tensor(0)->sizes)) {
+    return;
+  }
+  Dims sizes = padded->sizes;
+  sizes.Erase(0);
+  sizes[0] = lengths.total;
+  Tensor* const packed = call.NewTensor(padded->dtype, sizes);
+  Tensor* const batch_sizes = Conjugate(call, lengths);
+  CopySteps(call, static_cast<const int64_t*>(call.Read(batch_sizes)),
+            lengths.items[0], padded, packed, true);
+  call.Return(packed);
+  call.Return(batch_sizes);
+}
+
+void PadPackedSequence(OperatorCall& call) {
+  Tensor* const packed = call.tensor(0);
+  const int64_t rows = packed->rank() > 0 ? packed->sizes[0] : 0;
+  const Counts batch_sizes = ReadCounts(call, "batch_sizes", rows);
+  const int64_t steps =
+      call.integer(4) > 0 ? call.integer(4) : batch_sizes.size;
+  if (!call.Check(batch_sizes.total <= rows,
+                  "batch_sizes adds up to more than {} rows", rows) ||
+      !call.Check(steps >= batch_sizes.size, "total_length must be at least {}",
+                  batch_sizes.size)) {
+    return;
+  }
+  Dims sizes = packed->sizes;
+  sizes[0] = batch_sizes.items[0];
+  sizes.Insert(0, steps);
+  Tensor* const padded =
+      Fill(call, call.NewTensor(packed->dtype, sizes), call.arg(3));
+  CopySteps(call, batch_sizes.items, batch_sizes.size, padded, packed, false);
+  call.Return(Transposed(call, padded, 0, call.flag(2) ? 1 : 0));
+  call.Return(Conjugate(call, batch_sizes));
+}
+
+constexpr Traits kReadsCounts = {.results = "wl", .reads_data = true};
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(PackPaddedSequence),
+     DTypeRule::kFirst,
+     {},
+     "aten::_pack_padded_sequence(Tensor input, Tensor lengths, bool "
+     "batch_first) -> (Tensor, Tensor)",
+     kReadsCounts},
+    {WHITTLE_FUNCTION(PadPackedSequence),
+     DTypeRule::kFirst,
+     {},
+     "aten::_pad_packed_sequence(Tensor data, Tensor batch_sizes, bool "
+     "batch_first, Scalar padding_value, int total_length) -> (Tensor, Tensor)",
+     kReadsCounts},
+};
+WHITTLE_OPERATOR_FAMILY(packed_sequences, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,49 @@
+import math
+
+import torch
+
+from tests.operators.harness import FLOATS, HALVES, case, refused, t
+
+SDPA = "aten::scaled_dot_product_attention"
+MHA = "aten::_native_multi_head_attention"
+ENCODER = "aten::_transformer_encoder_layer_fwd"
+
+query, key, value = t(2, 4, 9, 8), t(2, 4, 7, 8), t(2, 4, 7, 8)
+visible = t(9, 7) > 0
+visible[3] = False
+
+x = t(2, 5, 12)
+heads = (12, 3, t(36, 12) * 0.3, t(36), t(12, 12) * 0.3, t(12))
+padding = torch.arange(5) >= torch.tensor([[5], [3]])
+future = torch.ones(5, 5).triu(1).bool()
+MASKS = [(None, None), (future, 0), (padding, 1), (torch.where(future, -math.inf, 0).expand(2, 3, 5, 5), 2)]
+norms_and_feed_forward = (1e-5, t(12), t(12), t(12), t(12), t(20, 12) * 0.3, t(20), t(12, 20) * 0.3, t(12))
+
+CASES = [
+    case(SDPA, query, key, value, dtypes=FLOATS + HALVES),
+    case(SDPA, query, key, value, visible, dtypes=FLOATS),
+    case(SDPA, query, key, value, t(2, 1, 1, 7), scale=0.5, dtypes=FLOATS),
+    case(SDPA, query, key, value, is_causal=True, dtypes=FLOATS),
+    case(SDPA, query, key[:, :2], value[:, :2], enable_gqa=True),
+    case(SDPA, t(2, 9, 4, 8).transpose(1, 2), key, value),
+    case(SDPA, t(2, 9, 4, 8).transpose(1, 2), key[:1], t(1, 4, 7, 3), t(4, 9, 7)),
+    case(SDPA, t(9, 8), t(7, 8), t(7, 3)),
+    case(SDPA, t(2, 0, 8), t(2, 7, 8), t(2, 7, 3)),
+    *(case(MHA, x, x, x, *heads, mask, mask_type=kind, dtypes=FLOATS) for mask, kind in MASKS),
+    case(MHA, x, t(2, 5, 12), t(2, 5, 12), *heads, average_attn_weights=False),
+    case(MHA, x, x, x, *heads, need_weights=False),
+    *(
+        case(ENCODER, x, *heads, gelu, norm_first, *norms_and_feed_forward, *mask, dtypes=FLOATS)
+        for gelu, norm_first, mask in zip((False, True) * 2, (False, False, True, True), MASKS, strict=True)
+    ),
+    refused(SDPA, query, t(2, 4, 7, 5), value, saying="cannot be multiplied"),
+    refused(SDPA, query, key, value, t(3, 7), saying="[3, 7]"),
+    refused(SDPA, query, key, value, dropout_p=0.1, saying="dropout"),
+    refused(SDPA, query, key[:, :3], value[:, :3], enable_gqa=True, saying="heads"),
+    refused(SDPA, t(8), key, value, saying="two dimensions"),
+    refused(SDPA, query, key.double(), value, saying="float64"),
+    refused(MHA, x, x, t(2, 4, 12), *heads, saying="share a shape"),
+    refused(MHA, x, x, x, 12, 0, *heads[2:], saying="0 heads"),
+    refused(MHA, x, x, x, *heads, padding, saying="mask_type"),
+    refused(ENCODER, t(2, 5, 8), *heads, False, True, *norms_and_feed_forward, saying="norm"),
+]
