@@ -3,7 +3,12 @@ import torch
 from tests.operators.harness import HALVES, NUMBERS, case, refused, t
 
 SIZES = {"b": 2, "h": 3, "i": 4, "j": 5, "k": 6, "l": 3, "A": 2, "o": 1, "z": 0}
-EQUATIONS = ["ij,jk->ik", "ij,jk->ki", "ij,jk", "bhij,bhkj->bhik", "bij,bjk->kbi", "bihj,bkhj->bhik", "ij,ij->ji", "ij,ij->", "i,j->ji", "jA,Ai", "ij->ji", "ji", "ii", "ii->i", "ijk->ki", "ij->", "io->i", "iij,jk->ik", "ij,k->k", "ij,jk->k", "bi,kij,bj->bk", "ij,jk,kl->il", ",i->i", "io,oj->ij", "iz,zj->ij", "zi,ij->zj"]
+EQUATIONS = [
+    *("ij,jk->ik", "ij,jk->ki", "ij,jk", "jA,Ai", "bhij,bhkj->bhik", "bij,bjk->kbi", "bihj,bkhj->bhik"),
+    *("ij,ij->ji", "ij,ij->", "i,j->ji", ",i->i", "ij,k->k", "ij,jk->k", "bi,kij,bj->bk", "ij,jk,kl->il"),
+    *("ij->ji", "ji", "ii", "ii->i", "ijk->ki", "ij->", "iij,jk->ik"),
+    *("io->i", "io,oj->ij", "iz,zj->ij", "zi,ij->zj"),
+]
 chain = [t(2, 3), t(3, 4), t(4, 5)]
 
 
