@@ -1,0 +1,91 @@
+#include "compiler/graph/constants.h"
+
+#include <cstring>
+#include <new>
+#include <set>
+#include <utility>
+
+#include "runtime/ops/support/elements.h"
+
+namespace whittle::graph {
+namespace {
+
+using core::Value;
+
+Value Allocated(Value value) {
+  if (value.is_none()) throw std::bad_alloc();
+  return value;
+}
+
+}  // namespace
+
+Value StringOf(std::string_view text) {
+  core::Status status;
+  return Allocated(core::NewString(text.data(), std::ssize(text), status));
+}
+
+Value SequenceOf(core::Kind kind, std::vector<Value> items,
+                 std::string_view type) {
+  core::Status status;
+  Value sequence = Allocated(
+      core::NewSequence(kind, items.data(), std::ssize(items), status));
+  if (!type.empty()) sequence.sequence()->type = StringOf(type);
+  return sequence;
+}
+
+Value IntListOf(const std::vector<int64_t>& items) {
+  return SequenceOf(core::Kind::kList, {items.begin(), items.end()},
+                    "List[int]");
+}
+
+void AppendTo(const Value& sequence, Value item) {
+  core::Status status;
+  if (!core::Append(sequence, std::move(item), status)) throw std::bad_alloc();
+}
+
+std::vector<double> ElementsOf(const core::Tensor& tensor) {
+  std::vector<double> elements(tensor.numel());
+  const char* const data = tensor.data();
+  const bool contiguous = core::IsContiguous(&tensor);
+  const int width = ElementSize(tensor.dtype);
+  for (int64_t i = 0; i < std::ssize(elements); ++i) {
+    const char* const element =
+        data + width * (contiguous ? i : core::OffsetOfElement(&tensor, i));
+    elements[i] = tensor.dtype == DType::kFloat32
+                      ? *reinterpret_cast<const float*>(element)
+                      : ops::LoadElement(element, tensor.dtype).real();
+  }
+  return elements;
+}
+
+Value TensorOf(DType dtype, const core::Dims& sizes,
+               const std::vector<double>& elements) {
+  core::Status status;
+  Value tensor = Allocated(core::NewContiguousTensor(dtype, sizes, status));
+  char* data = tensor.tensor()->data();
+  const int width = ElementSize(dtype);
+  for (const double element : elements) {
+    if (dtype == DType::kFloat32) {
+      *reinterpret_cast<float*>(data) = static_cast<float>(element);
+    } else {
+      ops::StoreElement(element, dtype, data);
+    }
+    data += width;
+  }
+  return tensor;
+}
+
+void ForEachValue(const Value& value,
+                  const std::function<bool(const Value&)>& visit) {
+  std::set<const core::Cell*> seen;
+  std::vector<Value> pending = {value};
+  while (!pending.empty()) {
+    const Value next = std::move(pending.back());
+    pending.pop_back();
+    if (next.cell() != nullptr && !seen.insert(next.cell()).second) continue;
+    if (!visit(next)) continue;
+    for (int64_t i = next.size() - 1; i >= 0; --i) pending.push_back(next[i]);
+  }
+}
+
+}  // namespace whittle::graph
