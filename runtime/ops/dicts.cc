@@ -4,6 +4,7 @@
 
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
+#include "runtime/ops/support/text_builder.h"
 
 namespace whittle::ops {
 namespace {
@@ -115,6 +116,22 @@ void DictOfPairs(OperatorCall& call) {
   call.Return(dict);
 }
 
+// A ModuleDict or ModuleList holds its modules as attributes, named by their
+// key or their index. The first argument is that object, or its attributes'
+// dict.
+void ModuleContainerItem(OperatorCall& call) {
+  const Value& self = call.arg(0);
+  const Value& modules =
+      self.is(Kind::kObject) ? self.sequence()->attributes : self;
+  TextBuilder text(call);
+  text.PutValue(call.arg(1));
+  const Value name = text.Finish();
+  const int64_t index =
+      modules.is(Kind::kDict) ? core::FindKey(modules.sequence(), name) : -1;
+  call.Check(index >= 0, "there is no module '{}'", name.text());
+  call.Return(modules[index]);
+}
+
 // Each operator has one overload for each type of key.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are string literals.
 // clang-format off
@@ -222,6 +239,11 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      WHITTLE_FOR_KEYS(WHITTLE_OF_PAIRS)},
+    {WHITTLE_FUNCTION(ModuleContainerItem),
+     DTypeRule::kNone,
+     {},
+     "prim::ModuleContainerIndex.list(Any self, int ind) -> Any;"
+     "prim::ModuleContainerIndex.dict(Any self, str ind) -> Any"},
 };
 WHITTLE_OPERATOR_FAMILY(dicts, kOperators);
 

@@ -97,13 +97,7 @@ void StringConcatenate(OperatorCall& call) {
 }
 
 void StringJoin(OperatorCall& call) {
-  const Value& parts = call.arg(1);
-  TextBuilder text(call);
-  for (int64_t i = 0; i < parts.size(); ++i) {
-    if (i > 0) text.PutString(call.arg(0));
-    text.PutString(parts[i]);
-  }
-  call.Return(text.Finish());
+  call.Return(Joined(call, call.arg(1), call.arg(0)));
 }
 
 void StringEq(OperatorCall& call) {

@@ -6,6 +6,7 @@
 
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
+#include "runtime/ops/support/promotion.h"
 
 namespace whittle::ops {
 namespace {
@@ -76,6 +77,14 @@ void BroadcastSizes(OperatorCall& call) {
   Dims sizes = call.dims(0);
   Broadcast(call, sizes, call.dims(1));
   call.Return(call.NewIntList(sizes));
+}
+
+void PromotedDType(OperatorCall& call) {
+  call.Return(static_cast<int>(
+      PromoteTypes(call.dtype(0, DType::kBool), call.dtype(1, DType::kBool))));
+}
+void ResultDType(OperatorCall& call) {
+  call.Return(static_cast<int>(ResultType({call.arg(0), call.arg(1)})));
 }
 
 // Every tensor is dense, real and on the CPU, and none has a gradient.
@@ -164,6 +173,20 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "aten::_infer_size(int[] a, int[] b) -> int[]"},
+
+    {WHITTLE_FUNCTION(PromotedDType),
+     DTypeRule::kNone,
+     {},
+     "aten::promote_types(ScalarType type1, ScalarType type2) -> ScalarType"},
+    {WHITTLE_FUNCTION(ResultDType),
+     DTypeRule::kNone,
+     {},
+     "aten::result_type.Tensor(Tensor tensor, Tensor other) -> ScalarType;"
+     "aten::result_type.Scalar(Tensor tensor, Scalar other) -> ScalarType;"
+     "aten::result_type.Scalar_Tensor(Scalar scalar, Tensor tensor) -> "
+     "ScalarType;"
+     "aten::result_type.Scalar_Scalar(Scalar scalar1, Scalar scalar2) -> "
+     "ScalarType"},
     {WHITTLE_FUNCTION(AnswerTrue),
      DTypeRule::kNone,
      {},

@@ -72,4 +72,13 @@ void TextBuilder::PutValue(const Value& value, int depth) {
   }
 }
 
+Value Joined(OperatorCall& call, const Value& parts, const Value& separator) {
+  TextBuilder text(call);
+  for (int64_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) text.PutString(separator);
+    text.PutString(parts[i]);
+  }
+  return text.Finish();
+}
+
 }  // namespace whittle::ops

@@ -31,6 +31,9 @@ class TextBuilder {
   core::Vector<char> text_;
 };
 
+// A list of strings as one, with the string `separator` between them.
+Value Joined(OperatorCall& call, const Value& parts, const Value& separator);
+
 }  // namespace whittle::ops
 
 #endif  // WHITTLE_RUNTIME_OPS_SUPPORT_TEXT_BUILDER_H_

@@ -1,4 +1,4 @@
-from tests.operators.harness import refused, scripted
+from tests.operators.harness import case, refused, scripted
 
 # Two keys that are in the dict, and one that may not be.
 KEYS = {"str": ("b", "a", "ab"), "int": (3, -1, 0), "float": (0.5, -2.0, 1.5), "bool": (True, False, True)}
@@ -27,6 +27,11 @@ CASES = [
     *(test for kind, keys in KEYS.items() for test in cases_for(kind, *keys)),
     refused("aten::__getitem__.Dict_str", {"a": 1}, "logits", saying="KeyError: logits"),
     refused("aten::pop.Dict_int", {1: 1}, 5, saying="KeyError: 5"),
+    *(
+        case(f"prim::ModuleContainerIndex.{kind}", {"0": 5, "1": 6}, key, reference=lambda d, key: d[str(key)])
+        for kind, key in (("list", 1), ("dict", "0"))
+    ),
+    refused("prim::ModuleContainerIndex.list", None, 2, saying="no module '2'"),
     refused("aten::popitem.int", {}, saying="empty"),
     refused("aten::dict.int", [(1,)], saying="not a pair"),
 ]

@@ -1,0 +1,71 @@
+// The checks that TorchScript and torch.export leave in a model.
+
+#include <cstdint>
+
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
+
+namespace whittle::ops {
+namespace {
+
+void AssertHolds(OperatorCall& call, const Value& condition) {
+  call.Check(condition.flag(), "{}",
+             call.given(1) ? call.text(1) : "the assertion failed");
+}
+
+void AssertInRange(OperatorCall& call, int64_t default_min) {
+  const int64_t value = call.integer(0);
+  const int64_t min = call.integer(1, default_min);
+  const int64_t max = call.integer(2, INT64_MAX);
+  call.Check(value >= min && value <= max, "{} is not between {} and {}", value,
+             min, max);
+}
+
+}  // namespace
+
+void AssertScalar(OperatorCall& call) { AssertHolds(call, call.arg(0)); }
+void AssertTensor(OperatorCall& call) {
+  AssertHolds(call, ReadItem(call, call.tensor(0)));
+}
+
+void ConstrainRange(OperatorCall& call) { AssertInRange(call, INT64_MIN); }
+void ConstrainSize(OperatorCall& call) { AssertInRange(call, 0); }
+
+void UnwrapOptional(OperatorCall& call) {
+  call.Check(call.given(0), "the value is None");
+  call.Return(call.arg(0));
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(AssertScalar),
+     DTypeRule::kNone,
+     {},
+     "aten::_assert_scalar(Scalar self, str assert_msg) -> ()",
+     {.has_side_effects = true}},
+    {WHITTLE_FUNCTION(AssertTensor),
+     DTypeRule::kNone,
+     {},
+     "aten::_assert_async(Tensor self) -> ();"
+     "aten::_assert_async.msg(Tensor self, str assert_msg) -> ()",
+     {.reads_data = true, .has_side_effects = true}},
+    {WHITTLE_FUNCTION(ConstrainRange),
+     DTypeRule::kNone,
+     {},
+     "aten::sym_constrain_range(Scalar size, *, int? min=None, int? max=None) "
+     "-> ()",
+     {.has_side_effects = true}},
+    {WHITTLE_FUNCTION(ConstrainSize),
+     DTypeRule::kNone,
+     {},
+     "aten::sym_constrain_range_for_size(Scalar size, *, int? min=None, int? "
+     "max=None) -> ()",
+     {.has_side_effects = true}},
+    {WHITTLE_FUNCTION(UnwrapOptional),
+     DTypeRule::kNone,
+     {},
+     "aten::_unwrap_optional(t(a)? optional) -> t(a);"
+     "prim::unchecked_unwrap_optional(t(a)? optional) -> t(a)"},
+};
+WHITTLE_OPERATOR_FAMILY(assertions, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,33 @@
+import math
+
+import torch
+import torchvision  # noqa: F401 (it registers the operators)
+
+from tests.operators.harness import FLOATS, case, refused, t
+
+
+def boxes(count):
+    corners = t(count, 2) * 2 + 4
+    return torch.cat([corners, corners + t(count, 2).abs() * 6], dim=1)
+
+
+IMAGES = t(2, 3, 9, 11)
+REGIONS = torch.cat([(t(8, 1) > 0).float(), boxes(8)], dim=1)
+EDGE_REGIONS = torch.tensor([[1.0, -9, -9, 30, 30], [0, 3, 3, 3, 3], [0, 50, 50, 60, 60]])
+
+CASES = [
+    *(case("torchvision::nms", boxes(n), t(n), overlap, dtypes=FLOATS) for n in (0, 1, 60) for overlap in (0.1, 0.5)),
+    case("torchvision::nms", boxes(30), t(30).round(), 0.2),
+    case("torchvision::nms", boxes(4), torch.tensor([0.5, math.nan, 0.9, math.nan]), 0.9),
+    *(
+        case("torchvision::roi_align", IMAGES, regions, 0.8, 2, 3, samples, aligned, dtypes=FLOATS)
+        for regions in (REGIONS, EDGE_REGIONS, REGIONS[:0])
+        for samples in (-1, 2)
+        for aligned in (False, True)
+    ),
+    refused("torchvision::nms", boxes(3), t(4), 0.5, saying="[3, 4] and [4]"),
+    refused("torchvision::roi_align", IMAGES, boxes(2), 1.0, 2, 2, 2, False, saying="[K, 5]"),
+    refused("torchvision::roi_align", IMAGES[:1], EDGE_REGIONS, 1.0, 2, 2, 2, False, saying="batch index"),
+    refused("torchvision::roi_align", IMAGES, EDGE_REGIONS, 1e20, 2, 2, -1, False, saying="too large"),
+    refused("torchvision::roi_align", IMAGES, EDGE_REGIONS, 1.0, -2, 2, 2, False),
+]
