@@ -1,6 +1,7 @@
 #include "runtime/kernels/embedding_bag.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/kernels/loops.h"
 
@@ -91,8 +92,37 @@ bool EmbeddingBag(const EmbeddingBagParams& params, Buffers buffers) {
   return true;
 }
 
+template <typename T>
+double RowNorm(const T* row, int64_t width, double power) {
+  double total = 0;
+  for (int64_t i = 0; i < width; ++i) {
+    const double size = std::fabs(row[i]);
+    total = std::isinf(power) ? std::max(total, size)
+                              : total + std::pow(size, power);
+  }
+  return std::isinf(power) ? total : std::pow(total, 1 / power);
+}
+
+template <typename T>
+bool EmbeddingRenorm(const EmbeddingRenormParams& params, Buffers buffers) {
+  for (int64_t i = 0; i < params.index_count; ++i) {
+    int64_t index = buffers.at<const int64_t>(1)[i];
+    if (index < 0) index += params.rows;
+    if (index < 0 || index >= params.rows) return false;
+    T* const row = buffers.at<T>(0) + index * params.width;
+    const double norm = RowNorm(row, params.width, params.power);
+    if (!(norm > params.limit)) continue;
+    const auto scale = static_cast<T>(params.limit / (norm + 1e-7));
+    WHITTLE_SCALAR_LOOP
+    for (int64_t column = 0; column < params.width; ++column)
+      row[column] *= scale;
+  }
+  return true;
+}
+
 }  // namespace
 
 WHITTLE_KERNEL(embedding_bag, WHITTLE_FLOATS, EmbeddingBag<T>)
+WHITTLE_KERNEL(embedding_renorm, WHITTLE_FLOATS, EmbeddingRenorm<T>)
 
 }  // namespace whittle::kernels

@@ -29,6 +29,17 @@ struct EmbeddingBagParams {
 inline constexpr Kernel<EmbeddingBagParams> kEmbeddingBag{"embedding_bag",
                                                           kFloats};
 
+// Scales the named rows of a dense table, in place, down to a norm of `limit`.
+struct EmbeddingRenormParams {
+  int64_t rows;
+  int64_t width;
+  int64_t index_count;
+  double limit;
+  double power;
+};
+inline constexpr Kernel<EmbeddingRenormParams> kEmbeddingRenorm{
+    "embedding_renorm", kFloats};
+
 }  // namespace whittle::kernels
 
 #endif  // WHITTLE_RUNTIME_KERNELS_EMBEDDING_BAG_H_

@@ -18,6 +18,12 @@ bool IsIndexVector(const Tensor* tensor) {
   return tensor->rank() == 1 && core::Contains(kIndexDTypes, tensor->dtype);
 }
 
+void CheckTable(OperatorCall& call, const Tensor* table) {
+  call.Check(table->rank() == 2 && IsFloating(table->dtype),
+             "the weight must be a floating matrix, not {} of shape {}",
+             table->dtype, table->sizes);
+}
+
 Tensor* ZeroIndices(OperatorCall& call, const Dims& sizes) {
   return Fill(call, call.NewTensor(DType::kInt64, sizes), 0);
 }
@@ -37,9 +43,7 @@ void ReturnBags(OperatorCall& call, int64_t skipped, bool for_training) {
   const int64_t mode = call.integer(4);
   const bool sums = mode == static_cast<int64_t>(BagMode::kSum);
   const bool maximises = mode == static_cast<int64_t>(BagMode::kMax);
-  call.Check(table->rank() == 2 && IsFloating(table->dtype),
-             "the weight must be a floating matrix, not {} of shape {}",
-             table->dtype, table->sizes);
+  CheckTable(call, table);
   call.Check(IsIndexVector(indices) && IsIndexVector(offsets),
              "indices and offsets must be int64 or int32 vectors");
   call.Check(mode >= 0 && mode <= 2, "there is no mode {}", mode);
@@ -98,7 +102,33 @@ void EmbeddingBagTrainable(OperatorCall& call) {
   ReturnBags(call, call.integer(8), true);
 }
 
+// The max_norm of nn.Embedding and nn.EmbeddingBag, which changes their weight.
+void EmbeddingRenorm(OperatorCall& call) {
+  Tensor* const table = call.tensor(0);
+  Tensor* const indices = call.tensor(1);
+  CheckTable(call, table);
+  call.Check(core::Contains(kIndexDTypes, indices->dtype),
+             "indices must be int64 or int32, not {}", indices->dtype);
+  call.Check(call.real(3) > 0, "norm_type must be positive");
+  Tensor* const dense = Dense(call, table, ComputeType(table->dtype));
+  call.Launch(kernels::kEmbeddingRenorm, dense->dtype,
+              {table->sizes[0], table->sizes[1], indices->numel(), call.real(2),
+               call.real(3)},
+              {dense}, {Dense(call, indices, DType::kInt64)},
+              "an index is out of range");
+  if (dense != table) CopyInto(call, table, dense);
+  call.Return(table);
+}
+
 constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(EmbeddingRenorm),
+     DTypeRule::kFirst,
+     {&kernels::kEmbeddingRenorm},
+     "aten::embedding_renorm_(Tensor(a!) self, Tensor indices, float max_norm, "
+     "float norm_type) -> Tensor(a!);"
+     "aten::_no_grad_embedding_renorm_(Tensor weight, Tensor input, float "
+     "max_norm, float norm_type) -> Tensor",
+     {.has_side_effects = true}},
     {WHITTLE_FUNCTION(EmbeddingBag),
      DTypeRule::kFirst,
      {&kernels::kEmbeddingBag},

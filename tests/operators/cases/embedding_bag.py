@@ -42,6 +42,12 @@ CASES = [
     case("aten::embedding_bag", t(5, 300), indices.int(), offsets.int(), False, 1),
     case("aten::embedding_bag", table, indices.int(), offsets, False, 2),
     case("aten::embedding_bag", table, indices[:0], offsets[:1], False, 1),
+    *(
+        case("aten::embedding_renorm_", table, indices[:4], 1.0, power, dtypes=FLOATS)
+        for power in (1.0, 2.0, float("inf"))
+    ),
+    case("aten::_no_grad_embedding_renorm_", table, indices.int().view(2, 3), 0.5, 2.0),
+    refused("aten::embedding_renorm_", table, indices + 1, 1.0, 2.0, saying="out of range"),
     refused("aten::embedding_bag", table, indices + 1, offsets, saying="out of range"),
     *(
         refused("aten::embedding_bag", table, indices, torch.tensor(bad), saying="offsets")
