@@ -87,6 +87,9 @@ void Measure(OperatorCall& call, const ChannelNorm& norm,
   Tensor* after[2] = {};
   for (int i = 0; i < 2; ++i) {
     if (norm.running[i] != nullptr && data->numel() > 0) {
+      const DType dtype = norm.running[i]->dtype;
+      call.Check(dtype == data->dtype || dtype == call.tensor(0)->dtype,
+                 "cannot update {} statistics", dtype);
       before[i] = statistics[i];
       after[i] = call.NewTensor(data->dtype, norm.running[i]->sizes);
     }

@@ -257,6 +257,7 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kAbs},
      "aten::abs(Tensor self) -> Tensor [in_place, out];"
+     "prim::abs(Tensor x) -> Tensor;"
      "aten::absolute(Tensor self) -> Tensor [in_place, out]"},
     {WHITTLE_FUNCTION(Neg),
      DTypeRule::kFirst,

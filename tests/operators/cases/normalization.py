@@ -48,6 +48,7 @@ CASES = [
     case("aten::rms_norm", t(3, 20) * 1e-4, [20], dtypes=FLOATS),
     refused("aten::batch_norm", t(2, 5), *AFFINE, *RUNNING, False, 0.1, 1e-5, False, saying="of 5 elements"),
     refused("aten::batch_norm", t(6), *AFFINE, *RUNNING, False, 0.1, 1e-5, False, saying="shape [6]"),
+    refused("aten::batch_norm", IMAGE, *AFFINE, t(6).int(), t(6), True, 0.1, 1e-5, False, saying="int32 statistics"),
     *(refused("aten::group_norm", IMAGE, groups, saying="groups") for groups in (0, 4)),
     refused("aten::native_group_norm", IMAGE, *AFFINE, 2, 6, 22, 3, 1e-5, saying="HxW"),
     *(refused("aten::layer_norm", t(2, 3), row, saying="does not end in") for row in ([2], [], [1, 2, 3])),

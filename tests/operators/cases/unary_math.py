@@ -22,6 +22,7 @@ CASES = [
     case("aten::nan_to_num", special(), dtypes=FLOATS + HALVES),
     case("aten::nan_to_num", special(), 1.0, 2.0, -3.0),
     case("aten::erfinv", (sweep / 3).double().erf()),
+    case("prim::abs", t(5)),  # Python's abs() in TorchScript.
     refused("aten::neg", t(2) > 0, saying="bool"),
     refused("aten::exp_", t(2, dtype=torch.int32), saying="float32 result"),
 ]
