@@ -60,7 +60,43 @@ void ReadPatchRow(const Gemm<T>& gemm, int64_t row, int64_t first,
                 });
 }
 
-// Whether that matrix is the image itself.
+// Whether a tap reads the plane as it lies in memory, only shifted.
+bool OnlyShifts(const Window& window) {
+  const auto& [depth, height, width] = window.axes;
+  return depth.input == 1 && depth.output == 1 && depth.padding == 0 &&
+         height.stride == 1 && width.stride == 1 && width.input == width.output;
+}
+
+// ReadPatchRow for such a window. It copies one run, and then clears what
+// wrapped around from the neighbouring rows.
+template <typename T>
+void ReadShiftedRow(const Gemm<T>& gemm, int64_t row, int64_t first,
+                    int64_t count, T* out) {
+  const Window& window = *static_cast<const Window*>(gemm.read_b_context);
+  const auto [depth, height, width] = window.axes;
+  const int64_t tap = row % window.taps();
+  const int64_t x = tap % width.kernel * width.dilation - width.padding;
+  const int64_t y = tap / width.kernel * height.dilation - height.padding;
+  const int64_t start = first + y * width.input + x;
+  const auto [begin, end] = IndicesInside(start, 1, count, window.inputs());
+  if (end - begin < count) std::memset(out, 0, count * sizeof(T));
+  if (begin == end) return;
+  std::memcpy(out + begin, gemm.b.at(row / window.taps(), start + begin),
+              (end - begin) * sizeof(T));
+  const int64_t wrapped = Least(x < 0 ? -x : x, width.input);
+  const int64_t first_wrapped =
+      (x < 0 ? 0 : width.input - wrapped) - first % width.input;
+  WHITTLE_SCALAR_LOOP
+  for (int64_t column = first_wrapped; column < first_wrapped + wrapped;
+       ++column) {
+    WHITTLE_SCALAR_LOOP
+    for (int64_t i = column < 0 ? column + width.input : column; i < count;
+         i += width.input)
+      out[i] = 0;
+  }
+}
+
+// Whether the matrix of patches is the image itself.
 bool IsPointwise(const Window& window) {
   WHITTLE_SCALAR_LOOP
   for (const WindowAxis& axis : window.axes) {
@@ -85,7 +121,9 @@ void Convolve(const ConvolutionParams& params, Buffers buffers) {
                   .c_row_stride = window.outputs(),
                   .scratch = buffers.at<T>(1),
                   .range = params.range,
-                  .read_b = IsPointwise(window) ? nullptr : ReadPatchRow<T>,
+                  .read_b = IsPointwise(window)  ? nullptr
+                            : OnlyShifts(window) ? ReadShiftedRow<T>
+                                                 : ReadPatchRow<T>,
                   .read_b_context = &window};
   for (int64_t i = 0; i < params.batch * params.groups; ++i) {
     const int64_t channel = i % params.groups * gemm.rows;

@@ -27,6 +27,8 @@ constexpr int64_t kFewRows = 8;
 constexpr int kDotsAtOnce = 8;
 // Longer dot products are summed in parts, for accuracy.
 constexpr int64_t kDotDepth = 4096;
+constexpr int64_t kMaxSpareColumns = 4;
+constexpr int64_t kCacheLine = 64 / sizeof(float);
 
 // The part of B that is packed.
 struct Block {
@@ -34,6 +36,10 @@ struct Block {
   int64_t columns;
   int64_t first_k;
   int64_t depth;
+  // A few columns beyond the last whole panel, such as the 49th pixel of 7 by
+  // 7, would waste most of a tile. They are made contiguous, for dot products.
+  int64_t spare_count;
+  float spare_columns[kMaxSpareColumns][kBlockDepth];
 };
 
 // Packs the first columns of a B whose columns are contiguous, as a linear
@@ -51,11 +57,14 @@ HWY_INLINE int64_t PackByTransposing([[maybe_unused]] const Gemm<float>& gemm,
   for (; column < end; column += 4) {
     const float* const source =
         gemm.b.at(block.first_k, block.first_column + column);
+    const float* const later = source + Least(8, end - 4 - column) * stride;
     const int64_t lane = column % kPanelWidth;
     float* const panel = gemm.scratch + (column - lane) * depth + lane;
     WHITTLE_SCALAR_LOOP
     for (int64_t next = 0; next < depth; next += 4) {
       const int64_t k = Least(next, depth - 4);
+      // Four steps fetch one cache line of each of four later columns.
+      __builtin_prefetch(later + next / 4 % 4 * stride + k);
       const auto a = hn::LoadU(four, source + k);
       const auto b = hn::LoadU(four, source + k + stride);
       const auto c = hn::LoadU(four, source + k + 2 * stride);
@@ -171,51 +180,6 @@ HWY_INLINE void FinishTile(const float* tile, int64_t rows, int64_t columns,
   }
 }
 
-// Multiplies up to kTileRows rows of A by the packed block.
-HWY_NOINLINE void MultiplyStrip(const Gemm<float>& gemm, const Block& block,
-                                int64_t first_row, const Matrix<float>& addend,
-                                OutputRange range) {
-  const int64_t rows = Least(kTileRows, gemm.rows - first_row);
-  const float* a_rows[kTileRows];
-  WHITTLE_SCALAR_LOOP
-  for (int row = 0; row < kTileRows; ++row)
-    a_rows[row] = gemm.a.at(first_row + Least(row, rows - 1), block.first_k);
-  for (int64_t i = 0; i < block.columns; i += kTileColumns) {
-    const int64_t lane = i & (kPanelWidth - 1);
-    const int64_t column = block.first_column + i;
-    HWY_ALIGN float tile[kTileRows * kTileColumns];
-    MultiplyTile(a_rows, gemm.a.column_stride,
-                 gemm.scratch + (i - lane) * block.depth + lane, block.depth,
-                 tile);
-    FinishTile(
-        tile, rows, Least(kTileColumns, block.columns - i),
-        {addend.at(first_row, column), addend.row_stride, addend.column_stride},
-        range, gemm.c + first_row * gemm.c_row_stride + column,
-        gemm.c_row_stride);
-  }
-}
-
-HWY_INLINE void MultiplyByBlocks(const Gemm<float>& gemm,
-                                 const Matrix<float>& addend) {
-  const Matrix<float> partial_sums = {gemm.c, gemm.c_row_stride, 1};
-  // Blocks of about equal depth, so that the last is not a sliver.
-  const int64_t step = DivideUp(gemm.depth, gemm.depth / (kBlockDepth + 1) + 1);
-  for (int64_t column = 0; column < gemm.columns; column += kBlockColumns) {
-    Block block = {column, Least(kBlockColumns, gemm.columns - column), 0, 0};
-    do {
-      block.depth = Least(Least(step, kBlockDepth), gemm.depth - block.first_k);
-      const bool is_last = block.first_k + block.depth == gemm.depth;
-      Pack(gemm, block);
-      for (int64_t row = 0; row < gemm.rows; row += kTileRows) {
-        MultiplyStrip(gemm, block, row,
-                      block.first_k == 0 ? addend : partial_sums,
-                      is_last ? gemm.range : OutputRange());
-      }
-      block.first_k += block.depth;
-    } while (block.first_k < gemm.depth);
-  }
-}
-
 // Adds to each total the dot product of `x` and one of `lines`, over [k, end).
 HWY_INLINE void AddDots(const float* x, const float* const* lines, int64_t k,
                         int64_t end, float* totals) {
@@ -229,15 +193,125 @@ HWY_INLINE void AddDots(const float* x, const float* const* lines, int64_t k,
     for (int i = 0; i < kDotsAtOnce; ++i)
       sums[i] = hn::MulAdd(part, hn::LoadU(kTag, lines[i] + k), sums[i]);
   }
-  HWY_ALIGN float lanes[kDotsAtOnce][kLanes];
+  // Adds neighbouring lanes, until each line has one lane left.
+  constexpr int kVectorsLeft = kDotsAtOnce / kLanes;
+#if HWY_TARGET != HWY_SCALAR
   WHITTLE_UNROLLED_LOOP
-  for (int i = 0; i < kDotsAtOnce; ++i) hn::Store(sums[i], kTag, lanes[i]);
+  for (int count = kDotsAtOnce / 2; count >= kVectorsLeft; count /= 2) {
+    WHITTLE_UNROLLED_LOOP
+    for (int i = 0; i < count; ++i) {
+      sums[i] = hn::Add(hn::ConcatEven(kTag, sums[2 * i + 1], sums[2 * i]),
+                        hn::ConcatOdd(kTag, sums[2 * i + 1], sums[2 * i]));
+    }
+  }
+#endif
+  WHITTLE_UNROLLED_LOOP
+  for (int i = 0; i < kVectorsLeft; ++i) {
+    float* const total = totals + i * kLanes;
+    hn::StoreU(hn::Add(hn::LoadU(kTag, total), sums[i]), kTag, total);
+  }
   WHITTLE_SCALAR_LOOP
-  for (int i = 0; i < kDotsAtOnce; ++i) {
-    float total = hn::ReduceSum(kTag, hn::Load(kTag, lanes[i]));
+  for (; k < end; ++k) {
     WHITTLE_SCALAR_LOOP
-    for (int64_t j = k; j < end; ++j) total += x[j] * lines[i][j];
-    totals[i] += total;
+    for (int i = 0; i < kDotsAtOnce; ++i) totals[i] += x[k] * lines[i][k];
+  }
+}
+
+// Does the work of MultiplyTile for the block's spare columns.
+HWY_INLINE void MultiplySpareColumns(const float* const* a_rows,
+                                     const Block& block, float* tile) {
+  WHITTLE_SCALAR_LOOP
+  for (int64_t column = 0; column < block.spare_count; ++column) {
+    float totals[kDotsAtOnce] = {};
+    AddDots(block.spare_columns[column], a_rows, 0, block.depth, totals);
+    WHITTLE_SCALAR_LOOP
+    for (int row = 0; row < kTileRows; ++row)
+      tile[row * kTileColumns + column] = totals[row];
+  }
+}
+
+HWY_INLINE void SetAsideSpareColumns(const Gemm<float>& gemm, Block& block) {
+  const int64_t count = block.columns % kPanelWidth;
+  const bool pays = count <= kMaxSpareColumns && gemm.a.column_stride == 1 &&
+                    block.depth >= 24 * count;
+  block.spare_count = pays ? count : 0;
+  const float* const panel =
+      gemm.scratch + (block.columns - count) * block.depth;
+  WHITTLE_SCALAR_LOOP
+  for (int64_t column = 0; column < block.spare_count; ++column) {
+    WHITTLE_SCALAR_LOOP
+    for (int64_t k = 0; k < block.depth; ++k)
+      block.spare_columns[column][k] = panel[k * kPanelWidth + column];
+  }
+}
+
+// A's rows come from memory in pieces too short for the CPU to foresee.
+HWY_INLINE void PrefetchRows(const Gemm<float>& gemm, const Block& block,
+                             int64_t first, int64_t end) {
+  if (gemm.a.column_stride != 1) return;
+  WHITTLE_SCALAR_LOOP
+  for (int64_t row = first; row < Least(end, gemm.rows); ++row) {
+    WHITTLE_SCALAR_LOOP
+    for (int64_t k = 0; k < block.depth; k += kCacheLine)
+      __builtin_prefetch(gemm.a.at(row, block.first_k) + k);
+  }
+}
+
+// Multiplies up to kTileRows rows of A by the packed block.
+HWY_NOINLINE void MultiplyStrip(const Gemm<float>& gemm, const Block& block,
+                                int64_t first_row, const Matrix<float>& addend,
+                                OutputRange range) {
+  const int64_t rows = Least(kTileRows, gemm.rows - first_row);
+  static_assert(kDotsAtOnce >= kTileRows);
+  const float* a_rows[kDotsAtOnce];
+  WHITTLE_SCALAR_LOOP
+  for (int row = 0; row < kDotsAtOnce; ++row)
+    a_rows[row] = gemm.a.at(first_row + Least(row, rows - 1), block.first_k);
+  for (int64_t i = 0; i < block.columns; i += kTileColumns) {
+    const int64_t lane = i & (kPanelWidth - 1);
+    const int64_t column = block.first_column + i;
+    HWY_ALIGN float tile[kTileRows * kTileColumns];
+    // Each of the first three tiles fetches two rows of the next strip.
+    const int64_t ahead = first_row + kTileRows + i / kTileColumns * 2;
+    if (i < 3 * kTileColumns) PrefetchRows(gemm, block, ahead, ahead + 2);
+    if (i + block.spare_count == block.columns) {
+      MultiplySpareColumns(a_rows, block, tile);
+    } else {
+      MultiplyTile(a_rows, gemm.a.column_stride,
+                   gemm.scratch + (i - lane) * block.depth + lane, block.depth,
+                   tile);
+    }
+    FinishTile(
+        tile, rows, Least(kTileColumns, block.columns - i),
+        {addend.at(first_row, column), addend.row_stride, addend.column_stride},
+        range, gemm.c + first_row * gemm.c_row_stride + column,
+        gemm.c_row_stride);
+  }
+}
+
+HWY_INLINE void MultiplyByBlocks(const Gemm<float>& gemm,
+                                 const Matrix<float>& addend) {
+  const Matrix<float> partial_sums = {gemm.c, gemm.c_row_stride, 1};
+  // Blocks of about equal depth, so that the last is not a sliver.
+  const int64_t step =
+      DivideUp(gemm.depth, Greatest(1, DivideUp(gemm.depth, kBlockDepth)));
+  for (int64_t column = 0; column < gemm.columns; column += kBlockColumns) {
+    Block block;
+    block.first_column = column;
+    block.columns = Least(kBlockColumns, gemm.columns - column);
+    block.first_k = 0;
+    do {
+      block.depth = Least(step, gemm.depth - block.first_k);
+      const bool is_last = block.first_k + block.depth == gemm.depth;
+      Pack(gemm, block);
+      SetAsideSpareColumns(gemm, block);
+      for (int64_t row = 0; row < gemm.rows; row += kTileRows) {
+        MultiplyStrip(gemm, block, row,
+                      block.first_k == 0 ? addend : partial_sums,
+                      is_last ? gemm.range : OutputRange());
+      }
+      block.first_k += block.depth;
+    } while (block.first_k < gemm.depth);
   }
 }
 
@@ -254,11 +328,10 @@ HWY_NOINLINE void MultiplyByDots(const Gemm<float>& gemm,
   for (int64_t column = 0; column < columns; column += kDotsAtOnce) {
     const int64_t count = Least(kDotsAtOnce, columns - column);
     const float* lines[kDotsAtOnce];
-    WHITTLE_SCALAR_LOOP
-    for (int i = 0; i < kDotsAtOnce; ++i) {
-      lines[i] = (flip ? gemm.a.data : gemm.b.data) +
-                 (column + Least(i, count - 1)) * line_step;
-    }
+    lines[0] = (flip ? gemm.a.data : gemm.b.data) + column * line_step;
+    WHITTLE_UNROLLED_LOOP
+    for (int i = 1; i < kDotsAtOnce; ++i)
+      lines[i] = lines[i - 1] + (i < count ? line_step : 0);
     for (int64_t row = 0; row < rows; ++row) {
       const float* const x = flip ? gemm.b.data : gemm.a.at(row, 0);
       float totals[kDotsAtOnce] = {};
@@ -266,8 +339,19 @@ HWY_NOINLINE void MultiplyByDots(const Gemm<float>& gemm,
         AddDots(x, lines, k, Least(k + kDotDepth, gemm.depth), totals);
       const float* const add = addend.at(row, 0) + column * addend_step;
       float* const out = gemm.c + row * gemm.c_row_stride + column * c_step;
+      int64_t i = 0;
       WHITTLE_SCALAR_LOOP
-      for (int64_t i = 0; i < count; ++i)
+      for (; c_step == 1 && addend_step <= 1 && i + kLanes <= count;
+           i += kLanes) {
+        const Vector sum = hn::Add(
+            hn::LoadU(kTag, totals + i),
+            addend_step == 1 ? hn::LoadU(kTag, add + i) : hn::Set(kTag, *add));
+        hn::StoreU(Clamped(sum, hn::Set(kTag, gemm.range.min),
+                           hn::Set(kTag, gemm.range.max)),
+                   kTag, out + i);
+      }
+      WHITTLE_SCALAR_LOOP
+      for (; i < count; ++i)
         out[i * c_step] = Clamped(totals[i] + add[i * addend_step], gemm.range);
     }
   }

@@ -99,7 +99,8 @@ TEST_P(SimdTest, MultipliesAtEverySizeAndLayout) {
   constexpr int64_t kSizes[][3] = {
       {1, 1, 1},     {1, 19, 37},  {8, 9, 7},    {9, 16, 3},    {6, 32, 4},
       {13, 47, 5},   {23, 1, 41},  {10, 257, 9}, {11, 17, 256}, {9, 33, 257},
-      {9, 270, 514}, {2, 3, 4099}, {7, 18, 0},   {0, 5, 3},     {9, 0, 3}};
+      {9, 270, 514}, {2, 3, 4099}, {7, 18, 0},   {0, 5, 3},     {9, 0, 3},
+      {13, 20, 101}, {9, 2, 50}};
   for (const auto& [rows, columns, depth] : kSizes) {
     for (int layouts = 0; layouts < 9; ++layouts) {
       const Gemm<float> gemm =
