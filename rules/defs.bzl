@@ -1,6 +1,10 @@
 """Whittle's rules. Everything under private/ may change."""
 
+load("//rules/private:pruned_runtime.bzl", _pruned_runtime = "pruned_runtime")
+load("//rules/private:selected_ops.bzl", _selected_ops = "selected_ops")
 load("//rules/private:size.bzl", _size_report = "size_report", _size_test = "size_test")
 
+pruned_runtime = _pruned_runtime
+selected_ops = _selected_ops
 size_report = _size_report
 size_test = _size_test

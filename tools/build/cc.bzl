@@ -35,6 +35,10 @@ def device_library(name, hot = False, **kwargs):
     """
     cc_library(name = name, copts = _DEVICE_COPTS + (["-O2", "-ftree-vectorize"] if hot else _SMALL), linkstatic = True, **kwargs)
 
+def device_binary(name, **kwargs):
+    """A program of device libraries, linked as an app would link them."""
+    cc_binary(name = name, copts = _DEVICE_COPTS + _SMALL, linkopts = GC_SECTIONS, linkstatic = True, **kwargs)
+
 def host_library(name, hot = False, copts = [], **kwargs):
     """A library of the tools that run on the build machine.
 

@@ -1,0 +1,136 @@
+// whittle inspect, run, trace and check.
+
+#include <iostream>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "cli/commands.h"
+#include "cli/inspect_model.h"
+#include "cli/run_model.h"
+#include "host/files.h"
+#include "host/status_macros.h"
+#include "tracer/flags.h"
+#include "tracer/selection_yaml.h"
+
+namespace whittle::cli {
+namespace {
+
+absl::Status Inspect(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const host::Model model, host::Model::Load(path));
+  std::cout << DescribeModel(model);
+  return absl::OkStatus();
+}
+
+absl::Status Trace(const tracer::TraceRequest& request,
+                   const std::string& output) {
+  WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection selection,
+                           tracer::Trace(request));
+  if (!output.empty())
+    return host::WriteFile(output, tracer::ToYaml(selection));
+  std::cout << tracer::ToYaml(selection);
+  return absl::OkStatus();
+}
+
+absl::Status Check(const tracer::TraceRequest& request,
+                   const std::vector<std::string>& shipped_files) {
+  std::vector<std::string> warnings;  // What the model needs is reported below.
+  WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection shipped,
+                           tracer::ReadSelections(shipped_files, warnings));
+  WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection needed,
+                           tracer::Trace(request));
+  const std::vector<std::string> missing = tracer::FindMissing(needed, shipped);
+  if (missing.empty()) {
+    std::cout << "The runtime has all that "
+              << absl::StrJoin(request.models, ", ") << " needs.\n";
+    return absl::OkStatus();
+  }
+  for (const std::string& line : missing) std::cout << line << "\n";
+  std::cout << std::flush;
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the runtime falls short for ", missing.size(),
+      " of the model's operators; rebuild it with this model",
+      request.dtypes == "traced"
+          ? ""
+          : ", or use --dtypes=traced to ask about the example inputs alone"));
+}
+
+void AddInspect(CLI::App& app, Action& action) {
+  CLI::App& command = *app.add_subcommand(
+      "inspect", "Show a model's methods, inputs, weights and operators");
+  const auto path = std::make_shared<std::string>();
+  command.add_option("model", *path, "A lite interpreter file")->required();
+  command.callback(
+      [&action, path] { action = [path] { return Inspect(*path); }; });
+}
+
+void AddRun(CLI::App& app, Action& action) {
+  CLI::App& command =
+      *app.add_subcommand("run", "Run a model on the full runtime");
+  const auto request = std::make_shared<RunRequest>();
+  command.add_option("file,--model", request->model, "A lite interpreter file")
+      ->required();
+  command.add_option("--method", request->method, "The method to call")
+      ->capture_default_str();
+  command.add_option("--inputs", request->inputs,
+                     "A folder of 0.npy, 1.npy, ... for the Tensor parameters");
+  // One at a time, since CLI11 would split a value that is in brackets.
+  command
+      .add_option_function<std::string>(
+          "--arg",
+          [request](const std::string& arg) { request->args.push_back(arg); },
+          "The next parameter that is not a Tensor, as JSON or plain text")
+      ->trigger_on_parse();
+  command.add_option("--outputs", request->outputs,
+                     "A folder for the result's tensors and numbers");
+  command
+      .add_option("--iters", request->iterations, "Also time this many runs")
+      ->check(CLI::PositiveNumber);
+  command.callback([&action, request] {
+    action = [request] { return RunModel(*request); };
+  });
+}
+
+void AddTrace(CLI::App& app, Action& action) {
+  CLI::App& command =
+      *app.add_subcommand("trace", "Write the YAML that says what models need");
+  const auto request = std::make_shared<tracer::TraceRequest>();
+  const auto output = std::make_shared<std::string>();
+  command.add_option("models", request->models, "Lite interpreter files");
+  command.add_option("-o,--output", *output,
+                     "The file to write (default: standard output)");
+  tracer::AddTraceFlags(command, *request);
+  command.callback([&action, request, output] {
+    action = [=] { return Trace(*request, *output); };
+  });
+}
+
+void AddCheck(CLI::App& app, Action& action) {
+  CLI::App& command = *app.add_subcommand(
+      "check", "Say whether a model will run on a runtime that has shipped");
+  const auto request = std::make_shared<tracer::TraceRequest>();
+  const auto shipped = std::make_shared<std::vector<std::string>>();
+  command.add_option("models", request->models, "Lite interpreter files")
+      ->required();
+  command
+      .add_option("--selected_ops", *shipped,
+                  "The YAML that the runtime was built from")
+      ->required()
+      ->allow_extra_args(false);
+  tracer::AddInputFlags(command, request->inputs);
+  tracer::AddDTypesFlag(command, request->dtypes);
+  command.callback([&action, request, shipped] {
+    action = [=] { return Check(*request, *shipped); };
+  });
+}
+
+}  // namespace
+
+void AddModelCommands(CLI::App& app, Action& action) {
+  AddInspect(app, action);
+  AddRun(app, action);
+  AddTrace(app, action);
+  AddCheck(app, action);
+}
+
+}  // namespace whittle::cli

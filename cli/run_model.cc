@@ -1,0 +1,78 @@
+#include "cli/run_model.h"
+
+#include <iostream>
+#include <string_view>
+
+#include "cli/value_text.h"
+#include "host/model/examples.h"
+#include "host/status_macros.h"
+#include "runtime/runner/folders.h"
+#include "runtime/runner/timing.h"
+
+namespace whittle::cli {
+namespace {
+
+using core::Value;
+
+// What is left over goes at the end, so that the call reports the wrong count.
+absl::StatusOr<std::vector<Value>> GatherInputs(const host::Model& model,
+                                                const RunRequest& request) {
+  if (request.inputs.empty() && request.args.empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<host::Example> examples,
+                             host::BundledExamples(model));
+    for (const host::Example& example : examples) {
+      if (example.method == request.method) return example.inputs;
+    }
+  }
+  core::Status status;
+  core::Vector<Value> tensors;
+  if (!request.inputs.empty())
+    runner::ReadInputs(request.inputs.c_str(), tensors, status);
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+
+  const core::Program& program = model.program();
+  const core::Function* const method =
+      core::FindMethod(program, program.module, request.method.c_str());
+  std::vector<Value> inputs;
+  const Value* tensor = tensors.begin();
+  auto arg = request.args.begin();
+  for (int64_t i = 1; tensor != tensors.end() || arg != request.args.end();
+       ++i) {
+    const bool declared = method != nullptr && i < method->parameters.size();
+    const std::string_view type =
+        declared ? method->parameters[i].type.text() : "";
+    const bool wants_tensor =
+        type.empty() || type == "Tensor" || type == "Optional[Tensor]";
+    if (tensor != tensors.end() &&
+        (wants_tensor || arg == request.args.end())) {
+      inputs.push_back(*tensor++);
+    } else {
+      WHITTLE_ASSIGN_OR_RETURN(inputs.emplace_back(), ParseValue(*arg++, type));
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+
+absl::Status RunModel(const RunRequest& request) {
+  WHITTLE_ASSIGN_OR_RETURN(host::Model model, host::Model::Load(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<Value> inputs,
+                           GatherInputs(model, request));
+  WHITTLE_ASSIGN_OR_RETURN(const Value result,
+                           model.Call(request.method, inputs));
+  core::Status status;
+  if (!request.outputs.empty() &&
+      !runner::WriteOutputs(request.outputs.c_str(), result, status)) {
+    return host::ToStatus(status);
+  }
+  std::cout << ValueText(result) << "\n";
+  if (request.iterations == 0) return absl::OkStatus();
+  const int64_t median = runner::MedianNanoseconds(
+      model.program(), request.method.c_str(), inputs.data(),
+      static_cast<int>(inputs.size()), request.iterations, status);
+  if (status.ok()) std::cout << "median_ns " << median << "\n";
+  return host::ToStatus(status);
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,70 @@
+"""Runs the tracer as a build action, and tests a runner against the full runtime."""
+
+load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
+
+_MODEL_ATTRS = INPUT_ATTRS | {
+    "models": attr.label_list(allow_files = True, doc = "Lite interpreter files, or optimized_model targets."),
+}
+
+def _models_and_inputs(ctx, path_of):
+    """Returns the flags that name the models and their inputs, and the files."""
+    given = given_inputs(ctx, path_of)
+    flags, files = list(given.flags), list(given.files)
+    for target in ctx.attr.models:
+        bundle = target[ExampleInputsInfo].bundle if ExampleInputsInfo in target else None
+        for model in target.files.to_list():
+            if "," in model.path:
+                fail("%s has a comma in its path, which separates the tracer's models; rename it" % model.short_path)
+            flags += ["--model_input_path=" + path_of(model), "--bundle=" + (path_of(bundle) if bundle else "-")]
+            files += [model, bundle] if bundle else [model]
+    return flags, files
+
+def _selected_ops_impl(ctx):
+    yaml = ctx.actions.declare_file(ctx.label.name + ".yaml")
+    flags, files = _models_and_inputs(ctx, lambda file: file.path)
+    args = ctx.actions.args()
+    args.add_all(flags)
+    args.add(yaml, format = "--build_yaml_path=%s")
+    args.add(ctx.attr.dtypes, format = "--dtypes=%s")
+    args.add_all(ctx.files.selected_ops, format_each = "--selected_ops=%s")
+    args.add_all(ctx.attr.extra_ops, format_each = "--extra_ops=%s")
+    ctx.actions.run(
+        executable = ctx.executable._tracer,
+        arguments = [args],
+        inputs = files + ctx.files.selected_ops,
+        outputs = [yaml],
+        mnemonic = "WhittleTrace",
+        progress_message = "Tracing the models of %{label}",
+    )
+    return [DefaultInfo(files = depset([yaml]))]
+
+selected_ops = rule(
+    implementation = _selected_ops_impl,
+    doc = "Traces models and writes NAME.yaml, in the format of PyTorch's model_tracer.",
+    attrs = _MODEL_ATTRS | {
+        "dtypes": attr.string(default = "safe", values = ["safe", "traced", "all"]),
+        "extra_ops": attr.string_list(doc = "Operators to add, at every dtype."),
+        "selected_ops": attr.label_list(allow_files = True, doc = "YAML files or operator lists to add."),
+        "_tracer": attr.label(default = "//tracer:model_tracer", executable = True, cfg = "exec"),
+    },
+)
+
+def _runner_test_impl(ctx):
+    flags, files = _models_and_inputs(ctx, lambda file: file.short_path)
+    flags += ["--runner=./" + ctx.executable.runner.short_path, "--selected_ops=" + ctx.file.yaml.short_path]
+    words = ["'%s'" % word.replace("'", "'\\''") for word in [ctx.executable._check.short_path] + flags]
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, "#!/bin/sh\nexec %s\n" % " ".join(words), is_executable = True)
+    runfiles = ctx.runfiles(files + [ctx.executable.runner, ctx.file.yaml])
+    return [DefaultInfo(executable = script, runfiles = runfiles.merge(ctx.attr._check[DefaultInfo].default_runfiles))]
+
+runner_test = rule(
+    implementation = _runner_test_impl,
+    test = True,
+    attrs = _MODEL_ATTRS | {
+        "runner": attr.label(executable = True, cfg = "target", mandatory = True),
+        "yaml": attr.label(allow_single_file = True, mandatory = True),
+        # The tracer's libraries are built for this configuration already.
+        "_check": attr.label(default = "//tracer:check_runner", executable = True, cfg = "exec"),
+    },
+)

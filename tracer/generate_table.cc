@@ -1,0 +1,39 @@
+// Turns a selection's YAML into the source and header of its operator table.
+// Only the rules call it.
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "catalog/table_source.h"
+#include "host/files.h"
+#include "host/status_macros.h"
+#include "tracer/selection_yaml.h"
+
+namespace whittle::tracer {
+namespace {
+
+absl::Status Generate(const std::vector<std::string>& args) {
+  if (args.size() != 4)
+    return absl::InvalidArgumentError(
+        "usage: generate_table YAML FUNCTION SOURCE HEADER");
+  std::vector<std::string>
+      warnings;  // The tracer that wrote the YAML has printed them.
+  WHITTLE_ASSIGN_OR_RETURN(const Selection selection,
+                           ReadSelections({args[0]}, warnings));
+  WHITTLE_RETURN_IF_ERROR(host::WriteFile(
+      args[2], catalog::TableSource(selection.ToTable(), args[1])));
+  return host::WriteFile(args[3], catalog::TableHeader(args[1]));
+}
+
+}  // namespace
+}  // namespace whittle::tracer
+
+int main(int argc, char** argv) {
+  const absl::Status status =
+      whittle::tracer::Generate({argv + 1, argv + argc});
+  if (status.ok()) return 0;
+  std::fprintf(stderr, "generate_table: %s\n",
+               std::string(status.message()).c_str());
+  return 1;
+}

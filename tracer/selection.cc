@@ -1,0 +1,137 @@
+#include "tracer/selection.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "runtime/kernels/convert.h"
+#include "runtime/loader/bytecode.h"
+
+namespace whittle::tracer {
+namespace {
+
+using catalog::KernelInfo;
+using catalog::KernelNeeds;
+using core::DTypeSet;
+
+void AddShapeVariants(const catalog::Operator& op, KernelNeeds& needs) {
+  DTypeSet dtypes = 0;
+  for (const KernelInfo* kernel : op.kernels()) {
+    if (const auto found = needs.find(kernel->name); found != needs.end())
+      dtypes |= found->second;
+  }
+  for (const KernelInfo* kernel : op.kernels()) {
+    const DTypeSet kept =
+        kernel->dtypes == kernels::kUntyped ? dtypes : dtypes & kernel->dtypes;
+    if (kernel->chosen == kernels::Chosen::kByShape && kept != 0)
+      needs[kernel->name] |= kept;
+  }
+}
+
+std::vector<std::string> MissingKernels(const KernelNeeds& needed,
+                                        const KernelNeeds& shipped) {
+  std::vector<std::string> missing;
+  for (const auto& [name, dtypes] : needed) {
+    const auto found = shipped.find(name);
+    if (found != shipped.end() &&
+        catalog::FindKernel(name)->dtypes == kernels::kUntyped)
+      continue;
+    if (const DTypeSet lacking =
+            dtypes & ~(found != shipped.end() ? found->second : 0)) {
+      missing.push_back(
+          absl::StrCat(name, " for ", catalog::DTypeNames(lacking)));
+    }
+  }
+  return missing;
+}
+
+}  // namespace
+
+SelectedOperator& Selection::Link(const catalog::Operator& op,
+                                  const KernelNeeds& kernels) {
+  SelectedOperator& selected = operators[op.schema.name];
+  selected.name_only = false;
+  catalog::Merge(kernels, selected.kernels);
+  AddShapeVariants(op, selected.kernels);
+  for (const catalog::Argument& argument : op.schema.arguments) {
+    if (const catalog::Operator* custom_class =
+            catalog::FindOperator(argument.type)) {
+      Link(*custom_class,
+           catalog::KernelsAt(*custom_class, core::SetOf(DType::kFloat32)));
+    }
+  }
+  return selected;
+}
+
+void Selection::Merge(const Selection& other) {
+  for (const auto& [name, theirs] : other.operators) {
+    SelectedOperator& ours = operators[name];
+    // The models that merely name an operator did not ask for its code.
+    if (ours.name_only && !theirs.name_only) ours.models.clear();
+    if (ours.name_only || !theirs.name_only)
+      ours.models.insert(theirs.models.begin(), theirs.models.end());
+    ours.name_only &= theirs.name_only;
+    catalog::Merge(theirs.kernels, ours.kernels);
+  }
+}
+
+catalog::TableContents Selection::ToTable() const {
+  catalog::TableContents table;
+  for (const auto& [name, selected] : operators) {
+    table.operators[name] = selected.name_only ? catalog::Linkage::kNameOnly
+                                               : catalog::Linkage::kLinked;
+    catalog::Merge(selected.kernels, table.kernels);
+  }
+  return table;
+}
+
+bool LinkByName(std::string_view name, bool all_overloads, DTypeSet dtypes,
+                Selection& selection) {
+  const std::string_view base = name.substr(0, name.find('.'));
+  bool found = loader::IsInstruction(std::string(name).c_str());
+  for (const auto& [candidate, op] : catalog::AllOperators()) {
+    if (candidate != name &&
+        !(all_overloads && op.schema.name_without_overload() == base))
+      continue;
+    selection.Link(op, catalog::KernelsAt(op, dtypes));
+    found = true;
+  }
+  return found;
+}
+
+absl::Status LinkExtraOperators(const std::vector<std::string>& names,
+                                Selection& selection) {
+  std::vector<std::string> unknown;
+  for (const std::string& name : names) {
+    if (!LinkByName(name, name.find('.') == std::string::npos, core::kAllDTypes,
+                    selection))
+      unknown.push_back(name);
+  }
+  if (unknown.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("extra_ops names operators that Whittle does not have: ",
+                   absl::StrJoin(unknown, ", "),
+                   "; write them like aten::relu or aten::add.Tensor"));
+}
+
+std::vector<std::string> FindMissing(const Selection& needed,
+                                     const Selection& shipped) {
+  const KernelNeeds shipped_kernels = shipped.ToTable().kernels;
+  std::vector<std::string> lines;
+  for (const auto& [name, wanted] : needed.operators) {
+    const auto found = shipped.operators.find(name);
+    if (found == shipped.operators.end()) {
+      lines.push_back(absl::StrCat(
+          name, ": not in the runtime, so the model will not load"));
+    } else if (!wanted.name_only && found->second.name_only) {
+      lines.push_back(
+          absl::StrCat(name, ": the runtime has its name but not its code"));
+    } else if (const auto kernels =
+                   MissingKernels(wanted.kernels, shipped_kernels);
+               !kernels.empty()) {
+      lines.push_back(absl::StrCat(name, ": the runtime lacks the kernel ",
+                                   absl::StrJoin(kernels, "; ")));
+    }
+  }
+  return lines;
+}
+
+}  // namespace whittle::tracer

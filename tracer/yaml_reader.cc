@@ -1,0 +1,342 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "host/files.h"
+#include "host/status_macros.h"
+#include "re2/re2.h"
+#include "tracer/selection_yaml.h"
+#include "tracer/yaml_facts.h"
+#include "yaml-cpp/yaml.h"
+
+namespace whittle::tracer {
+namespace {
+
+using core::DTypeSet;
+
+// yaml-cpp reports by exception, so the checks here do too.
+[[noreturn]] void Reject(const YAML::Node& node, const std::string& fault) {
+  throw YAML::Exception(node.Mark(), fault);
+}
+
+bool IsOperatorName(std::string_view name) {
+  static const RE2& pattern = *new RE2(R"(\w+::\w+(\.\w+)?)");
+  return RE2::FullMatch(name, pattern);
+}
+
+std::string OperatorName(const YAML::Node& node) {
+  if (!node.IsScalar() || !IsOperatorName(node.Scalar())) {
+    Reject(node, absl::StrCat(
+                     "\"", node.Scalar(),
+                     "\" is not an operator; write it like aten::add.Tensor"));
+  }
+  return node.Scalar();
+}
+
+// PyTorch writes an empty mapping as [], and an editor may leave nothing at
+// all.
+const YAML::Node& ExpectMap(const YAML::Node& node, std::string_view key) {
+  if (!node.IsMap() && (node.IsScalar() || node.size() != 0))
+    Reject(node, absl::StrCat(key, " must be a mapping"));
+  return node;
+}
+
+std::vector<std::string> Texts(const YAML::Node& node) {
+  if (!node.IsDefined() || node.IsNull()) return {};
+  if (node.IsScalar()) return {node.Scalar()};
+  if (node.IsMap() && node.size() != 0) Reject(node, "expected a list");
+  std::vector<std::string> texts;
+  for (const YAML::Node& item : node) texts.push_back(item.Scalar());
+  return texts;
+}
+
+bool Flag(const YAML::Node& node, bool if_absent) {
+  bool flag = if_absent;
+  if (node.IsDefined() && !YAML::convert<bool>::decode(node, flag))
+    Reject(node, "expected true or false");
+  return flag;
+}
+
+// Quantized and complex dtypes are PyTorch's alone, and count for nothing here.
+DTypeSet ParseDTypes(const std::vector<std::string>& names,
+                     const YAML::Node& place) {
+  DTypeSet dtypes = 0;
+  for (const std::string& name : names) {
+    if (const std::optional<DType> dtype = catalog::ParseDType(name)) {
+      dtypes |= core::SetOf(*dtype);
+    } else if (!RE2::FullMatch(
+                   name, R"((Q|Complex|Float\d|U?Int\d|Bits)\w*|Undefined)")) {
+      Reject(place,
+             absl::StrCat("\"", name,
+                          "\" is not a dtype; write it like Float or Long"));
+    }
+  }
+  return dtypes;
+}
+
+// ExecuTorch's kernel keys are "default", or like "v1/6;0,1|6;0,1": a dtype's
+// number and a dimension order for each tensor.
+DTypeSet ParseKernelKey(std::string_view key) {
+  if (!absl::ConsumePrefix(&key, "v1/")) return core::kAllDTypes;
+  DTypeSet dtypes = 0;
+  for (std::string_view tensor : absl::StrSplit(key, '|')) {
+    int number = -1;
+    if (absl::SimpleAtoi(tensor.substr(0, tensor.find(';')), &number) &&
+        core::IsDTypeNumber(number)) {
+      dtypes |= core::SetOf(static_cast<DType>(number));
+    }
+  }
+  return dtypes;
+}
+
+// Reads one YAML document. Keys may repeat, as in files that were concatenated.
+class DocumentReader {
+ public:
+  DocumentReader(Selection& selection, std::vector<std::string>& warnings)
+      : selection_(selection), warnings_(warnings) {}
+
+  void Read(const YAML::Node& document) {
+    if (document.IsSequence()) {
+      ReadList(document);
+    } else if (document.IsMap()) {
+      for (const auto& entry : document) ReadEntry(entry.first, entry.second);
+    } else if (!document.IsNull()) {
+      Reject(document, "expected a selection of operators, or a list of them");
+    }
+    Finish();
+  }
+
+  void ReadName(const std::string& name) {
+    foreign_.push_back({name, name.find('.') == std::string::npos});
+  }
+
+  void Finish() {
+    if (is_whittles_) AddEditedKernels();
+    const DTypeSet dtypes = listed_dtypes_ == 0 || all_dtypes_ || is_whittles_
+                                ? core::kAllDTypes
+                                : listed_dtypes_;
+    if (all_operators_) {
+      for (const auto& [name, op] : catalog::AllOperators())
+        selection_.Link(op, catalog::KernelsAt(op, dtypes));
+    }
+    for (const auto& [name, all_overloads] : foreign_) {
+      // ExecuTorch lists `out` forms, and the same model uses the functional
+      // ones here.
+      if (LinkByName(name, all_overloads || is_executorchs_, dtypes,
+                     selection_))
+        continue;
+      selection_.operators.try_emplace(name);
+      warnings_.push_back(absl::StrCat("Whittle does not have ", name,
+                                       "; a model fails if it runs it"));
+    }
+    for (const std::string& name : classes_) LinkClass(name, dtypes);
+    // Other tools do not see the instructions that are operators here.
+    if (!foreign_.empty() && !is_whittles_) {
+      for (const char* name :
+           {"aten::format", "prim::tolist", "prim::NumToTensor.Scalar"}) {
+        LinkByName(name, false, dtypes, selection_);
+      }
+    }
+  }
+
+ private:
+  struct ForeignOperator {
+    std::string name;
+    bool all_overloads;
+  };
+
+  void ReadList(const YAML::Node& list) {
+    for (const YAML::Node& item : list) ReadName(OperatorName(item));
+  }
+
+  void ReadEntry(const YAML::Node& key_node, const YAML::Node& value) {
+    const std::string& key = key_node.Scalar();
+    if (key == "operators" && value.IsSequence()) {
+      ReadList(value);
+    } else if (key == "operators") {
+      for (const auto& entry : ExpectMap(value, key))
+        ReadOperator(OperatorName(entry.first), entry.second);
+    } else if (key == "kernel_metadata") {
+      for (const auto& entry : ExpectMap(value, key)) {
+        listed_dtypes_ |= kernels_[entry.first.Scalar()] |=
+            ParseDTypes(Texts(entry.second), entry.second);
+      }
+    } else if (key == "et_kernel_metadata") {
+      is_executorchs_ = true;
+      for (const auto& entry : ExpectMap(value, key)) {
+        for (const std::string& kernel_key : Texts(entry.second))
+          listed_dtypes_ |= ParseKernelKey(kernel_key);
+      }
+    } else if (key == "custom_classes") {
+      std::ranges::copy(Texts(value), std::back_inserter(classes_));
+    } else if (key == "debug_info") {
+      for (const std::string& fact : Texts(value)) ReadTopFact(fact, value);
+    } else if (key == "include_all_operators") {
+      all_operators_ |= Flag(value, false);
+    } else if (key == "include_all_non_op_selectives" ||
+               key == "include_all_kernel_dtypes") {
+      all_dtypes_ |= Flag(value, false);
+    } else if (key != "build_features") {
+      Reject(key_node,
+             absl::StrCat("unknown key \"", key,
+                          "\"; a selection has operators and kernel_metadata"));
+    }
+  }
+
+  void ReadOperator(const std::string& name, const YAML::Node& flags) {
+    const YAML::Node map = ExpectMap(flags, name).IsMap()
+                               ? flags
+                               : YAML::Node(YAML::NodeType::Map);
+    const std::vector<std::string> facts = Texts(map["debug_info"]);
+    if (std::ranges::count(facts, kLinkedFact) +
+            std::ranges::count(facts, kNameOnlyFact) >
+        0) {
+      Selection own;
+      for (const std::string& fact : facts) ReadFact(name, fact, flags, own);
+      selection_.Merge(own);
+    } else if (Flag(map["is_root_operator"], true)) {
+      foreign_.push_back({name, Flag(map["include_all_overloads"], true)});
+    }
+  }
+
+  void ReadTopFact(std::string_view fact, const YAML::Node& place) {
+    if (absl::ConsumePrefix(&fact, kFormatFact)) {
+      int version = 0;
+      if (!absl::SimpleAtoi(fact, &version) || version > kFormatVersion) {
+        Reject(place,
+               absl::StrCat("this is format ", fact,
+                            ", and this Whittle reads up to ", kFormatVersion,
+                            "; upgrade Whittle, or trace the models again"));
+      }
+      is_whittles_ = true;
+    } else if (fact.starts_with(catalog::kCustomClassPrefix)) {
+      const std::pair<std::string, std::string_view> parts =
+          absl::StrSplit(fact, absl::MaxSplits(' ', 1));
+      ReadFact(parts.first, parts.second, place, selection_);
+    }
+  }
+
+  static void ReadFact(const std::string& name, std::string_view fact,
+                       const YAML::Node& place, Selection& into) {
+    const catalog::Operator* const op = catalog::FindOperator(name);
+    SelectedOperator& selected = into.operators[name];
+    if (absl::ConsumePrefix(&fact, kModelFact)) {
+      selected.models.emplace(fact);
+    } else if (fact == kLinkedFact) {
+      if (op == nullptr)
+        Reject(place, absl::StrCat("this Whittle does not have ", name,
+                                   "; upgrade it"));
+      into.Link(*op, {});
+    } else if (op != nullptr && absl::ConsumePrefix(&fact, kKernelFact)) {
+      const std::vector<std::string> words = absl::StrSplit(fact, ' ');
+      const DTypeSet dtypes =
+          ParseDTypes({words.begin() + 1, words.end()}, place);
+      // Another release may have had other kernels. Then the dtypes are what
+      // counts.
+      const bool known = catalog::FindKernel(words[0]) != nullptr;
+      into.Link(*op, known ? catalog::KernelNeeds{{words[0], dtypes}}
+                           : catalog::KernelsAt(*op, dtypes));
+    }
+  }
+
+  // A dtype that was added to kernel_metadata by hand goes to the kernel's
+  // users.
+  void AddEditedKernels() {
+    catalog::KernelNeeds explained = selection_.ToTable().kernels;
+    for (const auto& [kernel, dtypes] : kernels_) {
+      const DTypeSet added = dtypes & ~explained[kernel];
+      for (auto& [name, selected] : selection_.operators) {
+        if (added != 0 && selected.kernels.contains(kernel))
+          selected.kernels[kernel] |= added;
+      }
+    }
+  }
+
+  // A class that Whittle lacks is reported by the operators that use it.
+  void LinkClass(const std::string& short_name, DTypeSet dtypes) {
+    for (const auto& [name, op] : catalog::AllOperators()) {
+      if (op.is_custom_class() && ("." + name).ends_with("." + short_name) &&
+          !selection_.operators.contains(name)) {
+        selection_.Link(op, catalog::KernelsAt(op, dtypes));
+      }
+    }
+  }
+
+  Selection& selection_;
+  std::vector<std::string>& warnings_;
+  std::vector<ForeignOperator> foreign_;
+  std::vector<std::string> classes_;
+  catalog::KernelNeeds kernels_;
+  DTypeSet listed_dtypes_ = 0;
+  bool all_dtypes_ = false;
+  bool all_operators_ = false;
+  bool is_whittles_ = false;
+  bool is_executorchs_ = false;
+};
+
+// Names between line breaks, spaces or commas are not YAML. Returns none unless
+// the text is just that.
+std::vector<std::string> BareNames(std::string_view text) {
+  std::vector<std::string> names;
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    for (std::string_view word :
+         absl::StrSplit(line.substr(0, line.find('#')),
+                        absl::ByAnyChar(" \t,;\"'"), absl::SkipEmpty())) {
+      if (!IsOperatorName(word)) return {};
+      names.emplace_back(word);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+absl::StatusOr<Selection> ParseSelection(std::string_view text,
+                                         std::vector<std::string>& warnings) {
+  Selection selection;
+  if (const std::vector<std::string> names = BareNames(text); !names.empty()) {
+    DocumentReader reader(selection, warnings);
+    for (const std::string& name : names) reader.ReadName(name);
+    reader.Finish();
+    return selection;
+  }
+  try {
+    const std::vector<YAML::Node> documents = YAML::LoadAll(std::string(text));
+    if (documents.empty())
+      return absl::InvalidArgumentError(
+          "the file is empty; it should list operators");
+    for (const YAML::Node& document : documents) {
+      Selection part;
+      DocumentReader(part, warnings).Read(document);
+      selection.Merge(part);
+    }
+  } catch (const YAML::Exception& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", error.mark.line + 1, ": ", error.msg));
+  }
+  return selection;
+}
+
+absl::StatusOr<Selection> ReadSelections(const std::vector<std::string>& paths,
+                                         std::vector<std::string>& warnings) {
+  Selection all;
+  for (const std::string& path : paths) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::string text, host::ReadTextFile(path));
+    std::vector<std::string> own_warnings;
+    const absl::StatusOr<Selection> selection =
+        ParseSelection(text, own_warnings);
+    if (!selection.ok())
+      return absl::InvalidArgumentError(
+          absl::StrCat(path, ": ", selection.status().message()));
+    for (const std::string& warning : own_warnings)
+      warnings.push_back(absl::StrCat(path, ": ", warning));
+    all.Merge(*selection);
+  }
+  return all;
+}
+
+}  // namespace whittle::tracer
