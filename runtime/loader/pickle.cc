@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/loader/pickle_opcodes.h"
 #include "runtime/loader/pickled_calls.h"
 
 namespace whittle::loader {
@@ -11,42 +12,6 @@ namespace {
 
 using core::Kind;
 using core::Value;
-
-// The names are those of Python's pickletools.
-enum PickleOpcode : uint8_t {
-  kMark = '(',
-  kEmptyTuple = ')',
-  kStop = '.',
-  kBinFloat = 'G',
-  kBinInt = 'J',
-  kBinInt1 = 'K',
-  kBinInt2 = 'M',
-  kNone = 'N',
-  kBinPersId = 'Q',
-  kReduce = 'R',
-  kBinUnicode = 'X',
-  kEmptyList = ']',
-  kAppend = 'a',
-  kBuild = 'b',
-  kGlobal = 'c',
-  kAppends = 'e',
-  kBinGet = 'h',
-  kLongBinGet = 'j',
-  kBinPut = 'q',
-  kLongBinPut = 'r',
-  kSetItem = 's',
-  kTuple = 't',
-  kSetItems = 'u',
-  kEmptyDict = '}',
-  kProto = 0x80,
-  kNewObj = 0x81,
-  kTuple1 = 0x85,
-  kTuple2 = 0x86,
-  kTuple3 = 0x87,
-  kNewTrue = 0x88,
-  kNewFalse = 0x89,
-  kLong1 = 0x8A,
-};
 
 class Unpickler {
  public:
@@ -169,7 +134,11 @@ class Unpickler {
     const Value callee = Pop();
     if (opcode == kReduce) return Push(Reduce(callee.text(), args, status_));
     Value object = core::NewSequence(Kind::kObject, status_);
-    if (status_.ok()) object.sequence()->type = callee;
+    if (status_.ok()) {
+      object.sequence()->type = callee;
+      // Only Python's named tuples have arguments, which are their fields.
+      object.sequence()->attributes = args;
+    }
     Push(std::move(object));
   }
 
