@@ -27,7 +27,7 @@ constexpr int64_t kFewRows = 8;
 constexpr int kDotsAtOnce = 8;
 // Longer dot products are summed in parts, for accuracy.
 constexpr int64_t kDotDepth = 4096;
-constexpr int64_t kMaxSpareColumns = 4;
+constexpr int64_t kMaxSpareColumns = Least(4, kTileColumns);
 constexpr int64_t kCacheLine = 64 / sizeof(float);
 
 // The part of B that is packed.
