@@ -47,6 +47,16 @@ Bytes ZipArchive::Find(const char* folder, const char* name,
   return {};
 }
 
+Bytes ZipArchive::NextPath(int64_t& cursor) const {
+  const int64_t entry = directory_ + cursor;
+  const int64_t length = file_.Number(entry + 28, 2);
+  if (!file_.HasText(entry, "PK\1\2") || !file_.Has(entry + kEntrySize, length))
+    return {};
+  cursor += kEntrySize + length + file_.Number(entry + 30, 2) +
+            file_.Number(entry + 32, 2);
+  return {file_.data + entry + kEntrySize, length};
+}
+
 Bytes ZipArchive::Contents(int64_t entry, const char* name,
                            core::Status& status) const {
   const int64_t size = file_.Number(entry + 24, 4);

@@ -18,6 +18,9 @@ class ZipArchive {
   // failure, but a compressed or damaged one is.
   Bytes Find(const char* folder, const char* name, core::Status& status) const;
 
+  // Lists the records' paths, from a `cursor` of 0 until one is not found.
+  Bytes NextPath(int64_t& cursor) const;
+
  private:
   Bytes Contents(int64_t entry, const char* name, core::Status& status) const;
 

@@ -1,0 +1,260 @@
+#include "compiler/emit/pickler.h"
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "compiler/emit/little_endian.h"
+#include "compiler/graph/module.h"
+#include "runtime/core/tensor.h"
+#include "runtime/loader/pickle_opcodes.h"
+
+namespace whittle::compiler {
+namespace {
+
+using core::Kind;
+using core::Value;
+using enum loader::PickleOpcode;
+
+// Only a value that holds itself goes this deep.
+constexpr int kMaxDepth = 200;
+
+const char* StorageClass(DType dtype) {
+  static constexpr std::pair<DType, const char*> kNames[] = {
+      {DType::kUInt8, "Byte"},       {DType::kInt8, "Char"},
+      {DType::kInt16, "Short"},      {DType::kInt32, "Int"},
+      {DType::kInt64, "Long"},       {DType::kFloat16, "Half"},
+      {DType::kFloat64, "Double"},   {DType::kBool, "Bool"},
+      {DType::kBFloat16, "BFloat16"}};
+  for (const auto& [candidate, name] : kNames) {
+    if (candidate == dtype) return name;
+  }
+  return "Float";
+}
+
+std::string TypeOf(const Value& value);
+
+// The type of every `step`th item from `first` on. The runtime does not keep
+// the declared type of a container, so that of an empty one is a guess.
+std::string ItemType(const Value& sequence, int first, int step,
+                     const char* if_empty) {
+  std::set<std::string> types;
+  for (int64_t i = first; i < sequence.size(); i += step)
+    types.insert(TypeOf(sequence[i]));
+  const bool optional = types.erase("NoneType") > 0;
+  const std::string type = types.empty()       ? if_empty
+                           : types.size() == 1 ? *types.begin()
+                                               : "Any";
+  return optional && type != "Any" ? absl::StrCat("Optional[", type, "]")
+                                   : type;
+}
+
+std::string TypeOf(const Value& value) {
+  if (value.is_none()) return "NoneType";
+  if (value.sequence() == nullptr) return core::KindName(value.kind());
+  if (!value.sequence()->type.is_none()) return value.sequence()->type.text();
+  if (value.is(Kind::kList))
+    return absl::StrCat("List[", ItemType(value, 0, 1, "Tensor"), "]");
+  if (value.is(Kind::kDict)) {
+    return absl::StrCat("Dict[", ItemType(value, 0, 2, "str"), ", ",
+                        ItemType(value, 1, 2, "Tensor"), "]");
+  }
+  std::vector<std::string> items;
+  for (const Value& item : value.sequence()->items)
+    items.push_back(TypeOf(item));
+  return absl::StrCat("Tuple[",
+                      items.empty() ? "()" : absl::StrJoin(items, ", "), "]");
+}
+
+class Pickler {
+ public:
+  absl::StatusOr<Pickle> Run(const Value& value, const Value* state) {
+    Put(kProto, 2, 1);
+    if (state != nullptr) {
+      PutObject(value, [&] { PutValue(*state); });
+    } else {
+      PutValue(value);
+    }
+    Put(kStop);
+    if (too_deep_) {
+      return absl::InvalidArgumentError(
+          "an attribute holds itself, so the model cannot be saved");
+    }
+    return std::move(pickle_);
+  }
+
+ private:
+  void Put(loader::PickleOpcode opcode, uint64_t operand = 0, int width = 0) {
+    pickle_.bytes += static_cast<char>(opcode);
+    AppendNumber(pickle_.bytes, operand, width);
+  }
+
+  // Writes a thing the first time, and refers to it after that.
+  void Once(const std::string& key, const std::function<void()>& write) {
+    const bool known = memo_.contains(key);
+    if (!known) write();
+    const size_t index = memo_.emplace(key, memo_.size()).first->second;
+    if (index <= UINT8_MAX) return Put(known ? kBinGet : kBinPut, index, 1);
+    Put(known ? kLongBinGet : kLongBinPut, index, 4);
+  }
+
+  static std::string KeyOf(const core::Cell* cell) {
+    return absl::StrCat("@", reinterpret_cast<uintptr_t>(cell));
+  }
+
+  void PutInteger(int64_t number) {
+    if (number >= 0 && number <= UINT8_MAX) return Put(kBinInt1, number, 1);
+    if (number >= 0 && number <= UINT16_MAX) return Put(kBinInt2, number, 2);
+    if (number == static_cast<int32_t>(number)) return Put(kBinInt, number, 4);
+    Put(kLong1, 8, 1);
+    AppendNumber(pickle_.bytes, number, 8);
+  }
+
+  void PutString(std::string_view text) {
+    Once(absl::StrCat("'", text), [&] {
+      Put(kBinUnicode, text.size(), 4);
+      pickle_.bytes += text;
+    });
+  }
+
+  void PutGlobal(std::string_view name) {
+    Once(absl::StrCat(":", name), [&] {
+      const size_t dot = name.rfind('.');
+      Put(kGlobal);
+      absl::StrAppend(&pickle_.bytes, name.substr(0, dot), "\n",
+                      name.substr(dot + 1), "\n");
+    });
+  }
+
+  void PutTuple(const std::function<void()>& put_items) {
+    Put(kMark);
+    put_items();
+    Put(kTuple);
+  }
+
+  void PutCall(std::string_view function,
+               const std::function<void()>& put_arguments) {
+    PutGlobal(function);
+    PutTuple(put_arguments);
+    Put(kReduce);
+  }
+
+  void PutStorage(const core::Storage& storage, DType dtype) {
+    Once(KeyOf(&storage) + DTypeName(dtype), [&] {
+      const int64_t count = storage.size / ElementSize(dtype);
+      PutTuple([&] {
+        PutString("storage");
+        PutGlobal(absl::StrCat("torch.", StorageClass(dtype), "Storage"));
+        PutString(absl::StrCat(pickle_.storages.size()));
+        PutString("cpu");
+        PutInteger(count);
+      });
+      Put(kBinPersId);
+      pickle_.storages.emplace_back(storage.data, count * ElementSize(dtype));
+    });
+  }
+
+  void PutTensor(const core::Tensor& tensor) {
+    PutCall("torch._utils._rebuild_tensor_v2", [&] {
+      PutStorage(*tensor.storage, tensor.dtype);
+      PutInteger(tensor.offset);
+      for (const core::Dims* dims : {&tensor.sizes, &tensor.strides}) {
+        PutTuple([&] {
+          for (const int64_t number : *dims) PutInteger(number);
+        });
+      }
+      Put(kNewFalse);  // requires_grad
+      PutCall("collections.OrderedDict", [] {});
+    });
+  }
+
+  void PutItems(const Value& sequence) {
+    for (const Value& item : sequence.sequence()->items) PutValue(item);
+  }
+
+  // PyTorch's operators check the types of lists, so each says what it holds.
+  void PutContainer(const Value& container) {
+    const bool list = container.is(Kind::kList);
+    PutCall("torch.jit._pickle.restore_type_tag", [&] {
+      Put(list ? kEmptyList : kEmptyDict);
+      Put(kMark);
+      PutItems(container);
+      Put(list ? kAppends : kSetItems);
+      if (!too_deep_) PutString(TypeOf(container));
+    });
+  }
+
+  void PutObject(const Value& object, const std::function<void()>& put_state) {
+    PutGlobal(object.sequence()->type.text());
+    Put(kEmptyTuple);
+    Put(kNewObj);
+    put_state();
+    Put(kBuild);
+  }
+
+  void PutState(const Value& object) {
+    if (graph::IsCustomObject(object)) return PutValue(object[0]);
+    Put(kEmptyDict);
+    Put(kMark);
+    for (int slot = 0; slot < object.size(); ++slot) {
+      PutString(graph::AttributeName(object, slot));
+      PutValue(object[slot]);
+    }
+    Put(kSetItems);
+  }
+
+  void PutValue(const Value& value) {
+    too_deep_ = too_deep_ || depth_ == kMaxDepth;
+    if (too_deep_) return;
+    ++depth_;
+    PutByKind(value);
+    --depth_;
+  }
+
+  void PutByKind(const Value& value) {
+    switch (value.kind()) {
+      case Kind::kNone:
+      case Kind::kStorage:
+        return Put(kNone);
+      case Kind::kBool:
+        return Put(value.flag() ? kNewTrue : kNewFalse);
+      case Kind::kInt:
+        return PutInteger(value.integer());
+      case Kind::kDouble:
+        return Put(kBinFloat,
+                   __builtin_bswap64(std::bit_cast<uint64_t>(value.real())), 8);
+      case Kind::kDevice:
+        return PutCall("torch.device", [&] { PutString("cpu"); });
+      case Kind::kString:
+        return PutString(std::string_view(value.text(), value.string()->size));
+      case Kind::kTuple:
+        return PutTuple([&] { PutItems(value); });
+      case Kind::kTensor:
+        return Once(KeyOf(value.cell()), [&] { PutTensor(*value.tensor()); });
+      case Kind::kList:
+      case Kind::kDict:
+        return Once(KeyOf(value.cell()), [&] { PutContainer(value); });
+      case Kind::kObject:
+        return Once(KeyOf(value.cell()),
+                    [&] { PutObject(value, [&] { PutState(value); }); });
+    }
+  }
+
+  Pickle pickle_;
+  std::map<std::string, size_t> memo_;
+  int depth_ = 0;
+  bool too_deep_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Pickle> PickleValue(const Value& value, const Value* state) {
+  return Pickler().Run(value, state);
+}
+
+}  // namespace whittle::compiler
