@@ -76,7 +76,8 @@ class SimdTest : public testing::TestWithParam<SimdTarget> {
   }
 
  private:
-  std::mt19937 random_;  // NOLINT(bugprone-random-generator-seed): repeatable.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): failures must repeat.
+  std::mt19937 random_{1};
   std::vector<Floats> storages_;
 };
 
