@@ -104,7 +104,9 @@ absl::Status Size(SizeFlags flags) {
       !flags.selection.groups.empty()) {
     view.only = flags.selection.dimension;
   }
-  WHITTLE_ASSIGN_OR_RETURN(v1::Report report, Load(flags.binary, flags));
+  // It is never freed, which for a large binary would take a tenth of the run.
+  static v1::Report& report = *new v1::Report;
+  WHITTLE_ASSIGN_OR_RETURN(report, Load(flags.binary, flags));
   WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, report));
   std::optional<v1::Report> base;
   if (!flags.base.empty()) {

@@ -22,6 +22,9 @@
 namespace whittle::sizer {
 namespace {
 
+// whittle::runtimes::Full().
+constexpr std::string_view kFullRuntimeSymbol = "_ZN7whittle8runtimes4FullEv";
+
 constexpr std::string_view kRebuildSideFiles =
     "build a size_report of the binary, such as a pruned runtime's NAME_size";
 
@@ -170,6 +173,9 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   for (Layout::Section& section : layout.sections) {
     section.name = Printable(std::move(section.name));
   }
+  report.set_full_runtime(std::ranges::any_of(layout.symbols, [](auto& symbol) {
+    return symbol.name == kFullRuntimeSymbol;
+  }));
   AddSections(layout, report);
   announce("demangling");
   WHITTLE_ASSIGN_OR_RETURN(const Link link, ReadLink(file, options.side_files));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -133,12 +132,13 @@ std::vector<Sum> SumBy(const v1::Report& report, Dimension dimension) {
   }
   std::vector<Sum> rows = sums.Take();
   const auto rank = [](const Sum& row) {
-    return std::tuple(row.name == kFilteredOut, row.strippable,
-                      -std::max(row.file_bytes, row.memory_bytes));
+    return row.name == kFilteredOut ? 2 : row.strippable ? 1 : 0;
   };
   // Ties keep the report's order, which saves comparing long names.
   std::stable_sort(rows.begin(), rows.end(), [&](const Sum& a, const Sum& b) {
-    return rank(a) < rank(b);
+    if (rank(a) != rank(b)) return rank(a) < rank(b);
+    return std::max(a.file_bytes, a.memory_bytes) >
+           std::max(b.file_bytes, b.memory_bytes);
   });
   return rows;
 }

@@ -61,13 +61,14 @@ void Document::AddLine(std::string_view text) {
   text_ += '\n';
 }
 
-std::string Document::Name(std::string_view name) const {
+void Document::AppendName(std::string_view name, std::string& text) const {
   if (longest_name_ == 0 || name.size() <= longest_name_) {
-    return Printable(std::string(name));
+    return AppendPrintable(name, text);
   }
   size_t end = longest_name_;
   while (end > 0 && (name[end] & 0xC0) == 0x80) --end;  // Inside a character.
-  return Printable(std::string(name.substr(0, end))) + "...";
+  AppendPrintable(name.substr(0, end), text);
+  text += "...";
 }
 
 std::vector<size_t> Document::FigureWidths(const Table& table) const {
@@ -89,10 +90,10 @@ void Document::AddFigures(const Table& table, size_t row,
 
 void Document::AddMarkdownTable(const Table& table, bool names_are_code) {
   for (size_t row = 0; row <= table.names_.size(); ++row) {
-    text_ += "| ";
-    text_ += row == 0         ? std::string(table.title_)
-             : names_are_code ? CodeSpan(Name(table.names_[row - 1]))
-                              : std::string(table.names_[row - 1]);
+    std::string name;
+    AppendName(row == 0 ? table.title_ : table.names_[row - 1], name);
+    text_.append("| ").append(row > 0 && names_are_code ? CodeSpan(name)
+                                                        : name);
     for (size_t column = 0; column < table.columns_; ++column) {
       text_.append(" | ").append(table.figures_[row * table.columns_ + column]);
     }
@@ -118,9 +119,9 @@ void Document::AddTable(const Table& table) {
   text_.reserve(needed);
   for (size_t row = 0; row <= table.names_.size(); ++row) {
     AddFigures(table, row, widths);
-    text_.append("  ")
-        .append(Name(row == 0 ? table.title_ : table.names_[row - 1]))
-        .append("\n");
+    text_ += "  ";
+    AppendName(row == 0 ? table.title_ : table.names_[row - 1], text_);
+    text_ += '\n';
   }
 }
 

@@ -52,7 +52,7 @@ class Document {
   std::vector<size_t> FigureWidths(const Table& table) const;
   void AddFigures(const Table& table, size_t row,
                   const std::vector<size_t>& widths);
-  std::string Name(std::string_view name) const;
+  void AppendName(std::string_view name, std::string& text) const;
 
   bool markdown_;
   size_t longest_name_;

@@ -35,18 +35,26 @@ size_t PrintableLength(std::string_view text) {
 
 }  // namespace
 
+void AppendPrintable(std::string_view name, std::string& text) {
+  if (IsPrintableAscii(name)) {
+    text += name;
+    return;
+  }
+  constexpr char kHex[] = "0123456789abcdef";
+  while (!name.empty()) {
+    const size_t length = PrintableLength(name);
+    if (length == 0) {
+      text += {'\\', 'x', kHex[(name[0] >> 4) & 15], kHex[name[0] & 15]};
+    }
+    text += name.substr(0, length);
+    name.remove_prefix(length == 0 ? 1 : length);
+  }
+}
+
 std::string Printable(std::string name) {
   if (IsPrintableAscii(name)) return name;
-  constexpr char kHex[] = "0123456789abcdef";
   std::string text;
-  for (std::string_view rest = name; !rest.empty();) {
-    const size_t length = PrintableLength(rest);
-    if (length == 0) {
-      text += {'\\', 'x', kHex[(rest[0] >> 4) & 15], kHex[rest[0] & 15]};
-    }
-    text += rest.substr(0, length);
-    rest.remove_prefix(length == 0 ? 1 : length);
-  }
+  AppendPrintable(name, text);
   return text;
 }
 

@@ -11,6 +11,7 @@ namespace whittle::sizer {
 // Valid UTF-8 that cannot steer a terminal: control characters, direction
 // overrides and broken sequences become \xNN.
 std::string Printable(std::string name);
+void AppendPrintable(std::string_view name, std::string& text);
 
 // A demangled name less what compilers add or number as they please, such as
 // ".isra.0", " (.llvm.123)" and the 3 of "$_3".

@@ -4,7 +4,6 @@
 #include <bit>
 #include <map>
 #include <string>
-#include <tuple>
 
 #include "sizer/names.h"
 
@@ -95,13 +94,8 @@ absl::StatusOr<std::vector<Part>> Partition(std::string_view contents,
   layout.sections.push_back({.name = std::string(kPadding),
                              .file_bytes = contents.size(),
                              .remainder = true});
-  // Of several names for the same bytes, the first global one is the owner.
   std::erase_if(layout.symbols, [](auto& symbol) { return symbol.size == 0; });
-  std::sort(layout.symbols.begin(), layout.symbols.end(),
-            [](const Layout::Symbol& a, const Layout::Symbol& b) {
-              return std::tie(a.section, a.offset, b.size, b.global, a.name) <
-                     std::tie(b.section, b.offset, a.size, a.global, b.name);
-            });
+  std::sort(layout.symbols.begin(), layout.symbols.end());
 
   std::vector<Part> parts;
   parts.reserve(layout.symbols.size() + 2 * layout.sections.size());

@@ -157,7 +157,7 @@ v1::Totals TotalsOf(const v1::Report& report) {
   totals.set_compressed_bytes(report.compressed_bytes());
   totals.set_loaded_bytes(report.loaded_bytes());
   totals.set_memory_bytes(report.memory_bytes());
-  totals.set_pruned(!report.operators().empty());
+  totals.set_full_runtime(report.full_runtime());
   return totals;
 }
 

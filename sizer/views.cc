@@ -68,8 +68,8 @@ void AddChangedTotals(std::span<const v1::Change> totals, Document& document) {
 }
 
 void AddTotals(const v1::Report& report, Document& document) {
-  const v1::Totals own = TotalsOf(report);
-  const std::vector<v1::Change> totals = TotalChanges(report.base(), own);
+  const std::vector<v1::Change> totals =
+      TotalChanges(report.base(), TotalsOf(report));
   if (!report.has_base()) {
     Table table("size", {"bytes", ""});
     for (const v1::Change& total : totals) {
@@ -77,7 +77,7 @@ void AddTotals(const v1::Report& report, Document& document) {
                                   FormatRounded(total.head_bytes())});
     }
     document.AddSummary(table);
-  } else if (own.pruned() && !report.base().pruned()) {
+  } else if (report.base().full_runtime() && !report.full_runtime()) {
     Table table("bytes", {"full", "pruned", "saving", ""});
     for (const v1::Change& total : totals) {
       table.AddRow(
@@ -301,8 +301,8 @@ std::string RenderReport(const v1::Report& report, const ViewOptions& options) {
                               : absl::StrCat(report.name(), " (", report.kind(),
                                              ", ", report.platform(), ")"));
   AddTotals(report, document);
-  AddParts(report, options, document);
   AddNotes(report.notes(), document);
+  AddParts(report, options, document);
   return document.Take();
 }
 
@@ -311,15 +311,14 @@ std::string RenderDiff(const v1::Diff& diff, const ViewOptions& options) {
   document.AddHeading(
       absl::StrCat(diff.head_name(), " against ", diff.base_name()));
   AddDiffTotals(diff, document);
-  AddChangedParts(diff, options, document);
   AddNotes(diff.notes(), document);
+  AddChangedParts(diff, options, document);
   return document.Take();
 }
 
 std::string RenderComparison(const v1::Report& report, const v1::Report* base,
                              const ViewOptions& options) {
-  if (base == nullptr ||
-      (!report.operators().empty() && base->operators().empty())) {
+  if (base == nullptr || (base->full_runtime() && !report.full_runtime())) {
     return RenderReport(report, options);
   }
   return RenderDiff(DiffReports(*base, report), options);

@@ -46,6 +46,15 @@ struct Layout {
     std::string_view file;
     // An index into `sources`, if the debug information gives one.
     int source = -1;
+
+    // By place. Of several names for the same bytes, the first is their owner:
+    // the largest, then a global one.
+    friend bool operator<(const Symbol& a, const Symbol& b) {
+      if (a.section != b.section) return a.section < b.section;
+      if (a.offset != b.offset) return a.offset < b.offset;
+      if (a.size != b.size) return a.size > b.size;
+      return a.global != b.global ? a.global : a.name < b.name;
+    }
   };
 
   std::string kind;

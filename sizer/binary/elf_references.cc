@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "llvm/Object/ELFObjectFile.h"
@@ -108,15 +109,20 @@ class GraphReader {
     return piece.first.first == place.first ? &piece : nullptr;
   }
 
-  const Piece* PieceAtAddress(uint64_t address) const {
+  std::optional<Place> PlaceOf(uint64_t address) const {
     for (uint32_t i = 0; i < layout_.sections.size(); ++i) {
       const Layout::Section& section = layout_.sections[i];
       if (section.memory_bytes == 0) continue;
       if (address - section.address >= section.file_bytes) continue;
-      const auto* piece = PieceAt({i, address - section.address});
-      return piece != nullptr ? &piece->second : nullptr;
+      return Place(i, address - section.address);
     }
-    return nullptr;
+    return std::nullopt;
+  }
+
+  const Piece* PieceAtAddress(uint64_t address) const {
+    const std::optional<Place> place = PlaceOf(address);
+    const auto* piece = place ? PieceAt(*place) : nullptr;
+    return piece != nullptr ? &piece->second : nullptr;
   }
 
   absl::Status ReadRelocations() {
@@ -126,7 +132,8 @@ class GraphReader {
                                ToStatusOr(table.getRelocatedSection()));
       if (section == file_.section_end()) continue;
       const auto index = static_cast<uint32_t>(section->getIndex());
-      if (layout_.sections[index].memory_bytes == 0) continue;
+      if (layout_.sections[index].memory_bytes == 0 || IsUnwindTable(index))
+        continue;
       const bool addends = table.getType() != elf::SHT_REL;
       graph_.complete = graph_.complete && addends;
       for (const object::ELFRelocationRef relocation : table.relocations()) {
@@ -177,12 +184,7 @@ class GraphReader {
   }
 
   absl::Status CutSymbols() {
-    std::sort(
-        layout_.symbols.begin(), layout_.symbols.end(),
-        [](const Layout::Symbol& a, const Layout::Symbol& b) {
-          return std::tuple(a.section, a.offset, b.size, b.global, a.name) <
-                 std::tuple(b.section, b.offset, a.size, a.global, b.name);
-        });
+    std::sort(layout_.symbols.begin(), layout_.symbols.end());
     Place covered;
     for (const Layout::Symbol& symbol : layout_.symbols) {
       const uint64_t limit = layout_.sections[symbol.section].memory_bytes;
@@ -224,16 +226,37 @@ class GraphReader {
     pieces_[place] = {node, 0, node};
   }
 
+  // A function keeps its unwind record, and that its exception table. lld keeps
+  // no relocations for these, so they are read in the encoding that compilers
+  // use for ELF: four bytes, counted from the field.
+  void ReadUnwindTable(uint32_t index) {
+    const llvm::DataExtractor data(Contents(index), file_.isLittleEndian(), 4);
+    const auto pointer_at = [&](uint64_t at) {
+      const uint64_t field = layout_.sections[index].address + at;
+      const auto distance = static_cast<int32_t>(data.getU32(&at));
+      return distance == 0 ? std::nullopt : PlaceOf(field + distance);
+    };
+    for (uint64_t start = 0; data.isValidOffsetForDataOfSize(start, 4);) {
+      const Place record = {index, start};
+      Cut(record);
+      uint64_t at = start;
+      start += 4 + uint64_t{data.getU32(&at)};
+      const bool of_a_function = data.getU32(&at) != 0;
+      const std::optional<Place> function = pointer_at(at);
+      if (!of_a_function || !function) continue;
+      references_.push_back({.from = *function, .to = record});
+      at += 8;  // The function's address and length.
+      if (data.getU8(&at) != 4) continue;
+      if (const std::optional<Place> table = pointer_at(at)) {
+        references_.push_back({.from = record, .to = *table});
+      }
+    }
+  }
+
   void CutUnnamed() {
     for (uint32_t i = 0; i < layout_.sections.size(); ++i) {
       Cut({i, 0});
-      if (!IsUnwindTable(i)) continue;
-      const llvm::DataExtractor data(Contents(i), file_.isLittleEndian(), 4);
-      for (uint64_t at = 0; data.isValidOffsetForDataOfSize(at, 4);) {
-        Cut({i, at});
-        const uint32_t length = data.getU32(&at);
-        at += length;
-      }
+      if (IsUnwindTable(i)) ReadUnwindTable(i);
     }
     for (const Reference& reference : references_) {
       if (reference.import.empty() && !reference.from_table_start)
@@ -275,7 +298,9 @@ class GraphReader {
               ? ""
               : Contents(index).substr(offset, End(piece) - offset);
       node.bytes = static_cast<int64_t>(bytes.size());
-      if (piece->second.symbol_end != 0) continue;
+      // The assembler's own labels, such as ".L.str.3", tell a reader nothing.
+      if (piece->second.symbol_end != 0 && !node.name.starts_with(".L"))
+        continue;
 
       const std::string_view text = bytes.substr(0, bytes.find('\0'));
       const bool string = section.name.starts_with(".rodata") &&
@@ -296,25 +321,18 @@ class GraphReader {
   }
 
   void AddReferences() {
-    constexpr uint64_t kFunctionField = 8;  // Of an unwind record.
-    constexpr int64_t kUnwindIndexBytes = 8;
+    constexpr int64_t kUnwindIndexBytes = 8;  // In .eh_frame_hdr.
     for (const Reference& reference : references_) {
       const auto* from = PieceAt(reference.from);
-      if (from == nullptr) continue;
-      const uint32_t source = from->second.node;
       const auto* to = PieceAt(reference.to);
-      if (!reference.import.empty()) {
-        const uint32_t import = Import(reference.import);
-        graph_.nodes[source].references.push_back(import);
-      } else if (to == nullptr) {
+      if (from == nullptr || (to == nullptr && reference.import.empty()))
         continue;
-      } else if (IsUnwindTable(reference.from.first) &&
-                 reference.from.second == from->first.second + kFunctionField) {
-        // A function keeps its unwind record, not the other way round.
-        graph_.nodes[to->second.node].references.push_back(source);
-        graph_.nodes[source].bytes += kUnwindIndexBytes;
-      } else {
-        graph_.nodes[source].references.push_back(to->second.target);
+      const uint32_t target = reference.import.empty()
+                                  ? to->second.target
+                                  : Import(reference.import);
+      graph_.nodes[from->second.node].references.push_back(target);
+      if (IsUnwindTable(reference.to.first)) {
+        graph_.nodes[target].bytes += kUnwindIndexBytes;
       }
     }
   }

@@ -15,37 +15,45 @@ bool IsStrippable(llvm::StringRef name) {
          name == "linking" || name == "name" || name == "producers";
 }
 
-void AddFunctions(const object::WasmObjectFile& file, Layout& layout) {
-  const auto section = static_cast<uint32_t>(layout.sections.size() - 1);
-  for (const wasm::WasmFunction& function : file.functions()) {
-    llvm::StringRef name = function.SymbolName;
-    if (name.empty()) name = function.DebugName;
-    if (name.empty()) name = function.ExportName.value_or("");
-    if (name.empty()) continue;
-    layout.symbols.push_back({.name = name,
-                              .section = section,
-                              .offset = function.CodeSectionOffset,
-                              .size = function.Size});
+// Where a symbol is in a section of this type. Its size is 0 if it is not
+// there.
+Layout::Symbol Locate(const object::WasmObjectFile& file,
+                      const object::WasmSymbol& symbol, uint32_t section_type) {
+  const wasm::WasmSymbolInfo& info = symbol.Info;
+  if (!symbol.isDefined()) return {};
+  if (section_type == wasm::WASM_SEC_CODE && symbol.isTypeFunction()) {
+    const size_t index = info.ElementIndex - file.getNumImportedFunctions();
+    if (index >= file.functions().size()) return {};
+    const wasm::WasmFunction& function = file.functions()[index];
+    return {.offset = function.CodeSectionOffset, .size = function.Size};
   }
+  if (section_type == wasm::WASM_SEC_GLOBAL && symbol.isTypeGlobal()) {
+    const size_t index = info.ElementIndex - file.getNumImportedGlobals();
+    if (index >= file.globals().size()) return {};
+    return {.offset = file.globals()[index].Offset,
+            .size = file.globals()[index].Size};
+  }
+  if (section_type == wasm::WASM_SEC_DATA && symbol.isTypeData() &&
+      info.DataRef.Segment < file.dataSegments().size()) {
+    const object::WasmSegment& segment =
+        file.dataSegments()[info.DataRef.Segment];
+    return {.offset = segment.SectionOffset + info.DataRef.Offset,
+            .size = info.DataRef.Size};
+  }
+  return {};
 }
 
-void AddData(const object::WasmObjectFile& file, Layout& layout) {
-  const auto section = static_cast<uint32_t>(layout.sections.size() - 1);
-  const auto segments = file.dataSegments();
+// In a linked file, LLVM makes the symbols from the names or the exports.
+void AddSymbols(const object::WasmObjectFile& file, uint32_t section_type,
+                Layout& layout) {
   for (const object::SymbolRef reference : file.symbols()) {
     const object::WasmSymbol& symbol = file.getWasmSymbol(reference);
-    const wasm::WasmDataReference& data = symbol.Info.DataRef;
-    // In a linked file, LLVM makes a symbol of each named segment.
-    if (!symbol.isTypeData() || !symbol.isDefined() ||
-        data.Segment >= segments.size()) {
-      continue;
-    }
-    layout.symbols.push_back(
-        {.name = symbol.Info.Name,
-         .section = section,
-         .offset = segments[data.Segment].SectionOffset + data.Offset,
-         .size = data.Size,
-         .global = symbol.isBindingGlobal()});
+    Layout::Symbol located = Locate(file, symbol, section_type);
+    if (located.size == 0) continue;
+    located.name = symbol.Info.Name;
+    located.section = layout.sections.size() - 1;
+    located.global = symbol.isBindingGlobal();
+    layout.symbols.push_back(located);
   }
 }
 
@@ -71,8 +79,7 @@ absl::StatusOr<Layout> ReadWasm(const object::ObjectFile& object_file) {
         .executable = section.Type == wasm::WASM_SEC_CODE,
         .strippable = custom && IsStrippable(name),
     });
-    if (section.Type == wasm::WASM_SEC_CODE) AddFunctions(file, layout);
-    if (section.Type == wasm::WASM_SEC_DATA) AddData(file, layout);
+    if (!custom) AddSymbols(file, section.Type, layout);
   }
   layout.sections.push_back({.name = std::string(kHeaders),
                              .file_bytes = file.getData().size(),

@@ -232,7 +232,7 @@ function start() {
   if (data.symbols.some(([, , , pkg]) => pkg)) byId('group').value = 'package';
   byId('diff-label').hidden = !data.base;
   // A pruned runtime differs from the full one in nearly everything, so it opens on itself.
-  byId('diff').checked = Boolean(data.base) && Boolean(data.base.operators) === Boolean(data.report.operators);
+  byId('diff').checked = Boolean(data.base) && !(data.base.fullRuntime && !data.report.fullRuntime);
   byId('group').onchange = () => zoomTo([]);
   byId('measure').onchange = byId('diff').onchange = byId('search').oninput = window.onresize = draw;
   document.onkeydown = (event) => event.key === 'Escape' && zoomTo(zoom.slice(0, -1));
