@@ -2,25 +2,33 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "re2/re2.h"
 
 namespace whittle::server {
 
 absl::StatusOr<Address> Address::Parse(std::string_view text) {
-  static const LazyRE2 kPattern = {
-      R"((?:([\w.-]+)|\[([0-9a-fA-F:.]+)\]):(\d{1,5}))"};
-  std::string name;
-  std::string ipv6;
-  int port = 0;
-  if (!RE2::FullMatch(text, *kPattern, &name, &ipv6, &port) || port > 65535) {
+  const size_t colon = std::min(text.rfind(':'), text.size());
+  std::string_view host = text.substr(0, colon);
+  const bool ipv6 = host.starts_with('[') && host.ends_with(']');
+  if (ipv6) host = host.substr(1, host.size() - 2);
+  const auto is_allowed = [&](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains(ipv6 ? ":." : "._-", c);
+  };
+  Address address{absl::AsciiStrToLower(host)};
+  if (host.empty() || !std::all_of(host.begin(), host.end(), is_allowed) ||
+      colon == text.size() ||
+      !absl::SimpleAtoi(text.substr(colon + 1), &address.port) ||
+      address.port < 0 || address.port > 65535) {
     return absl::InvalidArgumentError(absl::StrCat(
         "'", text, "' is not HOST:PORT, such as ", kDefaultAddress));
   }
-  absl::AsciiStrToLower(&name);
-  return Address{name == "localhost" ? "127.0.0.1" : name + ipv6, port};
+  if (address.host == "localhost") address.host = "127.0.0.1";
+  return address;
 }
 
 bool Address::IsLoopback() const {

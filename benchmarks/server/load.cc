@@ -138,7 +138,12 @@ void AskForHistory(Stub& stub, int next_target,
                    v1::ListBuildsRequest& request) {
   if (request.page_token().empty())
     *request.mutable_target() = TargetOf(next_target);
-  const v1::ListBuildsResponse page = Call(stub, &Stub::ListBuilds, request);
+  // The clients share the server's cores, and an arena makes them cheaper.
+  google::protobuf::Arena arena;
+  auto& page = *google::protobuf::Arena::Create<v1::ListBuildsResponse>(&arena);
+  grpc::ClientContext context;
+  const grpc::Status status = stub.ListBuilds(&context, request, &page);
+  Require(status.ok(), status.error_message());
   Require(page.builds_size() == 50, "a page that is not full");
   request.set_page_token(page.next_page_token());
 }

@@ -80,8 +80,10 @@ std::string Render(const v1::CheckBuildResponse& check,
   const bool accepted = check.verdict() == v1::CheckBuildResponse::ACCEPTED;
   if (!accepted && check.verdict() != v1::CheckBuildResponse::NO_BASELINE) {
     const std::string baseline =
-        check.has_baseline() ? "The baseline is " + Summary(check.baseline())
-                             : "There is no baseline.";
+        check.has_baseline()
+            ? absl::StrCat("The baseline is ",
+                           ShortCommit(check.baseline().commit()), ".")
+            : "There is no baseline.";
     return sizer::RenderBudgetResult(check.result(), check.report(), view) +
            "\n" + Line(baseline, view);
   }

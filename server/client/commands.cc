@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <optional>
 #include <utility>
@@ -38,8 +39,18 @@ bool IsJson(const std::string& path) {
 }
 
 absl::StatusOr<v1::Report> LoadReport(const std::string& path) {
-  if (IsJson(path)) return sizer::ReadReport(path);
-  return sizer::AnalyzeFile(path, {.side_files = sizer::FindSideFiles(path)});
+  std::error_code error;
+  // A pipe can be read only once, and a binary cannot be analysed from one.
+  if (std::filesystem::is_fifo(path, error) || IsJson(path))
+    return sizer::ReadReport(path);
+  constexpr uintmax_t kSlowFileBytes = 50 << 20;
+  sizer::AnalyzeOptions options = {.side_files = sizer::FindSideFiles(path)};
+  if (std::filesystem::file_size(path, error) > kSlowFileBytes && !error) {
+    options.progress = [](std::string_view step) {
+      absl::FPrintF(stderr, "whittle: %s\n", step);
+    };
+  }
+  return sizer::AnalyzeFile(path, options);
 }
 
 absl::StatusOr<v1::Target> TargetOf(const ReportOptions& options,

@@ -183,6 +183,9 @@ absl::StatusOr<std::string> HistoryPage(Service& service,
 
   const std::string branch =
       request.branch().empty() ? kAllBranches : request.branch();
+  const std::string& platform = history.builds().empty()
+                                    ? query.platform
+                                    : history.builds(0).target().platform();
   Html body;
   body.Add(R"(<h1>{}</h1><form class="faint">{} · {} · )"
            R"(<input type="hidden" name="project" value="{}">)"
@@ -190,8 +193,8 @@ absl::StatusOr<std::string> HistoryPage(Service& service,
            R"(<input type="hidden" name="platform" value="{}">)"
            R"(<label>branch <input name="branch" value="{}"></label> )"
            R"(<button>Show</button> * is all branches</form>)",
-           query.target, query.project, query.platform, query.project,
-           query.target, query.platform, branch);
+           query.target, query.project, platform, query.project, query.target,
+           platform, branch);
   if (history.builds().empty())
     return Document(query.target, body.Add("<p>This branch has no builds."));
   body.Add("{}", Chart(history.builds()));

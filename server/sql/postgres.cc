@@ -132,10 +132,11 @@ class PostgresConnection final : public Connection {
                                   wire.formats.data(), kBinaryFormat)));
     const int height = PQntuples(result.get());
     const int width = PQnfields(result.get());
-    Rows rows(height, Row(width));
+    Rows rows(height);
     for (int row = 0; row < height; ++row) {
+      rows[row].reserve(width);
       for (int column = 0; column < width; ++column)
-        rows[row][column] = ReadCell(result.get(), row, column);
+        rows[row].push_back(ReadCell(result.get(), row, column));
     }
     return rows;
   }

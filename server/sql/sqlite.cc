@@ -2,10 +2,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -39,12 +39,12 @@ class SqliteConnection final : public Connection {
   }
 
   absl::Status Open(const std::string& path, bool create) {
-    if (!create && IdentityOf(path.c_str()) == FileIdentity())
-      return FileLost();
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
                       (create ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(path.c_str(), &database_, flags, nullptr) != SQLITE_OK)
       return LastError();
+    // Otherwise a statement is planned again whenever its LIMIT is bound.
+    sqlite3_db_config(database_, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
     sqlite3_busy_handler(database_, WaitWhileBusy, this);
     constexpr int kStepsBetweenChecks = 10000;
     sqlite3_progress_handler(database_, kStepsBetweenChecks, IsLate, this);
@@ -188,20 +188,57 @@ class SqliteConnection final : public Connection {
   std::pair<FileIdentity, FileIdentity> opened_files_;
 };
 
+// Opens connections, and remembers which file they were to.
+class SqliteFile {
+ public:
+  explicit SqliteFile(std::string path) : path_(std::move(path)) {}
+
+  absl::StatusOr<std::unique_ptr<Connection>> Connect(absl::Time deadline) {
+    const FileIdentity known = known_identity();
+    const bool first = known == FileIdentity();
+    if (!first) WHITTLE_RETURN_IF_ERROR(CheckReplacement(known));
+    auto connection = std::make_unique<SqliteConnection>();
+    connection->set_deadline(deadline);
+    WHITTLE_RETURN_IF_ERROR(connection->Open(path_, /*create=*/first));
+    const std::lock_guard lock(mutex_);
+    identity_ = IdentityOf(path_.c_str());
+    return connection;
+  }
+
+ private:
+  FileIdentity known_identity() {
+    const std::lock_guard lock(mutex_);
+    return identity_;
+  }
+
+  // SQLite would apply the old file's log to the new one, and damage it.
+  absl::Status CheckReplacement(const FileIdentity& known) const {
+    const FileIdentity now = IdentityOf(path_.c_str());
+    if (now == FileIdentity()) return FileLost();
+    if (now == known || IsEmpty(path_) || IsEmpty(path_ + "-wal"))
+      return absl::OkStatus();
+    return absl::UnavailableError(
+        "the database file was replaced, and the old one's log is beside it; "
+        "if the new one is a backup, delete the -wal and -shm files");
+  }
+
+  static bool IsEmpty(const std::string& path) {
+    struct stat file{};
+    return stat(path.c_str(), &file) != 0 || file.st_size == 0;
+  }
+
+  std::string path_;
+  std::mutex mutex_;
+  FileIdentity identity_;
+};
+
 }  // namespace
 
 Connector SqliteConnector(std::string path) {
   // SQLite gives "", ":memory:" and "file:" meanings of its own.
   if (!path.starts_with('/')) path.insert(0, "./");
-  return
-      [path = std::move(path),
-       first = std::make_shared<std::atomic<bool>>(true)](
-          absl::Time deadline) -> absl::StatusOr<std::unique_ptr<Connection>> {
-        auto connection = std::make_unique<SqliteConnection>();
-        connection->set_deadline(deadline);
-        WHITTLE_RETURN_IF_ERROR(connection->Open(path, first->exchange(false)));
-        return connection;
-      };
+  return [file = std::make_shared<SqliteFile>(std::move(path))](
+             absl::Time deadline) { return file->Connect(deadline); };
 }
 
 }  // namespace whittle::server::sql

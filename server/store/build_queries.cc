@@ -5,10 +5,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/base/no_destructor.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "host/status_macros.h"
 #include "server/commit_names.h"
@@ -44,13 +46,12 @@ enum Column {
   kAcceptTime,
 };
 
-void ReadBuild(const sql::Row& row, const v1::Target& target,
-               v1::Build& build) {
+void ReadBuild(sql::Row row, const v1::Target& target, v1::Build& build) {
   *build.mutable_target() = target;
-  build.set_commit(row[kCommit].text);
-  build.set_parent(row[kParent].text);
-  build.set_branch(row[kBranch].text);
-  build.set_subject(row[kSubject].text);
+  build.set_commit(std::move(row[kCommit].text));
+  build.set_parent(std::move(row[kParent].text));
+  build.set_branch(std::move(row[kBranch].text));
+  build.set_subject(std::move(row[kSubject].text));
   SetMicros(row[kCommitTime].integer, *build.mutable_commit_time());
   SetMicros(row[kCreateTime].integer, *build.mutable_create_time());
   const int64_t stripped = row[kStripped].integer;
@@ -59,7 +60,7 @@ void ReadBuild(const sql::Row& row, const v1::Target& target,
   build.set_unstripped_bytes(unstripped);
   build.set_compressed_bytes(row[kCompressed].integer);
   if (!row[kBaseline].text.empty()) {
-    build.set_baseline_commit(row[kBaseline].text);
+    build.set_baseline_commit(std::move(row[kBaseline].text));
     *build.mutable_stripped_change() = sizer::MakeChange(
         "stripped", stripped - row[kStrippedGrowth].integer, stripped);
     *build.mutable_unstripped_change() = sizer::MakeChange(
@@ -67,8 +68,8 @@ void ReadBuild(const sql::Row& row, const v1::Target& target,
   }
   if (!row[kAcceptReason].text.empty()) {
     v1::Acceptance& acceptance = *build.mutable_acceptance();
-    acceptance.set_reason(row[kAcceptReason].text);
-    acceptance.set_author(row[kAcceptAuthor].text);
+    acceptance.set_reason(std::move(row[kAcceptReason].text));
+    acceptance.set_author(std::move(row[kAcceptAuthor].text));
     SetMicros(row[kAcceptTime].integer, *acceptance.mutable_create_time());
   }
 }
@@ -116,33 +117,54 @@ struct BuildRange {
   int64_t limit = 1;
 };
 
-std::string_view RangeClauses(const BuildRange& range) {
-  if (range.by_growth) {
-    return R"(FROM builds b WHERE b.target_id = $1 AND b.stripped_growth > 0
-                AND (b.stripped_growth, b.id) < ($2, $3)
-                AND b.commit_time + 0 >= $4
-                AND ($6 = '' OR EXISTS (SELECT 1 FROM branch_builds o
-                  WHERE o.target_id = $1 AND o.branch = $6
-                    AND o.commit_time = b.commit_time AND o.build_id = b.id))
-              ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $5)";
-  }
-  if (range.branch.empty()) {
-    return R"(FROM builds b WHERE b.target_id = $1 AND $6 = ''
-                AND (b.commit_time, b.id) < ($2, $3) AND b.commit_time >= $4
-              ORDER BY b.commit_time DESC, b.id DESC LIMIT $5)";
-  }
-  return R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
-            WHERE o.target_id = $1 AND o.branch = $6
-              AND (o.commit_time, o.build_id) < ($2, $3) AND o.commit_time >= $4
-            ORDER BY o.commit_time DESC, o.build_id DESC LIMIT $5)";
+// The clauses that follow kSelectBuilds may use {TARGET}, the id of the target
+// named by $1, $2 and $3. Looking it up in the same statement saves a round
+// trip.
+std::string SelectBuilds(std::string_view clauses) {
+  return absl::StrCat(
+      kSelectBuilds,
+      absl::StrReplaceAll(clauses, {{"{TARGET}", R"((SELECT id FROM targets
+          WHERE project = $1 AND name = $2 AND platform = $3))"}}));
 }
 
 absl::StatusOr<sql::Rows> SelectRange(sql::Connection& connection,
-                                      int64_t target_id,
+                                      const v1::Target& target,
                                       const BuildRange& range) {
-  return connection.Query(absl::StrCat(kSelectBuilds, RangeClauses(range)),
-                          {target_id, range.key, range.id, range.start_time,
-                           range.limit, range.branch});
+  // "+ 0" keeps the planner on the index by growth.
+  static const absl::NoDestructor<std::string> kByGrowth(SelectBuilds(
+      R"(FROM builds b WHERE b.target_id = {TARGET} AND b.stripped_growth > 0
+           AND (b.stripped_growth, b.id) < ($4, $5) AND b.commit_time + 0 >= $6
+           AND ($7 = '' OR EXISTS (SELECT 1 FROM branch_builds o
+             WHERE o.target_id = b.target_id AND o.branch = $7
+               AND o.commit_time = b.commit_time AND o.build_id = b.id))
+         ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
+  static const absl::NoDestructor<std::string> kAllBranches(SelectBuilds(
+      R"(FROM builds b WHERE b.target_id = {TARGET} AND $7 = ''
+           AND (b.commit_time, b.id) < ($4, $5) AND b.commit_time >= $6
+         ORDER BY b.commit_time DESC, b.id DESC LIMIT $8)"));
+  static const absl::NoDestructor<std::string> kOneBranch(SelectBuilds(
+      R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
+         WHERE o.target_id = {TARGET} AND o.branch = $7
+           AND (o.commit_time, o.build_id) < ($4, $5) AND o.commit_time >= $6
+         ORDER BY o.commit_time DESC, o.build_id DESC LIMIT $8)"));
+  return connection.Query(
+      range.by_growth        ? *kByGrowth
+      : range.branch.empty() ? *kAllBranches
+                             : *kOneBranch,
+      {target.project(), target.name(), target.platform(), range.key, range.id,
+       range.start_time, range.branch, range.limit});
+}
+
+// The builds whose commits start with `prefix`: none, one, or two of many.
+absl::StatusOr<sql::Rows> SelectByPrefix(sql::Connection& connection,
+                                         const v1::Target& target,
+                                         const std::string& prefix) {
+  return connection.Query(
+      SelectBuilds(R"(FROM builds b WHERE target_id = {TARGET}
+                        AND commit_id > $4 AND commit_id < $5
+                      ORDER BY commit_id LIMIT 2)"),
+      {target.project(), target.name(), target.platform(), prefix,
+       prefix + "g"});
 }
 
 std::string JoinColumn(const sql::Rows& rows, int column) {
@@ -165,6 +187,13 @@ absl::Status UnknownTarget(sql::Connection& connection,
   return absl::NotFoundError(absl::StrCat(
       "the project '", target.project(), "' has no target '", target.name(),
       "'; it has, for example, ", JoinColumn(names, 0)));
+}
+
+absl::StatusOr<v1::Target> WithPlatform(sql::Connection& connection,
+                                        const v1::Target& target) {
+  if (!target.platform().empty()) return target;
+  WHITTLE_ASSIGN_OR_RETURN(StoredTarget stored, FindTarget(connection, target));
+  return std::move(stored.target);
 }
 
 }  // namespace
@@ -191,45 +220,42 @@ absl::StatusOr<StoredTarget> FindTarget(sql::Connection& connection,
 }
 
 absl::StatusOr<std::optional<StoredBuild>> BuildAt(sql::Connection& connection,
-                                                   const StoredTarget& target,
+                                                   const v1::Target& target,
                                                    const std::string& commit) {
+  static const absl::NoDestructor<std::string> kAtCommit(SelectBuilds(
+      "FROM builds b WHERE target_id = {TARGET} AND commit_id = $4"));
   WHITTLE_ASSIGN_OR_RETURN(
       const sql::Rows rows,
-      connection.Query(
-          absl::StrCat(kSelectBuilds,
-                       "FROM builds b WHERE target_id = $1 AND commit_id = $2"),
-          {target.id, commit}));
+      connection.Query(*kAtCommit, {target.project(), target.name(),
+                                    target.platform(), commit}));
   if (rows.empty()) return std::nullopt;
-  return ToStoredBuild(rows[0], target.target);
+  return ToStoredBuild(rows[0], target);
 }
 
 absl::StatusOr<StoredBuild> FindBuild(sql::Connection& connection,
                                       const v1::BuildKey& key) {
-  WHITTLE_ASSIGN_OR_RETURN(const StoredTarget target,
-                           FindTarget(connection, key.target()));
+  WHITTLE_ASSIGN_OR_RETURN(const v1::Target target,
+                           WithPlatform(connection, key.target()));
   const std::string& commit = key.commit();
   sql::Rows rows;
   if (commit.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(
-        rows, SelectRange(connection, target.id, {.branch = key.branch()}));
+        rows, SelectRange(connection, target, {.branch = key.branch()}));
   } else {
     WHITTLE_ASSIGN_OR_RETURN(std::optional<StoredBuild> exact,
                              BuildAt(connection, target, commit));
     if (exact.has_value()) return *std::move(exact);
   }
   if (LooksLikeHash(commit)) {
-    WHITTLE_ASSIGN_OR_RETURN(
-        rows, connection.Query(absl::StrCat(kSelectBuilds, R"(FROM builds b
-                  WHERE target_id = $1 AND commit_id > $2 AND commit_id < $3
-                  ORDER BY commit_id LIMIT 2)"),
-                               {target.id, commit, commit + "g"}));
+    WHITTLE_ASSIGN_OR_RETURN(rows, SelectByPrefix(connection, target, commit));
   }
   if (rows.size() > 1) {
     return absl::InvalidArgumentError(
         absl::StrCat("several commits start with ", commit, ": ",
                      JoinColumn(rows, kCommit)));
   }
-  if (!rows.empty()) return ToStoredBuild(rows[0], target.target);
+  if (!rows.empty()) return ToStoredBuild(rows[0], target);
+  WHITTLE_RETURN_IF_ERROR(FindTarget(connection, target).status());
   return absl::NotFoundError(
       absl::StrCat("'", key.target().name(), "' has no report ",
                    commit.empty() ? "on the branch '" + key.branch()
@@ -252,10 +278,12 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
     range.key = last[0];
     range.id = last[1];
   }
-  WHITTLE_ASSIGN_OR_RETURN(const StoredTarget target,
-                           FindTarget(connection, request.target()));
+  WHITTLE_ASSIGN_OR_RETURN(const v1::Target target,
+                           WithPlatform(connection, request.target()));
   WHITTLE_ASSIGN_OR_RETURN(sql::Rows rows,
-                           SelectRange(connection, target.id, range));
+                           SelectRange(connection, target, range));
+  if (rows.empty())
+    WHITTLE_RETURN_IF_ERROR(FindTarget(connection, target).status());
   v1::ListBuildsResponse response;
   if (std::ssize(rows) == range.limit) {
     rows.pop_back();
@@ -264,8 +292,8 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
         kind, last[range.by_growth ? kStrippedGrowth : kCommitTime].integer,
         last[kId].integer));
   }
-  for (const sql::Row& row : rows)
-    ReadBuild(row, target.target, *response.add_builds());
+  for (sql::Row& row : rows)
+    ReadBuild(std::move(row), target, *response.add_builds());
   return response;
 }
 
@@ -306,7 +334,7 @@ absl::StatusOr<v1::ListTargetsResponse> PageOfTargets(
     target.set_name(row[1].text);
     target.set_platform(row[2].text);
     WHITTLE_ASSIGN_OR_RETURN(const sql::Rows newest,
-                             SelectRange(connection, row[3].integer, {}));
+                             SelectRange(connection, target, {}));
     if (!newest.empty())
       ReadBuild(newest[0], target, *response.add_newest_builds());
   }

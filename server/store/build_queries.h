@@ -22,9 +22,10 @@ struct StoredTarget {
 absl::StatusOr<StoredTarget> FindTarget(sql::Connection& connection,
                                         const v1::Target& target);
 
-// The build at exactly this commit, if there is one.
+// The build at exactly this commit, if there is one. `target` names its
+// platform.
 absl::StatusOr<std::optional<StoredBuild>> BuildAt(sql::Connection& connection,
-                                                   const StoredTarget& target,
+                                                   const v1::Target& target,
                                                    const std::string& commit);
 
 absl::StatusOr<StoredBuild> FindBuild(sql::Connection& connection,

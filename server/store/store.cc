@@ -157,16 +157,17 @@ absl::StatusOr<v1::RecordReportResponse> Store::Record(
       -> absl::StatusOr<v1::RecordReportResponse> {
     WHITTLE_ASSIGN_OR_RETURN(const StoredTarget target,
                              InsertTarget(connection, request.target()));
-    WHITTLE_ASSIGN_OR_RETURN(std::optional<StoredBuild> stored,
-                             BuildAt(connection, target, request.commit()));
+    WHITTLE_ASSIGN_OR_RETURN(
+        std::optional<StoredBuild> stored,
+        BuildAt(connection, target.target, request.commit()));
     v1::RecordReportResponse response;
     if (stored.has_value()) {
       WHITTLE_RETURN_IF_ERROR(CheckSameSizes(stored->build, request.report()));
     } else {
       WHITTLE_RETURN_IF_ERROR(
           InsertBuild(connection, target.id, request, summary, symbols));
-      WHITTLE_ASSIGN_OR_RETURN(stored,
-                               BuildAt(connection, target, request.commit()));
+      WHITTLE_ASSIGN_OR_RETURN(
+          stored, BuildAt(connection, target.target, request.commit()));
       response.set_created(true);
     }
     if (!request.branch().empty()) {
@@ -238,7 +239,7 @@ absl::StatusOr<std::optional<StoredBuild>> Store::FindBaseline(
         const std::string baseline,
         Lineage(connection, target.project(), stored->id)
             .FindBaseline(commit, ancestors, request.baseline_branch()));
-    return BuildAt(connection, *stored, baseline);
+    return BuildAt(connection, stored->target, baseline);
   };
   return Run<kRead>(*database_, deadline, find);
 }

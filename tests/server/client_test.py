@@ -1,5 +1,7 @@
 """`whittle report`, run in real git checkouts."""
 
+import os
+
 import pytest
 
 from tests.server.api import make_report
@@ -55,6 +57,14 @@ def test_a_report_may_be_saved_as_windows_does(checkout, sqlite_server, encoding
     checkout.commit()
     checkout.run("push", checkout.write(make_report(9), encoding=encoding))
     assert sqlite_server.get("").report == make_report(9)
+
+
+def test_a_report_may_come_through_a_pipe(checkout, sqlite_server):
+    checkout.commit()
+    os.mkfifo(checkout.folder / "pipe")
+    client = checkout.start("push", "pipe")
+    checkout.write(make_report(9), "pipe")
+    assert client.communicate()[0].startswith("Recorded")
 
 
 def test_bad_input_is_explained(checkout):

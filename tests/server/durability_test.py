@@ -119,6 +119,19 @@ def test_a_lost_sqlite_file_is_an_error_and_the_server_recovers(sqlite_server, s
     assert sqlite_server.record("c", 3, "b").build.baseline_commit == ""
 
 
+def test_a_restored_sqlite_backup_is_not_mixed_with_the_old_log(sqlite_server, sqlite):
+    backup = sqlite.path.with_name("backup")
+    sqlite_server.record("a", 1)
+    sqlite.run(f"VACUUM INTO '{backup}'")
+    sqlite_server.record("b", 2, "a")
+    backup.rename(sqlite.path)
+    with refused(Code.UNAVAILABLE, "delete the -wal and -shm files"):
+        sqlite_server.history()
+    for suffix in ("-shm", "-wal"):
+        Path(f"{sqlite.path}{suffix}").unlink()
+    assert [build.commit for build in sqlite_server.history()] == ["a"]
+
+
 def test_a_deleted_sqlite_log_loses_nothing(start, sqlite):
     server = start(sqlite)
     server.record("a", 1)
