@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(1);
   whittle::cli::Action action;
   whittle::cli::AddModelCommands(app, action);
+  whittle::cli::AddConvertCommand(app, action);
   whittle::cli::AddSizeCommands(app, action);
   whittle::cli::AddServiceCommands(app, action);
 

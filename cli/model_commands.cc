@@ -8,6 +8,9 @@
 #include "cli/commands.h"
 #include "cli/inspect_model.h"
 #include "cli/run_model.h"
+#include "compiler/graph/graphviz.h"
+#include "compiler/import/bytecode.h"
+#include "compiler/import/pt2.h"
 #include "host/files.h"
 #include "host/status_macros.h"
 #include "tracer/flags.h"
@@ -19,6 +22,24 @@ namespace {
 absl::Status Inspect(const std::string& path) {
   WHITTLE_ASSIGN_OR_RETURN(const host::Model model, host::Model::Load(path));
   std::cout << DescribeModel(model);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<graph::Module> ImportGraph(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const std::string bytes, host::ReadFile(path));
+  if (compiler::IsExportArchive(bytes)) {
+    WHITTLE_ASSIGN_OR_RETURN(compiler::ImportedExport imported,
+                             compiler::ImportExportArchive(bytes, path));
+    return std::move(imported.module);
+  }
+  WHITTLE_ASSIGN_OR_RETURN(const host::Model model,
+                           host::Model::FromBytes(bytes, path));
+  return compiler::ImportBytecode(model);
+}
+
+absl::Status DrawGraph(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const graph::Module module, ImportGraph(path));
+  std::cout << graph::ToGraphviz(module);
   return absl::OkStatus();
 }
 
@@ -60,8 +81,11 @@ void AddInspect(CLI::App& app, Action& action) {
       "inspect", "Show a model's methods, inputs, weights and operators");
   const auto path = std::make_shared<std::string>();
   command.add_option("model", *path, "A lite interpreter file")->required();
-  command.callback(
-      [&action, path] { action = [path] { return Inspect(*path); }; });
+  const CLI::Option* const draw = command.add_flag(
+      "--graph", "Print its graph for Graphviz instead. Also reads a .pt2");
+  command.callback([&action, path, draw] {
+    action = [=] { return *draw ? DrawGraph(*path) : Inspect(*path); };
+  });
 }
 
 void AddRun(CLI::App& app, Action& action) {
