@@ -102,12 +102,6 @@ void FormatPercents(OperatorCall& call) {
   call.Return(text.Finish());
 }
 
-void ValueToString(OperatorCall& call) {
-  TextBuilder text(call);
-  text.PutValue(call.arg(0));
-  call.Return(text.Finish());
-}
-
 // To standard error, which leaves standard output to the program's results.
 void PrintValues(OperatorCall& call) {
   TextBuilder text(call);
@@ -145,10 +139,6 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "aten::percentFormat(str self, ...) -> str"},
-    {WHITTLE_FUNCTION(ValueToString),
-     DTypeRule::kNone,
-     {},
-     "aten::str(t elem) -> str"},
     {WHITTLE_FUNCTION(PrintValues),
      DTypeRule::kNone,
      {},

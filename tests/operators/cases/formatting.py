@@ -1,10 +1,7 @@
-import math
 
 import torch
 
-from tests.operators.harness import case, refused, scripted, t
-
-VALUES = [3, -2.0, 0.1, 1e20, math.nan, -math.inf, True, None, "text", [1, 2], [[0.5], [2.0]], ["a", "b"], (1,)]
+from tests.operators.harness import case, refused
 
 
 def percent(text, *values):
@@ -17,8 +14,6 @@ def braces(text, *values):
 
 
 CASES = [
-    *(scripted("aten::str", value) for value in [*VALUES, (1, "a", 2.5), {"a": [1], "b": [2]}, torch.device("cpu")]),
-    case("aten::str", t(2, 3), reference=lambda x: "float32[2, 3]"),
     case("aten::format", "{} of {}: {x} {}{", 1, [2.5, 3.0], "é", reference=braces),
     case("aten::format", "", reference=braces),
     case("aten::percentFormat", "%d%% %i %s %f %e %E %c%c", 3, -2.7, [1], 2, 0.5, 1e9, 65, "b", reference=percent),
