@@ -55,6 +55,15 @@ Fact DTypeOf(const Fact& tensor) {
   return fact;
 }
 
+core::DTypeSet TracedDTypes(const std::vector<host::Example>& examples) {
+  core::DTypeSet dtypes = 0;
+  for (const host::Example& example : examples) {
+    for (const core::Value& input : example.inputs)
+      dtypes |= catalog::FactsOf(input).tensors;
+  }
+  return dtypes;
+}
+
 class Analysis {
  public:
   explicit Analysis(const host::Model& model)
@@ -100,6 +109,10 @@ class Analysis {
     const bool may_hold_tensors =
         type.empty() || absl::StrContains(type, "Tensor") ||
         absl::StrContains(type, "Any") || absl::StrContains(type, "__torch__");
+    // Scripting exports the helpers that forward calls, such as torchvision's
+    // _forward_impl. Nobody gives those a dtype that the model never sees.
+    if (dtypes == 0 && may_hold_tensors && core::MethodName(method)[0] == '_')
+      dtypes = TracedDTypes(examples);
     if (dtypes == 0 && may_hold_tensors) {
       dtypes = core::kAllDTypes;
       flow_.unknowns.push_back(

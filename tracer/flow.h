@@ -32,7 +32,8 @@ struct Flow {
   std::vector<std::string> unknowns;
 };
 
-// Each method's inputs have the dtypes of its examples, or any if it has none.
+// Each method's inputs have the dtypes of its examples, or any if it has none
+// and is not private.
 // The model's state must have been restored.
 Flow AnalyzeFlow(const host::Model& model,
                  const std::vector<host::Example>& examples);
