@@ -16,6 +16,7 @@ using Action = std::function<absl::Status()>;
 // Each of these adds its subcommands to `app`.
 void AddConvertCommand(CLI::App& app, Action& action);
 void AddModelCommands(CLI::App& app, Action& action);
+void AddOptimizeCommand(CLI::App& app, Action& action);
 void AddServiceCommands(CLI::App& app, Action& action);
 void AddSizeCommands(CLI::App& app, Action& action);
 

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
   whittle::cli::Action action;
   whittle::cli::AddModelCommands(app, action);
   whittle::cli::AddConvertCommand(app, action);
+  whittle::cli::AddOptimizeCommand(app, action);
   whittle::cli::AddSizeCommands(app, action);
   whittle::cli::AddServiceCommands(app, action);
 

@@ -4,21 +4,12 @@
 #define WHITTLE_TRACER_FLAGS_H_
 
 #include "CLI/CLI.hpp"
+#include "host/model/input_flags.h"
 #include "tracer/tracer.h"
 
 namespace whittle::tracer {
 
-inline void AddInputFlags(CLI::App& app, host::InputFlags& inputs) {
-  app.add_option(
-      "--input_dims", inputs.dims,
-      "Shapes of made-up inputs for forward, such as \"1,3,224,224;4\"");
-  app.add_option("--input_types", inputs.types,
-                 "Their dtypes, such as \"float32;int64\" (default: float32)");
-  app.add_option("--input_files", inputs.files,
-                 "Real inputs for forward: .npy files, in order")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-}
+using host::AddInputFlags;
 
 inline void AddDTypesFlag(CLI::App& app, std::string& dtypes) {
   app.add_option(

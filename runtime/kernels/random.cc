@@ -123,6 +123,8 @@ bool Multinomial(const MultinomialParams& params, Buffers buffers) {
 
 }  // namespace
 
+void SeekRandomSequence(uint64_t position) { numbers_drawn = position; }
+
 WHITTLE_KERNEL(random_uniform, WHITTLE_FLOATS, Uniform<T>)
 WHITTLE_KERNEL(random_normal, WHITTLE_FLOATS, Normal<T>)
 WHITTLE_KERNEL(random_integers, WHITTLE_UNTYPED, Integers)

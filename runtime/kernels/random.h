@@ -11,6 +11,9 @@
 
 namespace whittle::kernels {
 
+// For tools that compare two runs: goes to that position in the sequence.
+void SeekRandomSequence(uint64_t position);
+
 // shift + scale * a standard sample
 struct RandomParams {
   int64_t count;

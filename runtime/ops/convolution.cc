@@ -1,20 +1,10 @@
 // Convolutions and transposed convolutions in one to three dimensions.
 
-#include <cstring>
-
 #include "runtime/ops/support/convolve.h"
 #include "runtime/ops/support/declaration.h"
 
 namespace whittle::ops {
 namespace {
-
-// In two dimensions, a channels-last input or weight gives such a result.
-MemoryFormat ResultFormat(const Tensor* input, const Tensor* weight) {
-  const bool last = SuggestedFormat(input) == MemoryFormat::kChannelsLast ||
-                    SuggestedFormat(weight) == MemoryFormat::kChannelsLast;
-  return last && weight->rank() == 4 ? MemoryFormat::kChannelsLast
-                                     : MemoryFormat::kContiguous;
-}
 
 // All the schemas start with input, weight, bias, stride and padding.
 ConvolutionArguments ArgumentsOf(OperatorCall& call, int rank,
@@ -27,14 +17,11 @@ ConvolutionArguments ArgumentsOf(OperatorCall& call, int rank,
           .padding = call.arg(4),
           .dilation = call.arg(dilation_index),
           .groups = call.integer(groups_index),
-          .format = ResultFormat(call.tensor(0), call.tensor(1))};
+          .format = ConvolutionFormat(call.tensor(0), call.tensor(1))};
 }
 
 void Conv(OperatorCall& call, int rank) {
-  const char* const mode = call.text(4);
-  call.Check(!call.arg(4).is(Kind::kString) || std::strcmp(mode, "same") == 0 ||
-                 std::strcmp(mode, "valid") == 0,
-             "padding must be \"same\" or \"valid\", not \"{}\"", mode);
+  CheckPaddingMode(call, call.arg(4));
   ReturnConvolution(call, ArgumentsOf(call, rank, 5, 6));
 }
 

@@ -88,6 +88,20 @@ void Run(OperatorCall& call, const ConvolutionArguments& args, KernelId kernel,
 
 }  // namespace
 
+MemoryFormat ConvolutionFormat(const Tensor* input, const Tensor* weight) {
+  const bool last = SuggestedFormat(input) == MemoryFormat::kChannelsLast ||
+                    SuggestedFormat(weight) == MemoryFormat::kChannelsLast;
+  return last && weight->rank() == 4 ? MemoryFormat::kChannelsLast
+                                     : MemoryFormat::kContiguous;
+}
+
+void CheckPaddingMode(OperatorCall& call, const Value& padding) {
+  const char* const mode = padding.text();
+  call.Check(!padding.is(Kind::kString) || std::strcmp(mode, "same") == 0 ||
+                 std::strcmp(mode, "valid") == 0,
+             "padding must be \"same\" or \"valid\", not \"{}\"", mode);
+}
+
 void ReturnConvolution(OperatorCall& call, const ConvolutionArguments& args) {
   ConvolutionParams params;
   if (!ReadArguments(call, args, false, params)) return;

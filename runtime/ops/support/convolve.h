@@ -22,6 +22,12 @@ struct ConvolutionArguments {
   kernels::OutputRange range;
 };
 
+// In two dimensions, a channels-last input or weight gives such a result.
+MemoryFormat ConvolutionFormat(const Tensor* input, const Tensor* weight);
+
+// Fails for a string other than "same" and "valid".
+void CheckPaddingMode(OperatorCall& call, const Value& padding);
+
 // These check the arguments and return the operator's result.
 
 // Launches kernels::kConvolution.

@@ -1,0 +1,84 @@
+#include "compiler/graph/effects.h"
+
+#include <algorithm>
+#include <string>
+
+#include "catalog/catalog.h"
+#include "catalog/full_runtime.h"
+#include "runtime/core/operator_call.h"
+
+namespace whittle::graph {
+
+std::string_view BaseName(const Node& node) {
+  if (node.op == nullptr || node.op->form == catalog::Form::kOut) return "";
+  std::string_view name = node.op->schema.name_without_overload();
+  if (IsInPlace(node) && !name.ends_with("__")) name.remove_suffix(1);
+  return name;
+}
+
+bool IsCallOf(const Node& node, std::initializer_list<std::string_view> names) {
+  return node.op != nullptr &&
+         std::find(names.begin(), names.end(), BaseName(node)) != names.end();
+}
+
+bool IsInPlace(const Node& node) {
+  return node.op != nullptr && node.op->form == catalog::Form::kInPlace;
+}
+
+bool WritesTo(const Node& node, int input) {
+  if (node.kind == NodeKind::kSetAttribute) return input == 0;
+  if (node.op == nullptr || node.op->schema.variadic) return false;
+  // Whatever their schemas say, these update their running statistics just
+  // when the argument after those is true.
+  if ((input == 3 || input == 4) && node.inputs().size() >= 8 &&
+      IsCallOf(node,
+               {"aten::batch_norm", "aten::native_batch_norm",
+                "aten::_native_batch_norm_legit", "aten::instance_norm"})) {
+    const core::Value* const training = node.input(5)->constant();
+    const core::Value* const statistic = node.input(input)->constant();
+    return (training == nullptr || training->flag()) &&
+           (statistic == nullptr || !statistic->is_none());
+  }
+  return node.op->schema.arguments[input].is_written();
+}
+
+bool HasEffects(const Node& node) {
+  if (node.kind == NodeKind::kRaise || node.kind == NodeKind::kCallMethod)
+    return true;
+  if (node.kind == NodeKind::kOperator &&
+      (node.op == nullptr || node.op->declaration->traits.has_side_effects))
+    return true;
+  for (int i = 0; i < std::ssize(node.inputs()); ++i) {
+    if (WritesTo(node, i)) return true;
+  }
+  return false;
+}
+
+bool HidesAliases(const Node& node) {
+  const std::string_view name = BaseName(node);
+  return name.ends_with("dropout") || name.starts_with("aten::unsafe_") ||
+         name.starts_with("aten::atleast_") ||
+         name.starts_with("aten::_cast_") ||
+         name.starts_with("aten::_functional_") ||
+         IsCallOf(node, {"aten::_unsafe_view", "aten::broadcast_tensors",
+                         "aten::cartesian_prod", "aten::einsum", "aten::lift",
+                         "aten::meshgrid", "aten::sum_to_size",
+                         "aten::to_dense", "aten::type_as", "prim::data"});
+}
+
+std::optional<std::vector<core::Value>> Evaluate(
+    std::string_view name, std::vector<core::Value> arguments) {
+  const Runtime& runtime = runtimes::Full();
+  core::OperatorUse use;
+  use.entry = core::FindOperator(runtime, std::string(name).c_str());
+  const int count = static_cast<int>(arguments.size());
+  arguments.resize(std::max(count, core::OperatorCall::kMaxResults));
+  core::Status status;
+  if (!core::OperatorCall::Run(runtime, use, arguments.data(), count, nullptr,
+                               status))
+    return std::nullopt;
+  arguments.resize(use.entry->result_count);
+  return arguments;
+}
+
+}  // namespace whittle::graph

@@ -1,0 +1,49 @@
+// The flags that `whittle optimize` and the tool behind optimized_model share.
+
+#ifndef WHITTLE_COMPILER_OPTIMIZE_FLAGS_H_
+#define WHITTLE_COMPILER_OPTIMIZE_FLAGS_H_
+
+#include <string>
+
+#include "CLI/CLI.hpp"
+#include "compiler/optimize.h"
+#include "host/model/input_flags.h"
+
+namespace whittle::compiler {
+
+inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
+  app.add_option("model,--model", request.model, "A .ptl or .pt2 file")
+      ->required();
+  app.add_option("-o,--output", request.output, "The .ptl file to write")
+      ->required();
+  host::AddInputFlags(app, request.inputs);
+  app.add_flag("--portable", request.passes.portable,
+               "Use only PyTorch's operators");
+  app.add_flag("--strict", request.strict, "Fail if a batch norm is left");
+  app.add_option_function<std::string>(
+         "--weights",
+         [&request](const std::string& format) {
+           request.weights =
+               format == "int8" ? WeightFormat::kInt8 : WeightFormat::kFloat16;
+         },
+         "Store weights narrow, and widen them at load")
+      ->check(CLI::IsMember({"float16", "int8"}));
+  app.add_option_function<double>(
+         "--tolerance",
+         [&request](double tolerance) { request.tolerance = tolerance; },
+         "The largest error allowed, as a share of an output's largest "
+         "magnitude "
+         "(default: 0.001; 0.02 with float16 weights, and 0.1 with int8)")
+      ->check(CLI::NonNegativeNumber);
+  app.add_flag("--print_graph", request.print_graph,
+               "Print the optimised graph");
+  for (const Pass& pass : AllPasses()) {
+    app.add_flag(std::string("--") + pass.name, request.passes.*pass.enabled,
+                 pass.summary)
+        ->group("Passes (all are on; switch one off like --fuse_bn=false)");
+  }
+}
+
+}  // namespace whittle::compiler
+
+#endif  // WHITTLE_COMPILER_OPTIMIZE_FLAGS_H_

@@ -1,0 +1,56 @@
+#include "compiler/passes/pipeline.h"
+
+#include "compiler/passes/pass.h"
+
+namespace whittle::compiler {
+namespace {
+
+// Batch norms wait for all that can be known about ranks, and a clamp ends the
+// steps that can be folded into a layer, so it is fused after them.
+constexpr Pass kPasses[] = {
+    {"freeze", "Make constants of the attributes that never change",
+     &PassOptions::freeze, 0, Freeze},
+    {"fold_constants", "Compute what depends only on constants",
+     &PassOptions::fold_constants, 0, FoldConstants},
+    {"remove_dead_branches", "Remove branches and loops that cannot run",
+     &PassOptions::remove_dead_branches, 0, RemoveDeadBranches},
+    {"remove_dropout", "Remove dropout that is switched off",
+     &PassOptions::remove_dropout, 0, RemoveDropout},
+    {"unpack_layers", "Turn prepacked layers and products into plain layers",
+     &PassOptions::unpack_layers, 0, UnpackLayers},
+    {"remove_dead_code", "Remove what nothing uses",
+     &PassOptions::remove_dead_code, 0, RemoveDeadCode},
+    {"simplify", "Remove needless tuples, lists and repeated checks",
+     &PassOptions::simplify, 1, Simplify},
+    {"share_subexpressions", "Compute equal expressions once",
+     &PassOptions::share_subexpressions, 1, ShareSubexpressions},
+    {"fuse_bn", "Fold batch norms into convolutions and linear layers",
+     &PassOptions::fuse_bn, 2, FuseBatchNorm},
+    {"fuse_mul_add", "Fuse multiplications and additions of constants",
+     &PassOptions::fuse_mul_add, 2, FuseMulAdd},
+    {"fuse_conv_relu", "Fuse relu and clamps into layers and additions",
+     &PassOptions::fuse_conv_relu, 3, FuseConvRelu},
+    {"share_weights", "Store equal weights once", &PassOptions::share_weights,
+     4, ShareWeights},
+};
+constexpr int kStageCount = std::end(kPasses)[-1].stage + 1;
+
+}  // namespace
+
+std::span<const Pass> AllPasses() { return kPasses; }
+
+std::vector<SkippedFusion> RunPasses(graph::Module& module,
+                                     const PassOptions& options) {
+  PassContext context(module, options);
+  for (int stage = 0; stage < kStageCount;) {
+    bool changed = false;
+    for (const Pass& pass : kPasses) {
+      if (pass.stage == stage && options.*pass.enabled)
+        changed |= context.Run(pass);
+    }
+    stage = changed ? 0 : stage + 1;
+  }
+  return context.Skipped();
+}
+
+}  // namespace whittle::compiler

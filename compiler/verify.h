@@ -1,0 +1,35 @@
+// Checks that an optimised model does what the original does.
+
+#ifndef WHITTLE_COMPILER_VERIFY_H_
+#define WHITTLE_COMPILER_VERIFY_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "host/model/examples.h"
+#include "host/model/model.h"
+
+namespace whittle::compiler {
+
+struct Verification {
+  int runs = 0;
+  // For floats, the largest difference as a share of the tensor's largest
+  // magnitude. For other dtypes, the share of elements that differ. It is
+  // infinite if shapes, dtypes or errors differ.
+  double error = 0;
+  std::string where;  // Of that error.
+};
+
+// Runs fresh copies of both on each example, and on two more with the floats
+// redrawn. It compares the results and whatever is written to the inputs. The
+// runs follow one another, so a model's state is compared too.
+//
+// Fails only if the original cannot run an example.
+absl::StatusOr<Verification> Verify(const host::Model& original,
+                                    const host::Model& optimized,
+                                    const std::vector<host::Example>& examples);
+
+}  // namespace whittle::compiler
+
+#endif  // WHITTLE_COMPILER_VERIFY_H_

@@ -1,0 +1,23 @@
+#ifndef WHITTLE_HOST_MODEL_INPUT_FLAGS_H_
+#define WHITTLE_HOST_MODEL_INPUT_FLAGS_H_
+
+#include "CLI/CLI.hpp"
+#include "host/model/examples.h"
+
+namespace whittle::host {
+
+inline void AddInputFlags(CLI::App& app, InputFlags& inputs) {
+  app.add_option(
+      "--input_dims", inputs.dims,
+      "Shapes of made-up inputs for forward, such as \"1,3,224,224;4\"");
+  app.add_option("--input_types", inputs.types,
+                 "Their dtypes, such as \"float32;int64\" (default: float32)");
+  app.add_option("--input_files", inputs.files,
+                 "Real inputs for forward: .npy files, in order")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+}  // namespace whittle::host
+
+#endif  // WHITTLE_HOST_MODEL_INPUT_FLAGS_H_

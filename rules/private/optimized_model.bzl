@@ -1,0 +1,57 @@
+"""optimized_model. docs/optimizer.md is its manual."""
+
+load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
+
+# Those of compiler/passes/pipeline.cc.
+_PASSES = [
+    "freeze",
+    "fold_constants",
+    "remove_dead_branches",
+    "remove_dropout",
+    "unpack_layers",
+    "remove_dead_code",
+    "simplify",
+    "share_subexpressions",
+    "fuse_bn",
+    "fuse_mul_add",
+    "fuse_conv_relu",
+    "share_weights",
+]
+
+def _optimized_model_impl(ctx):
+    output = ctx.actions.declare_file(ctx.label.name + ".ptl")
+    bundle = ctx.actions.declare_file(ctx.label.name + ".example_inputs")
+    given = given_inputs(ctx)
+    args = ctx.actions.args()
+    args.add(ctx.file.model, format = "--model=%s")
+    args.add(output, format = "--output=%s")
+    args.add(bundle, format = "--output_bundle=%s")
+    args.add_all(given.flags)
+    args.add_all(["--%s=false" % name for name in _PASSES if not getattr(ctx.attr, name)])
+    args.add_all(["--" + name for name in ("portable", "strict") if getattr(ctx.attr, name)])
+    args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("tolerance", "weights") if getattr(ctx.attr, name)])
+    ctx.actions.run(
+        executable = ctx.executable._optimizer,
+        arguments = [args],
+        inputs = [ctx.file.model] + given.files,
+        outputs = [output, bundle],
+        mnemonic = "WhittleOptimize",
+        progress_message = "Optimising and verifying %s" % ctx.file.model.short_path,
+    )
+    return [
+        DefaultInfo(files = depset([output]), runfiles = ctx.runfiles([output])),
+        ExampleInputsInfo(bundle = bundle),
+    ]
+
+optimized_model = rule(
+    implementation = _optimized_model_impl,
+    doc = "Optimises a model and verifies the result. Its one output is NAME.ptl, without bundled inputs.",
+    attrs = INPUT_ATTRS | {name: attr.bool(default = True, doc = "Whether this pass runs.") for name in _PASSES} | {
+        "model": attr.label(allow_single_file = True, mandatory = True, doc = "A lite interpreter file or a torch.export archive."),
+        "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
+        "strict": attr.bool(doc = "Fail if a batch norm is left."),
+        "tolerance": attr.string(doc = 'The largest error allowed, as a share of an output\'s largest magnitude, such as "1e-4".'),
+        "weights": attr.string(values = ["", "float16", "int8"], doc = "Store weights narrow, and widen them at load."),
+        "_optimizer": attr.label(default = Label("//compiler:optimizer"), executable = True, cfg = "exec"),
+    },
+)
