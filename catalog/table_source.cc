@@ -69,7 +69,7 @@ std::string Quoted(std::string_view text) {
 // C++ has no empty arrays, so an empty one is a null pointer.
 struct Array {
   std::string_view type;
-  std::string_view name;
+  std::string name;
   std::vector<std::string> rows;
 
   std::string Definition() const {
@@ -105,11 +105,32 @@ std::string EntrySymbol(const Operator& op) {
   return absl::StrCat(function, op.form == Form::kInPlace ? "InPlace" : "Out");
 }
 
+std::map<uint32_t, KernelRow> KernelRows(const KernelNeeds& needs) {
+  std::map<uint32_t, KernelRow> rows;
+  for (const auto& [name, dtypes] : needs) {
+    const KernelInfo& kernel = *FindKernel(name);
+    for (DType dtype : DTypesIn(kernel.dtypes == kernels::kUntyped
+                                    ? dtypes
+                                    : dtypes & kernel.dtypes)) {
+      rows[core::KernelKey(kernel.id, dtype)] = {&kernel, dtype};
+    }
+  }
+  return rows;
+}
+
+std::string OperatorArrayName(std::string_view function) {
+  return absl::StrCat("kOperators_", function);
+}
+
+std::string KernelArrayName(std::string_view function) {
+  return absl::StrCat("kKernels_", function);
+}
+
 std::string TableSource(const TableContents& contents,
                         std::string_view function) {
   std::set<std::string> operator_declarations;
   std::set<std::string> forms;
-  Array operators{"OperatorEntry", "kOperators"};
+  Array operators{"OperatorEntry", OperatorArrayName(function)};
   for (const auto& [name, linkage] : contents.operators) {
     const Operator* const op = FindOperator(name);
     if (op == nullptr || linkage == Linkage::kNameOnly) {
@@ -133,19 +154,10 @@ std::string TableSource(const TableContents& contents,
         op->schema.results.size(), op->out_count()));
   }
 
-  std::map<uint32_t, std::string> symbols_by_key;
-  for (const auto& [name, dtypes] : contents.kernels) {
-    const KernelInfo& kernel = *FindKernel(name);
-    for (DType dtype : DTypesIn(kernel.dtypes == kernels::kUntyped
-                                    ? dtypes
-                                    : dtypes & kernel.dtypes)) {
-      symbols_by_key[core::KernelKey(kernel.id, dtype)] =
-          KernelSymbol(kernel, dtype);
-    }
-  }
   std::string kernel_declarations;
-  Array kernels{"KernelEntry", "kKernels"};
-  for (const auto& [key, symbol] : symbols_by_key) {
+  Array kernels{"KernelEntry", KernelArrayName(function)};
+  for (const auto& [key, row] : KernelRows(contents.kernels)) {
+    const std::string symbol = KernelSymbol(*row.kernel, row.dtype);
     absl::StrAppend(&kernel_declarations, "bool ", symbol,
                     "(const void*, void* const*);\n");
     kernels.rows.push_back(

@@ -3,6 +3,7 @@
 #ifndef WHITTLE_CATALOG_TABLE_SOURCE_H_
 #define WHITTLE_CATALOG_TABLE_SOURCE_H_
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
@@ -28,6 +29,19 @@ std::string KernelSymbol(const KernelInfo& kernel, DType dtype);
 // The name of the function that the operator's entry points to: in whittle::ops
 // for the functional form, and in the table's source for the others.
 std::string EntrySymbol(const Operator& op);
+
+struct KernelRow {
+  const KernelInfo* kernel;
+  DType dtype;
+};
+
+// The table's kernel entries, by key, which is their order.
+std::map<uint32_t, KernelRow> KernelRows(const KernelNeeds& needs);
+
+// The names of the table's two arrays. They differ between the runtimes of one
+// program, so that the sizer can tell them apart.
+std::string OperatorArrayName(std::string_view function);
+std::string KernelArrayName(std::string_view function);
 
 // A C++ source and header that define whittle::runtimes::FUNCTION().
 std::string TableSource(const TableContents& contents,

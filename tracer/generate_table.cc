@@ -1,5 +1,5 @@
-// Turns a selection's YAML into the source and header of its operator table.
-// Only the rules call it.
+// Turns a selection's YAML into the source, header and manifest of its operator
+// table. Only the rules call it.
 
 #include <cstdio>
 #include <string>
@@ -8,22 +8,25 @@
 #include "catalog/table_source.h"
 #include "host/files.h"
 #include "host/status_macros.h"
+#include "tracer/manifest.h"
 #include "tracer/selection_yaml.h"
 
 namespace whittle::tracer {
 namespace {
 
 absl::Status Generate(const std::vector<std::string>& args) {
-  if (args.size() != 4)
+  if (args.size() != 5)
     return absl::InvalidArgumentError(
-        "usage: generate_table YAML FUNCTION SOURCE HEADER");
+        "usage: generate_table YAML FUNCTION SOURCE HEADER MANIFEST");
   std::vector<std::string>
       warnings;  // The tracer that wrote the YAML has printed them.
   WHITTLE_ASSIGN_OR_RETURN(const Selection selection,
                            ReadSelections({args[0]}, warnings));
   WHITTLE_RETURN_IF_ERROR(host::WriteFile(
       args[2], catalog::TableSource(selection.ToTable(), args[1])));
-  return host::WriteFile(args[3], catalog::TableHeader(args[1]));
+  WHITTLE_RETURN_IF_ERROR(
+      host::WriteFile(args[3], catalog::TableHeader(args[1])));
+  return host::WriteFile(args[4], ManifestJson(selection, args[1]));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ std::string ManifestJson(const Selection& selection,
   std::map<uint32_t, size_t> index_of_key;
   for (const auto& [key, row] :
        catalog::KernelRows(selection.ToTable().kernels)) {
-    const bool typed = row.kernel->dtypes != kernels::kUntyped;
+    const bool typed = row.kernel->dtypes != ::whittle::kernels::kUntyped;
     index_of_key[key] = kernels.size();
     kernels.push_back({{"name", row.kernel->name},
                        {"dtype", typed ? DTypeName(row.dtype) : ""}});

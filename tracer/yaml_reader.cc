@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <stdexcept>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -293,6 +292,14 @@ std::vector<std::string> BareNames(std::string_view text) {
   return names;
 }
 
+// What editors and chat windows do to a file, which the parser's message hides.
+std::string_view LikelyCause(std::string_view text) {
+  if (absl::StrContains(text, "\n\t")) return "; indent with spaces, not tabs";
+  if (absl::StrContains(text, "\xC2\xA0"))
+    return "; replace its no-break spaces with plain ones";
+  return absl::StrContains(text, "```") ? "; remove the Markdown fence" : "";
+}
+
 }  // namespace
 
 absl::StatusOr<Selection> ParseSelection(std::string_view text,
@@ -314,6 +321,10 @@ absl::StatusOr<Selection> ParseSelection(std::string_view text,
       DocumentReader(part, warnings).Read(document);
       selection.Merge(part);
     }
+  } catch (const YAML::ParserException& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", error.mark.line + 1, ": this is not YAML (",
+                     error.msg, ")", LikelyCause(text)));
   } catch (const YAML::Exception& error) {
     return absl::InvalidArgumentError(
         absl::StrCat("line ", error.mark.line + 1, ": ", error.msg));

@@ -59,7 +59,7 @@ constexpr Declaration kOperators[] = {
      "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor "
      "[in_place, out];"
      "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
-     "[in_place]"},
+     "[in_place, Scalar_out]"},
     {WHITTLE_FUNCTION(Sub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
@@ -70,7 +70,7 @@ constexpr Declaration kOperators[] = {
      "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor "
      "[in_place, out];"
      "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
-     "[in_place]"},
+     "[in_place, Scalar_out]"},
     {WHITTLE_FUNCTION(Rsub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
@@ -81,14 +81,16 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kPromote,
      {&kernels::kMul},
      "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor [in_place, out];"
-     "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
+     "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
      "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
     {WHITTLE_FUNCTION(Div),
      DTypeRule::kPromoteToFloat,
      {&kernels::kDiv},
      "aten::div.Tensor(Tensor self, Tensor other) -> Tensor [in_place, out];"
-     "aten::div.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
+     "aten::div.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
      "aten::divide.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::divide.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
      "aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"

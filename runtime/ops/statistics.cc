@@ -160,6 +160,20 @@ void CosineSimilarity(OperatorCall& call) {
   call.Return(Convert(call, Reduce(call, kernels::kSum, reduction), dtype));
 }
 
+// v * g / |v|, with one norm for each index of `dim`, or one in all for -1.
+void WeightNorm(OperatorCall& call) {
+  Tensor* const v = call.tensor(0);
+  const DType dtype = CheckFloating(call, v->dtype);
+  const DType compute = ComputeType(dtype);
+  const DimSet kept =
+      call.integer(2) == -1 ? 0 : DimSetOf(call, call.arg(2), v->rank());
+  Tensor* const norms = Reduce(call, kernels::kEuclideanNorm,
+                               PlanReduction(call, v, compute, ~kept, true));
+  Tensor* const gains = Map(call, kernels::kDiv, compute, {call.arg(1), norms});
+  call.Return(
+      Convert(call, Map(call, kernels::kMul, compute, {v, gains}), dtype));
+}
+
 void Cdist(OperatorCall& call) {
   Tensor* a = call.tensor(0);
   Tensor* b = call.tensor(1);
@@ -269,6 +283,10 @@ constexpr Declaration kOperators[] = {
       &kernels::kMul, &kernels::kSum},
      "aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float "
      "eps=1e-08) -> Tensor"},
+    {WHITTLE_FUNCTION(WeightNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kDiv, &kernels::kMul},
+     "aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor"},
     {WHITTLE_FUNCTION(Cdist),
      DTypeRule::kFirst,
      {&kernels::kDistances},

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
+#include "llvm/MC/StringTableBuilder.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/ArchiveWriter.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/raw_ostream.h"
 #include "sizer/binary/formats.h"
 
@@ -55,6 +58,77 @@ StrippedSize Measure(std::string_view bytes, bool exact) {
         bytes.substr(i * stride + (stride - kSampleSize) / 2, kSampleSize));
   }
   return {size, static_cast<int64_t>(sampled * stride / kSampleSize), true};
+}
+
+// Stripping a large program copies hundreds of megabytes only to count them. In
+// the usual layout, what is left is its segments, the names of their sections
+// and a header for each, so the size can be added up. Other layouts give
+// nothing.
+std::optional<StrippedSize> AddUpLargeElf(
+    const object::ELF64LEObjectFile& file) {
+  using Elf = object::ELF64LE;
+  const auto headers = ToStatusOr(file.getELFFile().program_headers());
+  const auto sections = ToStatusOr(file.getELFFile().sections());
+  if (!headers.ok() || !sections.ok()) return std::nullopt;
+
+  // Gaps between segments close, as far as their alignment lets them.
+  uint64_t old_end = 0, size = 0;
+  for (const Elf::Phdr& segment : *headers) {
+    if (segment.p_type != llvm::ELF::PT_LOAD) continue;
+    const bool in_order =
+        old_end == 0 ? segment.p_offset == 0 : segment.p_offset >= old_end;
+    if (!in_order || segment.p_filesz == 0) return std::nullopt;
+    size = llvm::alignTo(size, std::max<uint64_t>(segment.p_align, 1),
+                         segment.p_vaddr) +
+           segment.p_filesz;
+    old_end = segment.p_offset + segment.p_filesz;
+  }
+  const auto loaded = [&](uint64_t offset, uint64_t bytes) {
+    return std::ranges::any_of(*headers, [&](const Elf::Phdr& segment) {
+      return segment.p_type == llvm::ELF::PT_LOAD &&
+             offset >= segment.p_offset &&
+             offset + bytes <= segment.p_offset + segment.p_filesz;
+    });
+  };
+  const Elf::Ehdr& header = file.getELFFile().getHeader();
+  if (old_end <= kLargestExact ||
+      !loaded(header.e_phoff, headers->size() * sizeof(Elf::Phdr)) ||
+      !std::ranges::all_of(*headers, [&](const Elf::Phdr& segment) {
+        return loaded(segment.p_offset,
+                      std::max<uint64_t>(segment.p_filesz, 1));
+      })) {
+    return std::nullopt;
+  }
+
+  llvm::StringTableBuilder names(llvm::StringTableBuilder::ELF);
+  uint64_t kept = 1;  // The null section.
+  for (size_t i = 1; i < sections->size(); ++i) {
+    const Elf::Shdr& section = (*sections)[i];
+    const auto name = ToStatusOr(file.getELFFile().getSectionName(section));
+    if (!name.ok()) return std::nullopt;
+    const bool allocated = (section.sh_flags & llvm::ELF::SHF_ALLOC) != 0;
+    const bool usual =
+        allocated ? section.sh_type == llvm::ELF::SHT_NOBITS ||
+                        loaded(section.sh_offset,
+                               std::max<uint64_t>(section.sh_size, 1))
+                  : section.sh_offset >= old_end &&
+                        !name->starts_with(".gnu.warning") &&
+                        !name->starts_with(".gnu_debuglink") &&
+                        section.sh_type != llvm::ELF::SHT_ARM_ATTRIBUTES;
+    if (!usual || (i == header.e_shstrndx && section.sh_addralign > 1))
+      return std::nullopt;
+    if (!allocated && i != header.e_shstrndx) continue;
+    names.add(*name);
+    ++kept;
+  }
+  if (kept == 1) return std::nullopt;
+  names.finalize();
+  StrippedSize result =
+      Measure(file.getData().substr(0, old_end), /*exact=*/false);
+  result.bytes = static_cast<int64_t>(
+      llvm::alignTo(size + names.getSize(), sizeof(Elf::Addr)) +
+      kept * sizeof(Elf::Shdr));
+  return result;
 }
 
 // Measures a file that is written in one piece, without making a copy of it.
@@ -131,6 +205,10 @@ absl::StatusOr<StrippedSize> StripAndCompress(object::Binary& binary,
   if (const auto* archive = llvm::dyn_cast<object::Archive>(&binary)) {
     WHITTLE_ASSIGN_OR_RETURN(const auto stripped, StripArchive(*archive));
     return Measure(stripped->getBuffer(), exact_compression);
+  }
+  const auto* elf = llvm::dyn_cast<object::ELF64LEObjectFile>(&binary);
+  if (elf != nullptr && !exact_compression) {
+    if (const auto size = AddUpLargeElf(*elf)) return *size;
   }
   if (binary.isELF()) {
     MeasuringStream out(exact_compression);

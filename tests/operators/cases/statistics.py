@@ -28,6 +28,8 @@ CASES = [
     *(case("aten::pairwise_distance", t(3, 4), t(4), p, 0.1, p == 1, dtypes=REALS) for p in (1.0, 2.0)),
     case("aten::cosine_similarity", x, t(3, 1, 5), dtypes=REALS),
     case("aten::cosine_similarity", torch.zeros(2, 3), t(2, 1).double(), -1),
+    case("aten::_weight_norm", t(3, 4, 5), t(3, 1, 1), dtypes=FLOATS),
+    *(case("aten::_weight_norm", t(3, 4, 5), g, dim) for g, dim in ((t(1, 1, 5), 2), (t(1, 4, 1), 1), (t(), -1))),
     *(case("aten::cdist", x, t(3, 6, 5), p, dtypes=FLOATS) for p in (2.0, 1.0, 0.0, 1.5, math.inf)),
     *(case("aten::_cdist_forward", t(rows, length), t(2, length), 2.0, None) for rows, length in ((0, 3), (3, 0))),
     *(case("aten::pdist", t(rows, 3), 1.0, dtypes=FLOATS) for rows in (0, 1, 5)),

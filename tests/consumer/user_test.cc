@@ -1,0 +1,11 @@
+#include <cstdio>
+
+#include "rt.h"
+
+int main(int argc, char** argv) {
+  const float three = 3;
+  auto model = whittle::Model::Load(whittle::runtimes::rt(), argv[argc - 1]);
+  auto result = model->Forward({whittle::Value::Tensor(&three, {1})});
+  std::printf("%s%s\n", model.error(), result.error());
+  return result.ok() && *result->data<float>() == 42 ? 0 : 1;
+}

@@ -1,0 +1,18 @@
+"""Writes the models that this package prunes for.  Usage: make_models.py FOLDER"""
+
+import sys
+from pathlib import Path
+
+import torch
+
+from tests.models import samples
+from tests.models.support import save
+
+folder = Path(sys.argv[1])
+save(samples.Branches(), folder / "branches.ptl", (torch.ones(1, 3),))
+save(samples.Containers(), folder / "containers.ptl", (torch.ones(2, 3), 0.25, torch.ones(3)))
+save(samples.Mixed(), folder / "mixed.ptl", (torch.arange(4),))
+save(samples.Objects(), folder / "objects.ptl", (torch.ones(2, 3),))
+save(samples.convolutional(), folder / "mobile.ptl", mobile=True)
+for dtype in ("int16", "int32", "int64"):
+    save(samples.Product(), folder / f"product_{dtype}.ptl", (torch.ones(2, dtype=getattr(torch, dtype)),))
