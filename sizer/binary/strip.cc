@@ -79,7 +79,7 @@ std::optional<StrippedSize> AddUpLargeElf(
         old_end == 0 ? segment.p_offset == 0 : segment.p_offset >= old_end;
     if (!in_order || segment.p_filesz == 0) return std::nullopt;
     size = llvm::alignTo(size, std::max<uint64_t>(segment.p_align, 1),
-                         segment.p_vaddr) +
+                         uint64_t{segment.p_vaddr}) +
            segment.p_filesz;
     old_end = segment.p_offset + segment.p_filesz;
   }
