@@ -10,11 +10,11 @@ for pattern in "$@"; do
   mapfile -t -O "${#libraries[@]}" libraries < <(compgen -G "$prefix/lib/lib$pattern.so")
 done
 
-# Of a file's names, the soname is the one that the file contains. This needs no binutils.
+# Of a library's names, the soname is the one that the file contains. This needs no binutils.
 soname() {
   local candidate
   for candidate in "$1".*; do
-    if [[ $candidate -ef $1 ]] && grep -qaP "\x00\Q${candidate##*/}\E\x00" "$1"; then
+    if grep -qaP "\x00\Q${candidate##*/}\E\x00" "$1"; then
       echo "${candidate##*/}"
       return
     fi
