@@ -14,6 +14,8 @@ namespace whittle::cli {
 using Action = std::function<absl::Status()>;
 
 // Each of these adds its subcommands to `app`.
+void AddBenchCommand(CLI::App& app, Action& action);
+void AddCompileCommand(CLI::App& app, Action& action);
 void AddConvertCommand(CLI::App& app, Action& action);
 void AddModelCommands(CLI::App& app, Action& action);
 void AddOptimizeCommand(CLI::App& app, Action& action);

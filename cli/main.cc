@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
   whittle::cli::AddModelCommands(app, action);
   whittle::cli::AddConvertCommand(app, action);
   whittle::cli::AddOptimizeCommand(app, action);
+  whittle::cli::AddCompileCommand(app, action);
+  whittle::cli::AddBenchCommand(app, action);
   whittle::cli::AddSizeCommands(app, action);
   whittle::cli::AddServiceCommands(app, action);
 

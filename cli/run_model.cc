@@ -6,6 +6,7 @@
 #include "cli/value_text.h"
 #include "host/model/examples.h"
 #include "host/status_macros.h"
+#include "runtime/interpreter/session.h"
 #include "runtime/runner/folders.h"
 #include "runtime/runner/timing.h"
 
@@ -67,11 +68,13 @@ absl::Status RunModel(const RunRequest& request) {
     return host::ToStatus(status);
   }
   std::cout << ValueText(result) << "\n";
-  if (request.iterations == 0) return absl::OkStatus();
-  const int64_t median = runner::MedianNanoseconds(
-      model.program(), request.method.c_str(), inputs.data(),
-      static_cast<int>(inputs.size()), request.iterations, status);
-  if (status.ok()) std::cout << "median_ns " << median << "\n";
+  std::cout.flush();
+  interpreter::Session session(model.program());
+  const auto run = [&] {
+    session.Call(request.method.c_str(), inputs.data(),
+                 static_cast<int>(inputs.size()), status);
+  };
+  runner::PrintMedianTime(run, request.iterations, status);
   return host::ToStatus(status);
 }
 

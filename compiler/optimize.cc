@@ -23,7 +23,7 @@ using OperatorCounts = std::map<std::string, int>;
 
 double DefaultTolerance(WeightFormat weights) {
   if (weights == WeightFormat::kInt8) return 1e-1;
-  return weights == WeightFormat::kFloat16 ? 2e-2 : 1e-3;
+  return weights == WeightFormat::kFloat16 ? 2e-2 : kDefaultTolerance;
 }
 
 OperatorCounts CountOperators(const graph::Module& module) {
@@ -176,9 +176,11 @@ absl::Status CheckResult(const OptimizeRequest& request,
                           : "switch passes off to find the cause"));
 }
 
-absl::StatusOr<std::string> Transform(const OptimizeRequest& request,
-                                      SourceModel& source,
-                                      std::ostream& report) {
+}  // namespace
+
+absl::StatusOr<std::string> OptimizeSource(const OptimizeRequest& request,
+                                           SourceModel& source,
+                                           std::ostream& report) {
   const OperatorCounts before = CountOperators(source.module);
   const std::vector<SkippedFusion> skipped =
       RunPasses(source.module, request.passes);
@@ -211,8 +213,6 @@ absl::StatusOr<std::string> Transform(const OptimizeRequest& request,
   return file;
 }
 
-}  // namespace
-
 absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
   if (request.weights != WeightFormat::kUnchanged && !request.passes.freeze)
     return absl::InvalidArgumentError(
@@ -220,7 +220,8 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
   WHITTLE_ASSIGN_OR_RETURN(SourceModel source,
                            LoadSourceModel(request.model, request.inputs));
   report << "Optimising " << request.model << "\n" << std::flush;
-  const absl::StatusOr<std::string> file = Transform(request, source, report);
+  const absl::StatusOr<std::string> file =
+      OptimizeSource(request, source, report);
   if (!file.ok()) {
     return {file.status().code(),
             absl::StrCat(request.model, ": ", file.status().message(),

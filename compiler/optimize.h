@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "compiler/passes/narrow_weights.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/source_model.h"
 #include "host/model/examples.h"
 
 namespace whittle::compiler {
@@ -29,6 +30,11 @@ struct OptimizeRequest {
 // Says what it does in `report`, as it goes. After an error, nothing is
 // written.
 absl::Status Optimize(const OptimizeRequest& request, std::ostream& report);
+
+// The same in memory, without the request's paths. Returns the file's bytes.
+absl::StatusOr<std::string> OptimizeSource(const OptimizeRequest& request,
+                                           SourceModel& source,
+                                           std::ostream& report);
 
 }  // namespace whittle::compiler
 

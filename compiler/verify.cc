@@ -174,4 +174,16 @@ absl::StatusOr<Verification> Verify(
   return worst;
 }
 
+Values WithFloatsRedrawn(Values inputs) {
+  std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
+  for (Value& input : inputs) input = Redrawn(input, Draw::kEitherSign, random);
+  return inputs;
+}
+
+Verification Difference(const Value& got, const Value& want) {
+  Verification worst = {.runs = 1};
+  Compare(got, want, "result", worst);
+  return worst;
+}
+
 }  // namespace whittle::compiler

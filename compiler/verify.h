@@ -12,6 +12,8 @@
 
 namespace whittle::compiler {
 
+inline constexpr double kDefaultTolerance = 1e-3;
+
 struct Verification {
   int runs = 0;
   // For floats, the largest difference as a share of the tensor's largest
@@ -29,6 +31,10 @@ struct Verification {
 absl::StatusOr<Verification> Verify(const host::Model& original,
                                     const host::Model& optimized,
                                     const std::vector<host::Example>& examples);
+
+// The two steps of that.
+std::vector<core::Value> WithFloatsRedrawn(std::vector<core::Value> inputs);
+Verification Difference(const core::Value& got, const core::Value& want);
 
 }  // namespace whittle::compiler
 

@@ -63,6 +63,35 @@ int WriteInPlace(const std::string& path, std::string_view contents) {
   return std::fclose(file) == 0 ? write_error : errno;
 }
 
+// No file is replaced until all are written.
+absl::Status WriteAll(const std::map<std::string, std::string_view>& files) {
+  absl::Status status;
+  std::map<std::string, std::string> targets;  // By partial file.
+  for (const auto& [path, contents] : files) {
+    std::string written = path;
+    // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
+    struct stat existing{};
+    if (stat(path.c_str(), &existing) != 0 || S_ISREG(existing.st_mode)) {
+      // A symbolic link keeps pointing at the file.
+      char* const resolved = realpath(path.c_str(), nullptr);
+      const std::string target = resolved != nullptr ? resolved : path;
+      std::free(resolved);
+      written = absl::StrCat(target, ".partial-", getpid());
+      targets[written] = target;
+    }
+    if (const int error = WriteInPlace(written, contents)) {
+      status = FileError("write", path, error);
+      break;
+    }
+  }
+  for (const auto& [partial, target] : targets) {
+    if (status.ok() && std::rename(partial.c_str(), target.c_str()) != 0)
+      status = FileError("write", target, errno);
+    if (!status.ok()) std::remove(partial.c_str());
+  }
+  return status;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
@@ -96,24 +125,11 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view contents) {
-  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
-  struct stat existing{};
-  if (stat(path.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
-    const int error = WriteInPlace(path, contents);
-    return error == 0 ? absl::OkStatus() : FileError("write", path, error);
-  }
-  // A symbolic link keeps pointing at the file.
-  char* const resolved = realpath(path.c_str(), nullptr);
-  const std::string target = resolved != nullptr ? resolved : path;
-  std::free(resolved);
+  return WriteAll({{path, contents}});
+}
 
-  const std::string partial = absl::StrCat(target, ".partial-", getpid());
-  int error = WriteInPlace(partial, contents);
-  if (error == 0 && std::rename(partial.c_str(), target.c_str()) != 0)
-    error = errno;
-  if (error == 0) return absl::OkStatus();
-  std::remove(partial.c_str());
-  return FileError("write", path, error);
+absl::Status WriteFiles(const std::map<std::string, std::string>& files) {
+  return WriteAll({files.begin(), files.end()});
 }
 
 void EnterInvocationFolder() {

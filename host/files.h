@@ -1,6 +1,7 @@
 #ifndef WHITTLE_HOST_FILES_H_
 #define WHITTLE_HOST_FILES_H_
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path);
 
 // Replaces the file in one step. After a failure it is as it was before.
 absl::Status WriteFile(const std::string& path, std::string_view contents);
+// The same for several, by path: all or none.
+absl::Status WriteFiles(const std::map<std::string, std::string>& files);
 
 // Under `bazel run`, moves to the folder that the command was typed in, so that
 // relative paths mean what the user expects.

@@ -31,6 +31,10 @@ struct Access {
   static void SetProgram(Model& model, core::Program* program) {
     model.program_ = program;
   }
+  static Context& ContextOf(Model& model) { return model.context_; }
+  static void SetSession(Context& context, void* session) {
+    context.session_ = session;
+  }
   static void SetMessage(Message& message, const core::Status& status);
 
   template <typename T>

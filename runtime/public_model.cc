@@ -3,9 +3,10 @@
 #include <new>
 
 #include "runtime/access.h"
-#include "runtime/core/dense_copy.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
+#include "runtime/interpreter/session.h"
+#include "runtime/interpreter/state.h"
 #include "runtime/loader/file.h"
 #include "runtime/loader/loader.h"
 #include "runtime/whittle.h"
@@ -16,6 +17,26 @@ namespace {
 using internal::Access;
 
 constexpr char kOutOfMemory[] = "out of memory";
+constexpr char kNotLoaded[] =
+    "the model is not loaded; check the results of Model::Load and NewContext";
+
+Context MakeContext(const core::Program& program, const ContextOptions& options,
+                    core::Status& status) {
+  Context context;
+  void* const memory = std::malloc(sizeof(interpreter::Session));
+  if (memory == nullptr) {
+    status.OutOfMemory();
+    return context;
+  }
+  auto* const session = new (memory) interpreter::Session(program);
+  Access::SetSession(context, session);
+  session->state = interpreter::CopyState(program, status);
+  if (options.arena != nullptr)
+    session->memory.UseArena(options.arena,
+                             static_cast<int64_t>(options.arena_bytes));
+  session->memory.Use(options.threads);
+  return context;
+}
 
 Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
                        const char* path, core::Status& status) {
@@ -31,6 +52,7 @@ Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
         loader::Load(file.storage(), loader::MissingOperators::kFail, *program,
                      status) &&
         interpreter::RestoreState(*program, nullptr, status);
+    if (loaded) Access::ContextOf(model) = MakeContext(*program, {}, status);
     if (!loaded && path != nullptr) status.AddContext(path);
   }
   return Access::MakeResult(std::move(model), status);
@@ -71,29 +93,53 @@ Model::~Model() {
   std::free(program_);
 }
 
-Result<Value> Model::Run(const char* method, const Value* inputs,
-                         size_t count) {
+Result<Context> Model::NewContext(const ContextOptions& options) const {
   core::Status status;
-  if (program_ == nullptr)
-    status.Fail("the model is not loaded; check the result of Model::Load");
+  Context context;
+  if (program_ == nullptr) {
+    status.Fail(kNotLoaded);
+  } else {
+    context =
+        MakeContext(*static_cast<core::Program*>(program_), options, status);
+  }
+  return Access::MakeResult(std::move(context), status);
+}
+
+Context::~Context() {
+  if (session_ != nullptr)
+    static_cast<interpreter::Session*>(session_)->~Session();
+  std::free(session_);
+}
+
+size_t Context::arena_bytes() const {
+  const auto* const session = static_cast<interpreter::Session*>(session_);
+  return session != nullptr ? session->memory.arena_size() + core::kAlignment
+                            : 0;
+}
+
+Result<Value> Context::Run(const char* method, const Value* inputs,
+                           size_t count) {
+  core::Status status;
+  auto* const session = static_cast<interpreter::Session*>(session_);
+  if (session == nullptr) {
+    status.Fail(kNotLoaded);
+    return Access::MakeResult(Value(), status);
+  }
   core::Vector<core::Value> args;
-  for (size_t i = 0; i < count; ++i) {
+  if (args.Extend(static_cast<int64_t>(count), session->memory.pool) == nullptr)
+    status.OutOfMemory();
+  for (size_t i = 0; i < count && status.ok(); ++i) {
     if (Access::Failed(inputs[i]))
       status.Fail("input {} could not be made: a bad shape, or out of memory",
                   i);
-    // A copy, so that a model that changes a list or a shape in place leaves
-    // the caller's valid.
-    if (!args.Append(core::DenseCopy(Access::Inner(inputs[i]), status)))
-      status.OutOfMemory();
+    args[static_cast<int64_t>(i)] = Access::Inner(inputs[i]);
   }
   core::Value result;
   if (status.ok()) {
-    result = interpreter::CallMethod(
-        *static_cast<core::Program*>(program_), method != nullptr ? method : "",
-        args.begin(), static_cast<int>(count), nullptr, status);
+    result = session->Call(method != nullptr ? method : "", args.begin(),
+                           static_cast<int>(count), status);
   }
-  const Value dense = Access::Wrap(core::DenseCopy(result, status));
-  return Access::MakeResult(dense, status);
+  return Access::MakeResult(Access::Wrap(result), status);
 }
 
 }  // namespace whittle

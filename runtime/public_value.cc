@@ -110,6 +110,12 @@ const void* Value::raw_data() const {
   return kind() == Kind::kTensor ? Inner(this).tensor()->data() : nullptr;
 }
 
+void* Value::mutable_raw_data() {
+  const core::Tensor* const tensor = Inner(this).tensor();
+  return tensor != nullptr && !tensor->storage->read_only ? tensor->data()
+                                                          : nullptr;
+}
+
 int64_t Value::size() const {
   if (kind() == Kind::kOther) return 0;
   return kind() == Kind::kDict ? Inner(this).size() / 2 : Inner(this).size();

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "runtime/core/dtype.h"
+#include "runtime/kernels/thread_pool.h"
 
 #pragma GCC visibility push(default)
 
@@ -158,6 +159,14 @@ class Value {
     return dtype() == internal::DTypeOf(elements) ? elements : nullptr;
   }
 
+  // For filling an input again without allocating. Copies of the value see the
+  // change, as does a model that kept it. Null also for a model's weights.
+  void* mutable_raw_data();
+  template <typename T>
+  T* mutable_data() {
+    return data<T>() != nullptr ? static_cast<T*>(mutable_raw_data()) : nullptr;
+  }
+
   // A list, a tuple or a dict, whose items are its values in order.
   int64_t size() const;
   Value operator[](int64_t index) const;
@@ -171,7 +180,47 @@ class Value {
   bool failed_ = false;
 };
 
-// A loaded model. One thread at a time may use it.
+struct ContextOptions {
+  // Memory for the tensors within a run, which must outlive the context. If it
+  // is null, or too small, the context allocates what it lacks.
+  void* arena = nullptr;
+  size_t arena_bytes = 0;
+  ThreadPool* threads = nullptr;  // Must outlive the context.
+};
+
+// One thread's use of a model: its planned memory, and its own copy of whatever
+// the model writes to. Once three runs have had the same shapes and taken the
+// same path, further ones allocate nothing, unless more results are held.
+class Context {
+ public:
+  Context() = default;
+  Context(Context&& other) noexcept
+      : session_(std::exchange(other.session_, nullptr)) {}
+  Context& operator=(Context&& other) noexcept {
+    std::swap(session_, other.session_);
+    return *this;
+  }
+  ~Context();
+
+  // Inputs that are left out take the method's defaults.
+  Result<Value> Forward(std::initializer_list<Value> inputs) {
+    return Run("forward", inputs);
+  }
+  Result<Value> Run(const char* method, std::initializer_list<Value> inputs) {
+    return Run(method, inputs.begin(), inputs.size());
+  }
+  Result<Value> Run(const char* method, const Value* inputs, size_t count);
+
+  // An arena of this size, at any address, is enough for a run like the last.
+  size_t arena_bytes() const;
+
+ private:
+  friend struct internal::Access;
+
+  void* session_ = nullptr;
+};
+
+// A loaded model, with one context of its own.
 class Model {
  public:
   // Maps the file into memory, so it must not be changed while it is in use.
@@ -183,26 +232,35 @@ class Model {
 
   Model() = default;
   Model(Model&& other) noexcept
-      : program_(std::exchange(other.program_, nullptr)) {}
+      : program_(std::exchange(other.program_, nullptr)),
+        context_(std::move(other.context_)) {}
   Model& operator=(Model&& other) noexcept {
     std::swap(program_, other.program_);
+    std::swap(context_, other.context_);
     return *this;
   }
   ~Model();
 
-  // Inputs that are left out take the method's defaults.
+  // These use the model's own context, so one thread at a time may call them.
   Result<Value> Forward(std::initializer_list<Value> inputs) {
-    return Run("forward", inputs);
+    return context_.Forward(inputs);
   }
   Result<Value> Run(const char* method, std::initializer_list<Value> inputs) {
-    return Run(method, inputs.begin(), inputs.size());
+    return context_.Run(method, inputs);
   }
-  Result<Value> Run(const char* method, const Value* inputs, size_t count);
+  Result<Value> Run(const char* method, const Value* inputs, size_t count) {
+    return context_.Run(method, inputs, count);
+  }
+
+  // Any thread may call it. The context starts from the attributes in the file,
+  // shares the weights, and must not run after the model is gone.
+  Result<Context> NewContext(const ContextOptions& options = {}) const;
 
  private:
   friend struct internal::Access;
 
   void* program_ = nullptr;
+  Context context_;
 };
 
 }  // namespace whittle

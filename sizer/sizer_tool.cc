@@ -13,6 +13,7 @@
 #include "sizer/budget.h"
 #include "sizer/link_info.h"
 #include "sizer/report.h"
+#include "sizer/side_by_side.h"
 #include "sizer/views.h"
 
 namespace whittle::sizer {
@@ -97,6 +98,13 @@ absl::Status Check(const v1::SizerJob::Check& job) {
   return host::WriteFile(job.exit_code(), passed ? "0" : "1");
 }
 
+absl::Status PutSideBySide(const v1::SizerJob::SideBySide& job) {
+  WHITTLE_ASSIGN_OR_RETURN(const v1::Report pruned, ReadReport(job.pruned()));
+  WHITTLE_ASSIGN_OR_RETURN(const v1::Report compiled,
+                           ReadReport(job.compiled()));
+  return host::WriteFile(job.text(), RenderSideBySide(pruned, compiled));
+}
+
 absl::Status Run(const std::string& path) {
   WHITTLE_ASSIGN_OR_RETURN(const std::string json, host::ReadFile(path));
   v1::SizerJob job;
@@ -104,6 +112,7 @@ absl::Status Run(const std::string& path) {
   if (job.has_describe()) return Describe(job.describe());
   if (job.has_measure()) return Measure(job.measure());
   if (job.has_check()) return Check(job.check());
+  if (job.has_side_by_side()) return PutSideBySide(job.side_by_side());
   return absl::InvalidArgumentError(path + " holds no job");
 }
 

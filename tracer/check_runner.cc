@@ -1,12 +1,7 @@
 // The program behind :NAME_test. Checks that a pruned runner loads its models
 // and gives the full runtime's answers on the traced inputs.
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -15,7 +10,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "host/files.h"
+#include "host/process.h"
 #include "host/status_macros.h"
+#include "host/temporary_folder.h"
 #include "runtime/runner/folders.h"
 #include "tracer/recording.h"
 #include "tracer/selection_yaml.h"
@@ -44,24 +41,9 @@ Job ParseJob(std::span<char*> args) {
     if (flag == "--selected_ops") job.yaml = value;
     if (flag == "--model_input_path") job.models.push_back(value);
     if (flag == "--bundle") job.bundles.push_back(value == "-" ? "" : value);
-    if (flag == "--input_dims") job.inputs.dims = value;
-    if (flag == "--input_types") job.inputs.types = value;
-    if (flag == "--input_files") job.inputs.files.push_back(value);
+    job.inputs.Take(flag, value);
   }
   return job;
-}
-
-absl::Status Spawn(std::vector<std::string> command) {
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  pid_t child = 0;
-  int exit_status = -1;
-  if (posix_spawn(&child, argv[0], nullptr, nullptr, argv.data(), environ) == 0)
-    waitpid(child, &exit_status, 0);
-  return exit_status == 0 ? absl::OkStatus()
-                          : absl::InternalError("the pruned runner failed");
 }
 
 absl::Status WriteFolder(const fs::path& folder, const core::Value& value) {
@@ -89,12 +71,8 @@ bool RunnerCanRun(const host::Example& example) {
 // Both runtimes have the same kernels, so the bytes must be equal.
 absl::Status CompareAnswers(const Job& job, const host::Model& model,
                             const host::Example& example) {
-  const char* const temporary = std::getenv("TEST_TMPDIR");
-  const fs::path folder =
-      (temporary != nullptr ? temporary : fs::temp_directory_path()) /
-      absl::StrCat("whittle", getpid());
-  fs::remove_all(folder);
-  fs::create_directories(folder);
+  const host::TemporaryFolder temporary;
+  const fs::path& folder = temporary.path();
   core::Status status;
   std::vector<core::Value> inputs = example.inputs;
   WHITTLE_RETURN_IF_ERROR(WriteFolder(
@@ -108,12 +86,12 @@ absl::Status CompareAnswers(const Job& job, const host::Model& model,
       model.Reload().Call("forward", {as_read.begin(), as_read.end()},
                           &recording));
   WHITTLE_RETURN_IF_ERROR(WriteFolder(folder / "full", expected));
-  WHITTLE_RETURN_IF_ERROR(Spawn({job.runner, "--model=" + model.name(),
-                                 "--inputs=" + (folder / "in").string(),
-                                 "--outputs=" + (folder / "pruned").string()}));
+  WHITTLE_RETURN_IF_ERROR(
+      host::RunProgram({job.runner, "--model=" + model.name(),
+                        "--inputs=" + (folder / "in").string(),
+                        "--outputs=" + (folder / "pruned").string()}));
   const bool equal =
       ReadFolder(folder / "full") == ReadFolder(folder / "pruned");
-  fs::remove_all(folder);
   const bool is_random =
       std::ranges::any_of(recording.operators(), [](const auto& entry) {
         const catalog::Operator& op = *catalog::FindOperator(entry.first);

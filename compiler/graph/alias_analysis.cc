@@ -316,6 +316,15 @@ uint8_t AliasAnalysis::FlagsOf(const Var* var) const {
   return found != vars_.end() ? classes_[Find(found->second)].flags : UINT8_MAX;
 }
 
+int AliasAnalysis::Representative(const Var* var) const {
+  const Value* const constant = var->constant();
+  if (constant != nullptr ? !cells_.contains(constant->cell())
+                          : !vars_.contains(var))
+    return kNoClass;
+  return Find(constant != nullptr ? cells_.at(constant->cell())
+                                  : vars_.at(var));
+}
+
 bool AliasAnalysis::MayAlias(const Var* a, const Var* b) const {
   int ids[2] = {};
   for (int i = 0; const Var* var : {a, b}) {

@@ -24,6 +24,9 @@ class AliasAnalysis {
   explicit AliasAnalysis(const Module& module);
 
   bool MayAlias(const Var* a, const Var* b) const;
+  // The same number for variables that may alias. They must be no newer than
+  // the analysis.
+  int Representative(const Var* var) const;
 
   // Whether it, or anything that it holds, may be written to. Comparing it by
   // identity counts too, since then no equal value can stand in for it.

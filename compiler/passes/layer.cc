@@ -9,18 +9,9 @@ namespace {
 
 using core::Value;
 
-// The input for the schema's argument of that name, or null.
-const Var* InputNamed(const Node& node, std::string_view name) {
-  const std::vector<catalog::Argument>& arguments = node.op->schema.arguments;
-  for (int i = 0; i < std::ssize(arguments); ++i) {
-    if (arguments[i].name == name) return node.input(i);
-  }
-  return nullptr;
-}
-
 // The rank that the operator's name demands of the weight, or 0 for any.
 int WeightRankOf(std::string_view name) {
-  if (name == "aten::linear") return 2;
+  if (name == "aten::linear" || name == "whittle::linear_clamp") return 2;
   return name.ends_with("d") ? name[name.size() - 2] - '0' + 2 : 0;
 }
 
@@ -50,6 +41,14 @@ bool IsFloatingWithin(const Var* var, int steps) {
 
 }  // namespace
 
+Var* InputNamed(const Node& node, std::string_view name) {
+  const std::vector<catalog::Argument>& arguments = node.op->schema.arguments;
+  for (int i = 0; i < std::ssize(arguments); ++i) {
+    if (arguments[i].name == name) return node.input(i);
+  }
+  return nullptr;
+}
+
 bool IsLayer(const Node* node) {
   return node != nullptr &&
          graph::IsCallOf(
@@ -60,13 +59,18 @@ bool IsLayer(const Node* node) {
               "aten::_convolution", "aten::_convolution_mode"});
 }
 
+bool IsClampedLayer(const Node* node) {
+  return graph::IsCallOf(*node,
+                         {"whittle::conv_clamp", "whittle::linear_clamp"});
+}
+
 std::optional<Layer> MatchLayer(PassContext& context, Node* node,
-                                std::string& reason) {
+                                std::string& reason, bool or_clamped) {
   const auto fail = [&](const char* why) {
     reason = why;
     return std::nullopt;
   };
-  if (!IsLayer(node))
+  if (!IsLayer(node) && !(or_clamped && IsClampedLayer(node)))
     return fail("its input does not come from a convolution or linear layer");
   const Value* const weight = context.Fixed(node->input(1));
   const Value* const bias = context.Fixed(node->input(2));

@@ -30,10 +30,15 @@ struct Layer {
 
 // Whether the node is such a layer, whatever its inputs are.
 bool IsLayer(const Node* node);
+// Whether it is one that is not transposed, with a clamp fused into it.
+bool IsClampedLayer(const Node* node);
 
 // Fails, with the reason, if it is no layer or its weights are not known.
 std::optional<Layer> MatchLayer(PassContext& context, Node* node,
-                                std::string& reason);
+                                std::string& reason, bool or_clamped = false);
+
+// The input for the schema's argument of that name, or null.
+Var* InputNamed(const Node& node, std::string_view name);
 
 // Why `value` cannot be changed for the sake of `reader`, or "". A view of it,
 // through which it could be written, is a reader too.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "compiler/passes/pass.h"
@@ -33,17 +34,39 @@ struct NarrowTensor {
   Value scale;  // For int8.
 };
 
+// Where a weight has its output channels, each of which gets a scale.
+enum class Layout { kPlain, kPanels, kDepthwise };
+
+Layout LayoutOf(const Var& constant) {
+  for (const graph::Use& use : constant.uses()) {
+    if (use.index != 1) continue;
+    if (graph::IsCallOf(*use.node, {"whittle::depthwise_conv"}))
+      return Layout::kDepthwise;
+    if (graph::IsCallOf(*use.node,
+                        {"whittle::packed_linear", "whittle::packed_conv",
+                         "whittle::winograd_conv"}))
+      return Layout::kPanels;
+  }
+  return Layout::kPlain;
+}
+
 // Biases and other vectors stay as they are: they are small, and sensitive.
-std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format) {
+std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format,
+                                   Layout layout) {
   const core::Tensor* const tensor = value.tensor();
   if (tensor == nullptr || tensor->dtype != DType::kFloat32 ||
       tensor->rank() < 2 || tensor->numel() < kMinElements ||
       tensor->numel() * ElementSize(tensor->dtype) > tensor->storage->size)
     return std::nullopt;
-  const Value row_maxima =
-      Run("aten::amax",
-          {Run("aten::flatten.using_ints", {Run("aten::abs", {value}), 1, -1}),
-           graph::IntListOf({1}), false});
+  std::vector<int64_t> within = layout == Layout::kPanels
+                                    ? std::vector<int64_t>{2, 3, 4}
+                                    : std::vector<int64_t>{0, 1};
+  if (layout == Layout::kPlain) {
+    within.resize(tensor->rank() - 1);
+    std::iota(within.begin(), within.end(), 1);
+  }
+  const Value row_maxima = Run("aten::amax", {Run("aten::abs", {value}),
+                                              graph::IntListOf(within), true});
   std::vector<double> maxima = graph::ElementsOf(*row_maxima.tensor());
   // Masks of infinities and the like are no weights.
   if (!std::ranges::all_of(maxima,
@@ -51,11 +74,10 @@ std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format) {
     return std::nullopt;
   if (format == WeightFormat::kFloat16) return {{Cast(value, DType::kFloat16)}};
 
-  if (tensor->sizes.Product(1) < kMinInt8Row) return std::nullopt;
+  if (tensor->numel() < kMinInt8Row * std::ssize(maxima)) return std::nullopt;
   for (double& max : maxima) max = std::max(max / kMaxInt8, 1e-37);
-  core::Dims sizes = core::Dims::Filled(tensor->rank(), 1);
-  sizes[0] = tensor->sizes[0];
-  const Value scale = graph::TensorOf(DType::kFloat32, sizes, maxima);
+  const Value scale =
+      graph::TensorOf(DType::kFloat32, row_maxima.tensor()->sizes, maxima);
   const Value steps =
       Run("aten::round", {Run("aten::div.Tensor", {value, scale})});
   return {{Cast(steps, DType::kInt8), scale}};
@@ -77,11 +99,11 @@ class Restorer {
   }
 
   // The slot that will hold a tensor or list of tensors, if it can be narrowed.
-  std::optional<int> SlotFor(const Value& value) {
+  std::optional<int> SlotFor(const Value& value, Layout layout) {
     const auto [entry, is_new] = slots_.emplace(value.cell(), std::nullopt);
     if (!is_new) return entry->second;
-    if (Var* const wide =
-            value.tensor() != nullptr ? Widened(value) : WidenedList(value)) {
+    if (Var* const wide = value.tensor() != nullptr ? Widened(value, layout)
+                                                    : WidenedList(value)) {
       entry->second =
           module_.AddAttribute("weight" + std::to_string(slots_.size()), {});
       b_.SetAttribute(method_.self(), *entry->second, wide);
@@ -108,14 +130,14 @@ class Restorer {
   }
 
   // Null if it stays as it is.
-  Var* Widened(const Value& value) {
+  Var* Widened(const Value& value, Layout channels) {
     const core::Tensor& tensor = *value.tensor();
     std::vector<int64_t> layout(tensor.sizes.begin(), tensor.sizes.end());
     layout.insert(layout.end(), tensor.strides.begin(), tensor.strides.end());
     const auto [entry, is_new] =
         widened_.emplace(std::pair(tensor.data(), layout), nullptr);
     const std::optional<NarrowTensor> narrow =
-        is_new ? Narrow(value, format_) : std::nullopt;
+        is_new ? Narrow(value, format_, channels) : std::nullopt;
     if (!narrow) return entry->second;
 
     ++result_.count;
@@ -142,7 +164,7 @@ class Restorer {
       return nullptr;
     std::vector<Var*> items;
     for (const Value& item : list.sequence()->items)
-      items.push_back(Widened(item));
+      items.push_back(Widened(item, Layout::kPlain));
     if (std::ranges::count(items, nullptr) == list.size()) return nullptr;
     for (int i = 0; i < list.size(); ++i) {
       if (items[i] == nullptr) items[i] = Saved(list[i]);
@@ -173,7 +195,8 @@ NarrowedWeights NarrowWeights(graph::Module& module, WeightFormat format) {
     if (method.class_name != module.class_name()) continue;
     for (Var* constant : method.graph.Constants()) {
       if (aliases.IsWritten(constant)) continue;
-      const std::optional<int> slot = restorer.SlotFor(*constant->constant());
+      const std::optional<int> slot =
+          restorer.SlotFor(*constant->constant(), LayoutOf(*constant));
       while (slot && !constant->uses().empty()) {
         const graph::Use use = constant->uses().back();
         Builder b = use.node->kind == NodeKind::kResults

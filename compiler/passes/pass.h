@@ -83,6 +83,7 @@ bool FuseBatchNorm(PassContext& context);
 bool FuseMulAdd(PassContext& context);
 bool FuseConvRelu(PassContext& context);
 bool ShareWeights(PassContext& context);
+bool PackLayers(PassContext& context);
 
 // Steps of Simplify and RemoveDeadBranches. FoldConstants takes them as it
 // goes, so that a chain of constants and branches needs only one sweep.

@@ -32,6 +32,9 @@ constexpr Pass kPasses[] = {
      &PassOptions::fuse_conv_relu, 3, FuseConvRelu},
     {"share_weights", "Store equal weights once", &PassOptions::share_weights,
      4, ShareWeights},
+    {"pack_layers",
+     "Pack weights, put channels last and fuse additions into layers",
+     &PassOptions::pack_layers, 5, PackLayers},
 };
 constexpr int kStageCount = std::end(kPasses)[-1].stage + 1;
 

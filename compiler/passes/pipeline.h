@@ -24,6 +24,7 @@ struct PassOptions {
   bool fuse_mul_add = true;
   bool fuse_conv_relu = true;
   bool share_weights = true;
+  bool pack_layers = true;
   // Use only the operators that PyTorch has.
   bool portable = false;
 };

@@ -24,6 +24,13 @@ struct InputFlags {
   std::vector<std::string> files;  // One .npy for each input of forward.
   std::string bundle;  // Another model file, whose bundled inputs are used.
 
+  // For tools without a flag parser. It ignores other flags.
+  void Take(std::string_view flag, const std::string& value) {
+    if (flag == "--input_dims") dims = value;
+    if (flag == "--input_types") types = value;
+    if (flag == "--input_files") files.push_back(value);
+  }
+
   bool empty() const {
     return dims.empty() && types.empty() && files.empty() && bundle.empty();
   }

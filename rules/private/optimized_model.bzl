@@ -16,6 +16,7 @@ _PASSES = [
     "fuse_mul_add",
     "fuse_conv_relu",
     "share_weights",
+    "pack_layers",
 ]
 
 def _optimized_model_impl(ctx):

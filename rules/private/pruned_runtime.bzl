@@ -1,6 +1,7 @@
 """pruned_runtime: models -> YAML -> operator table -> library. docs/rules.md is its manual."""
 
 load("//tools/build:cc.bzl", "GC_SECTIONS", "device_binary", "device_library")
+load(":scripts.bzl", "identifier_of")
 load(":selected_ops.bzl", "runner_test", _selected_ops = "selected_ops")
 load(":size.bzl", "size_report")
 load(":size_aspect.bzl", "runtime_manifest")
@@ -21,12 +22,6 @@ def _runner_main_impl(ctx):
     return [DefaultInfo(files = depset([source]))]
 
 _runner_main = rule(implementation = _runner_main_impl, attrs = {"function": attr.string()})
-
-def _function_name(name):
-    """//app/camera:rt gives app_camera_rt."""
-    path = (native.package_name() + "/" + name).lstrip("/")
-    identifier = "".join([c if c.isalnum() else "_" for c in path.elems()])
-    return "_" + identifier if identifier[0].isdigit() else identifier
 
 def pruned_runtime(
         name,
@@ -55,7 +50,7 @@ def pruned_runtime(
     """
     private = kwargs | {"visibility": ["//visibility:private"]}
     traced = {"input_dims": input_dims, "input_files": input_files, "input_types": input_types, "models": models}
-    function = _function_name(name)
+    function = identifier_of(name)
     generator = Label("//tracer:generate_table")
 
     _selected_ops(

@@ -1,14 +1,14 @@
 """NAME.push of a size_report. docs/service.md is its manual."""
 
+load(":scripts.bzl", "quote", "script")
+
 def _push_impl(ctx):
     client, report = ctx.executable._client, ctx.file.report
-    script = ctx.actions.declare_file(ctx.label.name + ".sh")
 
     # The client moves to the user's folder, to ask git, so the report's path is absolute.
-    paths = tuple([file.short_path.replace("'", "'\\''") for file in (client, report)])
-    ctx.actions.write(script, "#!/bin/sh\nexec './%s' push \"$PWD\"/'%s' \"$@\"\n" % paths, is_executable = True)
+    line = 'exec ./%s push "$PWD"/%s "$@"' % (quote(client.short_path), quote(report.short_path))
     runfiles = ctx.runfiles([report]).merge(ctx.attr._client[DefaultInfo].default_runfiles)
-    return [DefaultInfo(executable = script, runfiles = runfiles)]
+    return [DefaultInfo(executable = script(ctx, [line]), runfiles = runfiles)]
 
 _push = rule(
     implementation = _push_impl,

@@ -1,6 +1,7 @@
 """Runs the tracer as a build action, and tests a runner against the full runtime."""
 
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
+load(":scripts.bzl", "check_test")
 
 _MODEL_ATTRS = INPUT_ATTRS | {
     "models": attr.label_list(allow_files = True, doc = "Lite interpreter files, or optimized_model targets."),
@@ -51,12 +52,7 @@ selected_ops = rule(
 
 def _runner_test_impl(ctx):
     flags, files = _models_and_inputs(ctx, lambda file: file.short_path)
-    flags += ["--runner=./" + ctx.executable.runner.short_path, "--selected_ops=" + ctx.file.yaml.short_path]
-    words = ["'%s'" % word.replace("'", "'\\''") for word in [ctx.executable._check.short_path] + flags]
-    script = ctx.actions.declare_file(ctx.label.name + ".sh")
-    ctx.actions.write(script, "#!/bin/sh\nexec %s\n" % " ".join(words), is_executable = True)
-    runfiles = ctx.runfiles(files + [ctx.executable.runner, ctx.file.yaml])
-    return [DefaultInfo(executable = script, runfiles = runfiles.merge(ctx.attr._check[DefaultInfo].default_runfiles))]
+    return check_test(ctx, flags + ["--selected_ops=" + ctx.file.yaml.short_path], files + [ctx.file.yaml])
 
 runner_test = rule(
     implementation = _runner_test_impl,

@@ -1,6 +1,7 @@
 """size_report and size_test. docs/size-gates.md is their manual."""
 
 load(":push.bzl", "push_target")
+load(":scripts.bzl", "quote", "script")
 load(":size_aspect.bzl", "SIZER_TOOL", "SideFilesInfo", "main_file", "package_name", "run_sizer", "size_aspect")
 
 SizeReportInfo = provider(
@@ -10,14 +11,6 @@ SizeReportInfo = provider(
 
 def _label_text(label):
     return "%s:%s" % (package_name(label), label.name)
-
-def _quote(text):
-    return "'%s'" % text.replace("'", "'\\''")
-
-def _script(ctx, lines):
-    script = ctx.actions.declare_file(ctx.label.name + ".sh")
-    ctx.actions.write(script, "\n".join(["#!/bin/sh", "set -e"] + lines) + "\n", is_executable = True)
-    return script
 
 def _binary(target):
     """Returns a SizerJob.Binary and the files that it names."""
@@ -45,13 +38,13 @@ def _measure(ctx, outputs, base = None):
 def _size_report_impl(ctx):
     outputs = {form: getattr(ctx.outputs, form) for form in ("json", "text", "markdown", "html")}
     measured = _measure(ctx, outputs, ctx.attr.base)
-    script = _script(ctx, [
-        "cat " + _quote(ctx.outputs.text.short_path),
-        "printf '\\nTreemap: %s\\n' " + _quote("bazel-bin" + ctx.outputs.html.path.removeprefix(ctx.bin_dir.path)),
+    executable = script(ctx, [
+        "cat " + quote(ctx.outputs.text.short_path),
+        "printf '\\nTreemap: %s\\n' " + quote("bazel-bin" + ctx.outputs.html.path.removeprefix(ctx.bin_dir.path)),
     ])
     return [
         # Even when the report comes from a remote cache, `whittle why` needs the side files on disk.
-        DefaultInfo(executable = script, files = depset(outputs.values()), runfiles = ctx.runfiles([ctx.outputs.text] + measured)),
+        DefaultInfo(executable = executable, files = depset(outputs.values()), runfiles = ctx.runfiles([ctx.outputs.text] + measured)),
         SizeReportInfo(json = ctx.outputs.json),
     ]
 
@@ -113,12 +106,12 @@ def _size_test_impl(ctx):
         update_command = "bazel run %s.update" % _label_text(ctx.label) if ctx.attr.max_growth else "",
     )
     run_sizer(ctx, {"check": job}, [report] + ctx.files.baseline, outputs.values(), "Checking the size budget %{label}")
-    script = _script(ctx, [
-        "cat " + _quote(outputs["text"].short_path),
-        'exit "$(cat %s)"' % _quote(outputs["exit_code"].short_path),
+    executable = script(ctx, [
+        "cat " + quote(outputs["text"].short_path),
+        'exit "$(cat %s)"' % quote(outputs["exit_code"].short_path),
     ])
     return [
-        DefaultInfo(executable = script, files = depset([outputs["markdown"]]), runfiles = ctx.runfiles(outputs.values())),
+        DefaultInfo(executable = executable, files = depset([outputs["markdown"]]), runfiles = ctx.runfiles(outputs.values())),
         SizeReportInfo(json = report),
     ]
 
@@ -143,15 +136,15 @@ def _update_impl(ctx):
     else:
         path = baseline.short_path if baseline else "/".join([part for part in (ctx.label.package, ctx.attr.new_file) if part])
         lines = [
-            "path=" + _quote(path),
+            "path=" + quote(path),
             'baseline="${BUILD_WORKSPACE_DIRECTORY:?start this with bazel run}/$path"',
             'mkdir -p "$(dirname "$baseline")"',
             """trap 'rm -f "$baseline.partial"' EXIT""",
-            'cat %s >"$baseline.partial"' % _quote(report.short_path),
+            'cat %s >"$baseline.partial"' % quote(report.short_path),
             'mv "$baseline.partial" "$baseline"',
             'echo "Wrote $path; check it in."',
         ]
-    return [DefaultInfo(executable = _script(ctx, lines), runfiles = ctx.runfiles([report]))]
+    return [DefaultInfo(executable = script(ctx, lines), runfiles = ctx.runfiles([report]))]
 
 _update = rule(
     implementation = _update_impl,
@@ -209,3 +202,22 @@ def size_test(name, binary, max_stripped = None, max_unstripped = None, baseline
             testonly = True,
             **{key: kwargs[key] for key in ("tags", "target_compatible_with", "visibility") if key in kwargs}
         )
+
+def _side_by_side_impl(ctx):
+    text = ctx.actions.declare_file(ctx.label.name + ".txt")
+    pruned, compiled = ctx.attr.pruned[SizeReportInfo].json, ctx.attr.compiled[SizeReportInfo].json
+    job = {"side_by_side": {"compiled": compiled.path, "pruned": pruned.path, "text": text.path}}
+    run_sizer(ctx, job, [pruned, compiled], [text], "Comparing the sizes of %{label}")
+    executable = script(ctx, ["cat " + quote(text.short_path)])
+    return [DefaultInfo(executable = executable, files = depset([text]), runfiles = ctx.runfiles([text]))]
+
+side_by_side = rule(
+    implementation = _side_by_side_impl,
+    doc = "Prints one model's code and weights on the full runtime, on its pruned one, and compiled.",
+    executable = True,
+    attrs = {
+        "compiled": attr.label(providers = [SizeReportInfo]),
+        "pruned": attr.label(providers = [SizeReportInfo]),
+        "_sizer": SIZER_TOOL,
+    },
+)

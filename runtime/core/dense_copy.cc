@@ -10,6 +10,19 @@ namespace {
 // A list that holds itself would never end.
 constexpr int kMaxNesting = 64;
 
+Value Copy(const Value& value, int nesting, Status& status) {
+  if (value.is(Kind::kTensor)) return DenseTensor(value.tensor(), status);
+  if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
+  if (nesting == kMaxNesting)
+    status.Fail("values can be nested at most {} deep", kMaxNesting);
+  Value copy = NewSequence(value.kind(), status);
+  for (int64_t i = 0; i < value.size() && status.ok(); ++i)
+    Append(copy, Copy(value[i], nesting + 1, status), status);
+  return copy;
+}
+
+}  // namespace
+
 Value DenseTensor(const Tensor* tensor, Status& status) {
   const bool shared = IsContiguous(tensor);
   Value copy = NewTensor(shared ? tensor->storage : nullptr, tensor->dtype,
@@ -29,19 +42,6 @@ Value DenseTensor(const Tensor* tensor, Status& status) {
   }
   return copy;
 }
-
-Value Copy(const Value& value, int nesting, Status& status) {
-  if (value.is(Kind::kTensor)) return DenseTensor(value.tensor(), status);
-  if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
-  if (nesting == kMaxNesting)
-    status.Fail("values can be nested at most {} deep", kMaxNesting);
-  Value copy = NewSequence(value.kind(), status);
-  for (int64_t i = 0; i < value.size() && status.ok(); ++i)
-    Append(copy, Copy(value[i], nesting + 1, status), status);
-  return copy;
-}
-
-}  // namespace
 
 Value DenseCopy(const Value& value, Status& status) {
   return Copy(value, 0, status);

@@ -9,6 +9,7 @@ namespace whittle::core {
 // Copies lists, tuples and dicts, and gives each tensor in them row-major
 // strides. Elements that are in that order already are shared, not copied.
 Value DenseCopy(const Value& value, Status& status);
+Value DenseTensor(const Tensor* tensor, Status& status);
 
 }  // namespace whittle::core
 

@@ -17,17 +17,22 @@ struct KernelLaunch {
   int params_size;
   std::initializer_list<Tensor*> outputs;
   std::initializer_list<Tensor*> inputs;  // Null for one that is absent.
+  const char* complaint;  // If the kernel finds the data invalid. May be null.
 };
 
-// Watches a run. The tracer and the tests use it; a runner has none.
+// Watches a run. The tracer, the profiler and the ahead-of-time compiler use
+// it; a runner has none.
 class Observer {
  public:
   virtual void OnInstruction(const Function& /*function*/, int /*position*/) {}
   virtual void OnOperator(const OperatorEntry& /*entry*/, const Value* /*args*/,
                           int /*count*/) {}
+  virtual void OnOperatorEnd() {}
   virtual void OnKernel(const KernelLaunch& /*launch*/) {}
   // The operator looks at the tensor's values, not just at its metadata.
   virtual void OnRead(const Tensor& /*tensor*/) {}
+  // The operator fills the tensor itself, with no kernel.
+  virtual void OnWrite(const Tensor& /*tensor*/) {}
 
  protected:
   ~Observer() = default;

@@ -55,6 +55,7 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
   if (CheckArguments(entry.signature, args, status)) {
     if (observer != nullptr) observer->OnOperator(entry, args, count);
     entry.function(call);
+    if (observer != nullptr) observer->OnOperatorEnd();
   }
 
   for (int i = 0; i < count; ++i) args[i] = Value();
@@ -163,7 +164,7 @@ bool OperatorCall::Append(const Value& list, Value item) {
   return ok() && core::Append(list, std::move(item), status_);
 }
 
-bool OperatorCall::Launch(const KernelLaunch& launch, const char* complaint) {
+bool OperatorCall::Launch(const KernelLaunch& launch) {
   if (!ok()) return false;
   const KernelFunction kernel =
       FindKernel(runtime_, KernelKey(launch.id, launch.dtype));
@@ -173,17 +174,26 @@ bool OperatorCall::Launch(const KernelLaunch& launch, const char* complaint) {
     status_.Append(", if the operator supports this dtype");
     return false;
   }
-  void* buffers[kMaxKernelBuffers] = {};
+  // Kernels find the threads just before their buffers.
+  void* pointers[1 + kMaxKernelBuffers] = {
+      status_.resources != nullptr ? status_.resources->threads : nullptr};
+  void** const buffers = pointers + 1;
   int count = 0;
   for (Tensor* output : launch.outputs) {
-    if (output != nullptr && Write(output) == nullptr) return false;
+    if (output != nullptr && !MakeWritable(output->storage, status_))
+      return false;
     buffers[count++] = output != nullptr ? output->data() : nullptr;
   }
   for (Tensor* input : launch.inputs)
     buffers[count++] = input != nullptr ? input->data() : nullptr;
   if (observer_ != nullptr) observer_->OnKernel(launch);
   return kernel(launch.params, buffers) ||
-         Fail("{}", complaint != nullptr ? complaint : "invalid values");
+         Fail("{}", launch.complaint != nullptr ? launch.complaint
+                                                : "invalid values");
+}
+
+int OperatorCall::thread_count() const {
+  return status_.resources != nullptr ? status_.resources->thread_count : 1;
 }
 
 const void* OperatorCall::Read(Tensor* tensor) {
@@ -193,8 +203,9 @@ const void* OperatorCall::Read(Tensor* tensor) {
 }
 
 void* OperatorCall::Write(Tensor* tensor) {
-  return ok() && MakeWritable(tensor->storage, status_) ? tensor->data()
-                                                        : nullptr;
+  if (!ok() || !MakeWritable(tensor->storage, status_)) return nullptr;
+  if (observer_ != nullptr) observer_->OnWrite(*tensor);
+  return tensor->data();
 }
 
 void OperatorCall::Return(Value result) {

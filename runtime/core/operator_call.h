@@ -91,9 +91,11 @@ class OperatorCall {
               std::initializer_list<Tensor*> inputs,
               const char* complaint = nullptr) {
     static_assert(std::is_trivially_copyable_v<typename Kernel::Params>);
-    return Launch({kernel.id, dtype, &params, sizeof(params), outputs, inputs},
-                  complaint);
+    return Launch({kernel.id, dtype, &params, sizeof(params), outputs, inputs,
+                   complaint});
   }
+  // How many threads a kernel may use, each of which may need its own scratch.
+  int thread_count() const;
   // The first element, or null after a failure.
   const void* Read(Tensor* tensor);
   // The same, for a new tensor that is filled from arguments that are not
@@ -121,7 +123,7 @@ class OperatorCall {
         observer_(observer),
         status_(status) {}
 
-  bool Launch(const KernelLaunch& launch, const char* complaint);
+  bool Launch(const KernelLaunch& launch);
   Tensor* Keep(const Value& tensor, DType dtype, int rank);
 
   const Runtime& runtime_;

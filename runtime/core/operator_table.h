@@ -12,8 +12,9 @@ class OperatorCall;
 
 using OperatorFunction = void (*)(OperatorCall& call);
 
-// `buffers` has the first element of each output, then of each input. Returns
-// false if the data is invalid, such as an index that is out of range.
+// `buffers` has the first element of each output, then of each input, and
+// buffers[-1] is a ThreadPool or null. Returns false if the data is invalid,
+// such as an index that is out of range.
 using KernelFunction = bool (*)(const void* params, void* const* buffers);
 
 // An operator, or a custom class: then `name` is the class's qualified name,

@@ -6,6 +6,7 @@
 
 #include "runtime/core/dims.h"
 #include "runtime/core/dtype.h"
+#include "runtime/core/resources.h"
 #include "runtime/core/vector.h"
 
 namespace whittle::core {
@@ -35,6 +36,13 @@ class Status {
 
   // Puts "context: " in front of the failure's message.
   void AddContext(const char* context);
+
+  // Whatever allocates can fail, and so is handed a Status. During a run, that
+  // also tells it where memory comes from.
+  Resources* resources = nullptr;
+  Pool* pool() const {
+    return resources != nullptr ? resources->pool : nullptr;
+  }
 
  private:
   // Arguments travel as words, with two bits each for their kind, which keeps

@@ -1,26 +1,13 @@
 #include "runtime/core/tensor.h"
 
 #include <cstddef>
-#include <cstdlib>
 #include <cstring>
 
 namespace whittle::core {
 namespace {
 
-constexpr uintptr_t kAlignment = 64;
-
-bool Allocate(Storage* storage, Status& status) {
-  size_t padded = 0;
-  if (storage->size >= 0 &&
-      !__builtin_add_overflow(storage->size, kAlignment, &padded)) {
-    storage->allocation = std::malloc(padded);
-  }
-  if (storage->allocation == nullptr)
-    return status.Fail("out of memory for {} bytes", storage->size);
-  char* const start = static_cast<char*>(storage->allocation);
-  storage->data =
-      start + (-reinterpret_cast<uintptr_t>(start) & (kAlignment - 1));
-  return true;
+bool FailAllocation(const Storage* storage, Status& status) {
+  return status.Fail("out of memory for {} bytes", storage->size);
 }
 
 // The bytes from the start of the storage to the end of the last element, or
@@ -54,11 +41,40 @@ char* Tensor::data() const {
   return storage->data + (start <= storage->size ? start : 0);
 }
 
+char* AlignUp(void* address) {
+  return static_cast<char*>(address) +
+         (-reinterpret_cast<uintptr_t>(address) & (kAlignment - 1));
+}
+
+bool AllocateData(Storage& storage, Pool* pool) {
+  size_t padded = 0;
+  const bool fits = storage.size >= 0 &&
+                    !__builtin_add_overflow(storage.size, kAlignment, &padded);
+  storage.allocation = fits ? Reallocate(nullptr, padded, pool) : nullptr;
+  if (storage.allocation == nullptr) return false;
+  storage.data = AlignUp(storage.allocation);
+  return true;
+}
+
+bool MoveToHeap(Storage& storage) {
+  const char* const original = storage.data;
+  if (!AllocateData(storage, nullptr)) return false;
+  if (storage.size > 0) std::memcpy(storage.data, original, storage.size);
+  storage.read_only = false;
+  return true;
+}
+
 Value NewStorage(int64_t size, Status& status) {
   Value value = NewBorrowedStorage(nullptr, size, nullptr, status);
-  if (value.is_none() || !Allocate(value.storage(), status)) return {};
-  value.storage()->read_only = false;
-  return value;
+  Storage* const storage = value.storage();
+  if (storage == nullptr) return value;
+  storage->read_only = false;
+  Resources* const resources = status.resources;
+  if (resources != nullptr ? resources->place(*resources, *storage)
+                           : AllocateData(*storage, nullptr))
+    return value;
+  FailAllocation(storage, status);
+  return {};
 }
 
 Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
@@ -76,12 +92,8 @@ Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
 }
 
 bool MakeWritable(Storage* storage, Status& status) {
-  if (!storage->read_only) return true;
-  const char* const original = storage->data;
-  if (!Allocate(storage, status)) return false;
-  std::memcpy(storage->data, original, storage->size);
-  storage->read_only = false;
-  return true;
+  return !storage->read_only || MoveToHeap(*storage) ||
+         FailAllocation(storage, status);
 }
 
 Value NewTensor(Storage* storage, DType dtype, const Dims& sizes,

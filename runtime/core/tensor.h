@@ -10,6 +10,8 @@
 
 namespace whittle::core {
 
+inline constexpr int64_t kAlignment = 64;
+
 // The bytes that a tensor and its views share.
 struct Storage : Cell {
   char* data;
@@ -17,6 +19,8 @@ struct Storage : Cell {
   // Weights are used in place in the model file, which is never written: such
   // a storage moves to the heap when an operator first writes to it.
   bool read_only;
+  int32_t plan_index;  // With `planner`, for its `release`.
+  void* planner;
 
   // What keeps `data` alive. All are null for the caller's buffer.
   void* allocation;
@@ -37,6 +41,11 @@ struct Tensor : Cell {
   // The first element. Operators use OperatorCall::Read instead.
   char* data() const;
 };
+
+char* AlignUp(void* address);
+// These return false for lack of memory.
+bool AllocateData(Storage& storage, Pool* pool);
+bool MoveToHeap(Storage& storage);
 
 // The New functions return None after failing `status`.
 

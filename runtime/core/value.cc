@@ -1,6 +1,5 @@
 #include "runtime/core/value.h"
 
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -29,11 +28,12 @@ const char* KindName(Kind kind) {
 }
 
 Cell* NewCell(Kind kind, size_t bytes, Status& status) {
-  auto* cell = static_cast<Cell*>(std::calloc(1, bytes));
+  auto* cell = static_cast<Cell*>(Reallocate(nullptr, bytes, status.pool()));
   if (cell == nullptr) {
     status.OutOfMemory();
     return nullptr;
   }
+  std::memset(cell, 0, bytes);
   cell->references = 1;
   cell->kind = kind;
   return cell;
@@ -57,15 +57,15 @@ void Release(Cell* cell) {
       auto* storage = static_cast<Storage*>(cell);
       Drop(storage->owner, dead);
       if (storage->release != nullptr) storage->release(storage);
-      std::free(storage->allocation);
+      Free(storage->allocation);
     } else if (cell->kind >= Kind::kList) {
       auto* sequence = static_cast<Sequence*>(cell);
       for (const Value& item : sequence->items) Drop(item.cell(), dead);
       Drop(sequence->type.cell(), dead);
       Drop(sequence->attributes.cell(), dead);
-      std::free(sequence->items.begin());
+      Free(sequence->items.begin());
     }
-    std::free(cell);
+    Free(cell);
   }
 }
 
@@ -162,7 +162,13 @@ Value NewString(const char* data, int64_t size, Status& status) {
 }
 
 Value NewSequence(Kind kind, Status& status) {
-  return Value::Adopt(NewCell(kind, sizeof(Sequence), status));
+  Value value = Value::Adopt(NewCell(kind, sizeof(Sequence), status));
+  // Its items go in the same pool.
+  if (value.is_none() || status.pool() == nullptr ||
+      value.sequence()->items.Extend(0, status.pool()) != nullptr)
+    return value;
+  status.OutOfMemory();
+  return {};
 }
 
 Value NewSequence(Kind kind, Value* items, int64_t count, Status& status) {

@@ -2,13 +2,13 @@
 
 namespace whittle::core {
 
-bool RawVector::Reserve(int64_t count, size_t element_size) {
+bool RawVector::Reserve(int64_t count, size_t element_size, Pool* pool) {
   if (count <= capacity_ && data_ != nullptr) return true;
-  const int64_t capacity = count + capacity_ + 1;
+  const int64_t capacity = count + capacity_ + 3;
   size_t bytes = 0;
   if (count < 0 || __builtin_mul_overflow(capacity, element_size, &bytes))
     return false;
-  void* const grown = std::realloc(data_, bytes);
+  void* const grown = Reallocate(data_, bytes, pool);
   if (grown == nullptr) return false;
   data_ = grown;
   capacity_ = capacity;

@@ -3,9 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <new>
 #include <utility>
+
+#include "runtime/core/pool.h"
 
 namespace whittle::core {
 
@@ -16,7 +17,7 @@ class RawVector {
   bool empty() const { return size_ == 0; }
 
  protected:
-  [[nodiscard]] bool Reserve(int64_t count, size_t element_size);
+  [[nodiscard]] bool Reserve(int64_t count, size_t element_size, Pool* pool);
 
   void* data_ = nullptr;
   int64_t size_ = 0;
@@ -24,7 +25,8 @@ class RawVector {
 };
 
 // A growable array that reports a failed allocation instead of throwing.
-// Elements are moved with realloc, so they must not point into themselves.
+// Elements are moved as bytes, so they must not point into themselves. It stays
+// in the pool, if any, that it first grew in.
 template <typename T>
 class Vector : public RawVector {
  public:
@@ -33,7 +35,7 @@ class Vector : public RawVector {
   Vector& operator=(const Vector&) = delete;
   ~Vector() {
     Truncate(0);
-    std::free(data_);
+    Free(data_);
   }
 
   T* begin() const { return static_cast<T*>(data_); }
@@ -42,15 +44,15 @@ class Vector : public RawVector {
   T& back() const { return end()[-1]; }
 
   // Adds value-initialised elements and returns the first, or null.
-  [[nodiscard]] T* Extend(int64_t count = 1) {
-    if (!Reserve(size_ + count, sizeof(T))) return nullptr;
+  [[nodiscard]] T* Extend(int64_t count = 1, Pool* pool = nullptr) {
+    if (!Reserve(size_ + count, sizeof(T), pool)) return nullptr;
     T* const first = end();
     for (; count > 0; --count) new (begin() + size_++) T();
     return first;
   }
 
   [[nodiscard]] bool Append(T value) {
-    if (!Reserve(size_ + 1, sizeof(T))) return false;
+    if (!Reserve(size_ + 1, sizeof(T), nullptr)) return false;
     new (begin() + size_++) T(std::move(value));
     return true;
   }

@@ -26,6 +26,11 @@ class Frame {
       : context_(context),
         status_(context.status),
         function_(function),
+        constants_(
+            context.state.is_none()
+                ? function.constants
+                : context.state[1 + (&function -
+                                     context.program.functions.begin())]),
         depth_(depth) {}
 
   Value Run(Value* args, int count) {
@@ -34,8 +39,8 @@ class Frame {
                    core::MethodName(function_));
       return {};
     }
-    registers_ =
-        slots_.Extend(1 + function_.register_count + function_.stack_size);
+    registers_ = slots_.Extend(
+        1 + function_.register_count + function_.stack_size, status_.pool());
     if (registers_ == nullptr) {
       status_.OutOfMemory();
       return {};
@@ -118,7 +123,7 @@ class Frame {
       case Opcode::kMove:
         return std::move(registers_[x]);
       case Opcode::kLoadConstant:
-        return function_.constants[x];
+        return constants_[x];
       case Opcode::kCallMethod:
         return Call(function_.constants[x].text(), operands, n);
       case Opcode::kGetAttribute:
@@ -250,6 +255,7 @@ class Frame {
   const Context& context_;
   core::Status& status_;
   const core::Function& function_;
+  const Value& constants_;
   const int depth_;
   core::Vector<Value> slots_;  // An unused slot, the registers, then the stack.
   Value* registers_ = nullptr;

@@ -12,6 +12,7 @@ struct Context {
   const core::Program& program;
   core::Observer* observer;
   core::Status& status;
+  const core::Value& state;  // From CopyState, or None.
 };
 
 // Runs one function, moving from `args`. `depth` counts the calls around it.

@@ -63,7 +63,7 @@ bool BindInputs(const Function& method, const Value* inputs, int count,
 
 bool RestoreState(core::Program& program, core::Observer* observer,
                   Status& status) {
-  const Context context = {program, observer, status};
+  const Context context = {program, observer, status, Value::None()};
   for (const core::PendingState& pending : program.pending) {
     Value args[] = {pending.object, pending.state};
     if (pending.method != nullptr) {
@@ -80,7 +80,7 @@ bool RestoreState(core::Program& program, core::Observer* observer,
 
 Value CallMethod(const core::Program& program, const char* name,
                  const Value* inputs, int count, core::Observer* observer,
-                 Status& status) {
+                 Status& status, const Value& state) {
   const Function* const method =
       core::FindMethod(program, program.module, name);
   if (method == nullptr) {
@@ -89,11 +89,12 @@ Value CallMethod(const core::Program& program, const char* name,
     return {};
   }
   core::Vector<Value> args;
-  if (args.Extend(method->parameters.size()) == nullptr) status.OutOfMemory();
+  if (args.Extend(method->parameters.size(), status.pool()) == nullptr)
+    status.OutOfMemory();
   if (!status.ok() || !BindInputs(*method, inputs, count, args.begin(), status))
     return {};
-  args[0] = program.module;
-  return RunFunction({program, observer, status}, *method, args.begin(),
+  args[0] = state.is_none() ? program.module : state[0];
+  return RunFunction({program, observer, status, state}, *method, args.begin(),
                      static_cast<int>(args.size()), 0);
 }
 

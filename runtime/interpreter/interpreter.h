@@ -14,10 +14,12 @@ bool RestoreState(core::Program& program, core::Observer* observer,
                   core::Status& status);
 
 // Calls a method of the program's module. Checks the inputs against its
-// parameters, and adds their defaults. Gives None after failing `status`.
+// parameters, and adds their defaults. Gives None after failing `status`. With
+// a `state` from CopyState, the run changes that and not the program.
 core::Value CallMethod(const core::Program& program, const char* name,
                        const core::Value* inputs, int count,
-                       core::Observer* observer, core::Status& status);
+                       core::Observer* observer, core::Status& status,
+                       const core::Value& state = core::Value::None());
 
 }  // namespace whittle::interpreter
 

@@ -13,6 +13,7 @@
 
 #include "runtime/kernels/fast_math.h"
 #include "runtime/kernels/lanes.h"
+#include "runtime/kernels/vectorised.h"
 
 namespace whittle::kernels {
 
@@ -54,12 +55,10 @@ struct MinFold : MaxFold<T> {
   static T Join(T a, T b) { return Smaller(a, b); }
 };
 
-// Sets `width` totals, each from a column of `rows` rows that are `stride`
-// apart.
 template <typename Fold>
-[[gnu::noinline]] void FoldColumns(const typename Fold::In* __restrict in,
-                                   int64_t rows, int64_t stride, int64_t width,
-                                   typename Fold::Total* __restrict totals) {
+[[gnu::always_inline]] inline void FoldColumnsLoop(
+    const typename Fold::In* __restrict in, int64_t rows, int64_t stride,
+    int64_t width, typename Fold::Total* __restrict totals) {
   WHITTLE_PLAIN_LOOP
   for (int64_t i = 0; i < width; ++i) totals[i] = Fold::kStart;
   for (; rows > 0; --rows, in += stride) {
@@ -67,6 +66,15 @@ template <typename Fold>
     for (int64_t i = 0; i < width; ++i)
       totals[i] = Fold::Join(totals[i], Fold::Term(in[i]));
   }
+}
+
+// Sets `width` totals, each from a column of `rows` rows that are `stride`
+// apart.
+template <typename Fold>
+void FoldColumns(const typename Fold::In* in, int64_t rows, int64_t stride,
+                 int64_t width, typename Fold::Total* totals) {
+  Vectorised<kIsHot<typename Fold::In>, FoldColumnsLoop<Fold>>(in, rows, stride,
+                                                               width, totals);
 }
 
 template <typename Fold>

@@ -7,17 +7,11 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/gemm.cc"
 #include "hwy/foreach_target.h"
-#include "hwy/highway.h"
+#include "runtime/kernels/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace whittle::kernels::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<float, kPanelWidth / 2>;
-using Vector = hn::Vec<Tag>;
-constexpr Tag kTag;
-constexpr int64_t kLanes = hn::MaxLanes(kTag);
 
 // A tile's twelve sums, two vectors of B and one of A fit in 16 registers.
 constexpr int kTileRows = 6;
@@ -142,14 +136,9 @@ HWY_INLINE void MultiplyTile(const float* const* a_rows, int64_t a_step,
   }
 }
 
-HWY_INLINE float Clamped(float value, OutputRange range) {
+HWY_INLINE float ClampedOne(float value, OutputRange range) {
   value = value < range.min ? range.min : value;
   return value > range.max ? range.max : value;
-}
-
-HWY_INLINE Vector Clamped(Vector value, Vector min, Vector max) {
-  value = hn::IfThenElse(hn::Lt(value, min), min, value);
-  return hn::IfThenElse(hn::Gt(value, max), max, value);
 }
 
 // Writes clamp(tile + addend) to `rows` by `columns` elements of C.
@@ -175,7 +164,7 @@ HWY_INLINE void FinishTile(const float* tile, int64_t rows, int64_t columns,
     } else {
       WHITTLE_SCALAR_LOOP
       for (int64_t i = 0; i < columns; ++i)
-        out[i] = Clamped(sums[i] + add[i * addend.column_stride], range);
+        out[i] = ClampedOne(sums[i] + add[i * addend.column_stride], range);
     }
   }
 }
@@ -352,7 +341,8 @@ HWY_NOINLINE void MultiplyByDots(const Gemm<float>& gemm,
       }
       WHITTLE_SCALAR_LOOP
       for (; i < count; ++i)
-        out[i * c_step] = Clamped(totals[i] + add[i * addend_step], gemm.range);
+        out[i * c_step] =
+            ClampedOne(totals[i] + add[i * addend_step], gemm.range);
     }
   }
 }

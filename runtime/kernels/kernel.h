@@ -15,6 +15,8 @@
 
 #include <cstdint>
 
+#include "runtime/kernels/thread_pool.h"
+
 namespace whittle::kernels {
 
 // Sets of dtypes: one bit at the number that PyTorch gives each.
@@ -57,6 +59,8 @@ struct Kernel : KernelInfo {
   }
 };
 
+inline constexpr int kMaxBuffers = 16;
+
 // The first element of each output, then of each input. Null for one that is
 // absent.
 class Buffers {
@@ -66,6 +70,7 @@ class Buffers {
   T* at(int index) const {
     return static_cast<T*>(pointers_[index]);
   }
+  ThreadPool* threads() const { return at<ThreadPool>(-1); }  // May be null.
 
  private:
   void* const* pointers_;
@@ -90,10 +95,11 @@ bool Invoke(void (*body)(const Params&, Buffers), const void* params,
 #define WHITTLE_FLOAT32(X, ...) X(float32, float, __VA_ARGS__)
 #define WHITTLE_FLOATS(X, ...) \
   WHITTLE_FLOAT32(X, __VA_ARGS__) X(float64, double, __VA_ARGS__)
-#define WHITTLE_INTEGERS(X, ...)                              \
-  X(uint8, uint8_t, __VA_ARGS__)                              \
-  X(int8, int8_t, __VA_ARGS__) X(int16, int16_t, __VA_ARGS__) \
-      X(int32, int32_t, __VA_ARGS__) X(int64, int64_t, __VA_ARGS__)
+#define WHITTLE_INTEGERS(X, ...)                                \
+  X(uint8, uint8_t, __VA_ARGS__)                                \
+  X(int8, int8_t, __VA_ARGS__)                                  \
+  X(int16, int16_t, __VA_ARGS__) X(int32, int32_t, __VA_ARGS__) \
+      X(int64, int64_t, __VA_ARGS__)
 #define WHITTLE_BOOL(X, ...) X(bool, bool, __VA_ARGS__)
 #define WHITTLE_NUMBERS(X, ...) \
   WHITTLE_INTEGERS(X, __VA_ARGS__) WHITTLE_FLOATS(X, __VA_ARGS__)

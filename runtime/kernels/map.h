@@ -9,9 +9,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "runtime/kernels/kernel.h"
+#include "runtime/kernels/vectorised.h"
 
 namespace whittle::kernels {
 
@@ -61,30 +63,36 @@ bool Store(Checked<T> result, void* out, int64_t index) {
   return result.valid;
 }
 
-template <typename Function, typename... Inputs, size_t... Index>
-bool MapRun(int64_t count, void* const* data, std::index_sequence<Index...>) {
-  void* const out = data[0];
-  const void* const inputs[] = {data[Index + 1]...};
-  bool valid = true;
-  // The output is an input itself or apart from them all.
+template <typename Function, typename Indices, typename... Inputs>
+struct MapLoop;
+
+template <typename Function, size_t... Index, typename... Inputs>
+struct MapLoop<Function, std::index_sequence<Index...>, Inputs...> {
+  [[gnu::always_inline, gnu::flatten]] static bool Run(int64_t count,
+                                                       void* const* data) {
+    void* const out = data[0];
+    const void* const inputs[] = {data[Index + 1]...};
+    bool valid = true;
+    // The output is an input itself or apart from them all.
 #if defined(__clang__)
 #pragma clang loop interleave_count(1) unroll(disable)
 #else
 #pragma GCC ivdep
 #endif
-  for (int64_t i = 0; i < count; ++i) {
-    valid &= Store(Function()(static_cast<const Inputs*>(inputs[Index])[i]...),
-                   out, i);
+    for (int64_t i = 0; i < count; ++i) {
+      valid &= Store(
+          Function()(static_cast<const Inputs*>(inputs[Index])[i]...), out, i);
+    }
+    return valid;
   }
-  return valid;
-}
+};
 
 template <typename Function, typename Result, typename... Inputs>
 RunFunction RunOf(Result (Function::*)(Inputs...) const) {
-  return [](int64_t count, void* const* data) {
-    return MapRun<Function, Inputs...>(count, data,
-                                       std::index_sequence_for<Inputs...>());
-  };
+  using Loop = MapLoop<Function, std::index_sequence_for<Inputs...>, Inputs...>;
+  constexpr bool kHot =
+      std::is_same_v<Result, float> && (std::is_same_v<Inputs, float> || ...);
+  return Vectorised<kHot, Loop::Run, int64_t, void* const*>;
 }
 
 template <typename Function>

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/kernels/loops.h"
+#include "runtime/kernels/vectorised.h"
 
 namespace whittle::kernels {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 // The sum of (x - center), or of its square. Short blocks are summed in lanes,
 // which vectorises, and the blocks in double, which keeps long sums accurate.
 template <typename T, bool kSquared>
-[[gnu::noinline]] double SumAround(const T* data, int64_t count, T center) {
+[[gnu::always_inline]] inline double SumAroundLoop(const T* data, int64_t count,
+                                                   T center) {
   constexpr int kLanes = 8;
   constexpr int64_t kBlock = 32 * kLanes;
   const auto term = [center](T x) {
@@ -32,6 +34,11 @@ template <typename T, bool kSquared>
   WHITTLE_SCALAR_LOOP
   for (; i < count; ++i) total += term(data[i]);
   return total;
+}
+
+template <typename T, bool kSquared>
+double SumAround(const T* data, int64_t count, T center) {
+  return Vectorised<kIsHot<T>, SumAroundLoop<T, kSquared>>(data, count, center);
 }
 
 // Moves a running statistic towards the mean, over the batch, of the new one.
@@ -114,7 +121,8 @@ void NormalizeChannels(const ChannelNormParams& p, Buffers buffers) {
 }
 
 template <typename T>
-void NormalizeRows(const RowNormParams& p, Buffers buffers) {
+[[gnu::always_inline]] inline void NormalizeRowsLoop(RowNormParams p,
+                                                     Buffers buffers) {
   const T* const weight = buffers.at<const T>(4);
   const T* const bias = buffers.at<const T>(5);
   const int64_t size = p.row_size;
@@ -134,6 +142,11 @@ void NormalizeRows(const RowNormParams& p, Buffers buffers) {
       buffers.at<T>(2)[row] = inverse;
     }
   }
+}
+
+template <typename T>
+void NormalizeRows(const RowNormParams& p, Buffers buffers) {
+  Vectorised<kIsHot<T>, NormalizeRowsLoop<T>>(p, buffers);
 }
 
 }  // namespace

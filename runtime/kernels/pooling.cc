@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "runtime/kernels/inner_loops.h"
+#include "runtime/kernels/parallel.h"
+#include "runtime/kernels/vectorised.h"
 
 namespace whittle::kernels {
 namespace {
@@ -178,6 +180,66 @@ void MaxPoolWithIndices(const PoolParams& params, Buffers buffers) {
   ForEachOutputRow(params, buffers.at<T>(2), pool_row);
 }
 
+// Folds a line of pixels into `out`.
+template <bool kMax>
+[[gnu::always_inline]] inline void FoldPixels(float* __restrict out,
+                                              const float* __restrict in,
+                                              int64_t count, int64_t step,
+                                              int64_t channels) {
+  WHITTLE_SCALAR_LOOP
+  for (; count > 0; --count, in += step) {
+    WHITTLE_VECTOR_LOOP
+    for (int64_t i = 0; i < channels; ++i)
+      out[i] = !kMax ? out[i] + in[i] : Beats(in[i], out[i]) ? in[i] : out[i];
+  }
+}
+
+struct PixelsJob {
+  const PoolParams& params;
+  Buffers buffers;
+};
+
+template <bool kMax>
+void PoolPixelRows(const void* context, int64_t begin, int64_t end, int) {
+  const auto& [params, buffers] = *static_cast<const PixelsJob*>(context);
+  const WindowAxis* const axes = params.window.axes;
+  const int64_t channels = params.channels;
+  float* out = buffers.at<float>(0) + begin * axes[2].output * channels;
+  for (int64_t row = begin; row < end; ++row) {
+    const float* const image =
+        buffers.at<float>(1) +
+        row / axes[1].output * params.window.inputs() * channels;
+    const Span height = SpanOf(params, 1, row % axes[1].output);
+    for (int64_t x = 0; x < axes[2].output; ++x, out += channels) {
+      const Span width = SpanOf(params, 2, x);
+      if (kMax) {
+        FillWithLowest(out, channels);
+      } else {
+        std::memset(out, 0, channels * sizeof(float));
+      }
+      for (int64_t y = height.begin; y < height.end; y += height.step) {
+        Vectorised<true, FoldPixels<kMax>>(
+            out, image + (y * axes[2].input + width.begin) * channels,
+            DivideUp(width.end - width.begin, width.step),
+            width.step * channels, channels);
+      }
+      if (kMax) continue;
+      const auto divisor =
+          static_cast<float>(Divisor(params, {0, 1, 1, 1}, height, width));
+      WHITTLE_VECTOR_LOOP
+      for (int64_t i = 0; i < channels; ++i) out[i] /= divisor;
+    }
+  }
+}
+
+template <bool kMax>
+void PoolPixels(const PoolParams& params, Buffers buffers) {
+  const PixelsJob job = {params, buffers};
+  ParallelFor(buffers.threads(), params.planes * params.window.axes[1].output,
+              8 * params.planes * params.window.inputs() * params.channels,
+              PoolPixelRows<kMax>, &job);
+}
+
 template <typename T>
 bool MaxUnpool(const PoolParams& params, Buffers buffers) {
   const int64_t inputs = params.window.inputs();
@@ -195,6 +257,8 @@ bool MaxUnpool(const PoolParams& params, Buffers buffers) {
 }  // namespace
 
 WHITTLE_KERNEL(average_pool, WHITTLE_FLOATS, AveragePool<T>)
+WHITTLE_KERNEL(average_pool_pixels, WHITTLE_FLOAT32, PoolPixels<false>)
+WHITTLE_KERNEL(max_pool_pixels, WHITTLE_FLOAT32, PoolPixels<true>)
 WHITTLE_KERNEL(max_pool, WHITTLE_NUMBERS, MaxPool<T>)
 WHITTLE_KERNEL(max_pool_with_indices, WHITTLE_NUMBERS, MaxPoolWithIndices<T>)
 WHITTLE_KERNEL(max_unpool, WHITTLE_FLOATS, MaxUnpool<T>)

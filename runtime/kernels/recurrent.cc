@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/kernels/fast_math.h"
+#include "runtime/kernels/vectorised.h"
 
 namespace whittle::kernels {
 namespace {
@@ -13,20 +14,26 @@ template <typename T>
 using Cell = void (*)(int64_t hidden, const T* input, T* gates, const T* h,
                       T* c);
 
+template <typename T, bool kTanh>
+[[gnu::always_inline]] inline void Squash(T* __restrict gates,
+                                          const T* __restrict input,
+                                          int64_t count) {
+  WHITTLE_VECTOR_LOOP
+  for (int64_t i = 0; i < count; ++i) {
+    const T sum = gates[i] + input[i];
+    gates[i] = kTanh ? FastTanh(sum) : FastSigmoid(sum);
+  }
+}
+
 // gates = sigmoid(gates + input).
 template <typename T>
-[[gnu::noinline]] void SigmoidOfSum(T* __restrict gates,
-                                    const T* __restrict input, int64_t count) {
-  WHITTLE_VECTOR_LOOP
-  for (int64_t i = 0; i < count; ++i)
-    gates[i] = FastSigmoid(gates[i] + input[i]);
+void SigmoidOfSum(T* gates, const T* input, int64_t count) {
+  Vectorised<kIsHot<T>, Squash<T, false>>(gates, input, count);
 }
 
 template <typename T>
-[[gnu::noinline]] void TanhOfSum(T* __restrict gates, const T* __restrict input,
-                                 int64_t count) {
-  WHITTLE_VECTOR_LOOP
-  for (int64_t i = 0; i < count; ++i) gates[i] = FastTanh(gates[i] + input[i]);
+void TanhOfSum(T* gates, const T* input, int64_t count) {
+  Vectorised<kIsHot<T>, Squash<T, true>>(gates, input, count);
 }
 
 template <typename T>

@@ -9,8 +9,9 @@ namespace whittle::kernels {
 namespace {
 
 template <typename T>
-void SoftmaxRow(const T* __restrict in, T* __restrict out, int64_t length,
-                SoftmaxKind kind) {
+[[gnu::always_inline]] inline void SoftmaxRow(const T* __restrict in,
+                                              T* __restrict out, int64_t length,
+                                              SoftmaxKind kind) {
   T peak = FoldRow<MaxFold<T>>(in, length);
   const bool masked = kind == SoftmaxKind::kSafe && peak == -HUGE_VAL;
   if (masked) peak = 0;
@@ -33,8 +34,9 @@ template <typename T>
 void Softmax(const SoftmaxParams& params, Buffers buffers) {
   for (int64_t row = 0; row < params.rows; ++row) {
     const int64_t start = row * params.length;
-    SoftmaxRow(buffers.at<T>(1) + start, buffers.at<T>(0) + start,
-               params.length, params.kind);
+    Vectorised<kIsHot<T>, SoftmaxRow<T>>(buffers.at<T>(1) + start,
+                                         buffers.at<T>(0) + start,
+                                         params.length, params.kind);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
 #include "runtime/ops/support/windows.h"
 
 namespace whittle::ops {
@@ -82,7 +83,31 @@ struct Planes {
   Tensor* output;
 };
 
+// Pools a float32 image whose channels are last without moving them. Returns
+// whether the input is one.
+bool ReturnPixels(OperatorCall& call, KernelId<PoolParams> kernel, int rank,
+                  PoolParams params) {
+  constexpr MemoryFormat kLast = MemoryFormat::kChannelsLast;
+  // Sums are kept in float32, so a window must not be too large.
+  constexpr int64_t kMostPixels = 1 << 14;
+  Tensor* const input = call.tensor(0);
+  if (rank != 2 || input->dtype != DType::kFloat32 ||
+      !IsContiguousIn(kLast, input) || SuggestedFormat(input) != kLast ||
+      (params.adaptive ? params.window.inputs() : params.window.taps()) >
+          kMostPixels)
+    return false;
+  params.planes = input->sizes[0];
+  params.channels = input->sizes[1];
+  const Dims sizes = OutputSizes(input, rank, params.window);
+  Tensor* const output =
+      call.NewTensor(input->dtype, sizes, StridesIn(kLast, sizes));
+  call.Launch(kernel, input->dtype, params, {output}, {input});
+  call.Return(output);
+  return true;
+}
+
 void ReturnAverages(OperatorCall& call, int rank, const PoolParams& params) {
+  if (ReturnPixels(call, kernels::kAveragePoolPixels, rank, params)) return;
   const Planes planes(call, rank, params, false);
   call.Launch(kernels::kAveragePool, planes.dtype, params, {planes.output},
               {planes.input});
@@ -102,6 +127,7 @@ void ReturnMaximaAndIndices(OperatorCall& call, int rank,
 void MaxPool(OperatorCall& call, int rank) {
   const PoolParams params =
       SlidingParams(call, rank, call.arg(4), call.flag(5));
+  if (ReturnPixels(call, kernels::kMaxPoolPixels, rank, params)) return;
   const Planes planes(call, rank, params, true);
   Tensor* const line = call.Scratch(planes.dtype, params.window.axes[2].input);
   call.Launch(kernels::kMaxPool, planes.dtype, params, {planes.output, line},
@@ -180,7 +206,7 @@ constexpr Declaration kOperators[] = {
      "aten::max_pool1d" WHITTLE_MAX_POOL_ARGUMENTS(1) " -> Tensor"},
     {WHITTLE_FUNCTION(MaxPool2d),
      DTypeRule::kFirst,
-     {&kernels::kMaxPool},
+     {&kernels::kMaxPool, &kernels::kMaxPoolPixels},
      "aten::max_pool2d" WHITTLE_MAX_POOL_ARGUMENTS(2) " -> Tensor"},
     {WHITTLE_FUNCTION(MaxPool3d),
      DTypeRule::kFirst,
@@ -210,7 +236,7 @@ constexpr Declaration kOperators[] = {
      "aten::avg_pool1d" WHITTLE_AVG_POOL_ARGUMENTS(1) ") -> Tensor"},
     {WHITTLE_FUNCTION(AvgPool2d),
      DTypeRule::kFirst,
-     {&kernels::kAveragePool},
+     {&kernels::kAveragePool, &kernels::kAveragePoolPixels},
      "aten::avg_pool2d" WHITTLE_AVG_POOL_ARGUMENTS(
          2) ", int? divisor_override=None) -> Tensor [out]"},
     {WHITTLE_FUNCTION(AvgPool3d),
@@ -224,7 +250,7 @@ constexpr Declaration kOperators[] = {
      "aten::adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor"},
     {WHITTLE_FUNCTION(AdaptiveAvgPool2d),
      DTypeRule::kFirst,
-     {&kernels::kAveragePool},
+     {&kernels::kAveragePool, &kernels::kAveragePoolPixels},
      "aten::adaptive_avg_pool2d(Tensor self, int[2] output_size) -> Tensor;"
      "aten::_adaptive_avg_pool2d(Tensor self, int[2] output_size) -> Tensor"},
     {WHITTLE_FUNCTION(AdaptiveAvgPool3d),

@@ -34,8 +34,8 @@ bool FailWriting(const char* folder, core::Status& status) {
   return status.Fail("cannot write to {}: {}", folder, std::strerror(errno));
 }
 
-void WriteLeaves(const char* folder, const Value& value, int& count,
-                 core::Status& status) {
+void WriteEach(const char* folder, const Value& value, int& count,
+               core::Status& status) {
   if (value.is(core::Kind::kTensor) || value.is_number()) {
     std::FILE* const file =
         std::fopen(NumberedPath(folder, count++, kPartial).text(), "wb");
@@ -45,7 +45,7 @@ void WriteLeaves(const char* folder, const Value& value, int& count,
   } else if (!value.is(core::Kind::kObject)) {
     const int step = value.is(core::Kind::kDict) ? 2 : 1;
     for (int64_t i = step - 1; i < value.size() && status.ok(); i += step)
-      WriteLeaves(folder, value[i], count, status);
+      WriteEach(folder, value[i], count, status);
   }
 }
 
@@ -66,11 +66,16 @@ bool ReadInputs(const char* folder, core::Vector<Value>& inputs,
 bool WriteOutputs(const char* folder, const Value& result,
                   core::Status& status) {
   const Value dense = core::DenseCopy(result, status);
-  if (!status.ok()) return false;
+  return status.ok() && WriteLeaves(folder, &dense, 1, status);
+}
+
+bool WriteLeaves(const char* folder, const Value* values, int value_count,
+                 core::Status& status) {
   if (mkdir(folder, 0777) != 0 && errno != EEXIST)
     return FailWriting(folder, status);
   int count = 0;
-  WriteLeaves(folder, dense, count, status);
+  for (int i = 0; i < value_count && status.ok(); ++i)
+    WriteEach(folder, values[i], count, status);
   int renamed = 0;
   while (status.ok() && renamed < count) {
     if (std::rename(NumberedPath(folder, renamed, kPartial).text(),

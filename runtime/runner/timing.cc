@@ -1,9 +1,9 @@
 #include "runtime/runner/timing.h"
 
+#include <cinttypes>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
-
-#include "runtime/interpreter/interpreter.h"
 
 namespace whittle::runner {
 namespace {
@@ -24,18 +24,18 @@ int Compare(const void* left, const void* right) {
 
 }  // namespace
 
-int64_t MedianNanoseconds(const core::Program& program, const char* method,
-                          const core::Value* inputs, int count,
-                          int64_t iterations, core::Status& status) {
+void PrintMedianTime(void (*run)(const void* argument), const void* argument,
+                     int64_t iterations, core::Status& status) {
+  if (iterations == 0) return;
   core::Vector<int64_t> times;
-  for (int64_t run = -kWarmUpRuns; run < iterations && status.ok(); ++run) {
+  for (int64_t i = -kWarmUpRuns; i < iterations && status.ok(); ++i) {
     const int64_t start = Now();
-    interpreter::CallMethod(program, method, inputs, count, nullptr, status);
-    if (run >= 0 && !times.Append(Now() - start)) status.OutOfMemory();
+    run(argument);
+    if (i >= 0 && !times.Append(Now() - start)) status.OutOfMemory();
   }
-  if (times.empty()) return 0;
+  if (!status.ok()) return;
   std::qsort(times.begin(), times.size(), sizeof(int64_t), Compare);
-  return times[times.size() / 2];
+  std::fprintf(stdout, "median_ns %" PRId64 "\n", times[times.size() / 2]);
 }
 
 }  // namespace whittle::runner

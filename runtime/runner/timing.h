@@ -3,15 +3,20 @@
 
 #include <cstdint>
 
-#include "runtime/core/program.h"
 #include "runtime/core/status.h"
 
 namespace whittle::runner {
 
-// The median time of `iterations` calls, in nanoseconds, after a warm-up.
-int64_t MedianNanoseconds(const core::Program& program, const char* method,
-                          const core::Value* inputs, int count,
-                          int64_t iterations, core::Status& status);
+// Prints "median_ns N" for `iterations` calls of run(argument), after a
+// warm-up. It stops, and prints nothing, if a call fails `status`.
+void PrintMedianTime(void (*run)(const void* argument), const void* argument,
+                     int64_t iterations, core::Status& status);
+
+template <typename Run>
+void PrintMedianTime(const Run& run, int64_t iterations, core::Status& status) {
+  PrintMedianTime([](const void* self) { (*static_cast<const Run*>(self))(); },
+                  &run, iterations, status);
+}
 
 }  // namespace whittle::runner
 

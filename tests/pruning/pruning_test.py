@@ -49,7 +49,8 @@ def test_a_miss_names_operator_and_dtype():
 
 def test_a_model_that_was_not_selected_fails_to_load_with_the_whole_list():
     message = run_runner(runner("one_dtype"), "app/simple.ptl", [MATRIX], code=1)
-    assert "lacks aten::sub.Tensor, aten::add.Tensor, aten::mul.Scalar;" in message
+    lacked = message.partition("lacks ")[2].partition(";")[0].split(", ")
+    assert sorted(lacked) == ["aten::add.Tensor", "aten::mul.Scalar", "aten::sub.Tensor"]
 
 
 def test_a_list_of_root_operators_is_enough():

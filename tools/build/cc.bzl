@@ -25,15 +25,16 @@ GC_SECTIONS = select({
     "//conditions:default": ["-Wl,--gc-sections"],
 })
 
-def device_library(name, hot = False, **kwargs):
+def device_library(name, hot = False, copts = [], **kwargs):
     """A library that ships on devices: small in every compilation mode, and free of libstdc++.
 
     Args:
       name: The target's name.
       hot: Optimise for speed, not for size.
+      copts: More compiler flags.
       **kwargs: As for cc_library.
     """
-    cc_library(name = name, copts = _DEVICE_COPTS + (["-O2", "-ftree-vectorize"] if hot else _SMALL), linkstatic = True, **kwargs)
+    cc_library(name = name, copts = _DEVICE_COPTS + copts + (["-O2", "-ftree-vectorize"] if hot else _SMALL), linkstatic = True, **kwargs)
 
 def device_binary(name, **kwargs):
     """A program of device libraries, linked as an app would link them."""

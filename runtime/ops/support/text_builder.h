@@ -11,7 +11,10 @@ namespace whittle::ops {
 // Puts a string together. Running out of memory fails the call.
 class TextBuilder {
  public:
-  explicit TextBuilder(OperatorCall& call) : call_(call) {}
+  explicit TextBuilder(OperatorCall& call) : call_(call) {
+    if (text_.Extend(0, call.status().pool()) == nullptr)
+      call.status().OutOfMemory();
+  }
 
   void Put(const char* data, int64_t size);
   void Put(const char* text);

@@ -1,4 +1,3 @@
-
 import torch
 
 from tests.operators.harness import case, refused

@@ -1,0 +1,44 @@
+// `whittle bench`.
+
+#include <iostream>
+#include <memory>
+
+#include "cli/commands.h"
+#include "host/model/input_flags.h"
+#include "profiler/bench.h"
+
+namespace whittle::cli {
+
+void AddBenchCommand(CLI::App& app, Action& action) {
+  const auto request = std::make_shared<profiler::BenchRequest>();
+  CLI::App* const command = app.add_subcommand(
+      "bench", "Time a .ptl model, and say where the time goes.");
+  command->add_option("model,--model", request->model, "A .ptl file")
+      ->required();
+  command->add_option("--method", request->method, "(default: forward)");
+  host::AddInputFlags(*command, request->inputs);
+  command
+      ->add_option("--iters", request->iterations, "Timed runs (default: 20)")
+      ->check(CLI::Range(1, 100'000'000));
+  command
+      ->add_option("--warmup_iters", request->warm_ups,
+                   "Runs before those (default: 3)")
+      ->check(CLI::NonNegativeNumber);
+  command->add_option("--threads", request->threads, "(default: 1)")
+      ->check(CLI::Range(1, 256));
+  command->add_flag("--plan_memory", request->plan_memory,
+                    "On by default; --plan_memory=false shows what it buys");
+  command->add_flag(
+      "--profile", request->profile,
+      "Print the time of each operator type, and the memory plan");
+  command->add_option("--trace", request->trace,
+                      "Write the last profiled run to this file, for Perfetto");
+  command->add_flag(
+      "--compare_results", request->compare_results,
+      "Check that planned and unplanned runs give the same bytes");
+  command->callback([request, &action] {
+    action = [request] { return profiler::Bench(*request, std::cout); };
+  });
+}
+
+}  // namespace whittle::cli

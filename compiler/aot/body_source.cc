@@ -1,0 +1,161 @@
+#include "compiler/aot/body_source.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "catalog/table_source.h"
+#include "compiler/aot/loop_source.h"
+#include "compiler/aot/spelling.h"
+
+namespace whittle::aot {
+namespace {
+
+using Place = Buffer::Place;
+
+// Parameters are mostly sizes, so they read best as 64-bit words.
+std::string Words(std::string bytes) {
+  bytes.resize(std::max<size_t>((bytes.size() + 7) / 8, 1) * 8);
+  std::vector<std::string> words;
+  for (size_t at = 0; at < bytes.size(); at += 8) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + at, 8);
+    words.push_back(absl::StrCat(at % 96 == 0 ? "\n    " : " ",
+                                 word <= UINT32_MAX
+                                     ? absl::StrCat(word)
+                                     : absl::StrFormat("%#x", word)));
+  }
+  return absl::StrJoin(words, ",");
+}
+
+class BodyWriter {
+ public:
+  BodyWriter(const Launches& model, const Layout& layout)
+      : model_(model), layout_(layout) {}
+
+  BodySource Write(const std::vector<Step>& steps) {
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const Step& step = steps[i];
+      for (const int buffer : layout_.first_used[i]) Initialize(buffer);
+      std::vector<std::string> names;
+      std::string complaint;
+      for (const Launch& launch : step.launches) {
+        names.push_back(launch.operator_name);
+        if (!launch.complaint.empty()) {
+          absl::StrAppend(&complaint, complaint.empty() ? "" : ", or ",
+                          launch.operator_name, ": ", launch.complaint);
+        }
+      }
+      names.erase(std::ranges::unique(names).begin(), names.end());
+      const std::optional<View>& result = step.launches.back().outputs[0];
+      absl::StrAppend(
+          &body_.statements, "  // ", absl::StrJoin(names, ", "),
+          result ? " -> " + ShapeText(result->sizes) : "", "\n  if (!",
+          step.is_loop ? LoopCall(step) : KernelCall(step.launches[0]),
+          ")\n    return ",
+          StringLiteral(complaint.empty() ? "invalid values" : complaint),
+          ";\n");
+    }
+    return body_;
+  }
+
+ private:
+  std::string Address(int index, int64_t offset) const {
+    const Buffer& buffer = model_.buffers[index];
+    if (buffer.place == Place::kWeights || buffer.place == Place::kArena) {
+      return absl::StrCat(buffer.place == Place::kArena ? "arena" : "weights",
+                          " + ", buffer.offset + offset);
+    }
+    const bool is_input = buffer.place == Place::kInput;
+    const std::string name =
+        is_input ? InputName(buffer.input) : OutputName(buffer.output);
+    return offset == 0
+               ? name
+               : absl::StrCat("reinterpret_cast<", is_input ? "const " : "",
+                              "char*>(", name, ") + ", offset);
+  }
+
+  // Launches go on to change what starts as an input or as given numbers.
+  void Initialize(int index) {
+    const Buffer& buffer = model_.buffers[index];
+    std::string source;
+    if (buffer.input >= 0 && buffer.place != Place::kInput)
+      source = InputName(buffer.input);
+    if (layout_.initial_offsets.contains(index))
+      source = absl::StrCat("weights + ", layout_.initial_offsets.at(index));
+    if (source.empty() || buffer.size == 0) return;
+    absl::StrAppend(&body_.statements, "  std::memcpy(", Address(index, 0),
+                    ", ", source, ", ", buffer.size, ");\n");
+  }
+
+  // Equal definitions share a name.
+  std::string Define(std::string_view before, std::string_view stem,
+                     const std::string& after) {
+    const auto [entry, is_new] =
+        names_.emplace(after, absl::StrCat(stem, names_.size()));
+    if (is_new)
+      absl::StrAppend(&body_.definitions, before, entry->second, after, "\n");
+    return entry->second;
+  }
+
+  std::string KernelCall(const Launch& launch) {
+    const std::string symbol =
+        catalog::KernelSymbol(*launch.kernel, launch.dtype);
+    if (declared_.insert(symbol).second) {
+      absl::StrAppend(&body_.kernel_declarations, "bool ", symbol,
+                      "(const void* params, void* const* buffers);\n");
+    }
+    std::vector<std::string> buffers;
+    for (const auto* views : {&launch.outputs, &launch.inputs}) {
+      for (const std::optional<View>& view : *views)
+        buffers.push_back(view ? Address(view->buffer, view->offset)
+                               : "nullptr");
+    }
+    while (buffers.back() == "nullptr") buffers.pop_back();
+    return absl::StrCat(
+        "Launch(", symbol, ", ",
+        Define("constexpr uint64_t ", "kParams",
+               absl::StrCat("[] = {", Words(launch.params), "};\n")),
+        ",\n              {", absl::StrJoin(buffers, ", "), "})");
+  }
+
+  std::string LoopCall(const Step& step) {
+    const LoopSource loop = WriteLoop(step);
+    std::vector<std::string> arguments;
+    for (const View& view : loop.arguments) {
+      const Place place = model_.buffers[view.buffer].place;
+      arguments.push_back(absl::StrCat(
+          "reinterpret_cast<",
+          place == Place::kInput || place == Place::kWeights ? "const " : "",
+          ElementType(view.dtype), "*>(", Address(view.buffer, view.offset),
+          ")"));
+    }
+    return absl::StrCat(
+        "Vectorised<", loop.is_hot ? "true" : "false", ", ",
+        Define("[[gnu::always_inline, gnu::flatten]] inline bool ", "Loop",
+               loop.text),
+        ">(\n          ", absl::StrJoin(arguments, ",\n          "), ")");
+  }
+
+  const Launches& model_;
+  const Layout& layout_;
+  BodySource body_;
+  std::map<std::string, std::string> names_;
+  std::set<std::string> declared_;
+};
+
+}  // namespace
+
+BodySource WriteBody(const Launches& model, const std::vector<Step>& steps,
+                     const Layout& layout) {
+  return BodyWriter(model, layout).Write(steps);
+}
+
+std::string InputName(int index) { return absl::StrCat("input", index); }
+std::string OutputName(int index) { return absl::StrCat("output", index); }
+
+}  // namespace whittle::aot

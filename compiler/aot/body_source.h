@@ -1,0 +1,28 @@
+#ifndef WHITTLE_COMPILER_AOT_BODY_SOURCE_H_
+#define WHITTLE_COMPILER_AOT_BODY_SOURCE_H_
+
+#include <string>
+#include <vector>
+
+#include "compiler/aot/layout.h"
+
+namespace whittle::aot {
+
+// The code that runs the steps. The statements refer to the variables `arena`
+// and `weights` and to the function's parameters, and return an error's text.
+struct BodySource {
+  std::string kernel_declarations;
+  std::string definitions;  // Of parameters and loops.
+  std::string statements;
+};
+
+BodySource WriteBody(const Launches& model, const std::vector<Step>& steps,
+                     const Layout& layout);
+
+// Their names in the function's signature.
+std::string InputName(int index);
+std::string OutputName(int index);
+
+}  // namespace whittle::aot
+
+#endif  // WHITTLE_COMPILER_AOT_BODY_SOURCE_H_

@@ -1,0 +1,101 @@
+// The program behind aot_model's :NAME_test. Compares the compiled model with
+// the interpreter's run of the original file.
+
+#include <algorithm>
+#include <iostream>
+#include <span>
+#include <string>
+
+#include "absl/strings/str_format.h"
+#include "compiler/graph/constants.h"
+#include "compiler/source_model.h"
+#include "compiler/verify.h"
+#include "host/process.h"
+#include "host/status_macros.h"
+#include "host/temporary_folder.h"
+#include "runtime/runner/folders.h"
+
+namespace whittle::aot {
+namespace {
+
+using core::Value;
+
+struct Job {
+  std::string runner;
+  std::string model;
+  std::string method;
+  host::InputFlags inputs;
+};
+
+// Only the rule writes these flags.
+Job ParseJob(std::span<char*> args) {
+  Job job;
+  for (std::string_view arg : args) {
+    const std::string_view flag = arg.substr(0, arg.find('='));
+    const std::string value(arg.substr(arg.find('=') + 1));
+    if (flag == "--runner") job.runner = value;
+    if (flag == "--model") job.model = value;
+    if (flag == "--method_name") job.method = value;
+    if (flag == "--bundle") job.inputs.bundle = value;
+    job.inputs.Take(flag, value);
+  }
+  return job;
+}
+
+Value ReadFolder(const std::string& folder, core::Status& status) {
+  core::Vector<Value> tensors;
+  runner::ReadInputs(folder.c_str(), tensors, status);
+  return graph::SequenceOf(core::Kind::kTuple,
+                           {tensors.begin(), tensors.end()});
+}
+
+absl::Status CompareOn(const Job& job, const host::Model& model,
+                       const std::vector<Value>& inputs, bool may_fail) {
+  const absl::StatusOr<Value> expected =
+      model.Reload().Call(job.method, host::DeepCopy(inputs));
+  if (!expected.ok()) return may_fail ? absl::OkStatus() : expected.status();
+  const host::TemporaryFolder folder;
+  const std::string in = folder.path() / "in";
+  const std::string want = folder.path() / "want";
+  const std::string got = folder.path() / "got";
+  core::Status status;
+  runner::WriteOutputs(in.c_str(),
+                       graph::SequenceOf(core::Kind::kTuple, inputs), status);
+  runner::WriteOutputs(want.c_str(), *expected, status);
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_RETURN_IF_ERROR(
+      host::RunProgram({job.runner, "--inputs=" + in, "--outputs=" + got}));
+  const compiler::Verification difference =
+      compiler::Difference(ReadFolder(got, status), ReadFolder(want, status));
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  const std::string summary = absl::StrFormat(
+      "the compiled model differs from the interpreter by %.2g, and the "
+      "tolerance is %g",
+      difference.error, compiler::kDefaultTolerance);
+  if (difference.error > compiler::kDefaultTolerance)
+    return absl::InternalError(summary + " (" + difference.where + ")");
+  std::cout << summary << "\n";
+  return absl::OkStatus();
+}
+
+absl::Status Check(const Job& job) {
+  WHITTLE_ASSIGN_OR_RETURN(const compiler::SourceModel source,
+                           compiler::LoadSourceModel(job.model, job.inputs));
+  // The compiler took the same one.
+  const std::vector<Value>& given =
+      std::ranges::find(source.examples, job.method, &host::Example::method)
+          ->inputs;
+  WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original, given, false));
+  return CompareOn(job, source.original, compiler::WithFloatsRedrawn(given),
+                   true);
+}
+
+}  // namespace
+}  // namespace whittle::aot
+
+int main(int argc, char** argv) {
+  const absl::Status status =
+      whittle::aot::Check(whittle::aot::ParseJob({argv + 1, argv + argc}));
+  if (!status.ok()) std::cerr << status.message() << "\n";
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,42 @@
+// The flags that `whittle compile` and aot_model_compiler share.
+
+#ifndef WHITTLE_COMPILER_AOT_COMPILE_FLAGS_H_
+#define WHITTLE_COMPILER_AOT_COMPILE_FLAGS_H_
+
+#include "CLI/CLI.hpp"
+#include "compiler/aot/compile.h"
+#include "host/model/input_flags.h"
+
+namespace whittle::aot {
+
+inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
+  app.add_option("model,--model", request.model, "A .ptl or .pt2 file")
+      ->required();
+  app.add_option("--model_name", request.name,
+                 "For the id and the names in C (default: the file's name)");
+  app.add_option("--model_version", request.version,
+                 "For the id (default: v1)");
+  app.add_option("--method_name", request.method, "(default: forward)");
+  host::AddInputFlags(app, request.inputs);
+  const auto add_output = [&](const char* flag,
+                              std::optional<std::string>& path,
+                              const char* help) {
+    app.add_option_function<std::string>(
+           flag, [&path](const std::string& given) { path = given; }, help)
+        ->expected(0, 1)
+        ->group("Outputs (an empty path leaves one out)");
+  };
+  add_output("--output_source", request.source,
+             "C++, with its header beside it (default: MODEL.compiled.cc)");
+  add_output("--output_model", request.model_file,
+             "The id, specs and weights (default: MODEL.compiled.bin)");
+  add_output("--output_llvm", request.llvm,
+             "LLVM assembly (default: MODEL.compiled.ll)");
+  app.add_flag("--embed_weights", request.embed_weights,
+               "Link the weights in, from SOURCE.bin");
+  app.add_option("--clang", request.clang, "The clang for --output_llvm");
+}
+
+}  // namespace whittle::aot
+
+#endif  // WHITTLE_COMPILER_AOT_COMPILE_FLAGS_H_

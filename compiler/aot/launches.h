@@ -1,0 +1,83 @@
+// A model at fixed shapes, as the kernel launches that it makes. Everything
+// else that it does, such as arithmetic on shapes, views and branches, has left
+// only offsets, strides and parameters behind.
+
+#ifndef WHITTLE_COMPILER_AOT_LAUNCHES_H_
+#define WHITTLE_COMPILER_AOT_LAUNCHES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/core/dims.h"
+#include "runtime/core/dtype.h"
+#include "runtime/kernels/kernel.h"
+
+namespace whittle::aot {
+
+// The bytes that a tensor and its views share.
+struct Buffer {
+  enum class Place { kUnused, kInput, kOutput, kWeights, kArena };
+
+  int64_t size = 0;
+  bool depends_on_inputs = false;
+  int input = -1;  // The input that it starts as.
+  int output = -1;
+  // What it holds before its first launch, if it is a weight or was filled from
+  // numbers, and what it held at the end of the recorded run.
+  std::optional<std::string> initial;
+  std::string_view final;
+
+  Place place = Place::kUnused;
+  int64_t offset = 0;  // In the weights or the arena.
+};
+
+struct View {
+  int buffer;
+  DType dtype;
+  int64_t offset;  // In bytes.
+  core::Dims sizes;
+  core::Dims strides;
+
+  bool operator==(const View&) const = default;
+};
+
+struct Launch {
+  std::string operator_name;
+  const kernels::KernelInfo* kernel;
+  DType dtype;
+  std::string params;
+  std::string complaint;
+  // The kernel may leave part of an output as it was, or read it.
+  std::vector<std::optional<View>> outputs;
+  std::vector<std::optional<View>> inputs;
+};
+
+struct TensorSpec {
+  std::string name;
+  DType dtype;
+  core::Dims sizes;
+
+  int64_t bytes() const { return sizes.Product() * ElementSize(dtype); }
+};
+
+struct Launches {
+  std::vector<Buffer> buffers;
+  std::vector<Launch> launches;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+};
+
+template <typename Visit>
+void ForEachView(const Launch& launch, Visit visit) {
+  for (const auto* views : {&launch.outputs, &launch.inputs}) {
+    for (const std::optional<View>& view : *views) {
+      if (view) visit(*view, /*is_output=*/views == &launch.outputs);
+    }
+  }
+}
+
+}  // namespace whittle::aot
+
+#endif  // WHITTLE_COMPILER_AOT_LAUNCHES_H_

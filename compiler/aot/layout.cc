@@ -1,0 +1,66 @@
+#include "compiler/aot/layout.h"
+
+#include <string_view>
+#include <unordered_map>
+
+#include "runtime/interpreter/memory_planner.h"
+
+namespace whittle::aot {
+namespace {
+
+using Place = Buffer::Place;
+using Interval = interpreter::MemoryPlanner::Buffer;
+
+int64_t Aligned(int64_t size) {
+  return (size + core::kAlignment - 1) & -core::kAlignment;
+}
+
+}  // namespace
+
+Layout LayOut(Launches& model, const std::vector<Step>& steps) {
+  Layout layout = {.first_used = std::vector<std::vector<int>>(steps.size())};
+  std::unordered_map<std::string_view, int64_t> stored;
+  const auto store = [&](std::string_view bytes) {
+    const auto [entry, is_new] = stored.emplace(bytes, layout.weights.size());
+    if (is_new) {
+      layout.weights += bytes;
+      layout.weights.resize(Aligned(std::ssize(layout.weights)));
+    }
+    return entry->second;
+  };
+
+  // Weights go in the order of their use, which suits the prefetchers.
+  std::map<int, Interval> lives;
+  for (int time = 0; time < std::ssize(steps); ++time) {
+    for (const Launch& launch : steps[time].launches) {
+      ForEachView(launch, [&](const View& view, bool) {
+        if (steps[time].scalars.contains(view.buffer)) return;
+        Buffer& buffer = model.buffers[view.buffer];
+        const auto [life, is_new] = lives.emplace(
+            view.buffer, Interval{.size = Aligned(buffer.size), .birth = time});
+        life->second.death = time + 1;
+        if (!is_new) return;
+        layout.first_used[time].push_back(view.buffer);
+        if (buffer.place == Place::kWeights) {
+          buffer.offset = store(buffer.final);
+        } else if (buffer.initial) {
+          layout.initial_offsets[view.buffer] = store(*buffer.initial);
+        }
+      });
+    }
+  }
+
+  std::erase_if(lives, [&](const auto& life) {
+    return model.buffers[life.first].place != Place::kArena;
+  });
+  std::vector<Interval> intervals;
+  intervals.reserve(lives.size());
+  for (const auto& [index, life] : lives) intervals.push_back(life);
+  layout.arena_bytes = interpreter::MemoryPlanner::Pack(
+      intervals.data(), intervals.data() + intervals.size());
+  for (size_t i = 0; const auto& [index, life] : lives)
+    model.buffers[index].offset = intervals[i++].offset;
+  return layout;
+}
+
+}  // namespace whittle::aot

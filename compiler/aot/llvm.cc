@@ -1,0 +1,53 @@
+#include "compiler/aot/llvm.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "host/files.h"
+#include "host/process.h"
+#include "host/sources/sources.h"
+#include "host/status_macros.h"
+#include "host/temporary_folder.h"
+
+namespace whittle::aot {
+
+absl::StatusOr<std::string> LlvmAssembly(const CompiledModel& model,
+                                         std::string clang) {
+  if (clang.empty()) {
+    const char* const cc = std::getenv("CC");
+    clang = cc != nullptr &&
+                    std::filesystem::path(cc).filename().string().starts_with(
+                        "clang")
+                ? cc
+                : "clang";
+  }
+  const host::TemporaryFolder folder;
+  const std::string root = folder.path().string() + "/";
+  std::map<std::string, std::string> files = {
+      {root + "model.cc", SourceFile(model, /*embedded=*/false)},
+      {root + model.header_name, HeaderFile(model, /*embedded=*/false)}};
+  for (const auto& [path, text] : host::RuntimeSources()) {
+    if (!path.starts_with("runtime/kernels/") &&
+        !path.starts_with("runtime/aot/"))
+      continue;
+    std::filesystem::create_directories((folder.path() / path).parent_path());
+    files[folder.path() / path] = text;
+  }
+  WHITTLE_RETURN_IF_ERROR(host::WriteFiles(files));
+  const absl::Status status = host::RunProgram(
+      {clang, "-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti",
+       "-fno-math-errno", "-fwrapv", "-fPIC", "-S", "-emit-llvm", "-I", root,
+       root + "model.cc", "-o", root + "model.ll"});
+  if (!status.ok()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "LLVM assembly needs clang, and ", status.message(),
+        "; name one with --clang, or leave it out with --output_llvm ''"));
+  }
+  WHITTLE_ASSIGN_OR_RETURN(const std::string text,
+                           host::ReadFile(root + "model.ll"));
+  return absl::StrReplaceAll(text, {{root, ""}});
+}
+
+}  // namespace whittle::aot

@@ -1,0 +1,265 @@
+#include "compiler/aot/record.h"
+
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "catalog/catalog.h"
+#include "compiler/graph/constants.h"
+#include "host/status_macros.h"
+#include "runtime/core/dense_copy.h"
+#include "runtime/core/operator_call.h"
+#include "runtime/interpreter/interpreter.h"
+
+namespace whittle::aot {
+namespace {
+
+using core::Kind;
+using core::Value;
+
+// Beyond this, the C++ compiler takes minutes.
+constexpr size_t kMostLaunches = 20000;
+
+absl::Status Refusal(std::string_view cause) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      cause, ", so it cannot be compiled ahead of time; use pruned_runtime"));
+}
+
+void ForEachOwnValue(const core::Program& program,
+                     const std::function<void(const Value&)>& visit) {
+  std::vector<Value> roots = {program.module};
+  for (const core::Function& function : program.functions)
+    roots.push_back(function.constants);
+  graph::ForEachValue(graph::SequenceOf(Kind::kTuple, roots),
+                      [&](const Value& value) {
+                        visit(value);
+                        return true;
+                      });
+}
+
+// All that the model holds, apart from tensors' elements.
+std::string DescribeState(const core::Program& program) {
+  std::string text;
+  const auto add = [&](const Value& value) {
+    absl::StrAppend(&text, static_cast<int>(value.kind()), ":", value.integer(),
+                    ":", value.real(), ":",
+                    reinterpret_cast<uintptr_t>(value.cell()), ",");
+  };
+  ForEachOwnValue(program, [&](const Value& value) {
+    for (int64_t i = 0; i < value.size(); ++i) add(value[i]);
+    if (const core::Tensor* tensor = value.tensor()) {
+      add(tensor->storage);
+      absl::StrAppend(&text, tensor->offset, absl::StrJoin(tensor->sizes, " "),
+                      absl::StrJoin(tensor->strides, " "));
+    }
+  });
+  return text;
+}
+
+// Depth first, as the runner numbers them.
+void Flatten(const Value& value, std::vector<Value>& leaves) {
+  if (value.sequence() == nullptr) {
+    if (!value.is_none()) leaves.push_back(value);
+    return;
+  }
+  const int step = value.is(Kind::kDict) ? 2 : 1;
+  for (int64_t i = step - 1; i < value.size() && !value.is(Kind::kObject);
+       i += step)
+    Flatten(value[i], leaves);
+}
+
+class Recorder final : public core::Observer {
+ public:
+  explicit Recorder(const core::Program& program) : program_(program) {
+    // Bytes that no launch writes must not differ from build to build.
+    resources_.place = [](core::Resources&, core::Storage& storage) {
+      if (!core::AllocateData(storage, nullptr)) return false;
+      std::memset(storage.data, 0, storage.size);
+      return true;
+    };
+    status_.resources = &resources_;
+    ForEachOwnValue(program, [this](const Value& value) {
+      if (value.tensor() != nullptr)
+        origins_[value.tensor()->storage] = Origin::kModel;
+    });
+  }
+
+  absl::StatusOr<Recording> Run(const host::Example& example) {
+    std::vector<Value> inputs = host::DeepCopy(example.inputs);
+    for (Value& input : inputs) input = core::DenseCopy(input, status_);
+    WHITTLE_RETURN_IF_ERROR(AddInputs(example.method, inputs));
+    const std::string state = DescribeState(program_);
+    const Value result =
+        interpreter::CallMethod(program_, example.method.c_str(), inputs.data(),
+                                static_cast<int>(inputs.size()), this, status_);
+    if (DescribeState(program_) != state)
+      Refuse("the model changes its attributes");
+    std::vector<Value> leaves;
+    if (status_.ok()) Flatten(result, leaves);
+    for (const Value& leaf : leaves) AddOutput(leaf);
+    WHITTLE_RETURN_IF_ERROR(refusal_);
+    WHITTLE_RETURN_IF_ERROR(host::ToStatus(status_));
+    for (size_t i = 0; i < buffers().size(); ++i) {
+      const core::Storage& storage = *result_.storages[i].storage();
+      buffers()[i].final = {storage.data, static_cast<size_t>(storage.size)};
+    }
+    return std::move(result_);
+  }
+
+  void OnOperator(const core::OperatorEntry& entry, const Value*,
+                  int) override {
+    operator_name_ = entry.name;
+  }
+
+  void OnRead(const core::Tensor& tensor) override {
+    if (buffers()[BufferOf(tensor)].depends_on_inputs) {
+      Refuse(
+          absl::StrCat("a branch or a shape depends on the inputs' values, "
+                       "through ",
+                       operator_name_));
+    }
+  }
+
+  void OnWrite(const core::Tensor& tensor) override {
+    if (indices_.contains(tensor.storage) || origins_.contains(tensor.storage))
+      return Refuse(operator_name_ + " writes numbers into a tensor");
+    origins_[tensor.storage] = Origin::kNumbers;
+    kept_.emplace_back(tensor.storage);
+  }
+
+  void OnKernel(const core::KernelLaunch& call) override {
+    if (result_.launches.launches.size() >= kMostLaunches)
+      return Refuse(absl::StrCat("it takes over ", kMostLaunches, " steps"));
+    if (catalog::FindOperator(operator_name_)
+            ->declaration->traits.has_side_effects)
+      Refuse(operator_name_ + " is random or has a side effect");
+    Launch launch = {
+        operator_name_, catalog::FindKernel(call.id), call.dtype,
+        std::string(static_cast<const char*>(call.params), call.params_size),
+        call.complaint != nullptr ? call.complaint : ""};
+    for (const core::Tensor* output : call.outputs) {
+      launch.outputs.push_back(ViewOf(output));
+      if (output != nullptr && origins_[output->storage] == Origin::kModel)
+        Refuse(operator_name_ + " writes to the model's state");
+    }
+    for (const core::Tensor* input : call.inputs)
+      launch.inputs.push_back(ViewOf(input));
+    bool depends = false;
+    ForEachView(launch, [&](const View& view, bool) {
+      depends |= buffers()[view.buffer].depends_on_inputs;
+    });
+    ForEachView(launch, [&](const View& view, bool is_output) {
+      buffers()[view.buffer].depends_on_inputs |= depends && is_output;
+    });
+    result_.launches.launches.push_back(std::move(launch));
+  }
+
+ private:
+  enum class Origin { kLaunch, kModel, kNumbers };
+
+  std::vector<Buffer>& buffers() { return result_.launches.buffers; }
+
+  void Refuse(std::string_view cause) { refusal_.Update(Refusal(cause)); }
+
+  int BufferOf(const core::Tensor& tensor) {
+    core::Storage* const storage = tensor.storage;
+    const auto [entry, is_new] = indices_.emplace(storage, buffers().size());
+    if (is_new) {
+      Buffer& buffer = buffers().emplace_back(Buffer{.size = storage->size});
+      if (origins_[storage] == Origin::kNumbers)
+        buffer.initial.emplace(storage->data, storage->size);
+      result_.storages.emplace_back(storage);
+    }
+    return entry->second;
+  }
+
+  std::optional<View> ViewOf(const core::Tensor* tensor) {
+    if (tensor == nullptr) return std::nullopt;
+    return View{BufferOf(*tensor), tensor->dtype,
+                tensor->data() - tensor->storage->data, tensor->sizes,
+                tensor->strides};
+  }
+
+  absl::Status AddInputs(const std::string& method_name,
+                         const std::vector<Value>& inputs) {
+    const core::Function* const method =
+        core::FindMethod(program_, program_.module, method_name.c_str());
+    for (int i = 0; i < std::ssize(inputs); ++i) {
+      const std::string name =
+          method != nullptr && i + 1 < method->parameters.size()
+              ? method->parameters[i + 1].name.text()
+              : "";
+      std::vector<Value> leaves;
+      Flatten(inputs[i], leaves);
+      for (const Value& leaf : leaves) {
+        const core::Tensor* const tensor = leaf.tensor();
+        if (tensor == nullptr) {
+          return Refusal(absl::StrCat("input ", i, " (", name, ") holds a ",
+                                      core::KindName(leaf.kind()),
+                                      " and not a tensor"));
+        }
+        Buffer& buffer = buffers()[BufferOf(*tensor)];
+        buffer.depends_on_inputs = true;
+        buffer.input = static_cast<int>(result_.launches.inputs.size());
+        result_.launches.inputs.push_back({name, tensor->dtype, tensor->sizes});
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Value Apply(const char* name, std::vector<Value> arguments) {
+    const core::OperatorUse use = {graph::StringOf(name),
+                                   core::FindOperator(*program_.runtime, name)};
+    core::OperatorCall::Run(*program_.runtime, use, arguments.data(),
+                            static_cast<int>(arguments.size()), this, status_);
+    return arguments[0];
+  }
+
+  // Whether the launches can write it straight to the caller's memory.
+  bool FillsOwnBuffer(const core::Tensor& tensor) {
+    const Buffer& buffer = buffers()[BufferOf(tensor)];
+    return buffer.depends_on_inputs && buffer.input < 0 && buffer.output < 0 &&
+           core::IsContiguous(&tensor) &&
+           tensor.numel() * ElementSize(tensor.dtype) == buffer.size;
+  }
+
+  void AddOutput(Value leaf) {
+    if (leaf.is_number()) {
+      const DType dtype = leaf.is(Kind::kDouble) ? DType::kFloat64
+                          : leaf.is(Kind::kInt)  ? DType::kInt64
+                                                 : DType::kBool;
+      leaf = Apply("aten::scalar_tensor",
+                   {leaf, static_cast<int>(dtype), {}, {}, {}});
+    }
+    if (leaf.tensor() != nullptr && !FillsOwnBuffer(*leaf.tensor()))
+      leaf = Apply("aten::clone", {leaf, 0});
+    const core::Tensor* const tensor = leaf.tensor();
+    if (tensor == nullptr) return;
+    std::vector<TensorSpec>& outputs = result_.launches.outputs;
+    buffers()[BufferOf(*tensor)].output = static_cast<int>(outputs.size());
+    outputs.push_back({"", tensor->dtype, tensor->sizes});
+  }
+
+  const core::Program& program_;
+  core::Resources resources_;
+  core::Status status_;
+  absl::Status refusal_;
+  Recording result_;
+  std::string operator_name_;
+  std::map<const core::Storage*, int> indices_;
+  std::map<const core::Storage*, Origin> origins_;
+  std::vector<Value> kept_;  // So that no new storage gets a known address.
+};
+
+}  // namespace
+
+absl::StatusOr<Recording> Record(const host::Model& model,
+                                 const host::Example& example) {
+  host::Model fresh = model.Reload();
+  WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());
+  return Recorder(fresh.program()).Run(example);
+}
+
+}  // namespace whittle::aot

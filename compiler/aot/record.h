@@ -1,0 +1,26 @@
+#ifndef WHITTLE_COMPILER_AOT_RECORD_H_
+#define WHITTLE_COMPILER_AOT_RECORD_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "compiler/aot/launches.h"
+#include "host/model/examples.h"
+
+namespace whittle::aot {
+
+struct Recording {
+  Launches launches;
+  std::vector<core::Value> storages;  // They hold the buffers' final bytes.
+};
+
+// Runs the example. An operator can only look at a tensor's values through
+// OperatorCall::Read, so if none looks at any that come from the inputs, all
+// inputs of these shapes make the same launches. Otherwise, or if the model has
+// state or is random, this refuses it.
+absl::StatusOr<Recording> Record(const host::Model& model,
+                                 const host::Example& example);
+
+}  // namespace whittle::aot
+
+#endif  // WHITTLE_COMPILER_AOT_RECORD_H_

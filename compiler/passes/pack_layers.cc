@@ -1,0 +1,239 @@
+// Packs the weights of linear layers and of convolutions in one or two
+// dimensions, as runtime/kernels/packed.h describes. Images then have their
+// channels last, and a layer can take in the addition that follows it.
+
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "catalog/catalog.h"
+#include "compiler/passes/layer.h"
+#include "compiler/passes/layout_freedom.h"
+#include "runtime/kernels/packed.h"
+
+namespace whittle::compiler {
+namespace {
+
+using core::Value;
+using kernels::kPanelWidth;
+
+// Padding may double a weight's size, or add this many elements.
+constexpr int64_t kFreePadding = 4096;
+// Below this, Winograd's transforms cost more than they save.
+constexpr int64_t kLeastWinogradChannels = 32;
+// How far an addition may come after its layer.
+constexpr int kMostNodesBetween = 32;
+
+Value Run(const char* name, std::vector<Value> arguments) {
+  return graph::Evaluate(name, std::move(arguments)).value()[0];
+}
+
+// The weight is [outputs, inputs, height, width].
+Value PackPanels(const Value& weight, int64_t groups) {
+  const core::Dims sizes = weight.tensor()->sizes;
+  const int64_t outputs = sizes[0] / groups;
+  const int64_t panels = kernels::DivideUp(outputs, kPanelWidth);
+  Value packed =
+      Run("aten::reshape", {weight, graph::IntListOf({groups, outputs, -1})});
+  if (outputs % kPanelWidth != 0) {
+    packed =
+        Run("aten::constant_pad_nd",
+            {packed,
+             graph::IntListOf({0, 0, 0, panels * kPanelWidth - outputs}), 0});
+  }
+  packed = Run("aten::reshape",
+               {packed, graph::IntListOf({groups, panels, kPanelWidth, sizes[1],
+                                          sizes[2], sizes[3]})});
+  return Run("aten::permute", {packed, graph::IntListOf({0, 1, 4, 5, 3, 2})});
+}
+
+Value PackDepthwise(const Value& weight) {
+  return Run("aten::permute", {Run("aten::select.int", {weight, 1, 0}),
+                               graph::IntListOf({1, 2, 0})});
+}
+
+class Packer {
+ public:
+  explicit Packer(PassContext& context)
+      : context_(context), free_layout_(!CanObserveStrides(context)) {
+    context.module().ForEachNode([this](const Node* node) {
+      for (int i = 0; i < std::ssize(node->inputs()); ++i) {
+        const Value* const constant = node->input(i)->constant();
+        if (constant != nullptr && constant->tensor() != nullptr &&
+            (i != 1 || !(IsLayer(node) || IsClampedLayer(node))))
+          used_otherwise_.insert(constant->tensor()->storage);
+      }
+    });
+  }
+
+  bool changed_layout() const { return changed_layout_; }
+
+  bool Pack(Node* node) {
+    std::string reason;
+    const std::optional<Layer> layer =
+        MatchLayer(context_, node, reason, /*or_clamped=*/true);
+    if (!layer || layer->kind == Layer::Kind::kTransposed ||
+        layer->dtype() != DType::kFloat32 || layer->batched_rank() > 4)
+      return false;
+    reason = PackLayer(*layer);
+    return reason.empty() || context_.Skip(*node, *node->input(1), reason);
+  }
+
+  bool FuseAddition(Node* add) {
+    const bool clamps = graph::IsCallOf(*add, {"whittle::add_clamp"});
+    if (!free_layout_ || !add->name.ends_with(".Tensor") ||
+        (!clamps && (!graph::IsCallOf(*add, {"aten::add"}) ||
+                     add->input(2)->constant() == nullptr ||
+                     !IsSame(*add->input(2)->constant(), 1))))
+      return false;
+    for (int side = 0; side < (graph::IsInPlace(*add) ? 1 : 2); ++side) {
+      Node* const layer = add->input(side)->producer();
+      if (!CanMoveTo(layer, *add)) continue;
+      // In place, the sum would keep the layer's dtype whatever the addend's.
+      if (graph::IsInPlace(*add) && !IsKnownFloat32(add->input(1))) continue;
+      std::vector<Var*> inputs = layer->inputs();
+      if (clamps) std::copy_n(add->inputs().begin() + 2, 2, inputs.begin() + 3);
+      inputs.push_back(add->input(1 - side));
+      context_.Replace(
+          add, {Builder::Before(add).Call(layer->name + ".add", inputs)});
+      layer->Erase();
+      return changed_layout_ = true;
+    }
+    return false;
+  }
+
+ private:
+  static bool IsPacked(const Node* node) {
+    return node != nullptr &&
+           graph::IsCallOf(
+               *node, {"whittle::packed_linear", "whittle::packed_conv",
+                       "whittle::winograd_conv", "whittle::depthwise_conv"});
+  }
+
+  // A packed layer fails on any other input, so what it has read is float32
+  // too.
+  static bool IsKnownFloat32(const Var* var) {
+    const Node* const producer = var->producer();
+    if (IsPacked(producer) && !producer->name.ends_with(".add")) return true;
+    return std::ranges::any_of(var->uses(), [&](const graph::Use& use) {
+      return use.index == 0 && IsPacked(use.node) && producer != nullptr &&
+             use.node->owner() == producer->owner();
+    });
+  }
+
+  static bool CanMoveTo(const Node* layer, const Node& add) {
+    if (!IsPacked(layer) || layer->name.ends_with(".add") ||
+        layer->name == "whittle::depthwise_conv" ||
+        !WhyNotPrivate(*layer->output(), add).empty() ||
+        layer->input(3)->constant()->real() != -HUGE_VAL ||
+        layer->input(4)->constant()->real() != HUGE_VAL)
+      return false;
+    const Node* between = layer->next();
+    for (int i = 0; between != &add; between = between->next()) {
+      if (++i > kMostNodesBetween || graph::HasEffects(*between) ||
+          !between->blocks().empty())
+        return false;
+    }
+    return true;
+  }
+
+  // One value for each spatial dimension, or none if they are not known.
+  std::vector<int64_t> Setting(const Layer& layer, std::string_view name) {
+    const Value* const list = context_.Fixed(InputNamed(*layer.node, name));
+    const int rank = layer.batched_rank() - 2;
+    std::vector<int64_t> values;
+    if (list == nullptr || (list->size() != 1 && list->size() != rank))
+      return values;
+    for (int i = 0; i < rank; ++i)
+      values.push_back((*list)[i % list->size()].integer());
+    return values;
+  }
+
+  std::string PackLayer(const Layer& layer) {
+    core::Dims sizes = layer.weight.tensor()->sizes;
+    while (sizes.rank() < 4) sizes.Insert(2, 1);
+    std::string name = "whittle::packed_linear";
+    std::vector<std::vector<int64_t>> settings;
+    const bool depthwise = sizes[1] == 1 && sizes[0] == layer.groups &&
+                           layer.groups >= kPanelWidth &&
+                           sizes[2] * sizes[3] <= kernels::kMaxDepthwiseTaps;
+    if (layer.kind == Layer::Kind::kConvolution) {
+      if (!free_layout_) return "the model can tell its tensors' strides";
+      for (const char* setting : {"stride", "padding", "dilation"}) {
+        if (settings.emplace_back(Setting(layer, setting)).empty())
+          return std::string("its ") + setting + " is not a constant list";
+      }
+      const std::vector<int64_t> ones = {1, 1};
+      const bool winograd =
+          layer.groups == 1 && sizes[2] == 3 && sizes[3] == 3 &&
+          settings[0] == ones && settings[2] == ones &&
+          std::min(sizes[0], sizes[1]) >= kLeastWinogradChannels &&
+          sizes[0] % kPanelWidth == 0 && sizes[1] % kPanelWidth == 0;
+      name = depthwise  ? "whittle::depthwise_conv"
+             : winograd ? "whittle::winograd_conv"
+                        : "whittle::packed_conv";
+    }
+    const int64_t padding = (-(sizes[0] / layer.groups) & (kPanelWidth - 1)) *
+                            layer.groups * sizes.Product(1);
+    if (!depthwise && padding > std::max(kFreePadding, sizes.Product()))
+      return "it has too few output channels in each group";
+    if (used_otherwise_.contains(layer.weight.tensor()->storage))
+      return "its weight has another use, and would be stored twice";
+
+    auto& [original, packed] = packed_[{layer.weight.cell(), layer.groups}];
+    if (packed.is_none()) {
+      original = layer.weight;
+      const Value image =
+          Run("aten::reshape",
+              {original, graph::IntListOf({sizes.begin(), sizes.end()})});
+      packed = Run("aten::clone", {depthwise ? PackDepthwise(image)
+                                             : PackPanels(image, layer.groups),
+                                   0});
+    }
+    Replace(layer, name, packed, settings);
+    changed_layout_ |= layer.kind == Layer::Kind::kConvolution;
+    return "";
+  }
+
+  void Replace(const Layer& layer, const std::string& name, const Value& packed,
+               const std::vector<std::vector<int64_t>>& settings) {
+    Builder b = Builder::Before(layer.node);
+    const Value bias =
+        layer.bias.is_none()
+            ? graph::TensorOf(DType::kFloat32, {layer.channels},
+                              std::vector<double>(layer.channels))
+            : Run("aten::contiguous", {layer.bias, 0});
+    Var* const min = InputNamed(*layer.node, "min");
+    std::vector<Var*> inputs = {
+        layer.node->input(0), b.Constant(packed), b.Constant(bias),
+        min != nullptr ? min : b.Constant(-HUGE_VAL),
+        min != nullptr ? InputNamed(*layer.node, "max") : b.Constant(HUGE_VAL)};
+    for (const std::vector<int64_t>& setting : settings)
+      inputs.push_back(b.IntList(setting));
+    context_.Replace(layer.node, {b.Call(name, inputs)});
+  }
+
+  PassContext& context_;
+  const bool free_layout_;
+  bool changed_layout_ = false;
+  std::set<const core::Storage*> used_otherwise_;
+  // By weight and groups. The original is held, so that its address stays its.
+  std::map<std::pair<const core::Cell*, int64_t>, std::pair<Value, Value>>
+      packed_;
+};
+
+}  // namespace
+
+bool PackLayers(PassContext& context) {
+  if (context.options().portable) return false;
+  Packer packer(context);
+  bool changed =
+      context.RewriteNodes([&](Node* node) { return packer.Pack(node); });
+  changed |= context.RewriteNodes(
+      [&](Node* node) { return packer.FuseAddition(node); });
+  if (packer.changed_layout()) ReplaceViewsWithReshapes(context);
+  return changed;
+}
+
+}  // namespace whittle::compiler

@@ -1,0 +1,32 @@
+// `whittle bench`. docs/speed.md is its manual.
+
+#ifndef WHITTLE_PROFILER_BENCH_H_
+#define WHITTLE_PROFILER_BENCH_H_
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+
+#include "absl/status/status.h"
+#include "host/model/examples.h"
+
+namespace whittle::profiler {
+
+struct BenchRequest {
+  std::string model;
+  std::string method = "forward";
+  host::InputFlags inputs;
+  int iterations = 20;
+  int warm_ups = 3;
+  int threads = 1;
+  bool plan_memory = true;
+  bool profile = false;
+  bool compare_results = false;
+  std::string trace;
+};
+
+absl::Status Bench(const BenchRequest& request, std::ostream& report);
+
+}  // namespace whittle::profiler
+
+#endif  // WHITTLE_PROFILER_BENCH_H_

@@ -1,0 +1,132 @@
+"""aot_model: a model becomes a function. docs/compiler.md is its manual."""
+
+load("//tools/build:cc.bzl", "GC_SECTIONS", "device_binary", "device_library")
+load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
+load(":optimized_model.bzl", "optimized_model")
+load(":pruned_runtime.bzl", "pruned_runtime")
+load(":scripts.bzl", "check_test", "identifier_of")
+load(":size.bzl", "side_by_side", "size_report")
+
+_MODEL_ATTRS = INPUT_ATTRS | {
+    "method": attr.string(),
+    "model": attr.label(allow_single_file = True, mandatory = True),
+}
+
+def _model_and_inputs(ctx, path_of):
+    """Returns the flags that name the model and its inputs, and the files."""
+    given = given_inputs(ctx, path_of)
+    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method] + given.flags
+    files = [ctx.file.model] + given.files
+    if ExampleInputsInfo in ctx.attr.model and not given.flags:
+        files.append(ctx.attr.model[ExampleInputsInfo].bundle)
+        flags.append("--bundle=" + path_of(files[-1]))
+    return flags, files
+
+def _compile_impl(ctx):
+    flags, files = _model_and_inputs(ctx, lambda file: file.path)
+    embedded = ctx.outputs.runner != None
+    args = ctx.actions.args()
+    args.add_all(flags)
+    args.add(ctx.attr.model_name, format = "--model_name=%s")
+    args.add(ctx.attr.version, format = "--model_version=%s")
+    args.add(ctx.attr.prefix, format = "--prefix=%s")
+    args.add(ctx.outputs.source, format = "--output_source=%s")
+    args.add_all(["--output_llvm", "", "--output_model", "" if embedded else ctx.outputs.weights.path])
+    if embedded:
+        args.add("--embed_weights")
+        args.add(ctx.outputs.runner, format = "--output_runner=%s")
+    ctx.actions.run(
+        executable = ctx.executable._compiler,
+        arguments = [args],
+        inputs = files,
+        outputs = [file for file in (ctx.outputs.source, ctx.outputs.header, ctx.outputs.weights, ctx.outputs.runner) if file],
+        mnemonic = "WhittleCompile",
+        progress_message = "Compiling %s ahead of time" % ctx.file.model.short_path,
+    )
+
+_compile = rule(
+    implementation = _compile_impl,
+    attrs = _MODEL_ATTRS | {
+        "header": attr.output(),
+        "model_name": attr.string(),
+        "prefix": attr.string(),
+        "runner": attr.output(doc = "Only a model with embedded weights has one."),
+        "source": attr.output(),
+        "version": attr.string(),
+        "weights": attr.output(),
+        "_compiler": attr.label(default = Label("//compiler:aot_model_compiler"), executable = True, cfg = "exec"),
+    },
+)
+
+def _compiled_test_impl(ctx):
+    flags, files = _model_and_inputs(ctx, lambda file: file.short_path)
+    return check_test(ctx, flags, files)
+
+_compiled_test = rule(
+    implementation = _compiled_test_impl,
+    test = True,
+    attrs = _MODEL_ATTRS | {
+        "runner": attr.label(executable = True, cfg = "target", mandatory = True),
+        "_check": attr.label(default = Label("//compiler/aot:check_compiled"), executable = True, cfg = "exec"),
+    },
+)
+
+def _library(name, settings, embedded, **kwargs):
+    _compile(
+        name = name + "_compile",
+        source = name + ".cc",
+        header = name + ".h",
+        weights = name + (".cc.bin" if embedded else ".compiled.bin"),
+        runner = name + "_main.cc" if embedded else None,
+        **(settings | kwargs)
+    )
+    device_library(
+        name = name,
+        srcs = [name + ".cc"],
+        hdrs = [name + ".h"],
+        additional_compiler_inputs = [name + ".cc.bin"] if embedded else [],
+        hot = True,
+        linkopts = GC_SECTIONS,
+        deps = [Label("//runtime/aot")],
+        **kwargs
+    )
+
+def aot_model(
+        name,
+        model,
+        input_dims = "",
+        input_types = "",
+        input_files = [],
+        method = "forward",
+        version = "v1",
+        embed_weights = True,
+        **kwargs):
+    """A cc_library with the model as one function, for fixed input shapes, and the header NAME.h.
+
+    It also defines NAME_runner, NAME_test and NAME_size.
+
+    Args:
+      name: The library's name.
+      model: A lite interpreter file, a torch.export archive or an optimized_model.
+      input_dims: The inputs' shapes, such as "1,3,224,224;4". The default is those of the model's own inputs.
+      input_types: Their dtypes, such as "float32;int64". The default is float32.
+      input_files: Real inputs instead: one .npy file for each input of `forward`.
+      method: The method to compile.
+      version: For the model's id.
+      embed_weights: If False, the function takes them from the file NAME.compiled.bin.
+      **kwargs: Common attributes, such as visibility and tags, for all the targets.
+    """
+    inputs = {"input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
+    settings = inputs | {"method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
+    hidden = kwargs | {"tags": kwargs.get("tags", []) + ["manual"], "visibility": ["//visibility:private"]}
+    _library(name, settings, embed_weights, **kwargs)
+    embedded = name if embed_weights else name + "_embedded"
+    if not embed_weights:
+        _library(embedded, settings, True, **hidden)
+    device_binary(name = name + "_runner", srcs = [embedded + "_main.cc"], deps = [embedded, Label("//runtime/runner")], **kwargs)
+    _compiled_test(name = name + "_test", runner = name + "_runner", method = method, **(inputs | kwargs))
+
+    optimized_model(name = name + "_optimized", **(inputs | hidden))
+    pruned_runtime(name = name + "_pruned", models = [name + "_optimized"], **hidden)
+    size_report(name = name + "_compiled_size", binary = name + "_runner", **hidden)
+    side_by_side(name = name + "_size", pruned = name + "_pruned_size", compiled = name + "_compiled_size", **kwargs)

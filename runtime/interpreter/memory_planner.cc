@@ -1,0 +1,120 @@
+#include "runtime/interpreter/memory_planner.h"
+
+#include <span>
+
+namespace whittle::interpreter {
+
+using core::kAlignment;
+using core::Storage;
+
+MemoryPlanner::MemoryPlanner() { place = Place; }
+
+MemoryPlanner::~MemoryPlanner() {
+  core::ClosePool(pool);
+  core::Free(arena_.allocation);
+}
+
+void MemoryPlanner::UseArena(void* arena, int64_t size) {
+  owns_arena_ = false;
+  arena_.data = core::AlignUp(arena);
+  arena_.size = size - (arena_.data - static_cast<char*>(arena));
+}
+
+bool MemoryPlanner::BeginRun() {
+  count_ = clock_ = 0;
+  on_plan_ = true;
+  if (pool == nullptr) pool = core::NewPool();
+  if (owns_arena_ && arena_.size < planned_size_) {
+    core::Free(arena_.allocation);
+    arena_.size = planned_size_;
+    if (!core::AllocateData(arena_, nullptr)) {
+      arena_.size = 0;
+      return false;
+    }
+  }
+  return pool != nullptr && !broken_;
+}
+
+bool MemoryPlanner::Place(core::Resources& resources, Storage& storage) {
+  auto& self = static_cast<MemoryPlanner&>(resources);
+  if (self.count_ == kMaxBuffers || storage.size > INT64_MAX / 2 / kMaxBuffers)
+    return core::AllocateData(storage, self.pool);
+  if (self.count_ == self.buffers_.size()) {
+    self.on_plan_ = false;
+    if (self.buffers_.Extend() == nullptr) return false;
+  }
+  Buffer& buffer = self.buffers_[self.count_];
+  const int64_t size = (storage.size + kAlignment - 1) & -kAlignment;
+  self.on_plan_ &= buffer.birth == self.clock_ &&
+                   (size <= buffer.size || buffer.death == kEscapes);
+  if (!self.on_plan_ || buffer.death == kEscapes) buffer.size = size;
+  buffer.birth = self.clock_++;
+  buffer.live = &storage;
+  storage.release = Forget;
+  storage.planner = &self;
+  storage.plan_index = self.count_++;
+  if (!self.on_plan_) return core::AllocateData(storage, nullptr);
+  if (buffer.death == kEscapes || buffer.offset + size >= self.arena_.size)
+    return core::AllocateData(storage, self.pool);
+  storage.data = self.arena_.data + buffer.offset;
+  return true;
+}
+
+void MemoryPlanner::Forget(Storage* storage) {
+  auto& self = *static_cast<MemoryPlanner*>(storage->planner);
+  Buffer& buffer = self.buffers_[storage->plan_index];
+  self.on_plan_ &= buffer.death == self.clock_;
+  buffer.death = self.clock_++;
+  buffer.live = nullptr;
+}
+
+bool MemoryPlanner::EndRun() {
+  on_plan_ &= count_ == buffers_.size();
+  buffers_.Truncate(count_);
+  for (Buffer& buffer : buffers_) {
+    Storage* const storage = buffer.live;
+    if (storage == nullptr) continue;
+    on_plan_ &= buffer.death == kEscapes;
+    buffer.death = kEscapes;
+    buffer.live = nullptr;
+    storage->release = nullptr;
+    // The plan expected it to die, so it must leave the arena.
+    if (storage->allocation == nullptr) broken_ |= !core::MoveToHeap(*storage);
+  }
+  if (!on_plan_) planned_size_ = Pack(buffers_.begin(), buffers_.end());
+  return !broken_;
+}
+
+int64_t MemoryPlanner::Pack(Buffer* begin, Buffer* end) {
+  const std::span buffers(begin, end);
+  for (Buffer& buffer : buffers) buffer.offset = -1;
+  Buffer* lowest = nullptr;
+  // One spare byte, so that an empty buffer has an address inside the arena.
+  int64_t size = 1;
+  while (true) {
+    Buffer* next = nullptr;
+    for (Buffer& buffer : buffers) {
+      if (buffer.offset < 0 && buffer.death != kEscapes &&
+          (next == nullptr || buffer.size > next->size))
+        next = &buffer;
+    }
+    if (next == nullptr) return size;
+    int64_t offset = 0;
+    for (const Buffer* placed = lowest;
+         placed != nullptr && placed->offset < offset + next->size;
+         placed = placed->above) {
+      const int64_t top = placed->offset + placed->size;
+      if (placed->birth < next->death && next->birth < placed->death &&
+          top > offset)
+        offset = top;
+    }
+    next->offset = offset;
+    Buffer** link = &lowest;
+    while (*link != nullptr && (*link)->offset < offset) link = &(*link)->above;
+    next->above = *link;
+    *link = next;
+    if (offset + next->size >= size) size = offset + next->size + 1;
+  }
+}
+
+}  // namespace whittle::interpreter

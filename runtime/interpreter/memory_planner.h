@@ -1,0 +1,76 @@
+// Packs the tensors of a run into one arena.
+//
+// The planner notes when each storage of a run is made and freed, on a clock
+// that ticks at both. After the run it gives each an offset: the largest first,
+// at the lowest place that is free throughout its life. The next run takes
+// those offsets for as long as it does the same at each tick, with sizes that
+// are no larger. From the first difference on, live buffers stay where they are
+// and new ones spill to the heap; that run then becomes the plan.
+//
+// Storages that outlive the run, which are its results and what it left in
+// attributes, are not in the arena. They come from the pool, as do those beyond
+// kMaxBuffers, since packing takes quadratic time.
+
+#ifndef WHITTLE_RUNTIME_INTERPRETER_MEMORY_PLANNER_H_
+#define WHITTLE_RUNTIME_INTERPRETER_MEMORY_PLANNER_H_
+
+#include <cstdint>
+
+#include "runtime/core/resources.h"
+#include "runtime/core/tensor.h"
+#include "runtime/core/vector.h"
+
+namespace whittle::interpreter {
+
+class MemoryPlanner : public core::Resources {
+ public:
+  static constexpr int kMaxBuffers = 4096;
+  static constexpr int32_t kEscapes = INT32_MAX;
+
+  struct Buffer {
+    int64_t size;  // A multiple of the alignment.
+    int64_t offset;
+    int32_t birth;
+    int32_t death;  // Or kEscapes.
+    core::Storage* live;
+    Buffer* above;  // While packing: the one at the next offset.
+  };
+
+  MemoryPlanner();
+  MemoryPlanner(const MemoryPlanner&) = delete;
+  MemoryPlanner& operator=(const MemoryPlanner&) = delete;
+  ~MemoryPlanner();
+
+  // Takes the caller's memory as the arena. What does not fit comes from the
+  // pool.
+  void UseArena(void* arena, int64_t size);
+
+  // These return false for lack of memory. If EndRun does, a value that the
+  // model kept is lost, and no later run begins.
+  bool BeginRun();
+  bool EndRun();
+
+  // Sets the offsets, and returns the arena's size.
+  static int64_t Pack(Buffer* begin, Buffer* end);
+
+  // What the plan needs, from an aligned address.
+  int64_t arena_size() const { return planned_size_; }
+  const core::Vector<Buffer>& buffers() const { return buffers_; }
+
+ private:
+  static bool Place(core::Resources& resources, core::Storage& storage);
+  static void Forget(core::Storage* storage);
+
+  core::Vector<Buffer> buffers_;
+  int count_ = 0;  // Of this run.
+  int32_t clock_ = 0;
+  bool on_plan_ = false;
+  bool broken_ = false;
+  bool owns_arena_ = true;
+  int64_t planned_size_ = 0;
+  core::Storage arena_ = {};
+};
+
+}  // namespace whittle::interpreter
+
+#endif  // WHITTLE_RUNTIME_INTERPRETER_MEMORY_PLANNER_H_

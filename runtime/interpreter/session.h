@@ -1,0 +1,29 @@
+#ifndef WHITTLE_RUNTIME_INTERPRETER_SESSION_H_
+#define WHITTLE_RUNTIME_INTERPRETER_SESSION_H_
+
+#include "runtime/core/observer.h"
+#include "runtime/core/program.h"
+#include "runtime/core/status.h"
+#include "runtime/interpreter/memory_planner.h"
+
+namespace whittle::interpreter {
+
+// One thread's use of a program, in planned memory.
+struct Session {
+  explicit Session(const core::Program& loaded) : program(loaded) {}
+
+  // Like CallMethod. The inputs' lists and shapes are not changed, and the
+  // result's tensors are dense.
+  core::Value Call(const char* method, const core::Value* inputs, int count,
+                   core::Status& status);
+
+  const core::Program& program;
+  core::Observer* observer = nullptr;
+  MemoryPlanner memory;
+  // From CopyState. If it is None, runs change the program's own.
+  core::Value state;
+};
+
+}  // namespace whittle::interpreter
+
+#endif  // WHITTLE_RUNTIME_INTERPRETER_SESSION_H_

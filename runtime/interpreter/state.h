@@ -1,0 +1,16 @@
+#ifndef WHITTLE_RUNTIME_INTERPRETER_STATE_H_
+#define WHITTLE_RUNTIME_INTERPRETER_STATE_H_
+
+#include "runtime/core/program.h"
+#include "runtime/core/status.h"
+
+namespace whittle::interpreter {
+
+// Copies all that a run could change, into a tuple: the module, and then each
+// function's constants. What was shared is shared within the copy. Tensors keep
+// using the program's bytes until they are written to.
+core::Value CopyState(const core::Program& program, core::Status& status);
+
+}  // namespace whittle::interpreter
+
+#endif  // WHITTLE_RUNTIME_INTERPRETER_STATE_H_

@@ -1,0 +1,33 @@
+#include "sizer/side_by_side.h"
+
+#include "sizer/document.h"
+#include "sizer/units.h"
+
+namespace whittle::sizer {
+
+std::string RenderSideBySide(const v1::Report& pruned,
+                             const v1::Report& compiled) {
+  int64_t model_file = 0;
+  for (const v1::ModelFile& file : pruned.model_files())
+    model_file += file.file_bytes();
+  int64_t embedded = 0;
+  for (const v1::Section& section : compiled.sections()) {
+    if (section.name() == ".whittle.weights" ||
+        section.name().ends_with("__whittle"))
+      embedded += section.file_bytes();
+  }
+  Table table("stripped bytes", {"code", "weights", "in all"});
+  const auto add = [&](std::string_view name, int64_t code, int64_t weights) {
+    table.AddRow(name, {FormatCount(code), FormatCount(weights),
+                        FormatCount(code + weights)});
+  };
+  add("full runtime", pruned.base().stripped_bytes(), model_file);
+  add("pruned runtime", pruned.stripped_bytes(), model_file);
+  add("compiled", compiled.stripped_bytes() - embedded, embedded);
+  Document document(/*markdown=*/false, /*longest_name=*/0);
+  document.AddHeading(compiled.name());
+  document.AddSummary(table);
+  return document.Take();
+}
+
+}  // namespace whittle::sizer
