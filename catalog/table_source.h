@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -18,9 +19,10 @@ struct TableContents {
   // Operators and custom classes. One that the catalog lacks must be name-only.
   std::map<std::string, Linkage, std::less<>> operators;
   KernelNeeds kernels;
+  std::set<std::string> features;  // Among catalog/features.h.
 };
 
-// Every operator, and every kernel at every dtype.
+// Every operator and feature, and every kernel at every dtype.
 TableContents FullTable();
 
 // The name in whittle::kernels of the kernel's function for a dtype.

@@ -70,7 +70,7 @@ absl::Status Check(const tracer::TraceRequest& request,
   std::cout << std::flush;
   return absl::FailedPreconditionError(absl::StrCat(
       "the runtime falls short for ", missing.size(),
-      " of the model's operators; rebuild it with this model",
+      " of the model's needs; rebuild it with this model",
       request.dtypes == "traced"
           ? ""
           : ", or use --dtypes=traced to ask about the example inputs alone"));

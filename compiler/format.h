@@ -10,9 +10,6 @@ namespace whittle::compiler {
 inline constexpr char kFormatRecord[] = "whittle_format";
 inline constexpr int kFormatVersion = 1;
 
-// Where PyTorch keeps _extra_files.
-inline constexpr char kExtraFolder[] = "extra/";
-
 }  // namespace whittle::compiler
 
 #endif  // WHITTLE_COMPILER_FORMAT_H_

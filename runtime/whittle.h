@@ -199,6 +199,9 @@ class Model {
   }
   Result<Value> Run(const char* method, const Value* inputs, size_t count);
 
+  // One of the _extra_files that the model was saved with, as a uint8 tensor.
+  Result<Value> ExtraFile(const char* name) const;
+
  private:
   friend struct internal::Access;
 

@@ -31,6 +31,10 @@ inline void AddTraceFlags(CLI::App& app, TraceRequest& request) {
                  "Operators to add at every dtype")
       ->delimiter(',')
       ->allow_extra_args(false);
+  app.add_option("--build_features", request.build_features,
+                 "File forms to read, beyond those of the models")
+      ->delimiter(',')
+      ->allow_extra_args(false);
 }
 
 }  // namespace whittle::tracer

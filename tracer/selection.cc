@@ -2,8 +2,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/features.h"
 #include "runtime/kernels/convert.h"
 #include "runtime/loader/bytecode.h"
+#include "runtime/loader/upgraders.h"
 
 namespace whittle::tracer {
 namespace {
@@ -43,6 +45,20 @@ std::vector<std::string> MissingKernels(const KernelNeeds& needed,
   return missing;
 }
 
+void LinkOldMeanings(Selection& selection) {
+  for (const loader::ChangedOperator& changed : loader::kChangedOperators) {
+    const catalog::Operator* const old =
+        catalog::FindOperator(changed.old_name);
+    const auto found = selection.operators.find(changed.name);
+    if (old == nullptr || found == selection.operators.end()) continue;
+    if (found->second.name_only) {
+      selection.operators[changed.old_name];
+    } else {
+      selection.Link(*old, catalog::KernelsAt(*old, core::kAllDTypes));
+    }
+  }
+}
+
 }  // namespace
 
 SelectedOperator& Selection::Link(const catalog::Operator& op,
@@ -62,6 +78,7 @@ SelectedOperator& Selection::Link(const catalog::Operator& op,
 }
 
 void Selection::Merge(const Selection& other) {
+  features.insert(other.features.begin(), other.features.end());
   for (const auto& [name, theirs] : other.operators) {
     SelectedOperator& ours = operators[name];
     // The models that merely name an operator did not ask for its code.
@@ -74,7 +91,7 @@ void Selection::Merge(const Selection& other) {
 }
 
 catalog::TableContents Selection::ToTable() const {
-  catalog::TableContents table;
+  catalog::TableContents table{.features = features};
   for (const auto& [name, selected] : operators) {
     table.operators[name] = selected.name_only ? catalog::Linkage::kNameOnly
                                                : catalog::Linkage::kLinked;
@@ -112,10 +129,33 @@ absl::Status LinkExtraOperators(const std::vector<std::string>& names,
                    "; write them like aten::relu or aten::add.Tensor"));
 }
 
+absl::Status AddFeatures(const std::vector<std::string>& names,
+                         Selection& selection) {
+  for (const std::string& name : names) {
+    if (!catalog::IsFeature(name)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "there is no build feature \"", name, "\"; there are ",
+          absl::StrJoin(catalog::kFeatures, ", ",
+                        [](std::string* out, const catalog::Feature& feature) {
+                          *out += feature.name;
+                        })));
+    }
+    selection.features.insert(name);
+    if (name == "upgraders") LinkOldMeanings(selection);
+  }
+  return absl::OkStatus();
+}
+
 std::vector<std::string> FindMissing(const Selection& needed,
                                      const Selection& shipped) {
   const KernelNeeds shipped_kernels = shipped.ToTable().kernels;
   std::vector<std::string> lines;
+  for (const std::string& feature : needed.features) {
+    if (shipped.features.contains(feature)) continue;
+    lines.push_back(
+        absl::StrCat("the build feature ", feature,
+                     ": not in the runtime, so the model will not load"));
+  }
   for (const auto& [name, wanted] : needed.operators) {
     const auto found = shipped.operators.find(name);
     if (found == shipped.operators.end()) {

@@ -25,6 +25,7 @@ struct SelectedOperator {
 struct Selection {
   // Operators, and custom classes by their qualified names.
   std::map<std::string, SelectedOperator, std::less<>> operators;
+  std::set<std::string> features;  // Among catalog/features.h.
 
   // Links an operator with these kernels, their variants for other shapes, and
   // the custom classes of its arguments.
@@ -45,6 +46,11 @@ bool LinkByName(std::string_view name, bool all_overloads,
 // stands for all of them.
 absl::Status LinkExtraOperators(const std::vector<std::string>& names,
                                 Selection& selection);
+
+// Adds build features that a user lists. With "upgraders" come the old meanings
+// of the operators that are linked so far.
+absl::Status AddFeatures(const std::vector<std::string>& names,
+                         Selection& selection);
 
 // One line for each thing in `needed` that a runtime built from `shipped`
 // lacks.

@@ -74,7 +74,7 @@ void LinkErrorMessages(const Flow& flow, Selection& selection) {
 
 Selection Select(const host::Model& model, const Recording& recording,
                  const Flow& flow, DTypeMode mode) {
-  Selection selection;
+  Selection selection{.features = model.NeededFeatures()};
   for (const core::Function& function : model.program().functions) {
     for (const core::OperatorUse& use : function.operators)
       selection.operators[use.name.text()];
@@ -208,6 +208,7 @@ absl::StatusOr<Selection> Trace(const TraceRequest& request) {
     PrintNotes(notes);
     selection.Merge(needs);
   }
+  WHITTLE_RETURN_IF_ERROR(AddFeatures(request.build_features, selection));
   return selection;
 }
 

@@ -46,6 +46,7 @@ struct TraceRequest {
   std::string dtypes = "safe";
   std::vector<std::string> selected_ops;  // YAML files to add.
   std::vector<std::string> extra_ops;
+  std::vector<std::string> build_features;
 };
 
 // The union of all that the request names. Prints notes to stderr as it goes.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "catalog/features.h"
 #include "host/files.h"
 #include "host/status_macros.h"
 #include "re2/re2.h"
@@ -179,7 +180,12 @@ class DocumentReader {
     } else if (key == "include_all_non_op_selectives" ||
                key == "include_all_kernel_dtypes") {
       all_dtypes_ |= Flag(value, false);
-    } else if (key != "build_features") {
+    } else if (key == "build_features") {
+      // PyTorch's own features mean nothing here.
+      for (const std::string& name : Texts(value)) {
+        if (catalog::IsFeature(name)) selection_.features.insert(name);
+      }
+    } else {
       Reject(key_node,
              absl::StrCat("unknown key \"", key,
                           "\"; a selection has operators and kernel_metadata"));

@@ -61,7 +61,7 @@ std::string ToYaml(const Selection& selection) {
   out << YAML::BeginMap;
   out << YAML::Key << "include_all_non_op_selectives" << YAML::Value << false;
   out << YAML::Key << "build_features" << YAML::Value << YAML::Flow
-      << std::vector<std::string>();
+      << selection.features;
   BeginEntry("operators", operators, out);
   out << YAML::BeginMap;
   for (const auto& [name, operator_facts] : operators) {

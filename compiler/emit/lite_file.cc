@@ -9,6 +9,7 @@
 #include "compiler/format.h"
 #include "compiler/graph/constants.h"
 #include "host/status_macros.h"
+#include "runtime/loader/extra_files.h"
 
 namespace whittle::compiler {
 namespace {
@@ -42,7 +43,7 @@ absl::StatusOr<std::string> EmitLiteFile(const graph::Module& module) {
                                  {"version", kOperatorVersion},
                                  {"byteorder", "little"}};
   for (const auto& [name, contents] : module.extra_files)
-    records.push_back({kExtraFolder + name, contents});
+    records.push_back({loader::kExtraFolder + name, contents});
   AddPickle(code, "bytecode.pkl", "constants/", records);
   AddPickle(data, "data.pkl", "data/", records);
   return WriteZip(records);

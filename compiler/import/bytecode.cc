@@ -7,10 +7,11 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "compiler/format.h"
 #include "compiler/import/bytecode_function.h"
 #include "host/status_macros.h"
+#include "runtime/core/tensor.h"
+#include "runtime/loader/extra_files.h"
 #include "runtime/loader/zip.h"
 
 namespace whittle::compiler {
@@ -20,11 +21,14 @@ std::string_view View(loader::Bytes bytes) {
   return {bytes.data, static_cast<size_t>(bytes.size)};
 }
 
-absl::Status ReadRecords(std::string_view file, graph::Module& module) {
+loader::Bytes BytesOf(const core::Value& storage) {
+  return {storage.storage()->data, storage.storage()->size};
+}
+
+absl::Status CheckFormat(loader::Bytes file) {
   core::Status status;
   loader::ZipArchive archive;
-  if (!file.starts_with("PK") ||
-      !archive.Open({file.data(), std::ssize(file)}, status))
+  if (!file.HasText(0, "PK") || !archive.Open(file, status))
     return absl::OkStatus();  // Only zip files have records.
 
   const loader::Bytes text = archive.Find("", kFormatRecord, status);
@@ -37,15 +41,16 @@ absl::Status ReadRecords(std::string_view file, graph::Module& module) {
         "up to ",
         kFormatVersion, "; upgrade, or start from the original model"));
   }
-  for (int64_t cursor = 0;;) {
-    std::string_view path = View(archive.NextPath(cursor));
-    if (path.empty()) return host::ToStatus(status);
-    path.remove_prefix(path.find('/') + 1);
-    if (!absl::ConsumePrefix(&path, kExtraFolder) || path.empty()) continue;
-    const std::string name(path);
-    module.extra_files[name] =
-        View(archive.Find(kExtraFolder, name.c_str(), status));
-  }
+  return host::ToStatus(status);
+}
+
+absl::Status KeepExtraFiles(const core::Program& program,
+                            graph::Module& module) {
+  core::Status status;
+  const core::Value files = loader::ReadExtraFiles(program, status);
+  for (int64_t i = 0; i < files.size() && status.ok(); i += 2)
+    module.extra_files[files[i].text()] = View(BytesOf(files[i + 1]));
+  return host::ToStatus(status);
 }
 
 // The slots stay, since the code counts on their numbers.
@@ -85,7 +90,8 @@ absl::StatusOr<graph::Module> ImportBytecode(const host::Model& model) {
   WHITTLE_RETURN_IF_ERROR(copy.RestoreState());
   graph::Module module(copy.program().module);
   RemoveBundledInputs(module.object());
-  absl::Status status = ReadRecords(model.bytes(), module);
+  absl::Status status = CheckFormat(BytesOf(copy.program().file));
+  status.Update(KeepExtraFiles(copy.program(), module));
   for (const core::Function* function : NeededFunctions(copy)) {
     status.Update(ImportFunction(
         *function,

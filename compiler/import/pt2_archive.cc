@@ -4,11 +4,13 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "host/model/archive.h"
+#include "host/model/model.h"
 #include "host/status_macros.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/pickle.h"
+#include "runtime/loader/rezipped.h"
 #include "runtime/loader/zip.h"
-#include "zlib.h"
 
 namespace whittle::compiler::pt2 {
 namespace {
@@ -28,15 +30,18 @@ bool IsEarlyArchive(std::string_view bytes) {
   return ToBytes(bytes).HasText(kFirstName, "serialized_exported_program.json");
 }
 
-// The zip archive, with every record checked against its checksum: a damaged
-// weight would otherwise go unnoticed.
+Value Borrow(std::string_view bytes, core::Status& status) {
+  return core::NewBorrowedStorage(bytes.data(), std::ssize(bytes), nullptr,
+                                  status);
+}
+
 class Records {
  public:
-  absl::Status Open(std::string_view bytes) {
+  absl::Status Open(const Value& plain_file) {
     core::Status status;
-    file_ = ToBytes(bytes);
-    if (zip_.Open(file_, status)) return absl::OkStatus();
-    return absl::InvalidArgumentError(status.message());
+    file_ = plain_file;
+    zip_.Open({file_.storage()->data, file_.storage()->size}, status);
+    return host::ToStatus(status);
   }
 
   bool Has(const std::string& name) const {
@@ -50,23 +55,11 @@ class Records {
     if (!status.ok()) return absl::InvalidArgumentError(status.message());
     if (!record.found())
       return Damaged(absl::StrCat("record ", name, " is missing"));
-    if (!MatchesChecksum(record))
-      return Damaged(absl::StrCat("record ", name, " fails its checksum"));
     return std::string_view(record.data, record.size);
   }
 
  private:
-  // PyTorch puts the checksum after the data, or 0 if it was told not to.
-  bool MatchesChecksum(loader::Bytes record) const {
-    const int64_t end = record.data + record.size - file_.data;
-    const int64_t checksum = file_.Number(end + 4, 4);
-    return !file_.HasText(end, "PK\7\10") || checksum == 0 ||
-           checksum == static_cast<int64_t>(crc32_z(
-                           0, reinterpret_cast<const Bytef*>(record.data),
-                           record.size));
-  }
-
-  loader::Bytes file_;
+  Value file_;
   loader::ZipArchive zip_;
 };
 
@@ -96,8 +89,7 @@ absl::Status CheckVersion(const Records& records) {
 }
 
 Value CopyToStorage(std::string_view bytes, core::Status& status) {
-  Value storage = core::NewBorrowedStorage(
-      bytes.data(), static_cast<int64_t>(bytes.size()), nullptr, status);
+  Value storage = Borrow(bytes, status);
   if (status.ok()) core::MakeWritable(storage.storage(), status);
   return storage;
 }
@@ -225,9 +217,12 @@ class SampleReader {
 }  // namespace
 
 bool IsArchive(std::string_view bytes) {
+  if (IsEarlyArchive(bytes)) return true;
+  core::Status status;
+  const Value file = Borrow(bytes, status);
   Records records;
-  return IsEarlyArchive(bytes) ||
-         (records.Open(bytes).ok() && records.Has("archive_format"));
+  return status.ok() && records.Open(loader::PlainFile(file, status)).ok() &&
+         records.Has("archive_format");
 }
 
 absl::StatusOr<Archive> ReadArchive(std::string_view bytes) {
@@ -236,8 +231,12 @@ absl::StatusOr<Archive> ReadArchive(std::string_view bytes) {
         absl::StrCat("the archive has the layout of PyTorch 2.7 or earlier; ",
                      kExportAgain));
   }
+  core::Status status;
+  const Value file = Borrow(bytes, status);
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_ASSIGN_OR_RETURN(const Value plain, host::CheckedPlainFile(file));
   Records records;
-  WHITTLE_RETURN_IF_ERROR(records.Open(bytes));
+  WHITTLE_RETURN_IF_ERROR(records.Open(plain));
   WHITTLE_RETURN_IF_ERROR(CheckVersion(records));
 
   Archive archive;

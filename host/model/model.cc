@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "catalog/features.h"
 #include "catalog/full_runtime.h"
+#include "host/model/archive.h"
 #include "host/status_macros.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
@@ -37,22 +39,55 @@ absl::StatusOr<Model> Model::FromBytes(std::string_view bytes,
 
 absl::StatusOr<Model> Model::FromStorage(core::Value file,
                                          const std::string& name) {
+  const absl::StatusOr<core::Value> plain = CheckedPlainFile(file);
+  if (!plain.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, ": ", plain.status().message()));
+  }
   Model model;
   model.name_ = name;
   model.file_ = std::move(file);
-  model.program_ = std::make_unique<core::Program>();
-  model.program_->runtime = &runtimes::Full();
-  core::Status status;
-  if (!loader::Load(model.file_.storage(), loader::MissingOperators::kAllow,
-                    *model.program_, status)) {
-    return model.Error(status);
-  }
+  WHITTLE_RETURN_IF_ERROR(model.Parse(*plain));
   return model;
 }
 
-// It loaded once, so only a lack of memory can fail, which ends a host tool
-// anyway.
-Model Model::Reload() const { return FromStorage(file_, name_).value(); }
+absl::Status Model::Parse(const core::Value& plain_file) {
+  program_ = std::make_unique<core::Program>();
+  program_->runtime = &runtimes::Full();
+  core::Status status;
+  return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
+                      *program_, status)
+             ? absl::OkStatus()
+             : Error(status);
+}
+
+Model Model::Reload() const {
+  Model model;
+  model.name_ = name_;
+  model.file_ = file_;
+  // It loaded once, so only a lack of memory can fail, which ends a host tool
+  // anyway.
+  if (!model.Parse(program_->file).ok()) std::abort();
+  return model;
+}
+
+// Asks the loader itself, so the answer cannot differ from a device's.
+std::set<std::string> Model::NeededFeatures() const {
+  std::set<std::string> needed;
+  for (const catalog::Feature& feature : catalog::kFeatures) {
+    Runtime without = runtimes::Full();
+    feature.remove(without.features);
+    core::Program program{&without};
+    core::Status status;
+    if (!loader::Load(file_.storage(), loader::MissingOperators::kAllow,
+                      program, status)) {
+      needed.emplace(feature.name);
+    }
+  }
+  // The loader does not look at extra files, which may be compressed alone.
+  if (program_->file.cell() != file_.cell()) needed.emplace("deflate");
+  return needed;
+}
 
 absl::Status Model::Error(const core::Status& status) const {
   return absl::InvalidArgumentError(

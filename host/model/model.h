@@ -2,6 +2,7 @@
 #define WHITTLE_HOST_MODEL_MODEL_H_
 
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,7 +20,7 @@ absl::Status ToStatus(const core::Status& status);
 // not stop it from loading; they fail if they run.
 class Model {
  public:
-  // These parse and verify. Nothing of the model has run yet.
+  // These check CRCs, parse and verify. Nothing of the model has run yet.
   static absl::StatusOr<Model> Load(const std::string& path);
   static absl::StatusOr<Model> FromBytes(std::string_view bytes,
                                          const std::string& name);
@@ -37,6 +38,9 @@ class Model {
   std::string_view bytes() const;
   const core::Program& program() const { return *program_; }
 
+  // The build features without which a runtime cannot load the file.
+  std::set<std::string> NeededFeatures() const;
+
   // The module's own methods, without __setstate__ and the like and without
   // those that only produce bundled inputs.
   std::vector<const core::Function*> Methods() const;
@@ -44,6 +48,7 @@ class Model {
  private:
   static absl::StatusOr<Model> FromStorage(core::Value file,
                                            const std::string& name);
+  absl::Status Parse(const core::Value& plain_file);
   absl::Status Error(const core::Status& status) const;
 
   std::string name_;

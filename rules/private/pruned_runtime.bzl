@@ -37,6 +37,7 @@ def pruned_runtime(
         input_files = [],
         selected_ops = [],
         extra_ops = [],
+        build_features = [],
         **kwargs):
     """A cc_library with just what the models need, and the header NAME.h.
 
@@ -51,6 +52,7 @@ def pruned_runtime(
       input_files: Real inputs instead: one .npy file for each input of `forward`.
       selected_ops: YAML files or operator lists to add.
       extra_ops: Operators to add, at every dtype.
+      build_features: File forms to read, beyond those of the models, such as "deflate".
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     private = kwargs | {"visibility": ["//visibility:private"]}
@@ -63,6 +65,7 @@ def pruned_runtime(
         dtypes = dtypes,
         selected_ops = selected_ops,
         extra_ops = extra_ops,
+        build_features = build_features,
         **(traced | kwargs)
     )
     native.genrule(

@@ -28,6 +28,7 @@ def _selected_ops_impl(ctx):
     args.add(ctx.attr.dtypes, format = "--dtypes=%s")
     args.add_all(ctx.files.selected_ops, format_each = "--selected_ops=%s")
     args.add_all(ctx.attr.extra_ops, format_each = "--extra_ops=%s")
+    args.add_all(ctx.attr.build_features, format_each = "--build_features=%s")
     ctx.actions.run(
         executable = ctx.executable._tracer,
         arguments = [args],
@@ -42,6 +43,7 @@ selected_ops = rule(
     implementation = _selected_ops_impl,
     doc = "Traces models and writes NAME.yaml, in the format of PyTorch's model_tracer.",
     attrs = _MODEL_ATTRS | {
+        "build_features": attr.string_list(doc = "File forms to read, beyond those of the models."),
         "dtypes": attr.string(default = "safe", values = ["safe", "traced", "all"]),
         "extra_ops": attr.string_list(doc = "Operators to add, at every dtype."),
         "selected_ops": attr.label_list(allow_files = True, doc = "YAML files or operator lists to add."),

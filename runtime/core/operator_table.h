@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "runtime/core/dtype.h"
+#include "runtime/core/features.h"
 
 namespace whittle {
 namespace core {
@@ -27,6 +28,8 @@ struct OperatorEntry {
   uint8_t result_count;
   // How many of the last arguments are `out` tensors.
   uint8_t out_count;
+  // Files of an operator version below this mean something else by the name.
+  uint8_t since;
 };
 
 // A kernel's id is a hash of its name, with the low bits left for these.
@@ -52,6 +55,7 @@ struct Runtime {
   int operator_count;
   const core::KernelEntry* kernels;  // Sorted by key.
   int kernel_count;
+  core::Features features;
 };
 
 namespace core {

@@ -98,6 +98,7 @@ struct PendingState {
 
 struct Program {
   const Runtime* runtime = nullptr;
+  Value file;  // The storage that it was loaded from.
   int bytecode_version = 0;
   int operator_version = 0;
   Vector<Function> functions;

@@ -70,9 +70,8 @@ int32_t Operand(const Value& number) {
 
 class FunctionParser {
  public:
-  FunctionParser(const core::Program& program, Function& function,
-                 Status& status)
-      : program_(program), function_(function), status_(status) {}
+  FunctionParser(Function& function, Status& status)
+      : function_(function), status_(status) {}
 
   void Parse(const Value& method) {
     const Value& code = method[1];
@@ -171,10 +170,6 @@ class FunctionParser {
           next != function_.code.end() && next->opcode == Opcode::kStore;
       instruction = {Opcode::kUnpack, 0, stored ? next->n : 1};
     } else {
-      // gelu had no `approximate` before operator version 10.
-      if (program_.operator_version < 10 &&
-          std::strcmp(name, "aten::gelu") == 0 && *overload == '\0')
-        count = 1;
       CallOperator(name, overload, count, instruction);
     }
   }
@@ -220,7 +215,6 @@ class FunctionParser {
     counts_.back() = count;
   }
 
-  const core::Program& program_;
   Function& function_;
   Status& status_;
   Value operators_;
@@ -252,8 +246,7 @@ bool ParseBytecode(const Value& bytecode, core::Program& program,
   if (program.functions.Extend(bytecode.size() - 1) == nullptr)
     return status.OutOfMemory();
   for (int64_t i = 1; i < bytecode.size() && status.ok(); ++i) {
-    FunctionParser(program, program.functions[i - 1], status)
-        .Parse(bytecode[i]);
+    FunctionParser(program.functions[i - 1], status).Parse(bytecode[i]);
   }
   return status.ok();
 }

@@ -7,7 +7,7 @@
 namespace whittle::loader {
 
 inline constexpr int kOldestBytecode = 4;
-inline constexpr int kNewestBytecode = 8;
+inline constexpr int kNewestBytecode = 9;
 
 // The `n` of an operator's instruction if the file does not say how many
 // arguments it passes. It passes all of them then.

@@ -5,6 +5,7 @@
 
 #include "runtime/core/signature.h"
 #include "runtime/loader/bytecode.h"
+#include "runtime/loader/flat_schema.h"
 #include "runtime/loader/other_formats.h"
 #include "runtime/loader/pickle.h"
 #include "runtime/loader/verifier.h"
@@ -29,11 +30,17 @@ int ReadOperatorVersion(const ZipArchive& archive, Status& status) {
   return version;
 }
 
-bool ReadArchive(core::Storage* file, Program& program, Status& status) {
+bool ReadFile(Program& program, Status& status) {
+  const core::Features& features = program.runtime->features;
+  core::Storage* const file = program.file.storage();
   const Bytes bytes = {file->data, file->size};
+  if (flat::IsFlatbuffer(bytes)) {
+    return features.flatbuffer != nullptr ? features.flatbuffer(program, status)
+                                          : LacksFeature("flatbuffer", status);
+  }
   ZipArchive archive;
   if (!bytes.HasText(0, "PK")) return RefuseFile(bytes, status);
-  if (!archive.Open(bytes, status)) return false;
+  if (!archive.Open(bytes, status, features.zip64)) return false;
   const Bytes bytecode = archive.Find("", "bytecode.pkl", status);
   if (!bytecode.found()) return RefuseArchive(archive, status);
   if (archive.Find("", "byteorder", status).HasText(0, "big")) {
@@ -55,23 +62,28 @@ bool ReadArchive(core::Storage* file, Program& program, Status& status) {
   source.tensor_folder = "data/";
   program.module =
       Unpickle(archive.Find("", "data.pkl", status), source, status);
-  return status.ok() && (program.module.is(Kind::kObject) ||
-                         status.Fail("the file is damaged: it has no module"));
+  return status.ok();
+}
+
+bool RunIfSelected(core::LoadStep step, Program& program, Status& status) {
+  return step == nullptr || step(program, status);
 }
 
 // Looks names up in the table, and gathers all that are missing in one message.
 class Resolver {
  public:
-  Resolver(const Runtime& runtime, MissingOperators missing, Status& status)
-      : runtime_(runtime),
+  Resolver(const Program& program, MissingOperators missing, Status& status)
+      : program_(program),
         missing_(missing),
         status_(status),
         reported_(core::NewSequence(Kind::kDict, status)) {}
 
   void Resolve(OperatorUse& use) {
-    use.entry = core::FindOperator(runtime_, use.name.text());
+    use.entry = core::FindOperator(*program_.runtime, use.name.text());
+    if (use.entry != nullptr && use.entry->since > program_.operator_version)
+      LacksFeature("upgraders", status_);
     if (use.entry != nullptr || missing_ == MissingOperators::kAllow ||
-        reported_.is_none() ||
+        (reported_.size() == 0 && !status_.ok()) ||
         core::FindKey(reported_.sequence(), use.name) >= 0) {
       return;
     }
@@ -87,7 +99,7 @@ class Resolver {
   }
 
  private:
-  const Runtime& runtime_;
+  const Program& program_;
   const MissingOperators missing_;
   Status& status_;
   const Value reported_;
@@ -134,8 +146,16 @@ bool BindArguments(Function& function, Status& status) {
 
 bool Load(core::Storage* file, MissingOperators missing, Program& program,
           Status& status) {
-  if (!ReadArchive(file, program, status)) return false;
-  Resolver resolver(*program.runtime, missing, status);
+  const core::Features& features = program.runtime->features;
+  program.file = file;
+  if (!RunIfSelected(features.deflate, program, status) ||
+      !ReadFile(program, status) ||
+      !RunIfSelected(features.upgraders, program, status)) {
+    return false;
+  }
+  if (!program.module.is(Kind::kObject))
+    return status.Fail("the file is damaged: it has no module");
+  Resolver resolver(program, missing, status);
   for (Function& function : program.functions) {
     for (OperatorUse& use : function.operators) resolver.Resolve(use);
   }

@@ -39,11 +39,15 @@ bool RefuseFile(Bytes file, core::Status& status) {
   if (LooksLikeOnnx(file)) what = "an ONNX model";
   if (file.HasText(4, "ET1")) what = "an ExecuTorch .pte program";
   if (file.HasText(4, "TFL3")) what = "a TensorFlow Lite model";
-  if (file.HasText(4, "PTMF"))
-    what =
-        "a flatbuffer model (bytecode 9), and only zip ones (4 to 8) are read";
   if (file.HasText(8, "{\"")) what = "a safetensors file, which has no code";
   return Refuse(what, status);
+}
+
+bool LacksFeature(const char* feature, core::Status& status) {
+  return status.Fail(
+      "this runtime lacks the build feature {}; add this model to its "
+      "pruned_runtime",
+      feature);
 }
 
 bool RefuseArchive(const ZipArchive& archive, core::Status& status) {

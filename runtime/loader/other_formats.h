@@ -1,5 +1,5 @@
 // Says what a file is when it is not a lite interpreter model, and what to do.
-// Files are told by their content, never by their name. Both return false.
+// Files are told by their content, never by their name. All return false.
 
 #ifndef WHITTLE_RUNTIME_LOADER_OTHER_FORMATS_H_
 #define WHITTLE_RUNTIME_LOADER_OTHER_FORMATS_H_
@@ -12,6 +12,9 @@ namespace whittle::loader {
 
 bool RefuseFile(Bytes file, core::Status& status);
 bool RefuseArchive(const ZipArchive& archive, core::Status& status);
+
+// For a model in a form that only a build feature reads.
+bool LacksFeature(const char* feature, core::Status& status);
 
 }  // namespace whittle::loader
 

@@ -1,25 +1,51 @@
 #include "runtime/loader/zip.h"
 
+#include "runtime/loader/other_formats.h"
+
 namespace whittle::loader {
 namespace {
 
-// The sizes of the fixed parts of the three headers, from PKWARE's APPNOTE.
-constexpr int kEndSize = 22;
-constexpr int kEntrySize = 46;
-constexpr int kLocalSize = 30;
 constexpr int kLongestComment = 0xFFFF;
+
+// Where the fields are that zip64 can widen: three of an entry, in the order of
+// its extra field, and one of the end record.
+constexpr int kSizeField = 24;
+constexpr int kStoredSizeField = 20;
+constexpr int kLocalField = 42;
+constexpr int kDirectoryField = 16;
 
 }  // namespace
 
-bool ZipArchive::Open(Bytes file, core::Status& status) {
+int64_t ReadZip64(const char* file, int64_t size, int64_t header, int field) {
+  const Bytes bytes = {file, size};
+  if (field == kDirectoryField) {
+    const int64_t locator = header - 20;
+    const int64_t end = bytes.Number(locator + 8, 8);
+    return bytes.HasText(locator, "PK\6\7") && bytes.HasText(end, "PK\6\6")
+               ? bytes.Number(end + 48, 8)
+               : -1;
+  }
+  int64_t extra = header + kZipEntrySize + bytes.Number(header + 28, 2);
+  const int64_t end = extra + bytes.Number(header + 30, 2);
+  while (extra < end && bytes.Number(extra, 2) != 1)
+    extra += 4 + bytes.Number(extra + 2, 2);
+  int64_t at = extra + 4;
+  for (const int earlier : {kSizeField, kStoredSizeField}) {
+    if (earlier == field) break;
+    if (bytes.Number(header + earlier, 4) == UINT32_MAX) at += 8;
+  }
+  return at + 8 <= end ? bytes.Number(at, 8) : -1;
+}
+
+bool ZipArchive::Open(Bytes file, core::Status& status,
+                      core::Zip64Reader zip64) {
   file_ = file;
-  const int64_t last = file.size - kEndSize;
+  zip64_ = zip64;
+  const int64_t last = file.size - kZipEndSize;
   for (int64_t end = last; end >= 0 && end >= last - kLongestComment; --end) {
     if (!file.HasText(end, "PK\5\6")) continue;
-    directory_ = file.Number(end + 16, 4);
-    if (directory_ == UINT32_MAX)
-      return status.Fail("archives of 4 GiB or more are not supported");
-    if (file.HasText(directory_, "PK\1\2")) return true;
+    directory_ = Field(end, kDirectoryField, status);
+    if (file.HasText(directory_, "PK\1\2")) return status.ok();
   }
   return status.Fail(
       "the file is cut off or damaged: its zip directory is missing; copy it "
@@ -32,14 +58,16 @@ Bytes ZipArchive::Find(const char* folder, const char* name,
   const int64_t length =
       folder_length + static_cast<int64_t>(std::strlen(name));
   for (int64_t entry = directory_; file_.HasText(entry, "PK\1\2");) {
-    const int64_t path = entry + kEntrySize;
+    const int64_t path = entry + kZipEntrySize;
     const int64_t path_end = path + file_.Number(entry + 28, 2);
     const int64_t start = path_end - length;
     if (start > path && file_.HasText(start, folder) &&
         file_.HasText(start + folder_length, name) &&
         std::memchr(file_.data + path, '/', start - path) ==
             file_.data + start - 1) {
-      return Contents(entry, name, status);
+      if (file_.Number(entry + 10, 2) == 0) return Stored(entry, status);
+      LacksFeature("deflate", status);
+      break;
     }
     entry =
         path_end + file_.Number(entry + 30, 2) + file_.Number(entry + 32, 2);
@@ -47,32 +75,41 @@ Bytes ZipArchive::Find(const char* folder, const char* name,
   return {};
 }
 
-Bytes ZipArchive::NextPath(int64_t& cursor) const {
+bool ZipArchive::Next(int64_t& cursor, ZipRecord& record,
+                      core::Status& status) const {
   const int64_t entry = directory_ + cursor;
   const int64_t length = file_.Number(entry + 28, 2);
-  if (!file_.HasText(entry, "PK\1\2") || !file_.Has(entry + kEntrySize, length))
-    return {};
-  cursor += kEntrySize + length + file_.Number(entry + 30, 2) +
+  if (!file_.HasText(entry, "PK\1\2") ||
+      !file_.Has(entry + kZipEntrySize, length)) {
+    return false;
+  }
+  cursor += kZipEntrySize + length + file_.Number(entry + 30, 2) +
             file_.Number(entry + 32, 2);
-  return {file_.data + entry + kEntrySize, length};
+  record = {{file_.data + entry + kZipEntrySize, length},
+            Stored(entry, status),
+            Field(entry, kSizeField, status),
+            file_.Number(entry + 10, 2),
+            file_.Number(entry + 16, 4)};
+  return status.ok();
 }
 
-Bytes ZipArchive::Contents(int64_t entry, const char* name,
-                           core::Status& status) const {
-  const int64_t size = file_.Number(entry + 24, 4);
-  const int64_t local = file_.Number(entry + 42, 4);
-  const int64_t start = local + kLocalSize + file_.Number(local + 26, 2) +
+int64_t ZipArchive::Field(int64_t header, int field,
+                          core::Status& status) const {
+  const int64_t number = file_.Number(header + field, 4);
+  if (number != UINT32_MAX) return number;
+  if (zip64_ != nullptr) return zip64_(file_.data, file_.size, header, field);
+  LacksFeature("zip64", status);
+  return -1;
+}
+
+Bytes ZipArchive::Stored(int64_t entry, core::Status& status) const {
+  const int64_t size = Field(entry, kStoredSizeField, status);
+  const int64_t local = Field(entry, kLocalField, status);
+  const int64_t start = local + kZipLocalSize + file_.Number(local + 26, 2) +
                         file_.Number(local + 28, 2);
-  if (file_.Number(entry + 10, 2) != 0) {
-    status.Fail(
-        "record {} is compressed, so the archive was zipped again; use the "
-        "file as PyTorch wrote it",
-        name);
-  } else if (!file_.HasText(local, "PK\3\4") || !file_.Has(start, size)) {
-    status.Fail("the file is damaged: record {} lies outside it", name);
-  } else {
+  if (file_.HasText(local, "PK\3\4") && file_.Has(start, size))
     return {file_.data + start, size};
-  }
+  status.Fail("the file is damaged: a record lies outside it");
   return {};
 }
 

@@ -189,6 +189,11 @@ class Mixed(nn.Module):
         return x * 0.5 + (x > 1)
 
 
+class Division(nn.Module):
+    def forward(self, x: Tensor):
+        return x / 2, x / (x * x - x), x / 2.0
+
+
 class Product(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return x * x

@@ -20,7 +20,7 @@ def program(name):
     return str(Path(os.environ[name]).absolute())
 
 
-def save(model, path, *examples, mobile=False):
+def save(model, path, *examples, mobile=False, flatbuffer=False, extra_files=None):
     """Scripts and saves a model, with each example (a tuple) bundled."""
     scripted = model if isinstance(model, torch.jit.ScriptModule) else torch.jit.script(model.eval())
     if mobile:
@@ -31,7 +31,7 @@ def save(model, path, *examples, mobile=False):
         wrap = bundled_inputs.bundle_large_tensor
         wrapped = [tuple(wrap(x) if isinstance(x, torch.Tensor) else x for x in example) for example in examples]
         scripted = bundled_inputs.bundle_inputs(scripted, wrapped)
-    scripted._save_for_lite_interpreter(str(path))
+    scripted._save_for_lite_interpreter(str(path), _extra_files=extra_files or {}, _use_flatbuffer=flatbuffer)
     return path
 
 

@@ -67,7 +67,8 @@ def case(operator, *args, dtypes=(), values=True, reference=None, **kwargs):
 
     dtypes: what to try in place of each float32 tensor.
     values: False for a result that is uninitialised or random.
-    reference: stands in for an operator that Python cannot call, or that PyTorch lacks.
+    reference: stands in for an operator that Python cannot call, or that PyTorch lacks. A dict has one
+        for each of its forms, by name.
     """
     return Case(operator, args, kwargs, tuple(dtypes), None, values, reference)
 
@@ -138,6 +139,8 @@ def channels_last(tensor):
 
 
 def pytorch_schema(name):
+    if name.startswith("whittle::"):
+        return torch._C.parse_schema(wire.declared_operators()[name].schema)
     base, _, overload = name.partition(".")
     return next((s for s in torch._C._jit_get_schemas_for_operator(base) if s.overload_name == overload), None)
 
@@ -157,6 +160,7 @@ def run_pytorch(test, name, args, kwargs):
     namespace, _, rest = name.partition("::")
     base, _, overload = rest.partition(".")
     function = test.reference or getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+    function = function[name] if isinstance(function, dict) else function
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         result = function(*args, **kwargs)

@@ -74,8 +74,8 @@ def test_a_package_without_a_program(path):
     assert "torch.export.save" in refusal(write(path, records))
 
 
-def test_an_archive_that_was_zipped_again(path):
-    assert "compressed" in refusal(write(path, sample_records(), compression=zipfile.ZIP_DEFLATED))
+def test_an_archive_that_was_zipped_again_with_another_method(path):
+    assert "use deflate" in refusal(write(path, sample_records(), compression=zipfile.ZIP_BZIP2))
 
 
 def test_a_cut_off_file(path):

@@ -9,6 +9,7 @@
 
 #include "app/pruned_runtime.h"
 #include "gtest/gtest.h"
+#include "tests/pruning/forms.h"
 #include "tests/pruning/safe.h"
 
 namespace {
@@ -45,6 +46,7 @@ constexpr float kMatrix[] = {1, 2, 3, 4, 5, 6};
 
 const Runtime& Demo() { return runtimes::app_pruned_runtime(); }
 const Runtime& Safe() { return runtimes::tests_pruning_safe(); }
+const Runtime& Forms() { return runtimes::tests_pruning_forms(); }
 Value Matrix() { return Value::Tensor(kMatrix, {2, 3}); }
 
 std::vector<float> Floats(const Value& tensor) {
@@ -111,6 +113,21 @@ TEST(Api, ABufferMayBeAtAnyAddress) {
   }
 }
 
+TEST(Api, ExtraFilesAreReadFromEveryForm) {
+  for (const std::string name : {"division", "deflated", "flat", "zip64"}) {
+    const std::string buffer =
+        " " + Contents(("tests/pruning/" + name + ".ptl").c_str());
+    auto model = Model::Load(Forms(), &buffer[1], buffer.size() - 1);
+    const auto labels = model->ExtraFile("labels.txt");
+    ASSERT_TRUE(labels.ok()) << name << ": " << model.error() << labels.error();
+    const uint8_t* const bytes = labels->data<uint8_t>();
+    EXPECT_EQ(std::string(bytes, bytes + labels->element_count()),
+              std::string("cat\0dog", 7));
+    EXPECT_PRED2(Mentions, model->ExtraFile("other").error(),
+                 "no extra file other; it has labels.txt");
+  }
+}
+
 TEST(Api, StateIsKeptAndTheBufferIsNeverWritten) {
   const std::string buffer = Contents("tests/pruning/objects.ptl");
   auto model = Model::Load(Safe(), buffer.data(), buffer.size());
@@ -164,6 +181,8 @@ void FailEachAllocation(const Runtime& runtime, const char* path,
 TEST(Api, EveryFailedAllocationIsAnError) {
   FailEachAllocation(Demo(), "app/digits.ptl", {1, 1, 8, 8});
   FailEachAllocation(Safe(), "tests/pruning/containers.ptl", {2, 3});
+  FailEachAllocation(Safe(), "tests/pruning/objects.ptl", {2, 3});
+  FailEachAllocation(Forms(), "tests/pruning/flat.ptl", {2, 3});
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from tests.models import samples
+from tests.models import forms, samples
 from tests.models.support import save
 
 folder = Path(sys.argv[1])
@@ -14,5 +14,11 @@ save(samples.Containers(), folder / "containers.ptl", (torch.ones(2, 3), 0.25, t
 save(samples.Mixed(), folder / "mixed.ptl", (torch.arange(4),))
 save(samples.Objects(), folder / "objects.ptl", (torch.ones(2, 3),))
 save(samples.convolutional(), folder / "mobile.ptl", mobile=True)
+EXTRA = {"labels.txt": "cat\0dog"}
+save(samples.Branches(), folder / "flat.ptl", (torch.ones(1, 3),), flatbuffer=True, extra_files=EXTRA)
+division = save(samples.Division(), folder / "division.ptl", (torch.tensor([7, -7]),), extra_files=EXTRA)
+forms.with_operator_version(division, folder / "old_division.ptl", 3)
+forms.deflated(division, folder / "deflated.ptl")
+forms.zip64(division, folder / "zip64.ptl")
 for dtype in ("int16", "int32", "int64"):
     save(samples.Product(), folder / f"product_{dtype}.ptl", (torch.ones(2, dtype=getattr(torch, dtype)),))

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import torch
 
 from tests.models import samples
@@ -71,6 +72,24 @@ def test_what_was_not_selected_has_no_symbol():
         s for s in symbols("one_dtype") if re.fullmatch(r"whittle::ops::\w+\(whittle::core::OperatorCall&\)", s)
     }
     assert operators == {"whittle::ops::Mul(whittle::core::OperatorCall&)"}
+
+
+@pytest.mark.parametrize(
+    "model, feature, symbol",
+    [
+        ("deflated.ptl", "deflate", "Inflate"),
+        ("flat.ptl", "flatbuffer", "FlatTable"),
+        ("old_division.ptl", "upgraders", "UpgradeOperators"),
+        ("zip64.ptl", "zip64", "ReadZip64"),
+    ],
+)
+def test_a_file_form_is_linked_only_for_its_models(model, feature, symbol):
+    x = MATRIX if model == "flat.ptl" else torch.tensor([7, -7, 9])
+    assert_agrees(runner("forms"), HERE / model, x)
+    message = run_runner(runner("mixed"), HERE / model, [x], code=1)
+    assert f"lacks the build feature {feature}; add this model to its pruned_runtime" in message
+    assert symbol in str(symbols("forms")) and symbol not in str(symbols("mixed"))
+    assert "ExtraFile" not in str(symbols("forms"))
 
 
 def test_size_grows_linearly_with_the_dtypes():

@@ -1,0 +1,19 @@
+#ifndef WHITTLE_RUNTIME_LOADER_EXTRA_FILES_H_
+#define WHITTLE_RUNTIME_LOADER_EXTRA_FILES_H_
+
+#include "runtime/core/program.h"
+#include "runtime/core/status.h"
+
+namespace whittle::loader {
+
+// Where a zip file keeps them.
+inline constexpr char kExtraFolder[] = "extra/";
+
+// The _extra_files that a model was saved with: a dict from each name to a
+// read-only storage inside the program's file. The loader itself never calls
+// this, so it is linked only into programs that do.
+core::Value ReadExtraFiles(const core::Program& program, core::Status& status);
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_EXTRA_FILES_H_

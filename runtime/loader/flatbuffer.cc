@@ -1,0 +1,322 @@
+#include "runtime/loader/flatbuffer.h"
+
+#include <bit>
+#include <cstring>
+#include <initializer_list>
+
+#include "runtime/core/dtype_set.h"
+#include "runtime/core/tensor.h"
+#include "runtime/loader/bytecode.h"
+#include "runtime/loader/flat_schema.h"
+#include "runtime/loader/flat_table.h"
+
+namespace whittle::loader {
+namespace {
+
+using core::Kind;
+using core::Value;
+
+// By their numbers in torch/csrc/jit/runtime/instruction.h.
+constexpr char kOpcodeNames[] =
+    "OP OPN LOAD MOVE STOREN STORE DROP DROPR LOADC JF JMP LOOP RET WAIT CALL "
+    "GUARD TYPECHECK FAIL_GUARD PROFILE_OP TAIL_CALL INTERFACE_CALL GET_ATTR "
+    "SET_ATTR LIST_UNPACK TUPLE_CONSTRUCT NAMED_TUPLE_CONSTRUCT LIST_CONSTRUCT "
+    "DICT_CONSTRUCT CREATE_OBJECT ISINSTANCE TUPLE_SLICE TUPLE_INDEX "
+    "RAISE_EXCEPTION DICT_INDEX UNCHECKED_CAST __IS__ UN_INITIALIZED __ISNOT__ "
+    "FORMAT DEVICE DTYPE DIM __NOT__ TO_LIST NUM_TO_TENSOR IS_CUDA FORK WARN ";
+
+class FlatbufferReader {
+ public:
+  FlatbufferReader(core::Program& program, core::Status& status)
+      : program_(program),
+        status_(status),
+        file_(program.file.storage()),
+        module_(FlatTable::Root({file_->data, file_->size})),
+        // Parts may be shared, so a small file could describe a huge model. A
+        // real one shares only short strings.
+        allowance_(file_->size * 16) {}
+
+  bool Run() {
+    program_.operator_version =
+        static_cast<int>(module_.Number(flat::kOperatorVersion, 4));
+    methods_ = Tuple({module_.Number(flat::kBytecodeVersion, 4)});
+    // A later version may have anything in the other fields.
+    if (!status_.ok() || methods_[0].integer() > kNewestBytecode)
+      return status_.ok() && ParseBytecode(methods_, program_, status_);
+    ReadOpcodeNames();
+    ReadStorages();
+    ReadValues();
+    program_.module = At(module_.Number(flat::kRootObject, 4));
+    return status_.ok() && ParseBytecode(methods_, program_, status_);
+  }
+
+ private:
+  bool Require(bool condition) {
+    return (condition && status_.ok()) ||
+           status_.Fail(
+               "the file is cut off or damaged: bad flatbuffer at value {}",
+               values_.size());
+  }
+
+  // Counts a vector's elements against the allowance.
+  int64_t Count(int64_t size) {
+    allowance_ -= size;
+    return Require(allowance_ >= 0) ? size : 0;
+  }
+
+  Value Text(Bytes text) {
+    return Require(text.found())
+               ? core::NewString(text.data, Count(text.size), status_)
+               : Value();
+  }
+
+  Value Tuple(std::initializer_list<Value> items) {
+    Value tuple = core::NewSequence(Kind::kTuple, status_);
+    for (const Value& item : items) Add(tuple, item);
+    return tuple;
+  }
+
+  void Add(const Value& sequence, const Value& item) {
+    core::Append(sequence, item, status_);
+  }
+
+  Value Field(const char* key, const Value& value) {
+    return Tuple({Text({key, static_cast<int64_t>(std::strlen(key))}), value});
+  }
+
+  // Values refer to earlier ones, so there is neither recursion nor a cycle.
+  const Value& At(int64_t index) {
+    Require(index >= 0 && index < values_.size());
+    return values_[index];
+  }
+
+  void ReadOpcodeNames() {
+    opcodes_ = Tuple({});
+    for (const char* name = kOpcodeNames; *name != '\0';) {
+      const auto length = static_cast<int64_t>(std::strcspn(name, " "));
+      Add(opcodes_, core::NewString(name, length, status_));
+      name += length + 1;
+    }
+  }
+
+  void ReadStorages() {
+    storages_ = Tuple({});
+    const FlatVector storages = module_.Vector(flat::kStorages);
+    for (int64_t i = 0; i < storages.size(); ++i) {
+      const Bytes bytes = storages.Table(i).Text(flat::kContents);
+      if (!Require(bytes.found())) return;
+      Add(storages_, core::NewBorrowedStorage(bytes.data, Count(bytes.size),
+                                              file_, status_));
+    }
+  }
+
+  void ReadValues() {
+    values_ = Tuple({});
+    const FlatVector values = module_.Vector(flat::kValues);
+    int64_t count = module_.Number(flat::kMobileValueCount, 4);
+    if (count <= 0 || count > values.size()) count = values.size();
+    for (int64_t i = 0; i < count && Require(values.Table(i).found()); ++i)
+      Add(values_, ReadValue(values.Table(i)));
+  }
+
+  Value ReadValue(FlatTable value) {
+    const FlatTable table = value.Table(flat::kValue);
+    const int64_t type = value.Number(flat::kValueType, 1);
+    switch (type) {
+      case flat::kNone:
+        return {};
+      case flat::kInt:
+        return value.Struct(flat::kValue, 8);
+      case flat::kBool:
+        return value.Struct(flat::kValue, 1) != 0;
+      case flat::kDouble:
+        return std::bit_cast<double>(value.Struct(flat::kValue, 8));
+      case flat::kTensor:
+        return ReadTensor(table);
+      case flat::kString:
+        return Text(table.Text(flat::kContents));
+      case flat::kList:
+      case flat::kTuple:
+        return Gather(type == flat::kList ? Kind::kList : Kind::kTuple,
+                      table.Vector(flat::kContents));
+      case flat::kDict:
+        return Zip(Gather(Kind::kList, table.Vector(flat::kKeys)),
+                   table.Vector(flat::kItems));
+      case flat::kObject:
+        return ReadObject(table);
+      case flat::kIntList:
+      case flat::kDoubleList:
+      case flat::kBoolList:
+        return ReadNumbers(table, type);
+      case flat::kDevice:
+        return ReadDevice(Text(table.Text(flat::kContents)));
+      case flat::kFunction:
+        Add(methods_, ReadFunction(table));
+        return {};
+      case flat::kComplex:
+      case flat::kEnum:
+        status_.Fail("the model holds {}, which is not supported",
+                     type == flat::kEnum ? "an Enum" : "a complex number");
+        return {};
+      default:
+        return Require(false);
+    }
+  }
+
+  Value Gather(Kind kind, FlatVector indices) {
+    Value sequence = core::NewSequence(kind, status_);
+    for (int64_t i = 0, count = Count(indices.size()); i < count; ++i)
+      Add(sequence, At(indices.Number(i)));
+    return sequence;
+  }
+
+  Value Zip(const Value& keys, FlatVector indices) {
+    Value dict = core::NewSequence(Kind::kDict, status_);
+    for (int64_t i = 0;
+         Require(keys.size() == indices.size()) && i < keys.size(); ++i) {
+      Add(dict, keys[i]);
+      Add(dict, At(indices.Number(i)));
+    }
+    return dict;
+  }
+
+  Value ReadTexts(FlatVector texts) {
+    Value tuple = Tuple({});
+    for (int64_t i = 0, count = Count(texts.size()); i < count; ++i)
+      Add(tuple, Text(texts.Text(i)));
+    return tuple;
+  }
+
+  Value ReadNumbers(FlatTable table, int64_t type) {
+    const FlatVector items =
+        table.Vector(flat::kContents, type == flat::kBoolList ? 1 : 8);
+    Value list = core::NewSequence(Kind::kList, status_);
+    for (int64_t i = 0, count = Count(items.size()); i < count; ++i) {
+      const int64_t bits = items.Number(i);
+      Add(list, type == flat::kIntList    ? Value(bits)
+                : type == flat::kBoolList ? Value(bits != 0)
+                                          : Value(std::bit_cast<double>(bits)));
+    }
+    return list;
+  }
+
+  Value ReadDevice(const Value& name) {
+    if (std::strncmp(name.text(), "cpu", 3) != 0)
+      status_.Fail("the model uses the device {}; export it on the CPU",
+                   name.text());
+    return Value::Device();
+  }
+
+  core::Dims ReadDims(FlatVector numbers) {
+    core::Dims dims;
+    for (int64_t i = 0; i < numbers.size() && !dims.overflowed(); ++i)
+      dims.Append(numbers.Number(i));
+    return dims;
+  }
+
+  Value ReadTensor(FlatTable tensor) {
+    const int64_t type = tensor.Number(flat::kScalarType, 1);
+    if (!core::IsDTypeNumber(type))
+      status_.Fail("tensors of ScalarType {} are not supported", type);
+    core::Storage* const storage =
+        storages_[tensor.Number(flat::kStorage, 4)].storage();
+    if (!Require(storage != nullptr)) return {};
+    const auto dtype = static_cast<DType>(type);
+    // PyTorch aligns storages, but a buffer that holds the file may be
+    // anywhere.
+    if (reinterpret_cast<uintptr_t>(storage->data) % ElementSize(dtype) != 0 &&
+        !core::MakeWritable(storage, status_)) {
+      return {};
+    }
+    return core::NewTensor(storage, dtype,
+                           ReadDims(tensor.Vector(flat::kSizes)),
+                           ReadDims(tensor.Vector(flat::kStrides)),
+                           tensor.Number(flat::kOffset, 4), status_);
+  }
+
+  Value ReadObject(FlatTable table) {
+    const FlatTable type =
+        module_.Vector(flat::kClasses).Table(table.Number(flat::kClass, 4));
+    Value object = core::NewSequence(Kind::kObject, status_);
+    core::PendingState* const pending = program_.pending.Extend();
+    if (pending == nullptr || object.is_none()) return status_.OutOfMemory();
+    object.sequence()->type = Text(type.Text(flat::kClassName));
+    pending->object = object;
+    pending->state =
+        type.Number(flat::kClassKind, 1) == flat::kClassWithAttributes
+            ? Zip(ReadTexts(type.Vector(flat::kAttributeNames)),
+                  table.Vector(flat::kAttributes))
+            : At(table.Number(flat::kState, 4));
+    return object;
+  }
+
+  // Each is 8 bytes: the opcode, a spare byte, n and x.
+  Value ReadInstructions(FlatVector instructions) {
+    Value tuple = Tuple({});
+    for (int64_t i = 0, count = Count(instructions.size()); i < count; ++i) {
+      const int64_t bits = instructions.Number(i);
+      const Value& name = opcodes_[bits & 0xFF];
+      if (!Require(!name.is_none())) break;
+      Add(tuple, Tuple({name, bits >> 32, bits >> 16 & 0xFFFF}));
+    }
+    return tuple;
+  }
+
+  Value ReadOperators(FlatVector operators) {
+    Value tuple = Tuple({});
+    for (int64_t i = 0, count = Count(operators.size()); i < count; ++i) {
+      const FlatTable op = operators.Table(i);
+      Add(tuple, Tuple({Text(op.Text(flat::kOperatorName)),
+                        Text(op.Text(flat::kOverload)),
+                        op.Number(flat::kArgumentCount, 4, kAllArguments)}));
+    }
+    return tuple;
+  }
+
+  Value ReadArguments(FlatVector arguments) {
+    Value tuple = Tuple({});
+    for (int64_t i = 0; i < arguments.size() && status_.ok(); ++i) {
+      const FlatTable argument = arguments.Table(i);
+      Add(tuple, Tuple({Field("name", Text(argument.Text(flat::kArgumentName))),
+                        Field("type", Text(argument.Text(flat::kArgumentType))),
+                        Field("default_value",
+                              At(argument.Number(flat::kDefault, 4)))}));
+    }
+    return tuple;
+  }
+
+  Value ReadFunction(FlatTable function) {
+    const Value code = Tuple(
+        {Field("instructions",
+               ReadInstructions(function.Vector(flat::kInstructions, 8))),
+         Field("operators", ReadOperators(function.Vector(flat::kOperators))),
+         Field("constants",
+               Gather(Kind::kTuple, function.Vector(flat::kConstants))),
+         Field("types", ReadTexts(function.Vector(flat::kTypes))),
+         Field("register_size", function.Number(flat::kRegisterCount, 4))});
+    const FlatTable schema = function.Table(flat::kSchema);
+    return Tuple({Text(function.Text(flat::kFunctionName)), code,
+                  Tuple({Field("arguments",
+                               ReadArguments(schema.Vector(flat::kArguments))),
+                         Field("returns", ReadArguments(schema.Vector(
+                                              flat::kReturns)))})});
+  }
+
+  core::Program& program_;
+  core::Status& status_;
+  core::Storage* const file_;
+  const FlatTable module_;
+  int64_t allowance_;
+  Value opcodes_;
+  Value storages_;
+  Value values_;
+  Value methods_;  // As in bytecode.pkl.
+};
+
+}  // namespace
+
+bool ReadFlatbuffer(core::Program& program, core::Status& status) {
+  return FlatbufferReader(program, status).Run();
+}
+
+}  // namespace whittle::loader

@@ -1,0 +1,23 @@
+// Models that went through another zip tool: unzipped, edited and zipped again,
+// or compressed whole, as macOS's Finder does.
+
+#ifndef WHITTLE_RUNTIME_LOADER_REZIPPED_H_
+#define WHITTLE_RUNTIME_LOADER_REZIPPED_H_
+
+#include "runtime/core/program.h"
+#include "runtime/core/status.h"
+#include "runtime/core/value.h"
+
+namespace whittle::loader {
+
+// Gives a storage with the file as PyTorch would have written it: records that
+// are uncompressed, aligned and below one top folder. That is `file` itself if
+// it is such an archive already, or no archive of a model.
+core::Value PlainFile(const core::Value& file, core::Status& status);
+
+// The build feature "deflate": replaces the program's file with the plain one.
+bool UndoRezipping(core::Program& program, core::Status& status);
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_REZIPPED_H_
