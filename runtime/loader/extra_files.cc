@@ -35,8 +35,8 @@ core::Value ReadExtraFiles(const core::Program& program, core::Status& status) {
   for (int64_t cursor = 0; archive.Next(cursor, record, status);) {
     const Bytes path = record.path;
     int64_t start = 0;
-    while (start < path.size && path.data[start++] != '/') {
-    }
+    while (start < path.size && path.data[start] != '/') ++start;
+    ++start;  // Past the top folder.
     if (!path.HasText(start, kExtraFolder) || path.data[path.size - 1] == '/')
       continue;
     start += sizeof(kExtraFolder) - 1;
