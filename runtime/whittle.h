@@ -256,6 +256,9 @@ class Model {
   // shares the weights, and must not run after the model is gone.
   Result<Context> NewContext(const ContextOptions& options = {}) const;
 
+  // One of the _extra_files that the model was saved with, as a uint8 tensor.
+  Result<Value> ExtraFile(const char* name) const;
+
  private:
   friend struct internal::Access;
 
