@@ -95,11 +95,11 @@ bool Invoke(void (*body)(const Params&, Buffers), const void* params,
 #define WHITTLE_FLOAT32(X, ...) X(float32, float, __VA_ARGS__)
 #define WHITTLE_FLOATS(X, ...) \
   WHITTLE_FLOAT32(X, __VA_ARGS__) X(float64, double, __VA_ARGS__)
-#define WHITTLE_INTEGERS(X, ...)                                \
-  X(uint8, uint8_t, __VA_ARGS__)                                \
-  X(int8, int8_t, __VA_ARGS__)                                  \
-  X(int16, int16_t, __VA_ARGS__) X(int32, int32_t, __VA_ARGS__) \
-      X(int64, int64_t, __VA_ARGS__)
+#define WHITTLE_INTEGERS(X, ...) \
+  X(uint8, uint8_t, __VA_ARGS__) \
+  X(int8, int8_t, __VA_ARGS__)   \
+  X(int16, int16_t, __VA_ARGS__) \
+  X(int32, int32_t, __VA_ARGS__) X(int64, int64_t, __VA_ARGS__)
 #define WHITTLE_BOOL(X, ...) X(bool, bool, __VA_ARGS__)
 #define WHITTLE_NUMBERS(X, ...) \
   WHITTLE_INTEGERS(X, __VA_ARGS__) WHITTLE_FLOATS(X, __VA_ARGS__)

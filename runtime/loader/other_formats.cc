@@ -59,7 +59,9 @@ bool RefuseArchive(const ZipArchive& archive, core::Status& status) {
   }
   if (archive.Find("", "data.pkl", status).found()) what = kWeightsOnly;
   if (archive.Find("", "constants.pkl", status).found())
-    what = "full TorchScript, not a lite interpreter model";
+    what =
+        "full TorchScript, which whittle convert makes a lite interpreter "
+        "model";
   return Refuse(what, status);
 }
 

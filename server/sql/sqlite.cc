@@ -169,6 +169,10 @@ class SqliteConnection final : public Connection {
         return absl::UnavailableError(
             absl::StrCat(message, ": ", std::strerror(cause)));
       case SQLITE_BUSY:
+        if (absl::Now() > deadline())
+          return absl::DeadlineExceededError(
+              "the database was busy until the deadline");
+        [[fallthrough]];
       case SQLITE_LOCKED:
       case SQLITE_PROTOCOL:
       case SQLITE_READONLY:

@@ -23,7 +23,7 @@ conda_client() {
   die "micromamba, mamba or conda is missing; install one, for example as mamba.readthedocs.io describes"
 }
 
-# Prints a short key for the contents of the given files, or of standard input.
+# Prints a short key for the contents of the given files; - is standard input.
 content_key() {
   cat "$@" | sha256sum | cut -c1-12
 }
