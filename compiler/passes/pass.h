@@ -84,6 +84,7 @@ bool FuseMulAdd(PassContext& context);
 bool FuseConvRelu(PassContext& context);
 bool ShareWeights(PassContext& context);
 bool PackLayers(PassContext& context);
+bool MarkReplayable(PassContext& context);
 
 // Steps of Simplify and RemoveDeadBranches. FoldConstants takes them as it
 // goes, so that a chain of constants and branches needs only one sweep.

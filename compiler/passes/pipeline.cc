@@ -35,6 +35,9 @@ constexpr Pass kPasses[] = {
     {"pack_layers",
      "Pack weights, put channels last and fuse additions into layers",
      &PassOptions::pack_layers, 5, PackLayers},
+    {"mark_replayable",
+     "Let the runtime replay the kernel calls of methods without state",
+     &PassOptions::mark_replayable, 6, MarkReplayable},
 };
 constexpr int kStageCount = std::end(kPasses)[-1].stage + 1;
 

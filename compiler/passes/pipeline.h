@@ -25,6 +25,7 @@ struct PassOptions {
   bool fuse_conv_relu = true;
   bool share_weights = true;
   bool pack_layers = true;
+  bool mark_replayable = true;
   // Use only the operators that PyTorch has.
   bool portable = false;
 };

@@ -17,6 +17,7 @@ _PASSES = [
     "fuse_conv_relu",
     "share_weights",
     "pack_layers",
+    "mark_replayable",
 ]
 
 def _optimized_model_impl(ctx):

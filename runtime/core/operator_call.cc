@@ -3,17 +3,31 @@
 #include <utility>
 
 #include "runtime/core/dtype_set.h"
+#include "runtime/core/replay.h"
 #include "runtime/core/signature.h"
 
 namespace whittle::core {
 namespace {
 
-constexpr int kMaxKernelBuffers = 16;
-
 constexpr char kRemedy[] =
     " is not in this runtime; add this model and inputs like these to its "
     "pruned_runtime, or build it with "
     "dtypes = \"safe\" or \"all\"";
+
+// Null unless the run is being recorded.
+Replay* RecordingOf(const Status& status) {
+  Replay* const replay =
+      status.resources != nullptr ? status.resources->replay : nullptr;
+  return replay != nullptr && replay->state == Replay::State::kRecording
+             ? replay
+             : nullptr;
+}
+
+// What an operator does with elements itself cannot be replayed.
+void StopRecording(const Status& status) {
+  if (Replay* replay = RecordingOf(status))
+    replay->state = Replay::State::kEmpty;
+}
 
 bool FailNameOnly(const OperatorUse& use, const Value* args, int count,
                   Status& status) {
@@ -51,6 +65,7 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
     Tensor tensor;
   } placeholder;
   OperatorCall call(runtime, args, count, observer, status);
+  call.name_ = entry.name;
   call.placeholder_ = &placeholder.tensor;
   if (CheckArguments(entry.signature, args, status)) {
     if (observer != nullptr) observer->OnOperator(entry, args, count);
@@ -58,6 +73,7 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
     if (observer != nullptr) observer->OnOperatorEnd();
   }
 
+  if (status.resources != nullptr) status.resources->inputs = nullptr;
   for (int i = 0; i < count; ++i) args[i] = Value();
   for (int i = 0; i < kMaxResults; ++i) {
     Value result = std::move(call.results_[i]);
@@ -187,6 +203,7 @@ bool OperatorCall::Launch(const KernelLaunch& launch) {
   for (Tensor* input : launch.inputs)
     buffers[count++] = input != nullptr ? input->data() : nullptr;
   if (observer_ != nullptr) observer_->OnKernel(launch);
+  if (Replay* replay = RecordingOf(status_)) replay->Add(launch, kernel, name_);
   return kernel(launch.params, buffers) ||
          Fail("{}", launch.complaint != nullptr ? launch.complaint
                                                 : "invalid values");
@@ -199,12 +216,14 @@ int OperatorCall::thread_count() const {
 const void* OperatorCall::Read(Tensor* tensor) {
   if (!ok()) return nullptr;
   if (observer_ != nullptr) observer_->OnRead(*tensor);
+  StopRecording(status_);
   return tensor->data();
 }
 
 void* OperatorCall::Write(Tensor* tensor) {
   if (!ok() || !MakeWritable(tensor->storage, status_)) return nullptr;
   if (observer_ != nullptr) observer_->OnWrite(*tensor);
+  StopRecording(status_);
   return tensor->data();
 }
 

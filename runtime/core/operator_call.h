@@ -131,6 +131,7 @@ class OperatorCall {
   int arg_count_;
   Observer* observer_;
   Status& status_;
+  const char* name_ = nullptr;
   Tensor* destination_ = nullptr;
   Cell* temporaries_ = nullptr;
   Tensor* placeholder_ = nullptr;

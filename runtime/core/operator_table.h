@@ -18,6 +18,8 @@ using OperatorFunction = void (*)(OperatorCall& call);
 // such as an index that is out of range.
 using KernelFunction = bool (*)(const void* params, void* const* buffers);
 
+inline constexpr int kMaxKernelBuffers = 16;
+
 // An operator, or a custom class: then `name` is the class's qualified name,
 // and `function` takes the new object and its saved state.
 struct OperatorEntry {

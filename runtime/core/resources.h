@@ -9,6 +9,8 @@ struct ThreadPool;
 
 namespace core {
 
+class Replay;
+class Value;
 struct Storage;
 
 // What a run draws on. Without it, memory is the heap's and there is one
@@ -23,6 +25,10 @@ struct Resources {
     threads = given;
     thread_count = given->size;
   }
+
+  Replay* replay = nullptr;
+  // The method's, until the run's first operator has been called.
+  const Value* inputs = nullptr;
 
   // Gives a new storage its data. Returns false for lack of memory.
   bool (*place)(Resources& resources, Storage& storage) = nullptr;

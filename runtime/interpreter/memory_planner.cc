@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "runtime/core/replay.h"
+
 namespace whittle::interpreter {
 
 using core::kAlignment;
@@ -10,6 +12,7 @@ using core::Storage;
 MemoryPlanner::MemoryPlanner() { place = Place; }
 
 MemoryPlanner::~MemoryPlanner() {
+  if (replay != nullptr) replay->Delete();
   core::ClosePool(pool);
   core::Free(arena_.allocation);
 }
@@ -78,6 +81,7 @@ bool MemoryPlanner::EndRun() {
     buffer.death = kEscapes;
     buffer.live = nullptr;
     storage->release = nullptr;
+    storage->planner = nullptr;
     // The plan expected it to die, so it must leave the arena.
     if (storage->allocation == nullptr) broken_ |= !core::MoveToHeap(*storage);
   }

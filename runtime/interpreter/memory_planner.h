@@ -53,6 +53,7 @@ class MemoryPlanner : public core::Resources {
   // Sets the offsets, and returns the arena's size.
   static int64_t Pack(Buffer* begin, Buffer* end);
 
+  bool kept_to_plan() const { return on_plan_; }  // In the last run.
   // What the plan needs, from an aligned address.
   int64_t arena_size() const { return planned_size_; }
   const core::Vector<Buffer>& buffers() const { return buffers_; }

@@ -43,10 +43,9 @@ struct Layer {
   }
 
   bool CheckWeight(bool fits) {
-    return call.Check(fits && weight->numel() > 0 && IsContiguous(weight) &&
-                          bias->sizes == Dims{params.outputs()} &&
-                          IsContiguous(bias),
-                      "the file is damaged: these are not packed weights");
+    return call.Check(
+        fits && weight->numel() > 0 && bias->sizes == Dims{params.outputs()},
+        "the file is damaged: these are not packed weights");
   }
 
   bool ReadPanels() {
@@ -134,8 +133,8 @@ struct Layer {
 
   OperatorCall& call;
   Tensor* input = call.tensor(kInput);
-  Tensor* const weight = call.tensor(kWeight);
-  Tensor* const bias = call.tensor(kBias);
+  Tensor* const weight = Contiguous(call, call.tensor(kWeight));
+  Tensor* const bias = Contiguous(call, call.tensor(kBias));
   PackedParams params = {};
   Dims sizes;  // Of the output.
   int channel_dim = 0;

@@ -7,8 +7,11 @@
 
 #include "absl/strings/str_join.h"
 #include "catalog/catalog.h"
+#include "compiler/verify.h"
 #include "host/model/examples.h"
 #include "host/status_macros.h"
+#include "runtime/interpreter/session.h"
+#include "runtime/interpreter/state.h"
 #include "tests/operators/wire.h"
 #include "tracer/recording.h"
 #include "tracer/tracer.h"
@@ -31,6 +34,35 @@ std::string Unselected(const tracer::Recording& recording,
   return absl::StrJoin(tracer::FindMissing(needed, selection), "\n");
 }
 
+// Repeats each call with other floats, so that a session makes a plan, keeps to
+// it, replays it and then leaves it. Its answers must be those without a plan.
+absl::Status CheckPlannedRuns(const host::Model& model,
+                              const core::Value& calls) {
+  host::Model plain = model.Reload();
+  host::Model shared = model.Reload();
+  WHITTLE_RETURN_IF_ERROR(shared.RestoreState());
+  core::Status status;
+  interpreter::Session session(shared.program());
+  session.state = interpreter::CopyState(shared.program(), status);
+  for (const core::Value& call : ItemsOf(calls)) {
+    for (int repeat = 0; repeat < 4; ++repeat) {
+      std::vector<core::Value> inputs = host::DeepCopy(ItemsOf(call));
+      if (repeat == 3) inputs = compiler::WithFloatsRedrawn(inputs);
+      WHITTLE_ASSIGN_OR_RETURN(const core::Value want,
+                               plain.Call("forward", host::DeepCopy(inputs)));
+      const core::Value got = session.Call(
+          "forward", inputs.data(), static_cast<int>(inputs.size()), status);
+      WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+      if (const compiler::Verification difference =
+              compiler::Difference(got, want);
+          difference.error > 0)
+        return absl::InternalError("a planned run differs: " +
+                                   difference.where);
+    }
+  }
+  return absl::OkStatus();
+}
+
 // The calls share one model, so that later ones see what earlier ones wrote.
 absl::Status Serve(const std::string& path, const core::Value& calls) {
   WHITTLE_ASSIGN_OR_RETURN(host::Model model, host::Model::Load(path));
@@ -39,6 +71,8 @@ absl::Status Serve(const std::string& path, const core::Value& calls) {
       const tracer::Selection selection,
       tracer::TraceModel(model, {{"forward", ItemsOf(calls[0])}},
                          tracer::DTypeMode::kSafe, notes));
+  if (std::getenv("WHITTLE_CHECK_PLANNED") != nullptr)
+    WHITTLE_RETURN_IF_ERROR(CheckPlannedRuns(model, calls));
   WriteText("");
   for (const core::Value& inputs : ItemsOf(calls)) {
     tracer::Recording recording;

@@ -1,0 +1,212 @@
+#include "runtime/core/replay.h"
+
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "runtime/core/tensor.h"
+
+namespace whittle::core {
+namespace {
+
+// Beyond this, the recording's memory would no longer be small.
+constexpr int64_t kMostLaunches = 2048;
+
+class Recording final : public Replay {
+ public:
+  void Start(const Value& inputs) {
+    state = State::kRecording;
+    words_.Truncate(0);
+    launches_.Truncate(0);
+    pointers_.Truncate(0);
+    moving_.Truncate(0);
+    results_.Truncate(0);
+    kept_.Truncate(0);
+    input_count_ = static_cast<int>(inputs.size());
+    for (int i = 0; i < input_count_; ++i) {
+      const Tensor* const input = inputs[i].tensor();
+      // A launch's buffer must tell which input, if any, it belongs to.
+      Require(input != nullptr && !input->storage->read_only &&
+              input->storage->planner == nullptr && Find(input->storage) < 0 &&
+              moving_.Append({input->storage, input->storage->size, *input}));
+    }
+  }
+
+  void Add(const KernelLaunch& launch, KernelFunction kernel,
+           const char* operator_name) override {
+    const int64_t start = words_.size();
+    int64_t* const params = words_.Extend(launch.params_size / 8 + 1);
+    Require(params != nullptr && launches_.size() < kMostLaunches &&
+            launches_.Append({kernel, start, operator_name, launch.complaint,
+                              launch.outputs.size() + launch.inputs.size()}));
+    if (params != nullptr)
+      std::memcpy(params, launch.params, launch.params_size);
+    for (const Tensor* output : launch.outputs) {
+      Require(output == nullptr || output->storage->planner != nullptr);
+      AddPointer(output);
+    }
+    for (const Tensor* input : launch.inputs) AddPointer(input);
+  }
+
+  void Finish(const char* method, const Value& result) override {
+    kind_ = result.kind();
+    const bool single = kind_ == Kind::kTensor;
+    Require((single || kind_ == Kind::kTuple || kind_ == Kind::kList) &&
+            std::strlen(method) < sizeof(method_));
+    for (int64_t i = 0; i < (single ? 1 : result.size()); ++i) {
+      const Tensor* const tensor = (single ? result : result[i]).tensor();
+      const int index = tensor != nullptr ? Find(tensor->storage) : -1;
+      Require(index >= input_count_ &&
+              results_.Append({nullptr, index, *tensor}));
+    }
+    if (state != State::kRecording) return;
+    std::memcpy(method_, method, std::strlen(method) + 1);
+    state = State::kReady;
+  }
+
+  bool Run(const char* method, const Value* inputs, int count, Value& result,
+           Status& status) override {
+    if (count != input_count_ || std::strcmp(method, method_) != 0)
+      return false;
+    for (int i = 0; i < count; ++i) {
+      const Tensor* const input = inputs[i].tensor();
+      const Tensor& like = moving_[i].tensor;
+      if (input == nullptr || input->dtype != like.dtype ||
+          input->offset != like.offset ||
+          input->storage->size != moving_[i].size ||
+          !(input->sizes == like.sizes) || !(input->strides == like.strides))
+        return false;
+      moving_[i].data = input->storage->data;
+    }
+    const Value storages = NewSequence(Kind::kTuple, status);
+    for (int64_t i = count; i < moving_.size() && status.ok(); ++i) {
+      Value made =
+          NewBorrowedStorage(nullptr, moving_[i].size, nullptr, status);
+      if (made.is_none() || !AllocateData(*made.storage(), status.pool()))
+        return !status.OutOfMemory();
+      made.storage()->read_only = false;
+      moving_[i].data = made.storage()->data;
+      Append(storages, std::move(made), status);
+    }
+    if (status.ok() && LaunchAll(status)) result = MakeResult(storages, status);
+    return true;
+  }
+
+  void Delete() override {
+    this->~Recording();
+    Free(this);
+  }
+
+ private:
+  // An input, or a storage outside the arena, which each run has its own of.
+  struct Moving {
+    const Storage* recorded;  // Only to compare.
+    int64_t size;             // For a result, the index of its storage.
+    Tensor tensor;            // Only its shape counts.
+    int32_t plan_index;
+    char* data;
+  };
+  struct Pointer {
+    int moving;  // Or -1, and then `offset` is an address.
+    intptr_t offset;
+  };
+  struct Step {
+    KernelFunction kernel;
+    int64_t params;
+    const char* operator_name;
+    const char* complaint;
+    size_t pointer_count;
+  };
+
+  void Require(bool condition) {
+    if (!condition) state = State::kEmpty;
+  }
+
+  // A storage of the run may have the address of an earlier one that has died.
+  int Find(const Storage* storage) const {
+    for (int i = static_cast<int>(moving_.size()) - 1; i >= 0; --i) {
+      const Moving& moving = moving_[i];
+      if (moving.recorded == storage &&
+          (i < input_count_ || moving.plan_index == storage->plan_index))
+        return i;
+    }
+    return -1;
+  }
+
+  void AddPointer(const Tensor* tensor) {
+    Pointer pointer = {-1, 0};
+    if (tensor != nullptr) {
+      Storage* const storage = tensor->storage;
+      const bool is_own = storage->planner != nullptr;
+      pointer = {Find(storage), reinterpret_cast<intptr_t>(tensor->data())};
+      if (pointer.moving < 0 && is_own && storage->allocation != nullptr) {
+        pointer.moving = static_cast<int>(moving_.size());
+        Require(
+            moving_.Append({storage, storage->size, {}, storage->plan_index}));
+      }
+      if (pointer.moving >= 0) {
+        pointer.offset = tensor->data() - storage->data;
+      } else if (!is_own) {
+        Require(kept_.Append(storage));
+      }
+    }
+    Require(pointers_.Append(pointer));
+  }
+
+  bool LaunchAll(Status& status) const {
+    const Pointer* pointer = pointers_.begin();
+    for (const Step& step : launches_) {
+      void* buffers[1 + kMaxKernelBuffers] = {status.resources->threads};
+      for (size_t i = 1; i <= step.pointer_count; ++i, ++pointer) {
+        buffers[i] = pointer->moving < 0
+                         // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                         ? reinterpret_cast<char*>(pointer->offset)
+                         : moving_[pointer->moving].data + pointer->offset;
+      }
+      if (!step.kernel(&words_[step.params], buffers + 1)) {
+        return status.Fail(
+            "{}: {}", step.operator_name,
+            step.complaint != nullptr ? step.complaint : "invalid values");
+      }
+    }
+    return true;
+  }
+
+  Value MakeResult(const Value& storages, Status& status) const {
+    Value all = kind_ == Kind::kTensor ? Value() : NewSequence(kind_, status);
+    for (const Moving& result : results_) {
+      const Tensor& like = result.tensor;
+      Value tensor =
+          NewTensor(storages[result.size - input_count_].storage(), like.dtype,
+                    like.sizes, like.strides, like.offset, status);
+      if (kind_ == Kind::kTensor) return tensor;
+      Append(all, std::move(tensor), status);
+    }
+    return all;
+  }
+
+  char method_[64] = {};
+  int input_count_ = 0;
+  Kind kind_ = Kind::kNone;  // Of the result.
+  Vector<int64_t> words_;    // The parameters.
+  Vector<Step> launches_;
+  Vector<Pointer> pointers_;
+  Vector<Moving> moving_;  // The inputs come first.
+  Vector<Moving> results_;
+  Vector<Value> kept_;  // The weights that launches read.
+};
+
+}  // namespace
+
+void StartRecording(Status& status) {
+  Resources* const resources = status.resources;
+  if (resources == nullptr || resources->inputs == nullptr) return;
+  if (resources->replay == nullptr) {
+    void* const memory = Reallocate(nullptr, sizeof(Recording), nullptr);
+    if (memory == nullptr) return;
+    resources->replay = new (memory) Recording;
+  }
+  static_cast<Recording*>(resources->replay)->Start(*resources->inputs);
+}
+
+}  // namespace whittle::core

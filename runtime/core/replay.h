@@ -1,0 +1,44 @@
+// Repeats a run's kernel launches, without the interpreter or the operators.
+//
+// The optimizer starts each method that changes no state with the operator
+// whittle::replayable, which is all that links this code. If such a run keeps
+// to its memory plan and no operator looks at or fills a tensor itself, then
+// inputs of the same shapes make the same launches, on the same arena. The
+// inputs must be tensors, and the result a tensor or a sequence of new ones.
+
+#ifndef WHITTLE_RUNTIME_CORE_REPLAY_H_
+#define WHITTLE_RUNTIME_CORE_REPLAY_H_
+
+#include "runtime/core/observer.h"
+#include "runtime/core/status.h"
+#include "runtime/core/value.h"
+
+namespace whittle::core {
+
+// What a session and its operator calls tell a recording.
+class Replay {
+ public:
+  virtual void Add(const KernelLaunch& /*launch*/, KernelFunction /*kernel*/,
+                   const char* /*operator_name*/) {}
+  // The run has ended. `result` is None unless it succeeded on its plan.
+  virtual void Finish(const char* /*method*/, const Value& /*result*/) {}
+  // Returns whether the call is like the recorded one, and so was made.
+  virtual bool Run(const char* /*method*/, const Value* /*inputs*/,
+                   int /*count*/, Value& /*result*/, Status& /*status*/) {
+    return false;
+  }
+  virtual void Delete() {}
+
+  enum class State : uint8_t { kEmpty, kRecording, kReady };
+  State state = State::kEmpty;
+
+ protected:
+  ~Replay() = default;
+};
+
+// Records the rest of the run, if it is a session's.
+void StartRecording(Status& status);
+
+}  // namespace whittle::core
+
+#endif  // WHITTLE_RUNTIME_CORE_REPLAY_H_
