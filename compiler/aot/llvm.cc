@@ -29,9 +29,6 @@ absl::StatusOr<std::string> LlvmAssembly(const CompiledModel& model,
       {root + "model.cc", SourceFile(model, /*embedded=*/false)},
       {root + model.header_name, HeaderFile(model, /*embedded=*/false)}};
   for (const auto& [path, text] : host::RuntimeSources()) {
-    if (!path.starts_with("runtime/kernels/") &&
-        !path.starts_with("runtime/aot/"))
-      continue;
     std::filesystem::create_directories((folder.path() / path).parent_path());
     files[folder.path() / path] = text;
   }

@@ -27,11 +27,11 @@ std::span<const whittle::host::SourceFile> whittle::host::RuntimeSources() {
 """
 
 def _include_path(file):
-    return file.path.removeprefix(file.owner.workspace_root).lstrip("/").removeprefix("include/")
+    return file.path.removeprefix(file.owner.workspace_root).lstrip("/")
 
 def _embedded_sources_impl(ctx):
     everything = depset(transitive = [target[_SourcesInfo].files for target in ctx.attr.libraries]).to_list()
-    files = [file for file in everything if "/hwy/contrib/" not in file.path and "/hwy/tests/" not in file.path]
+    files = [file for file in everything if file.owner.workspace_name == ctx.label.workspace_name]
     source = ctx.actions.declare_file(ctx.label.name + ".cc")
     ctx.actions.write(source, _TEMPLATE % (
         "\n".join(['EMBED(whittle_source_%d, "%s")' % (i, file.path) for i, file in enumerate(files)]),

@@ -7,12 +7,12 @@
 namespace whittle::host {
 
 struct SourceFile {
-  std::string_view path;  // As it is included, such as "runtime/whittle.h".
+  std::string_view path;  // As it is included, such as "runtime/aot/spec.h".
   std::string_view text;
 };
 
-// The sources of runtime/ and of Highway's headers, which the tools carry so
-// that they need no checkout.
+// The sources that a compiled model includes, which the tools carry so that
+// they need no checkout.
 std::span<const SourceFile> RuntimeSources();
 
 }  // namespace whittle::host

@@ -143,7 +143,22 @@ def test_a_residual_network_becomes_packed_layers(tmp_path):
     )
 
 
-PASSES = ["freeze", "fold_constants", "remove_dead_branches", "remove_dropout", "unpack_layers", "remove_dead_code", "simplify", "share_subexpressions", "fuse_bn", "fuse_mul_add", "fuse_conv_relu", "share_weights", "pack_layers", "mark_replayable"]
+PASSES = [
+    "freeze",
+    "fold_constants",
+    "remove_dead_branches",
+    "remove_dropout",
+    "unpack_layers",
+    "remove_dead_code",
+    "simplify",
+    "share_subexpressions",
+    "fuse_bn",
+    "fuse_mul_add",
+    "fuse_conv_relu",
+    "share_weights",
+    "pack_layers",
+    "mark_replayable",
+]
 
 
 @pytest.mark.parametrize("flag", ["--portable", *(f"--{name}=false" for name in PASSES)])
