@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "host/status_macros.h"
 #include "runtime/kernels/convert.h"
 #include "runtime/ops/families.h"
 
@@ -126,6 +127,16 @@ KernelsByName CollectKernels() {
   return by_name;
 }
 
+OperatorsByName& Operators() {
+  static auto& operators = *new OperatorsByName(CollectOperators());
+  return operators;
+}
+
+KernelsByName& Kernels() {
+  static auto& kernels = *new KernelsByName(CollectKernels());
+  return kernels;
+}
+
 }  // namespace
 
 int Operator::out_count() const {
@@ -138,14 +149,31 @@ std::vector<const KernelInfo*> Operator::kernels() const {
           std::ranges::find(declaration->kernels, nullptr)};
 }
 
-const OperatorsByName& AllOperators() {
-  static const auto& operators = *new OperatorsByName(CollectOperators());
-  return operators;
-}
+const OperatorsByName& AllOperators() { return Operators(); }
+const KernelsByName& AllKernels() { return Kernels(); }
 
-const KernelsByName& AllKernels() {
-  static const auto& kernels = *new KernelsByName(CollectKernels());
-  return kernels;
+absl::StatusOr<const Operator*> AddCustomOperator(
+    Schema schema, core::OperatorFunction function, const KernelInfo& kernel,
+    std::vector<DTypeSet> results) {
+  WHITTLE_ASSIGN_OR_RETURN(std::string signature, SignatureOf(schema));
+  const std::string name = schema.name;
+  if (FindOperator(name) != nullptr) {
+    return absl::AlreadyExistsError(
+        "Whittle or another library has it already; remove or rename it");
+  }
+  if (const KernelInfo* const other = FindKernel(kernel.id)) {
+    return absl::AlreadyExistsError(absl::StrCat(
+        "its kernel has the id of ", other->name, "; rename its struct"));
+  }
+  const KernelInfo* const kept = Kernels()[kernel.name] =
+      new KernelInfo(kernel);
+  return &(Operators()[name] = {
+               .schema = std::move(schema),
+               .signature = std::move(signature),
+               .declaration =
+                   new ops::Declaration{
+                       {function, kernel.name}, ops::DTypeRule::kFirst, {kept}},
+               .custom_results = std::move(results)});
 }
 
 const Operator* FindOperator(std::string_view name) {

@@ -29,6 +29,9 @@ struct Operator {
   std::string signature;
   Form form = Form::kFunctional;
   const ops::Declaration* declaration = nullptr;
+  // Only for a user's operator, which casts nothing: the dtype of each result,
+  // or 0 for that of its first tensor.
+  std::vector<DTypeSet> custom_results;
 
   bool is_custom_class() const {
     return schema.name.starts_with(kCustomClassPrefix);
@@ -45,6 +48,11 @@ using KernelsByName = std::map<std::string, const KernelInfo*, std::less<>>;
 // build of the full runtime.
 const OperatorsByName& AllOperators();
 const KernelsByName& AllKernels();
+
+// Adds a user's operator, whose function has the name of its one kernel.
+absl::StatusOr<const Operator*> AddCustomOperator(
+    Schema schema, core::OperatorFunction function, const KernelInfo& kernel,
+    std::vector<DTypeSet> results);
 
 // These return null if there is none.
 const Operator* FindOperator(std::string_view name);

@@ -148,6 +148,18 @@ DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
   }
 }
 
+DTypeOutcome PredictCustom(const Operator& op, const Operands& operands) {
+  const KernelInfo& kernel = *op.kernels().front();
+  const DTypeSet working = operands.first & kernel.dtypes;
+  DTypeOutcome outcome;
+  if (working != 0)
+    outcome.kernels = {{kernel.name, working},
+                       {kernels::kCopy.name, operands.all}};
+  for (const DTypeSet dtypes : op.custom_results)
+    outcome.results.push_back(dtypes != 0 ? dtypes : working);
+  return outcome;
+}
+
 }  // namespace
 
 void Merge(const KernelNeeds& from, KernelNeeds& into) {
@@ -174,6 +186,7 @@ DTypeOutcome PredictDTypes(const Operator& op,
   const ops::Declaration& declaration = *op.declaration;
   const DTypeSet also = declaration.traits.also;
   const Operands operands = SortOperands(op, arguments);
+  if (!op.custom_results.empty()) return PredictCustom(op, operands);
   const DTypeSet working = WorkingDTypes(declaration.dtype_rule, operands);
   const DTypeSet computed = Replace(working, core::kHalfDTypes, kFloat32);
 

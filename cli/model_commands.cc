@@ -83,6 +83,7 @@ void AddInspect(CLI::App& app, Action& action) {
   command.add_option("model", *path, "A lite interpreter file")->required();
   const CLI::Option* const draw = command.add_flag(
       "--graph", "Print its graph for Graphviz instead. Also reads a .pt2");
+  tracer::AddCustomOpsFlag(command);
   command.callback([&action, path, draw] {
     action = [=] { return *draw ? DrawGraph(*path) : Inspect(*path); };
   });
@@ -110,6 +111,7 @@ void AddRun(CLI::App& app, Action& action) {
   command
       .add_option("--iters", request->iterations, "Also time this many runs")
       ->check(CLI::PositiveNumber);
+  tracer::AddCustomOpsFlag(command);
   command.callback([&action, request] {
     action = [request] { return RunModel(*request); };
   });
@@ -142,6 +144,7 @@ void AddCheck(CLI::App& app, Action& action) {
       ->required()
       ->allow_extra_args(false);
   tracer::AddInputFlags(command, request->inputs);
+  tracer::AddCustomOpsFlag(command);
   tracer::AddDTypesFlag(command, request->dtypes);
   command.callback([&action, request, shipped] {
     action = [=] { return Check(*request, *shipped); };

@@ -117,7 +117,8 @@ absl::Status CheckMissingOperators(const SourceModel& source,
   if (must_run) {
     return absl::UnimplementedError(absl::StrCat(
         "Whittle does not implement ", ListMissingOperators(source.original),
-        "; export the model without them"));
+        "; export the model without them, or write them yourself and name them "
+        "in custom_ops"));
   }
   if (!reachable.empty()) {
     report << "  warning: Whittle does not implement "

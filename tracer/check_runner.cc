@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "host/files.h"
+#include "host/model/custom_ops.h"
 #include "host/process.h"
 #include "host/status_macros.h"
 #include "host/temporary_folder.h"
@@ -28,6 +29,7 @@ struct Job {
   std::string yaml;
   std::vector<std::string> models;
   std::vector<std::string> bundles;
+  std::vector<std::string> custom_ops;
   host::InputFlags inputs;
 };
 
@@ -41,6 +43,7 @@ Job ParseJob(std::span<char*> args) {
     if (flag == "--selected_ops") job.yaml = value;
     if (flag == "--model_input_path") job.models.push_back(value);
     if (flag == "--bundle") job.bundles.push_back(value == "-" ? "" : value);
+    if (flag == "--custom_ops") job.custom_ops.push_back(value);
     job.inputs.Take(flag, value);
   }
   return job;
@@ -107,6 +110,8 @@ absl::Status CompareAnswers(const Job& job, const host::Model& model,
 }
 
 absl::Status Check(const Job& job) {
+  for (const std::string& path : job.custom_ops)
+    WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(path));
   std::vector<std::string> notes;
   WHITTLE_ASSIGN_OR_RETURN(const Selection shipped,
                            ReadSelections({job.yaml}, notes));

@@ -9,6 +9,7 @@
 
 namespace whittle::tracer {
 
+using host::AddCustomOpsFlag;
 using host::AddInputFlags;
 
 inline void AddDTypesFlag(CLI::App& app, std::string& dtypes) {
@@ -22,6 +23,7 @@ inline void AddDTypesFlag(CLI::App& app, std::string& dtypes) {
 // All but the models and the output.
 inline void AddTraceFlags(CLI::App& app, TraceRequest& request) {
   AddInputFlags(app, request.inputs);
+  AddCustomOpsFlag(app);
   AddDTypesFlag(app, request.dtypes);
   app.add_option("--selected_ops", request.selected_ops,
                  "YAML files or operator lists to add")

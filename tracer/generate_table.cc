@@ -7,6 +7,7 @@
 
 #include "catalog/table_source.h"
 #include "host/files.h"
+#include "host/model/custom_ops.h"
 #include "host/status_macros.h"
 #include "tracer/manifest.h"
 #include "tracer/selection_yaml.h"
@@ -15,18 +16,23 @@ namespace whittle::tracer {
 namespace {
 
 absl::Status Generate(const std::vector<std::string>& args) {
-  if (args.size() != 5)
+  if (args.size() < 5) {
     return absl::InvalidArgumentError(
-        "usage: generate_table YAML FUNCTION SOURCE HEADER MANIFEST");
+        "usage: generate_table FUNCTION SOURCE HEADER MANIFEST YAML "
+        "[CUSTOM_OPS...]");
+  }
+  for (size_t i = 5; i < args.size(); ++i)
+    WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(args[i]));
+  const std::string& function = args[0];
   std::vector<std::string>
       warnings;  // The tracer that wrote the YAML has printed them.
   WHITTLE_ASSIGN_OR_RETURN(const Selection selection,
-                           ReadSelections({args[0]}, warnings));
+                           ReadSelections({args[4]}, warnings));
   WHITTLE_RETURN_IF_ERROR(host::WriteFile(
-      args[2], catalog::TableSource(selection.ToTable(), args[1])));
+      args[1], catalog::TableSource(selection.ToTable(), function)));
   WHITTLE_RETURN_IF_ERROR(
-      host::WriteFile(args[3], catalog::TableHeader(args[1])));
-  return host::WriteFile(args[4], ManifestJson(selection, args[1]));
+      host::WriteFile(args[2], catalog::TableHeader(function)));
+  return host::WriteFile(args[3], ManifestJson(selection, function));
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ absl::Status Lacks(const host::Model& model,
   return absl::UnimplementedError(
       absl::StrCat(model.name(), " needs what Whittle does not implement:\n  ",
                    absl::StrJoin(lacked, "\n  "),
-                   "\nChange the model so that it does without them."));
+                   "\nChange the model so that it does without them, or write "
+                   "them yourself and name them in custom_ops."));
 }
 
 absl::Status CheckCustomClasses(const host::Model& model) {

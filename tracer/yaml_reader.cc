@@ -233,8 +233,9 @@ class DocumentReader {
       selected.models.emplace(fact);
     } else if (fact == kLinkedFact) {
       if (op == nullptr)
-        Reject(place, absl::StrCat("this Whittle does not have ", name,
-                                   "; upgrade it"));
+        Reject(place,
+               absl::StrCat("this Whittle does not have ", name,
+                            "; upgrade it, or name its library in custom_ops"));
       into.Link(*op, {});
     } else if (op != nullptr && absl::ConsumePrefix(&fact, kKernelFact)) {
       const std::vector<std::string> words = absl::StrSplit(fact, ' ');

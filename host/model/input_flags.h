@@ -2,6 +2,7 @@
 #define WHITTLE_HOST_MODEL_INPUT_FLAGS_H_
 
 #include "CLI/CLI.hpp"
+#include "host/model/custom_ops.h"
 #include "host/model/examples.h"
 
 namespace whittle::host {
@@ -14,6 +15,20 @@ inline void AddInputFlags(CLI::App& app, InputFlags& inputs) {
                  "Their dtypes, such as \"float32;int64\" (default: float32)");
   app.add_option("--input_files", inputs.files,
                  "Real inputs for forward: .npy files, in order")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+// The libraries are loaded as the flags are parsed.
+inline void AddCustomOpsFlag(CLI::App& app) {
+  const auto load = [](const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      if (const absl::Status status = LoadCustomOps(path); !status.ok())
+        throw CLI::ValidationError(std::string(status.message()));
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--custom_ops", load, "The files of custom_op_library targets")
       ->delimiter(',')
       ->allow_extra_args(false);
 }

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "catalog/features.h"
-#include "catalog/full_runtime.h"
 #include "host/model/archive.h"
+#include "host/model/custom_ops.h"
 #include "host/status_macros.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
@@ -53,7 +53,7 @@ absl::StatusOr<Model> Model::FromStorage(core::Value file,
 
 absl::Status Model::Parse(const core::Value& plain_file) {
   program_ = std::make_unique<core::Program>();
-  program_->runtime = &runtimes::Full();
+  program_->runtime = &ToolRuntime();
   core::Status status;
   return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
                       *program_, status)
@@ -75,7 +75,7 @@ Model Model::Reload() const {
 std::set<std::string> Model::NeededFeatures() const {
   std::set<std::string> needed;
   for (const catalog::Feature& feature : catalog::kFeatures) {
-    Runtime without = runtimes::Full();
+    Runtime without = ToolRuntime();
     feature.remove(without.features);
     core::Program program{&without};
     core::Status status;

@@ -1,5 +1,6 @@
 """optimized_model. docs/optimizer.md is its manual."""
 
+load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
 
 # Those of compiler/passes/pipeline.cc.
@@ -28,14 +29,14 @@ def _optimized_model_impl(ctx):
     args.add(ctx.file.model, format = "--model=%s")
     args.add(output, format = "--output=%s")
     args.add(bundle, format = "--output_bundle=%s")
-    args.add_all(given.flags)
+    args.add_all(given.flags + custom_ops_flags(ctx))
     args.add_all(["--%s=false" % name for name in _PASSES if not getattr(ctx.attr, name)])
     args.add_all(["--" + name for name in ("portable", "strict") if getattr(ctx.attr, name)])
     args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("tolerance", "weights") if getattr(ctx.attr, name)])
     ctx.actions.run(
         executable = ctx.executable._optimizer,
         arguments = [args],
-        inputs = [ctx.file.model] + given.files,
+        inputs = [ctx.file.model] + given.files + ctx.files.custom_ops,
         outputs = [output, bundle],
         mnemonic = "WhittleOptimize",
         progress_message = "Optimising and verifying %s" % ctx.file.model.short_path,
@@ -48,7 +49,7 @@ def _optimized_model_impl(ctx):
 optimized_model = rule(
     implementation = _optimized_model_impl,
     doc = "Optimises a model and verifies the result. Its one output is NAME.ptl, without bundled inputs.",
-    attrs = INPUT_ATTRS | {name: attr.bool(default = True, doc = "Whether this pass runs.") for name in _PASSES} | {
+    attrs = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = "Whether this pass runs.") for name in _PASSES} | {
         "model": attr.label(allow_single_file = True, mandatory = True, doc = "A lite interpreter file or a torch.export archive."),
         "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
         "strict": attr.bool(doc = "Fail if a batch norm is left."),

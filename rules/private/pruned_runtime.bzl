@@ -33,6 +33,7 @@ def pruned_runtime(
         selected_ops = [],
         extra_ops = [],
         build_features = [],
+        custom_ops = [],
         **kwargs):
     """A cc_library with just what the models need, and the header NAME.h.
 
@@ -48,10 +49,11 @@ def pruned_runtime(
       selected_ops: YAML files or operator lists to add.
       extra_ops: Operators to add, at every dtype.
       build_features: File forms to read, beyond those of the models, such as "deflate".
+      custom_ops: The custom_op_library targets with the models' own operators.
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     private = kwargs | {"visibility": ["//visibility:private"]}
-    traced = {"input_dims": input_dims, "input_files": input_files, "input_types": input_types, "models": models}
+    traced = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "models": models}
     function = identifier_of(name)
     generator = Label("//tracer:generate_table")
 
@@ -65,9 +67,9 @@ def pruned_runtime(
     )
     native.genrule(
         name = name + "_table",
-        srcs = [name + "_ops"],
+        srcs = [name + "_ops"] + custom_ops,
         outs = [name + "_table.cc", name + ".h", name + "_table.json"],
-        cmd = "$(execpath %s) $< %s $(OUTS)" % (generator, function),
+        cmd = "$(execpath %s) %s $(OUTS) $(SRCS)" % (generator, function),
         tools = [generator],
         **private
     )
@@ -76,7 +78,7 @@ def pruned_runtime(
         name = name,
         srcs = [name + "_table.cc"],
         hdrs = [name + ".h"],
-        deps = [name + "_manifest", Label("//runtime")],
+        deps = [name + "_manifest", Label("//runtime")] + custom_ops,
         linkopts = GC_SECTIONS,
         **kwargs
     )

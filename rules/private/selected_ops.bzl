@@ -1,16 +1,17 @@
 """Runs the tracer as a build action, and tests a runner against the full runtime."""
 
+load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
 load(":scripts.bzl", "check_test")
 
-_MODEL_ATTRS = INPUT_ATTRS | {
+_MODEL_ATTRS = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {
     "models": attr.label_list(allow_files = True, doc = "Lite interpreter files, or optimized_model targets."),
 }
 
 def _models_and_inputs(ctx, path_of):
-    """Returns the flags that name the models and their inputs, and the files."""
+    """Returns the flags that name the models, their inputs and their custom operators, and the files."""
     given = given_inputs(ctx, path_of)
-    flags, files = list(given.flags), list(given.files)
+    flags, files = given.flags + custom_ops_flags(ctx, path_of), given.files + ctx.files.custom_ops
     for target in ctx.attr.models:
         bundle = target[ExampleInputsInfo].bundle if ExampleInputsInfo in target else None
         for model in target.files.to_list():

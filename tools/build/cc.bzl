@@ -18,6 +18,8 @@ _DEVICE_COPTS = _COMMON_COPTS + [
     "-fwrapv",  # Integers wrap in PyTorch, and sizes from a damaged file must not be undefined behaviour.
 ]
 
+_FAST = ["-O2", "-ftree-vectorize"]
+
 _SMALL = select({Label("//tools/build:clang"): ["-Oz"], "//conditions:default": ["-Os"]})
 
 GC_SECTIONS = select({
@@ -34,11 +36,15 @@ def device_library(name, hot = False, copts = [], **kwargs):
       copts: More compiler flags.
       **kwargs: As for cc_library.
     """
-    cc_library(name = name, copts = _DEVICE_COPTS + copts + (["-O2", "-ftree-vectorize"] if hot else _SMALL), linkstatic = True, **kwargs)
+    cc_library(name = name, copts = _DEVICE_COPTS + (_FAST if hot else _SMALL) + copts, linkstatic = True, **kwargs)
 
 def device_binary(name, **kwargs):
     """A program of device libraries, linked as an app would link them."""
     cc_binary(name = name, copts = _DEVICE_COPTS + _SMALL, linkopts = GC_SECTIONS, linkstatic = True, **kwargs)
+
+def host_plugin(name, copts = [], **kwargs):
+    """Hot device code as a shared library, for the host tools to load."""
+    cc_binary(name = name, copts = _DEVICE_COPTS + _FAST + copts, linkshared = True, linkstatic = True, **kwargs)
 
 def host_library(name, hot = False, copts = [], **kwargs):
     """A library of the tools that run on the build machine.
