@@ -7,14 +7,11 @@
 namespace whittle::core {
 namespace {
 
-// A list that holds itself would never end.
-constexpr int kMaxNesting = 64;
-
 Value Copy(const Value& value, int nesting, Status& status) {
   if (value.is(Kind::kTensor)) return DenseTensor(value.tensor(), status);
   if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
-  if (nesting == kMaxNesting)
-    status.Fail("values can be nested at most {} deep", kMaxNesting);
+  // A list that holds itself would never end.
+  if (nesting >= status.left.nesting) status.OverLimit("nesting");
   Value copy = NewSequence(value.kind(), status);
   for (int64_t i = 0; i < value.size() && status.ok(); ++i)
     Append(copy, Copy(value[i], nesting + 1, status), status);

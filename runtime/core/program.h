@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "runtime/core/limits.h"
 #include "runtime/core/operator_table.h"
 #include "runtime/core/value.h"
 #include "runtime/core/vector.h"
@@ -98,6 +99,7 @@ struct PendingState {
 
 struct Program {
   const Runtime* runtime = nullptr;
+  Limits limits;
   Value file;  // The storage that it was loaded from.
   int bytecode_version = 0;
   int operator_version = 0;

@@ -17,6 +17,17 @@ const char* Status::message() const {
 
 bool Status::OutOfMemory() { return Fail(kOutOfMemory); }
 
+bool Status::Spend(int64_t bytes) {
+  if (bytes > left.memory) return OverLimit("memory");
+  left.memory -= bytes;
+  return true;
+}
+
+bool Status::OverLimit(const char* limit) {
+  return Fail("the model is over the limit on {}; if it is sound, raise that",
+              limit);
+}
+
 void Status::AddContext(const char* context) {
   Insert(0, ": ", 2);
   Insert(0, context, std::strlen(context));

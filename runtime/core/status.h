@@ -6,6 +6,7 @@
 
 #include "runtime/core/dims.h"
 #include "runtime/core/dtype.h"
+#include "runtime/core/limits.h"
 #include "runtime/core/resources.h"
 #include "runtime/core/vector.h"
 
@@ -27,6 +28,12 @@ class Status {
     return Print(format, KindsOf<Args...>(), ToWord(args)...);
   }
   bool OutOfMemory();
+
+  // What is left of the limits of the load or call that is under way.
+  Limits left;
+  // Counts bytes against that before they are allocated, or fails.
+  bool Spend(int64_t bytes);
+  bool OverLimit(const char* limit);
 
   // Fails, or adds to the message of the failure.
   template <typename... Args>

@@ -65,6 +65,7 @@ bool MoveToHeap(Storage& storage) {
 }
 
 Value NewStorage(int64_t size, Status& status) {
+  if (!status.Spend(size)) return {};
   Value value = NewBorrowedStorage(nullptr, size, nullptr, status);
   Storage* const storage = value.storage();
   if (storage == nullptr) return value;

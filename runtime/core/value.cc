@@ -28,6 +28,7 @@ const char* KindName(Kind kind) {
 }
 
 Cell* NewCell(Kind kind, size_t bytes, Status& status) {
+  if (!status.Spend(static_cast<int64_t>(bytes))) return nullptr;
   auto* cell = static_cast<Cell*>(Reallocate(nullptr, bytes, status.pool()));
   if (cell == nullptr) {
     status.OutOfMemory();
@@ -179,7 +180,7 @@ Value NewSequence(Kind kind, Value* items, int64_t count, Status& status) {
 }
 
 bool Append(const Value& sequence, Value item, Status& status) {
-  return (sequence.sequence() != nullptr &&
+  return (sequence.sequence() != nullptr && status.Spend(sizeof(Value)) &&
           sequence.sequence()->items.Append(std::move(item))) ||
          status.OutOfMemory();
 }

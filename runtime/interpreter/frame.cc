@@ -14,8 +14,6 @@ using core::Kind;
 using core::Opcode;
 using core::Value;
 
-// TorchScript has no recursion, so only a damaged file goes deeper.
-constexpr int kMaxCallDepth = 100;
 constexpr int kMaxAttributes = 1 << 20;
 
 // One running function. The verifier has checked every register, jump and
@@ -34,11 +32,15 @@ class Frame {
         depth_(depth) {}
 
   Value Run(Value* args, int count) {
-    if (depth_ > kMaxCallDepth || count != function_.parameters.size()) {
+    if (depth_ > status_.left.nesting) status_.OverLimit("nesting");
+    if (!status_.ok() || count != function_.parameters.size()) {
       status_.Fail("the file is damaged: a bad call of {}",
                    core::MethodName(function_));
       return {};
     }
+    if (!status_.Spend((function_.register_count + function_.stack_size) *
+                       int64_t{sizeof(Value)}))
+      return {};
     registers_ = slots_.Extend(
         1 + function_.register_count + function_.stack_size, status_.pool());
     if (registers_ == nullptr) {
@@ -49,6 +51,10 @@ class Frame {
     for (int i = 0; i < count; ++i) *top++ = std::move(args[i]);
 
     for (int position = 0; status_.ok();) {
+      if (--status_.left.steps < 0) {
+        status_.OverLimit("steps");
+        break;
+      }
       const Instruction& instruction = function_.code[position];
       if (context_.observer != nullptr)
         context_.observer->OnInstruction(function_, position);

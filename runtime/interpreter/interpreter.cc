@@ -81,6 +81,7 @@ bool RestoreState(core::Program& program, core::Observer* observer,
 Value CallMethod(const core::Program& program, const char* name,
                  const Value* inputs, int count, core::Observer* observer,
                  Status& status, const Value& state) {
+  status.left = program.limits;
   const Function* const method =
       core::FindMethod(program, program.module, name);
   if (method == nullptr) {

@@ -147,6 +147,7 @@ bool BindArguments(Function& function, Status& status) {
 bool Load(core::Storage* file, MissingOperators missing, Program& program,
           Status& status) {
   const core::Features& features = program.runtime->features;
+  status.left = program.limits;
   program.file = file;
   if (!RunIfSelected(features.deflate, program, status) ||
       !ReadFile(program, status) ||

@@ -14,7 +14,8 @@ enum class MissingOperators : uint8_t {
 
 // Turns the bytes of a lite interpreter file into a verified program, whose
 // tensors borrow from `file`. `program.runtime` says which operators there are.
-// The model cannot run until interpreter::RestoreState has.
+// The model cannot run until interpreter::RestoreState has, which shares the
+// limits of the load if it is given the same `status`.
 bool Load(core::Storage* file, MissingOperators missing, core::Program& program,
           core::Status& status);
 
