@@ -17,6 +17,7 @@ void AddBenchCommand(CLI::App& app, Action& action) {
       ->required();
   command->add_option("--method", request->method, "(default: forward)");
   host::AddInputFlags(*command, request->inputs);
+  host::AddCustomOpsFlag(*command);
   command
       ->add_option("--iters", request->iterations, "Timed runs (default: 20)")
       ->check(CLI::Range(1, 100'000'000));

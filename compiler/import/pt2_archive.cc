@@ -8,6 +8,7 @@
 #include "host/model/model.h"
 #include "host/status_macros.h"
 #include "runtime/core/tensor.h"
+#include "runtime/loader/bools.h"
 #include "runtime/loader/pickle.h"
 #include "runtime/loader/rezipped.h"
 #include "runtime/loader/zip.h"
@@ -122,6 +123,7 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
     tensors[path] = core::NewTensor(
         storage.storage(), tensor.meta.dtype, ToDims(tensor.meta.sizes),
         ToDims(tensor.meta.strides), tensor.meta.offset.number, status);
+    loader::CheckBools(tensors[path], status);
     if (status.ok()) continue;
     if (storage.storage()->size == 0) {
       return absl::InvalidArgumentError(absl::StrCat(

@@ -8,6 +8,7 @@
 #include "catalog/features.h"
 #include "host/model/archive.h"
 #include "host/model/custom_ops.h"
+#include "host/model/nesting.h"
 #include "host/status_macros.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
@@ -48,6 +49,11 @@ absl::StatusOr<Model> Model::FromStorage(core::Value file,
   model.name_ = name;
   model.file_ = std::move(file);
   WHITTLE_RETURN_IF_ERROR(model.Parse(*plain));
+  if (const absl::Status nesting = CheckNesting(model.program());
+      !nesting.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, ": ", nesting.message()));
+  }
   return model;
 }
 

@@ -6,6 +6,7 @@
 
 #include "runtime/core/dtype_set.h"
 #include "runtime/core/tensor.h"
+#include "runtime/loader/bools.h"
 #include "runtime/loader/bytecode.h"
 #include "runtime/loader/flat_schema.h"
 #include "runtime/loader/flat_table.h"
@@ -132,7 +133,7 @@ class FlatbufferReader {
       case flat::kDouble:
         return std::bit_cast<double>(value.Struct(flat::kValue, 8));
       case flat::kTensor:
-        return ReadTensor(table);
+        return CheckBools(ReadTensor(table), status_);
       case flat::kString:
         return Text(table.Text(flat::kContents));
       case flat::kList:

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/loader/bools.h"
 #include "runtime/loader/pickle_opcodes.h"
 #include "runtime/loader/pickled_calls.h"
 
@@ -195,7 +196,7 @@ class Unpickler {
         return;
       }
       case kBinPersId:
-        return Push(LoadStorage(Pop(), source_, status_));
+        return Push(CheckBools(LoadStorage(Pop(), source_, status_), status_));
       case kReduce:
       case kNewObj:
         return Call(opcode);

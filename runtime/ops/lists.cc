@@ -26,7 +26,7 @@ void ReturnRepeated(OperatorCall& call, const Value& list, int64_t times) {
   if (size > 0 && call.Check(times <= kMaxRepeatedSize / size,
                              "cannot repeat a list {} times", times)) {
     if (times <= 0) list.sequence()->items.Truncate(0);
-    for (int64_t i = 0; times > 1 && i < size * (times - 1); ++i)
+    for (int64_t i = 0; call.ok() && times > 1 && i < size * (times - 1); ++i)
       call.Append(list, list[i]);
   }
   call.Return(list);

@@ -59,7 +59,7 @@ void ReturnPadded(OperatorCall& call, int halves_before) {
       width > LengthOf(call, 0) ? width - LengthOf(call, 0) : 0;
   const int64_t before = (padding * halves_before + (width & 1)) / 2;
   TextBuilder text(call);
-  for (int64_t i = 0; i <= padding; ++i)
+  for (int64_t i = 0; i <= padding && call.ok(); ++i)
     text.PutString(call.arg(i == before ? 0 : 2));
   call.Return(text.Finish());
 }

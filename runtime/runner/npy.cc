@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/loader/bytes.h"
+#include "runtime/loader/bools.h"
 #include "runtime/loader/file.h"
 
 namespace whittle::runner {
@@ -59,7 +59,25 @@ Dims ColumnMajorStrides(const Dims& shape) {
   return strides;
 }
 
-Value Parse(loader::Bytes file, core::Status& status) {
+void WriteHeader(DType dtype, const Dims& shape, std::FILE* file) {
+  const char* code = "f4";
+  for (const auto& type : kTypeCodes) {
+    if (type.dtype == dtype) code = type.code;
+  }
+  // The longest shape fits, and the data starts on a multiple of 64 bytes.
+  constexpr int kPreamble = 10;
+  constexpr int kHeaderSize = 256 - kPreamble;
+  std::fprintf(file, "%s%c%c%c%c", kMagic, 1, 0, kHeaderSize, 0);
+  int length = std::fprintf(
+      file, "{'descr': '<%s', 'fortran_order': False, 'shape': (", code);
+  for (int64_t size : shape)
+    length += std::fprintf(file, "%" PRId64 ", ", size);
+  std::fprintf(file, "%-*s\n", kHeaderSize - length - 1, ")}");
+}
+
+}  // namespace
+
+Value ParseNpy(loader::Bytes file, core::Status& status) {
   const int length_width = file.Number(6, 1) == 1 ? 2 : 4;
   const int64_t header_start = 8 + length_width;
   const int64_t header_size = file.Number(8, length_width);
@@ -90,31 +108,13 @@ Value Parse(loader::Bytes file, core::Status& status) {
   }
   std::memcpy(storage.data, file.data + header_start + header_size,
               storage.size);
-  return tensor;
+  return loader::CheckBools(tensor, status);
 }
-
-void WriteHeader(DType dtype, const Dims& shape, std::FILE* file) {
-  const char* code = "f4";
-  for (const auto& type : kTypeCodes) {
-    if (type.dtype == dtype) code = type.code;
-  }
-  // The longest shape fits, and the data starts on a multiple of 64 bytes.
-  constexpr int kPreamble = 10;
-  constexpr int kHeaderSize = 256 - kPreamble;
-  std::fprintf(file, "%s%c%c%c%c", kMagic, 1, 0, kHeaderSize, 0);
-  int length = std::fprintf(
-      file, "{'descr': '<%s', 'fortran_order': False, 'shape': (", code);
-  for (int64_t size : shape)
-    length += std::fprintf(file, "%" PRId64 ", ", size);
-  std::fprintf(file, "%-*s\n", kHeaderSize - length - 1, ")}");
-}
-
-}  // namespace
 
 Value ReadNpy(const char* path, core::Status& status) {
   const Value file = loader::MapFile(path, status);
   if (file.is_none()) return {};
-  Value tensor = Parse({file.storage()->data, file.storage()->size}, status);
+  Value tensor = ParseNpy({file.storage()->data, file.storage()->size}, status);
   if (!status.ok()) status.AddContext(path);
   return tensor;
 }

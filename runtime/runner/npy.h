@@ -7,10 +7,12 @@
 
 #include "runtime/core/status.h"
 #include "runtime/core/tensor.h"
+#include "runtime/loader/bytes.h"
 
 namespace whittle::runner {
 
-// Gives None after failing `status`.
+// These give None after failing `status`.
+core::Value ParseNpy(loader::Bytes file, core::Status& status);
 core::Value ReadNpy(const char* path, core::Status& status);
 
 // Writes a contiguous tensor or a number. NumPy has no bfloat16, so that is

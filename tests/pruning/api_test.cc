@@ -9,35 +9,9 @@
 
 #include "app/pruned_runtime.h"
 #include "gtest/gtest.h"
+#include "tests/failing_allocator.h"
 #include "tests/pruning/forms.h"
 #include "tests/pruning/safe.h"
-
-namespace {
-
-// How many more allocations succeed. Negative for all.
-int allocations_left = -1;
-
-bool MayAllocate() { return allocations_left < 0 || allocations_left-- > 0; }
-
-}  // namespace
-
-// The linker's --wrap sends the runtime's calls here. Only one of them fails.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" {
-void* __real_malloc(size_t size);
-void* __real_calloc(size_t count, size_t size);
-void* __real_realloc(void* block, size_t size);
-void* __wrap_malloc(size_t size) {
-  return MayAllocate() ? __real_malloc(size) : nullptr;
-}
-void* __wrap_calloc(size_t count, size_t size) {
-  return MayAllocate() ? __real_calloc(count, size) : nullptr;
-}
-void* __wrap_realloc(void* block, size_t size) {
-  return MayAllocate() ? __real_realloc(block, size) : nullptr;
-}
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace whittle {
 namespace {
@@ -165,10 +139,9 @@ std::string LoadAndRun(const Runtime& runtime, const char* path,
 void FailEachAllocation(const Runtime& runtime, const char* path,
                         std::initializer_list<int64_t> shape) {
   for (int successes = 0;; ++successes) {
-    allocations_left = successes;
+    test::FailAllocationAfter(successes);
     const std::string error = LoadAndRun(runtime, path, shape);
-    const bool one_failed = std::exchange(allocations_left, -1) < 0;
-    if (!one_failed) {
+    if (!test::AnAllocationFailed()) {
       EXPECT_GT(successes, 100);
       EXPECT_EQ(error, "");
       return;

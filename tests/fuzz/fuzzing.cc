@@ -1,0 +1,23 @@
+#include "tests/fuzz/fuzzing.h"
+
+#include "runtime/loader/extra_files.h"
+#include "runtime/loader/flatbuffer.h"
+#include "runtime/loader/loader.h"
+#include "runtime/loader/rezipped.h"
+#include "runtime/loader/upgraders.h"
+#include "runtime/loader/zip.h"
+
+namespace whittle::fuzz {
+
+void LoadOnly(const core::Value& file) {
+  static constexpr Runtime kRuntime = {
+      .features = {loader::UndoRezipping, loader::ReadFlatbuffer,
+                   loader::UpgradeOperators, loader::ReadZip64}};
+  core::Program program{&kRuntime, kLimits};
+  core::Status status;
+  if (loader::Load(file.storage(), loader::MissingOperators::kAllow, program,
+                   status))
+    loader::ReadExtraFiles(program, status);
+}
+
+}  // namespace whittle::fuzz

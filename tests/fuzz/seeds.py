@@ -1,0 +1,99 @@
+"""The fuzz targets' first inputs, made from the other tests' models, cases and selections."""
+
+import collections
+import io
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from tests.fuzz import assemble
+from tests.models import forms, samples
+from tests.models.support import save
+from tests.operators import harness
+from tests.operators.operators_test import CASES
+
+LARGEST_SEED = 12_000
+SEEDS_FOR_AN_OPERATOR = 3
+
+
+def models(scratch):
+    extra = {"labels.txt": "cat"}
+    for make in (samples.Branches, samples.Exits, samples.Restored, samples.Interfaces, samples.Queries, samples.Views):
+        flat = save(make(), scratch / "flat.ptl", flatbuffer=True, extra_files=extra).read_bytes()
+        yield from (("flatbuffer", flat), ("run", flat))
+    yield "flatbuffer", save(samples.convolutional(), scratch / "flat.ptl", mobile=True, flatbuffer=True).read_bytes()
+    for make in (samples.Containers, samples.Objects, samples.Restored, samples.convolutional, samples.Division):
+        records = forms.records(save(make(), scratch / "model.ptl", extra_files=extra))
+        records = {name: data for name, data in records.items() if "/code/" not in name}
+        yield "run", forms.write_zip(records, scratch / "model.ptl", zipfile.ZIP_STORED).read_bytes()
+        for name, data in records.items():
+            if name.endswith(("/data.pkl", "/bytecode.pkl")):
+                yield from (("pickle", data), ("zip", zlib.compress(data, wbits=-15)))
+    for rewrite, _ in forms.ARCHIVES.values():
+        yield "zip", rewrite(scratch / "model.ptl", scratch / "form.ptl").read_bytes()
+
+
+def operator_calls():
+    counts = collections.Counter()
+    for test in CASES.values():
+        if test.must_fail is None and counts[test.operator] < SEEDS_FOR_AN_OPERATOR:
+            seed = assemble.one_call(test.operator, *harness.positional(test.operator, test.args, test.kwargs))
+            if len(seed) < LARGEST_SEED:
+                counts[test.operator] += 1
+                yield "run", seed
+
+
+def findings():
+    """Calls that once went on far beyond the limit on memory."""
+    yield "run", assemble.one_call("aten::rjust", "", 1 << 27)
+    yield "run", assemble.one_call("aten::mul.left_t", [1], 1 << 27)
+
+
+class Exported(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = torch.nn.Linear(3, 2)
+
+    def forward(self, x, options):
+        y = torch.cond(x.sum() > 0, torch.sin, torch.cos, (self.linear(x),))
+        return {"y": y.reshape(x.shape[0] * 2) * options["scale"]}
+
+
+def exports(scratch):
+    x, rows = torch.ones(4, 3), {0: torch.export.Dim("rows", max=9)}
+    for exported in (
+        torch.export.export(samples.Simple(), (x,)),
+        torch.export.export(Exported(), (x, {"scale": 2}), dynamic_shapes=(rows, {"scale": None})),
+    ):
+        for node in exported.graph.nodes:
+            node.meta.pop("stack_trace", None)  # Most of the file, and never read.
+        torch.export.save(exported, scratch / "model.pt2")
+        records = forms.below("", scratch / "model.pt2")
+        yield "pt2", b"\n----\n".join(name.encode() + b"\n" + data for name, data in records.items())
+
+
+def arrays():
+    for array in (np.ones((2, 3), np.float32), np.ones((3, 2), bool).T, np.array(5), np.ones((0, 2), np.float16)):
+        for version in ((1, 0), (2, 0)):
+            file = io.BytesIO()
+            np.lib.format.write_array(file, array, version)
+            yield "npy", file.getvalue()
+
+
+def selections():
+    for path in ("models/format_1.yaml", "pruning/pytorch_format.yaml", "pruning/root_operators.txt"):
+        yield "yaml", (Path("tests") / path).read_bytes()
+    yield "yaml", b"build_features: [zip64]\noperators: [aten::relu]\net_kernel_metadata: {aten::add.out: [v1/6;0,1]}\n"
+
+
+def write_seeds(folder):
+    """Each target's go in a folder of its name."""
+    for index, (target, contents) in enumerate(
+        [*models(folder), *operator_calls(), *findings(), *exports(folder), *arrays(), *selections()]
+    ):
+        (folder / target).mkdir(exist_ok=True)
+        (folder / target / str(index)).write_bytes(contents)
+    return folder
