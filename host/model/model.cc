@@ -6,8 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "catalog/features.h"
-#include "catalog/full_runtime.h"
 #include "host/model/archive.h"
+#include "host/model/custom_ops.h"
+#include "host/model/nesting.h"
 #include "host/status_macros.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
@@ -48,12 +49,17 @@ absl::StatusOr<Model> Model::FromStorage(core::Value file,
   model.name_ = name;
   model.file_ = std::move(file);
   WHITTLE_RETURN_IF_ERROR(model.Parse(*plain));
+  if (const absl::Status nesting = CheckNesting(model.program());
+      !nesting.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, ": ", nesting.message()));
+  }
   return model;
 }
 
 absl::Status Model::Parse(const core::Value& plain_file) {
   program_ = std::make_unique<core::Program>();
-  program_->runtime = &runtimes::Full();
+  program_->runtime = &ToolRuntime();
   core::Status status;
   return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
                       *program_, status)
@@ -75,7 +81,7 @@ Model Model::Reload() const {
 std::set<std::string> Model::NeededFeatures() const {
   std::set<std::string> needed;
   for (const catalog::Feature& feature : catalog::kFeatures) {
-    Runtime without = runtimes::Full();
+    Runtime without = ToolRuntime();
     feature.remove(without.features);
     core::Program program{&without};
     core::Status status;
