@@ -59,7 +59,7 @@ def export(name: str, zoo: Path | None, folder: Path) -> None:
         for file, peer in {peer.file: peer for peer in PEERS.values()}.items():
             print(f"exporting {name} as {file}", flush=True)
             try:
-                peer.export(model, folder / file)
+                peer.export(models.find(name, zoo), folder / file)  # An exporter may change its module.
             except Exception as error:  # A peer that cannot take a model is left out of its row.
                 print(f"  failed: {str(error)[:200]}")
     (folder / "complete").touch()

@@ -46,7 +46,7 @@ Value ReadFolder(const std::string& folder, core::Status& status) {
   core::Vector<Value> tensors;
   runner::ReadInputs(folder.c_str(), tensors, status);
   return graph::SequenceOf(core::Kind::kTuple,
-                           {tensors.begin(), tensors.end()});
+                           std::vector(tensors.begin(), tensors.end()));
 }
 
 absl::Status CompareOn(const Job& job, const host::Model& model,

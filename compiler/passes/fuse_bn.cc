@@ -72,33 +72,38 @@ bool HasWrites(const Node& node) {
   return writes;
 }
 
-// The original layer, and then the step along dimension 1. The weight is
-// recovered from the folded one where that is exact enough, so that the file
-// need not hold both.
+// The original layer, and then the step along dimension 1. The layer's output
+// is recovered from the folded weight where that is exact enough, so that the
+// file need not hold both.
 Var* AddUnfolded(Block* block, const Layer& folded, const ChannelStep& step) {
   Builder b(block);
-  std::vector<Var*> inputs = folded.node->inputs();
   Numbers inverse;
   for (const double factor : step.scale) {
     if (std::abs(factor) > 1e-12 && std::abs(factor) < 1e12)
       inverse.push_back(1 / factor);
   }
-  inputs[1] =
-      inverse.size() < step.scale.size()
-          ? b.Constant(folded.weight)
-          : b.Call("aten::mul.Tensor",
-                   {inputs[1], b.Constant(WeightFactors(folded, inverse))});
-  inputs[2] = b.Constant(folded.bias);
+  const bool recovers = inverse.size() == step.scale.size();
+  std::vector<Var*> inputs = folded.node->inputs();
+  if (!recovers) inputs[1] = b.Constant(folded.weight);
+  inputs[2] = recovers ? b.None() : b.Constant(folded.bias);
   Var* const output = b.Call(folded.node->name, inputs);
   // In place, so that a wrong number of channels fails and does not broadcast.
-  Var* view =
-      b.Call("aten::transpose.int", {output, b.Constant(1), b.Constant(-1)});
-  for (const Numbers* operand : {&step.scale, &step.shift}) {
-    view = b.Call(
-        operand == &step.scale ? "aten::mul_.Tensor" : "aten::add_.Tensor",
-        {view, b.Constant(graph::TensorOf(folded.dtype(), {folded.channels},
-                                          *operand))});
+  const auto apply = [&](int dim, const Numbers& scale, const Numbers& shift) {
+    const auto operand = [&](const Numbers& numbers) {
+      return b.Constant(
+          graph::TensorOf(folded.dtype(), {folded.channels}, numbers));
+    };
+    Var* view = b.Call("aten::transpose.int",
+                       {output, b.Constant(dim), b.Constant(-1)});
+    view = b.Call("aten::mul_.Tensor", {view, operand(scale)});
+    if (!shift.empty()) b.Call("aten::add_.Tensor", {view, operand(shift)});
+  };
+  if (recovers) {
+    apply(1 - folded.batched_rank(), inverse,
+          folded.bias.is_none() ? Numbers()
+                                : graph::ElementsOf(*folded.bias.tensor()));
   }
+  apply(1, step.scale, step.shift);
   return output;
 }
 

@@ -66,7 +66,10 @@ void PassContext::Replace(Node* node, const std::vector<Var*>& replacements) {
 }
 
 bool PassContext::Skip(const Node& node, const Var& input, std::string reason) {
-  if (quiet_.contains(node.owner())) return false;
+  for (const Node* inner = &node; inner != nullptr;
+       inner = inner->owner()->owner()) {
+    if (quiet_.contains(inner->owner())) return false;
+  }
   std::string subject = graph::Label(node);
   if (const Node* producer = input.producer()) {
     subject += " after " + graph::Label(*producer);

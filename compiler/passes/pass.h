@@ -80,6 +80,7 @@ bool RemoveDropout(PassContext& context);
 bool ShareSubexpressions(PassContext& context);
 bool UnpackLayers(PassContext& context);
 bool FuseBatchNorm(PassContext& context);
+bool SplitByRank(PassContext& context);
 bool FuseMulAdd(PassContext& context);
 bool FuseConvRelu(PassContext& context);
 bool ShareWeights(PassContext& context);

@@ -28,17 +28,22 @@ constexpr Pass kPasses[] = {
      &PassOptions::fuse_bn, 2, FuseBatchNorm},
     {"fuse_mul_add", "Fuse multiplications and additions of constants",
      &PassOptions::fuse_mul_add, 2, FuseMulAdd},
+    {"split_by_rank",
+     "Test an input's rank once, and not at every folded batch norm",
+     &PassOptions::split_by_rank, 3, SplitByRank},
     {"fuse_conv_relu", "Fuse relu and clamps into layers and additions",
-     &PassOptions::fuse_conv_relu, 3, FuseConvRelu},
-    {"share_weights", "Store equal weights once", &PassOptions::share_weights,
-     4, ShareWeights},
+     &PassOptions::fuse_conv_relu, 4, FuseConvRelu},
     {"pack_layers",
      "Pack weights, put channels last and fuse additions into layers",
      &PassOptions::pack_layers, 5, PackLayers},
+    {"share_weights", "Store equal weights once", &PassOptions::share_weights,
+     6, ShareWeights},
     {"mark_replayable",
      "Let the runtime replay the kernel calls of methods without state",
-     &PassOptions::mark_replayable, 6, MarkReplayable},
+     &PassOptions::mark_replayable, 7, MarkReplayable},
 };
+// The fusions do not know packed layers, so from here on each pass runs once.
+constexpr int kFirstFinalStage = 5;
 constexpr int kStageCount = std::end(kPasses)[-1].stage + 1;
 
 }  // namespace
@@ -54,7 +59,7 @@ std::vector<SkippedFusion> RunPasses(graph::Module& module,
       if (pass.stage == stage && options.*pass.enabled)
         changed |= context.Run(pass);
     }
-    stage = changed ? 0 : stage + 1;
+    stage = changed && stage < kFirstFinalStage ? 0 : stage + 1;
   }
   return context.Skipped();
 }

@@ -21,6 +21,7 @@ struct PassOptions {
   bool share_subexpressions = true;
   bool unpack_layers = true;
   bool fuse_bn = true;
+  bool split_by_rank = true;
   bool fuse_mul_add = true;
   bool fuse_conv_relu = true;
   bool share_weights = true;

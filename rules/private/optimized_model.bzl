@@ -15,6 +15,7 @@ _PASSES = [
     "share_subexpressions",
     "fuse_bn",
     "fuse_mul_add",
+    "split_by_rank",
     "fuse_conv_relu",
     "share_weights",
     "pack_layers",

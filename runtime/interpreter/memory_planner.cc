@@ -9,6 +9,46 @@ namespace whittle::interpreter {
 using core::kAlignment;
 using core::Storage;
 
+namespace {
+
+using Buffer = MemoryPlanner::Buffer;
+
+constexpr int kMostTries = 64;
+constexpr int64_t kPackingSteps = 1 << 22;  // Some milliseconds.
+
+// Sets the trial offsets, by priority. Returns the size that they need.
+int64_t PlaceInOrder(std::span<Buffer> buffers) {
+  for (Buffer& buffer : buffers) buffer.trial_offset = -1;
+  Buffer* lowest = nullptr;
+  for (int64_t size = 0;;) {
+    Buffer* next = nullptr;
+    for (Buffer& buffer : buffers) {
+      if (buffer.trial_offset < 0 && buffer.death != MemoryPlanner::kEscapes &&
+          (next == nullptr || buffer.priority > next->priority))
+        next = &buffer;
+    }
+    if (next == nullptr) return size;
+    int64_t offset = 0;
+    for (const Buffer* placed = lowest;
+         placed != nullptr && placed->trial_offset < offset + next->size;
+         placed = placed->above) {
+      const int64_t top = placed->trial_offset + placed->size;
+      if (placed->birth < next->death && next->birth < placed->death &&
+          top > offset)
+        offset = top;
+    }
+    next->trial_offset = offset;
+    Buffer** link = &lowest;
+    while (*link != nullptr && (*link)->trial_offset < offset)
+      link = &(*link)->above;
+    next->above = *link;
+    *link = next;
+    if (offset + next->size > size) size = offset + next->size;
+  }
+}
+
+}  // namespace
+
 MemoryPlanner::MemoryPlanner() { place = Place; }
 
 MemoryPlanner::~MemoryPlanner() {
@@ -85,40 +125,42 @@ bool MemoryPlanner::EndRun() {
     // The plan expected it to die, so it must leave the arena.
     if (storage->allocation == nullptr) broken_ |= !core::MoveToHeap(*storage);
   }
-  if (!on_plan_) planned_size_ = Pack(buffers_.begin(), buffers_.end());
+  // A model whose every run differs would pay for a careful plan each time.
+  if (!on_plan_)
+    planned_size_ = Pack(buffers_.begin(), buffers_.end(), missed_before_);
+  missed_before_ = !on_plan_;
   return !broken_;
 }
 
-int64_t MemoryPlanner::Pack(Buffer* begin, Buffer* end) {
+int64_t MemoryPlanner::Pack(Buffer* begin, Buffer* end, bool briefly) {
   const std::span buffers(begin, end);
-  for (Buffer& buffer : buffers) buffer.offset = -1;
-  Buffer* lowest = nullptr;
-  // One spare byte, so that an empty buffer has an address inside the arena.
-  int64_t size = 1;
-  while (true) {
-    Buffer* next = nullptr;
-    for (Buffer& buffer : buffers) {
-      if (buffer.offset < 0 && buffer.death != kEscapes &&
-          (next == nullptr || buffer.size > next->size))
-        next = &buffer;
+  int64_t least = 0;
+  for (Buffer& buffer : buffers) {
+    buffer.priority = buffer.size;
+    int64_t alive = 0;
+    for (const Buffer& other : buffers) {
+      if (other.birth <= buffer.birth && buffer.birth < other.death &&
+          other.death != kEscapes)
+        alive += other.size;
     }
-    if (next == nullptr) return size;
-    int64_t offset = 0;
-    for (const Buffer* placed = lowest;
-         placed != nullptr && placed->offset < offset + next->size;
-         placed = placed->above) {
-      const int64_t top = placed->offset + placed->size;
-      if (placed->birth < next->death && next->birth < placed->death &&
-          top > offset)
-        offset = top;
-    }
-    next->offset = offset;
-    Buffer** link = &lowest;
-    while (*link != nullptr && (*link)->offset < offset) link = &(*link)->above;
-    next->above = *link;
-    *link = next;
-    if (offset + next->size >= size) size = offset + next->size + 1;
+    if (alive > least) least = alive;
   }
+  const int64_t good = least + least / 32;
+  int64_t best = INT64_MAX;
+  int64_t budget = briefly ? 0 : kPackingSteps;
+  for (int tries = 0; tries < kMostTries && best > good && budget >= 0;
+       ++tries) {
+    budget -= std::ssize(buffers) * std::ssize(buffers);
+    const int64_t size = PlaceInOrder(buffers);
+    for (Buffer& buffer : buffers) {
+      if (size < best) buffer.offset = buffer.trial_offset;
+      if (buffer.trial_offset + buffer.size > good)
+        buffer.priority += buffer.size + least / 16;
+    }
+    if (size < best) best = size;
+  }
+  // One spare byte, so that an empty buffer has an address inside the arena.
+  return best + 1;
 }
 
 }  // namespace whittle::interpreter

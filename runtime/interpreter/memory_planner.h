@@ -2,7 +2,8 @@
 //
 // The planner notes when each storage of a run is made and freed, on a clock
 // that ticks at both. After the run it gives each an offset: the largest first,
-// at the lowest place that is free throughout its life. The next run takes
+// at the lowest place that is free throughout its life. Those that end up above
+// the most that is ever alive go earlier in the next try. The next run takes
 // those offsets for as long as it does the same at each tick, with sizes that
 // are no larger. From the first difference on, live buffers stay where they are
 // and new ones spill to the heap; that run then becomes the plan.
@@ -33,7 +34,10 @@ class MemoryPlanner : public core::Resources {
     int32_t birth;
     int32_t death;  // Or kEscapes.
     core::Storage* live;
-    Buffer* above;  // While packing: the one at the next offset.
+    // While packing.
+    Buffer* above;  // The one at the next offset.
+    int64_t priority;
+    int64_t trial_offset;
   };
 
   MemoryPlanner();
@@ -50,8 +54,9 @@ class MemoryPlanner : public core::Resources {
   bool BeginRun();
   bool EndRun();
 
-  // Sets the offsets, and returns the arena's size.
-  static int64_t Pack(Buffer* begin, Buffer* end);
+  // Sets the offsets, and returns the arena's size. It tries less hard if
+  // `briefly`.
+  static int64_t Pack(Buffer* begin, Buffer* end, bool briefly = false);
 
   bool kept_to_plan() const { return on_plan_; }  // In the last run.
   // What the plan needs, from an aligned address.
@@ -66,6 +71,7 @@ class MemoryPlanner : public core::Resources {
   int count_ = 0;  // Of this run.
   int32_t clock_ = 0;
   bool on_plan_ = false;
+  bool missed_before_ = false;
   bool broken_ = false;
   bool owns_arena_ = true;
   int64_t planned_size_ = 0;

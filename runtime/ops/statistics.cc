@@ -162,7 +162,7 @@ void CosineSimilarity(OperatorCall& call) {
 
 // v * g / |v|, with one norm for each index of `dim`, or one in all for -1.
 void WeightNorm(OperatorCall& call) {
-  Tensor* const v = call.tensor(0);
+  Tensor* const v = Contiguous(call, call.tensor(0));
   const DType dtype = CheckFloating(call, v->dtype);
   const DType compute = ComputeType(dtype);
   const DimSet kept =

@@ -164,7 +164,9 @@ def run_pytorch(test, name, args, kwargs):
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         result = function(*args, **kwargs)
-        if namespace == "whittle" and name != test.operator:  # The in-place form of the reference.
+        if (
+            namespace == "whittle" and name != test.operator and base.endswith("_")
+        ):  # The in-place form of the reference.
             result = args[0].copy_(result)
     count = len(torch._C.parse_schema(wire.declared_operators()[name].schema).returns)
     return (result,) if count == 1 else tuple(result or ())

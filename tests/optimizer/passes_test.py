@@ -86,6 +86,17 @@ def test_a_batch_norm_over_another_dimension_stays_right(tmp_path):
     assert "verified on 3 runs" in Optimised(tmp_path, model, [(4, 5), (2, 5, 5)]).report
 
 
+def test_an_input_without_a_batch_takes_the_slow_path_once_tested(tmp_path):
+    def forward(self, x):
+        x = self.first(self.conv(x)).relu()
+        return self.second(self.wide(x)) + x
+
+    norms = {name: unsettled(nn.BatchNorm1d(6)) for name in ("first", "second")}
+    model = module_of(forward, conv=nn.Conv1d(4, 6, 1), wide=nn.Conv1d(6, 6, 1, bias=False), **norms)
+    counts = Optimised(tmp_path, model, [(2, 4, 9), (4, 6)], "--strict").counts
+    assert counts["whittle::packed_conv.add"] == 1 and counts["aten::conv1d"] == 0
+
+
 def read_twice():
     def forward(self, x):
         y = self.conv(x)
@@ -135,8 +146,8 @@ class Residual(nn.Module):
 def test_a_residual_network_becomes_packed_layers(tmp_path):
     result = Optimised(tmp_path, Residual(), IMAGES)
     for name in ("packed_conv", "depthwise_conv", "winograd_conv.add", "packed_linear"):
-        assert result.counts[f"whittle::{name}"] == 1
-    for name in ("batch_norm", "mul", "add", "add_", "relu_", "hardtanh", "dropout", "view"):
+        assert result.counts[f"whittle::{name}"] >= 1
+    for name in ("batch_norm", "conv2d", "linear", "mul", "relu_", "dropout", "view"):
         assert result.counts[f"aten::{name}"] == 0
     assert re.search(
         rf"file size in bytes +{result.original.stat().st_size} +{result.file.stat().st_size}", result.report
@@ -154,6 +165,7 @@ PASSES = [
     "share_subexpressions",
     "fuse_bn",
     "fuse_mul_add",
+    "split_by_rank",
     "fuse_conv_relu",
     "share_weights",
     "pack_layers",

@@ -40,7 +40,7 @@ def test_the_profile_and_the_trace_count_each_node(tmp_path):
 
 
 def test_planning_can_be_switched_off():
-    report = bench("counter", "--profile", "--plan_memory=false", "--compare_results").stdout
+    report = bench("counter", "--input_dims=3", "--profile", "--plan_memory=false", "--compare_results").stdout
     assert "bytes of arena" not in report and "results are the same" in report
 
 

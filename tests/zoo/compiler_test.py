@@ -50,14 +50,14 @@ def test_no_loader_or_interpreter_is_linked_and_chains_are_one_loop():
     symbols = run(program("NM"), "-C", HERE / "ranker_aot_runner").stdout
     assert "packed_convolution_float32" in symbols
     assert not re.search("interpreter::|loader::Load|ops::|sigmoid_float32", symbols)
-    assert "// aten::sigmoid, aten::mul.Scalar, aten::sub.Scalar -> [2, 10]" in (HERE / "ranker_aot.cc").read_text()
+    assert "// aten::sigmoid, whittle::affine.Scalar -> [2, 10]" in (HERE / "ranker_aot.cc").read_text()
 
 
 def test_sizes_stand_side_by_side():
     text = run(os.path.abspath(HERE / "mobilenet_v2_aot_size.sh")).stdout
     rows = {
         row[0]: [int(n.replace(",", "")) for n in row[1:]]
-        for row in re.findall(r"(\w+)\D* ([\d,]+) +([\d,]+) +[\d,]+\n", text)
+        for row in re.findall(r"\n(\w+)[a-z ]* ([\d,]+) +([\d,]+)", text)
     }
     assert rows["compiled"][0] <= 48 * 1024 < rows["pruned"][0] < rows["full"][0]
     assert rows["compiled"][1] == pytest.approx(rows["pruned"][1], rel=0.01)
@@ -133,7 +133,9 @@ def test_nothing_is_frozen_silently(module, extra, cause, tmp_path):
 
 def test_other_failures_name_their_remedy_and_write_nothing(tmp_path):
     outputs = [f"--output_source={tmp_path}/a.cc", f"--output_model={tmp_path}/a.bin"]
-    assert "writes to the model's state" in compile_model(HERE / "counter.ptl", *outputs, code=1).stderr
+    assert (
+        "writes to the model's state" in compile_model(HERE / "counter.ptl", "--input_dims=3", *outputs, code=1).stderr
+    )
     assert "give input_dims" in compile_model(HERE / "ranker_fast.ptl", *outputs, code=1).stderr
     assert "--clang" in compile_model(HERE / "ranker.ptl", *outputs, "--clang=no such", code=1).stderr
     late = [f"--output_source={tmp_path}/a.cc", f"--output_model={tmp_path}/z/a.bin", "--output_llvm", ""]

@@ -109,6 +109,7 @@ torch.set_grad_enabled(False)
 folder = Path(sys.argv[1])
 for name, (build, draw) in MODELS.items():
     model, inputs = build().eval(), draw()
-    save(model, folder / f"{name}.ptl", draw())
+    # Bundling an input would part the tensors that share a storage.
+    save(model, folder / f"{name}.ptl", *([] if name == "counter" else [draw()]))
     arrays = {f"in{i}": leaf.copy() for i, leaf in enumerate(leaves(inputs))}
     np.savez(folder / f"{name}.npz", **arrays, **{f"out{i}": leaf for i, leaf in enumerate(leaves(model(*inputs)))})

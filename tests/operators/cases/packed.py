@@ -52,7 +52,7 @@ CASES = [
     ),
     *(
         case("whittle::packed_linear.add", t(5, 7), *panels(1, 21, 1, 1, 7), *RELU6, addend, reference=linear)
-        for addend in [t(5, 21), t(21), t(2, 5, 1), t(5, 21).double(), t(5, 21) > 0]
+        for addend in [t(5, 21), t(21), t(2, 5, 1), t(5, 21).half(), t(5, 21) > 0]
     ),
     conv_case("packed_conv", t(2, 6, 9, 8), panels(2, 19, 3, 2, 3), OPEN, [2, 1], [1, 2], [1, 2]),
     conv_case("packed_conv", t(3, 9, 8), panels(1, 5, 1, 1, 3), RELU6, [1, 1], [0, 0], [1, 1]),
