@@ -11,6 +11,8 @@ int main(int argc, char** argv) {
   CLI::App app("Optimises a PyTorch model, and verifies the result.",
                "optimizer");
   whittle::compiler::AddOptimizeFlags(app, request);
+  app.add_option("--bundle", request.inputs.bundle,
+                 "An earlier --output_bundle, to take the inputs from");
   app.add_option("--output_bundle", request.bundle,
                  "A file for the inputs that were used");
   try {

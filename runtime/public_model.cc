@@ -39,7 +39,8 @@ Context MakeContext(const core::Program& program, const ContextOptions& options,
 }
 
 Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
-                       const char* path, core::Status& status) {
+                       const char* path, const Limits& limits,
+                       core::Status& status) {
   Model model;
   void* const memory =
       status.ok() ? std::malloc(sizeof(core::Program)) : nullptr;
@@ -47,6 +48,7 @@ Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
     status.OutOfMemory();
   } else {
     auto* const program = new (memory) core::Program{&runtime};
+    program->limits = limits;
     Access::SetProgram(model, program);
     const bool loaded =
         loader::Load(file.storage(), loader::MissingOperators::kFail, *program,
@@ -73,19 +75,20 @@ void Access::SetMessage(Message& message, const core::Status& status) {
           : kOutOfMemory;
 }
 
-Result<Model> Model::Load(const Runtime& runtime, const char* path) {
+Result<Model> Model::Load(const Runtime& runtime, const char* path,
+                          const Limits& limits) {
   core::Status status;
   return LoadFrom(runtime, loader::MapFile(path != nullptr ? path : "", status),
-                  path, status);
+                  path, limits, status);
 }
 
 Result<Model> Model::Load(const Runtime& runtime, const void* buffer,
-                          size_t size) {
+                          size_t size, const Limits& limits) {
   core::Status status;
   const int64_t length = buffer != nullptr ? static_cast<int64_t>(size) : 0;
   return LoadFrom(runtime,
                   core::NewBorrowedStorage(buffer, length, nullptr, status),
-                  nullptr, status);
+                  nullptr, limits, status);
 }
 
 Model::~Model() {

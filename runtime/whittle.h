@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "runtime/core/dtype.h"
+#include "runtime/core/limits.h"
 #include "runtime/kernels/thread_pool.h"
 
 #pragma GCC visibility push(default)
@@ -224,11 +225,12 @@ class Context {
 class Model {
  public:
   // Maps the file into memory, so it must not be changed while it is in use.
-  static Result<Model> Load(const Runtime& runtime, const char* path);
+  static Result<Model> Load(const Runtime& runtime, const char* path,
+                            const Limits& limits = {});
   // Uses the weights in place and never writes to them. The buffer may be at
   // any address, and must outlive the model and the values that it returns.
   static Result<Model> Load(const Runtime& runtime, const void* buffer,
-                            size_t size);
+                            size_t size, const Limits& limits = {});
 
   Model() = default;
   Model(Model&& other) noexcept
@@ -254,6 +256,7 @@ class Model {
 
   // Any thread may call it. The context starts from the attributes in the file,
   // shares the weights, and must not run after the model is gone.
+  // It has the limits that the model was loaded with.
   Result<Context> NewContext(const ContextOptions& options = {}) const;
 
   // One of the _extra_files that the model was saved with, as a uint8 tensor.

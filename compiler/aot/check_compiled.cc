@@ -10,6 +10,7 @@
 #include "compiler/graph/constants.h"
 #include "compiler/source_model.h"
 #include "compiler/verify.h"
+#include "host/model/custom_ops.h"
 #include "host/process.h"
 #include "host/status_macros.h"
 #include "host/temporary_folder.h"
@@ -24,6 +25,7 @@ struct Job {
   std::string runner;
   std::string model;
   std::string method;
+  std::vector<std::string> custom_ops;
   host::InputFlags inputs;
 };
 
@@ -36,6 +38,7 @@ Job ParseJob(std::span<char*> args) {
     if (flag == "--runner") job.runner = value;
     if (flag == "--model") job.model = value;
     if (flag == "--method_name") job.method = value;
+    if (flag == "--custom_ops") job.custom_ops.push_back(value);
     if (flag == "--bundle") job.inputs.bundle = value;
     job.inputs.Take(flag, value);
   }
@@ -79,6 +82,8 @@ absl::Status CompareOn(const Job& job, const host::Model& model,
 }
 
 absl::Status Check(const Job& job) {
+  for (const std::string& path : job.custom_ops)
+    WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(path));
   WHITTLE_ASSIGN_OR_RETURN(const compiler::SourceModel source,
                            compiler::LoadSourceModel(job.model, job.inputs));
   // The compiler took the same one.

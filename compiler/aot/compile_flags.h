@@ -18,6 +18,7 @@ inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
                  "For the id (default: v1)");
   app.add_option("--method_name", request.method, "(default: forward)");
   host::AddInputFlags(app, request.inputs);
+  host::AddCustomOpsFlag(app);
   const auto add_output = [&](const char* flag,
                               std::optional<std::string>& path,
                               const char* help) {

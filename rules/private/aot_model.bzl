@@ -1,13 +1,14 @@
 """aot_model: a model becomes a function. docs/compiler.md is its manual."""
 
 load("//tools/build:cc.bzl", "GC_SECTIONS", "device_binary", "device_library")
+load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
 load(":optimized_model.bzl", "optimized_model")
 load(":pruned_runtime.bzl", "pruned_runtime")
 load(":scripts.bzl", "check_test", "identifier_of")
 load(":size.bzl", "side_by_side", "size_report")
 
-_MODEL_ATTRS = INPUT_ATTRS | {
+_MODEL_ATTRS = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {
     "method": attr.string(),
     "model": attr.label(allow_single_file = True, mandatory = True),
 }
@@ -15,8 +16,8 @@ _MODEL_ATTRS = INPUT_ATTRS | {
 def _model_and_inputs(ctx, path_of):
     """Returns the flags that name the model and its inputs, and the files."""
     given = given_inputs(ctx, path_of)
-    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method] + given.flags
-    files = [ctx.file.model] + given.files
+    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method] + given.flags + custom_ops_flags(ctx, path_of)
+    files = [ctx.file.model] + given.files + ctx.files.custom_ops
     if ExampleInputsInfo in ctx.attr.model and not given.flags:
         files.append(ctx.attr.model[ExampleInputsInfo].bundle)
         flags.append("--bundle=" + path_of(files[-1]))
@@ -87,7 +88,7 @@ def _library(name, settings, embedded, **kwargs):
         additional_compiler_inputs = [name + ".cc.bin"] if embedded else [],
         hot = True,
         linkopts = GC_SECTIONS,
-        deps = [Label("//runtime/aot")],
+        deps = [Label("//runtime/aot")] + settings["custom_ops"],
         **kwargs
     )
 
@@ -100,6 +101,7 @@ def aot_model(
         method = "forward",
         version = "v1",
         embed_weights = True,
+        custom_ops = [],
         **kwargs):
     """A cc_library with the model as one function, for fixed input shapes, and the header NAME.h.
 
@@ -114,9 +116,10 @@ def aot_model(
       method: The method to compile.
       version: For the model's id.
       embed_weights: If False, the function takes them from the file NAME.compiled.bin.
+      custom_ops: The custom_op_library targets with the model's own operators.
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
-    inputs = {"input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
+    inputs = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
     settings = inputs | {"method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
     hidden = kwargs | {"tags": kwargs.get("tags", []) + ["manual"], "visibility": ["//visibility:private"]}
     _library(name, settings, embed_weights, **kwargs)
@@ -127,6 +130,6 @@ def aot_model(
     _compiled_test(name = name + "_test", runner = name + "_runner", method = method, **(inputs | kwargs))
 
     optimized_model(name = name + "_optimized", **(inputs | hidden))
-    pruned_runtime(name = name + "_pruned", models = [name + "_optimized"], **hidden)
+    pruned_runtime(name = name + "_pruned", models = [name + "_optimized"], custom_ops = custom_ops, **hidden)
     size_report(name = name + "_compiled_size", binary = name + "_runner", **hidden)
     side_by_side(name = name + "_size", pruned = name + "_pruned_size", compiled = name + "_compiled_size", **kwargs)

@@ -27,6 +27,8 @@ def _optimized_model_impl(ctx):
     bundle = ctx.actions.declare_file(ctx.label.name + ".example_inputs")
     given = given_inputs(ctx)
     args = ctx.actions.args()
+    handed_on = [ctx.attr.model[ExampleInputsInfo].bundle] if ExampleInputsInfo in ctx.attr.model and not given.flags else []
+    args.add_all(handed_on, format_each = "--bundle=%s")
     args.add(ctx.file.model, format = "--model=%s")
     args.add(output, format = "--output=%s")
     args.add(bundle, format = "--output_bundle=%s")
@@ -37,7 +39,7 @@ def _optimized_model_impl(ctx):
     ctx.actions.run(
         executable = ctx.executable._optimizer,
         arguments = [args],
-        inputs = [ctx.file.model] + given.files + ctx.files.custom_ops,
+        inputs = [ctx.file.model] + given.files + handed_on + ctx.files.custom_ops,
         outputs = [output, bundle],
         mnemonic = "WhittleOptimize",
         progress_message = "Optimising and verifying %s" % ctx.file.model.short_path,

@@ -1,9 +1,11 @@
+// This header is public, and is C++14.
+
 #ifndef WHITTLE_RUNTIME_CORE_LIMITS_H_
 #define WHITTLE_RUNTIME_CORE_LIMITS_H_
 
 #include <cstdint>
 
-namespace whittle::core {
+namespace whittle {
 
 // What one load, or one call of a method, may use. The defaults are far above
 // what real models need.
@@ -16,6 +18,6 @@ struct Limits {
   int nesting = 100;
 };
 
-}  // namespace whittle::core
+}  // namespace whittle
 
 #endif  // WHITTLE_RUNTIME_CORE_LIMITS_H_

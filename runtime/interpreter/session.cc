@@ -10,6 +10,7 @@ core::Value Session::Call(const char* method, const core::Value* inputs,
                           int count, core::Status& status) {
   using State = core::Replay::State;
   core::Value result;
+  status.left = program.limits;
   status.resources = &memory;
   if (memory.replay != nullptr && memory.replay->state == State::kReady) {
     if (observer == nullptr &&

@@ -13,7 +13,7 @@
 namespace whittle::fuzz {
 
 // Low, so that a runaway model ends within milliseconds.
-inline constexpr core::Limits kLimits = {.memory = 4 << 20, .steps = 5000};
+inline constexpr Limits kLimits = {.memory = 4 << 20, .steps = 5000};
 
 // The input as a storage, where AddressSanitizer guards both of its ends.
 inline core::Value Borrow(const uint8_t* data, size_t size) {

@@ -127,6 +127,15 @@ TEST(Api, MistakesAreErrors) {
   EXPECT_PRED2(Mentions, model->Run("other", {}).error(), "no method other");
 }
 
+TEST(Api, LimitsAreSetAtLoad) {
+  EXPECT_PRED2(Mentions,
+               Model::Load(Demo(), "app/simple.ptl", {.memory = 100}).error(),
+               "memory");
+  auto model = Model::Load(Demo(), "app/simple.ptl", {.steps = 3});
+  EXPECT_PRED2(Mentions, model->NewContext()->Forward({Matrix()}).error(),
+               "steps");
+}
+
 // Returns the error of loading and running, or "".
 std::string LoadAndRun(const Runtime& runtime, const char* path,
                        std::initializer_list<int64_t> shape) {

@@ -14,7 +14,7 @@ namespace whittle {
 namespace {
 
 // Returns the error of calling forward that often, or "".
-std::string ErrorWith(core::Limits load, core::Limits call, int calls = 1) {
+std::string ErrorWith(Limits load, Limits call, int calls = 1) {
   core::Status status;
   core::Program program{&runtimes::tests_pruning_safe(), load};
   const core::Value file =
