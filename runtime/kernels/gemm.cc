@@ -314,7 +314,9 @@ HWY_NOINLINE void MultiplyByDots(const Gemm<float>& gemm,
   const int64_t c_step = flip ? gemm.c_row_stride : 1;
   const int64_t addend_step = flip ? addend.row_stride : addend.column_stride;
   const int64_t line_step = flip ? gemm.a.row_stride : gemm.b.column_stride;
-  for (int64_t column = 0; column < columns; column += kDotsAtOnce) {
+  const int64_t last = (columns - 1) / kDotsAtOnce * kDotsAtOnce;
+  for (int64_t done = 0; done < columns; done += kDotsAtOnce) {
+    const int64_t column = gemm.backwards ? last - done : done;
     const int64_t count = Least(kDotsAtOnce, columns - column);
     const float* lines[kDotsAtOnce];
     lines[0] = (flip ? gemm.a.data : gemm.b.data) + column * line_step;

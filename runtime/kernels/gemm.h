@@ -59,6 +59,9 @@ struct Gemm {
   void (*read_b)(const Gemm& gemm, int64_t row, int64_t first, int64_t count,
                  T* out);
   const void* read_b_context;
+  // Dot products start from the last column. Taking turns finds more of a B that
+  // is used again and again still in the cache.
+  bool backwards;
 };
 
 constexpr int64_t GemmScratchSize(int64_t columns, int64_t depth) {

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "runtime/kernels/kernel.h"
+#include "runtime/kernels/loops.h"
 #include "runtime/kernels/vectorised.h"
 
 namespace whittle::kernels {
@@ -74,11 +75,7 @@ struct MapLoop<Function, std::index_sequence<Index...>, Inputs...> {
     const void* const inputs[] = {data[Index + 1]...};
     bool valid = true;
     // The output is an input itself or apart from them all.
-#if defined(__clang__)
-#pragma clang loop interleave_count(1) unroll(disable)
-#else
-#pragma GCC ivdep
-#endif
+    WHITTLE_VECTOR_LOOP
     for (int64_t i = 0; i < count; ++i) {
       valid &= Store(
           Function()(static_cast<const Inputs*>(inputs[Index])[i]...), out, i);

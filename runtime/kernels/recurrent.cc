@@ -129,6 +129,7 @@ template <typename T>
     const int64_t first = params.reverse ? params.rows - done - batch : done;
     done += batch;
     to_gates.rows = projection.rows = batch;
+    to_gates.backwards = i % 2 == 1;
     Multiply(to_gates);
     for (int64_t row = 0; row < batch; ++row) {
       cell(params.hidden, buffers.at<T>(4) + (first + row) * params.gates,
