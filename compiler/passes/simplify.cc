@@ -97,7 +97,8 @@ bool UseInPlaceResults(const Block& block, std::vector<Var*>& newer) {
     }
   };
   for (Node* node = block.first(); node != nullptr; node = node->next()) {
-    update(node);
+    // UseRanks would undo it, and the two would take turns for ever.
+    if (node->kind != NodeKind::kDim) update(node);
     for (const Block* inner : node->blocks())
       changed |= UseInPlaceResults(*inner, newer);
     if (graph::IsInPlace(*node) && node->input(0)->constant() == nullptr)
