@@ -41,6 +41,7 @@ Schema InPlaceForm(Schema schema, std::string_view overload) {
   } else {
     schema.name.insert(end, "_");
   }
+  schema.arguments[0].name = "self";
   schema.arguments[0].alias = schema.results[0].alias = "a!";
   return schema;
 }

@@ -144,9 +144,111 @@ bool RoiAlign(const RoiAlignParams& p, Buffers buffers) {
   return true;
 }
 
+// The pixels [first, last) of a bin along one side, rounded as torchvision
+// does.
+template <typename T>
+[[gnu::noinline]] bool FindPixels(const RoiAlignParams& p, const T* box,
+                                  int axis, int64_t bin, int64_t* range) {
+  const T start = std::round(box[axis] * static_cast<T>(p.scale));
+  const T end = std::round(box[axis + 2] * static_cast<T>(p.scale));
+  if (!(std::fabs(start) + std::fabs(end) <= kMaxCoordinate)) return false;
+  const T length = std::max<T>(end - start + 1, 1) / p.out_sizes[axis];
+  range[0] = std::clamp<int64_t>(start + std::floor(bin * length), 0,
+                                 p.in_sizes[axis]);
+  range[1] = std::clamp<int64_t>(start + std::ceil((bin + 1) * length), 0,
+                                 p.in_sizes[axis]);
+  return true;
+}
+
+template <typename T>
+int64_t FindLargest(const T* plane, int64_t width, const int64_t* x,
+                    const int64_t* y) {
+  int64_t best = -1;
+  for (int64_t row = y[0]; row < y[1]; ++row) {
+    WHITTLE_SCALAR_LOOP
+    for (int64_t at = row * width + x[0]; at < row * width + x[1]; ++at) {
+      if (best < 0 || plane[at] > plane[best]) best = at;
+    }
+  }
+  return best;
+}
+
+template <typename T>
+bool RoiPool(const RoiAlignParams& p, Buffers buffers) {
+  const int64_t bins = p.out_sizes[0] * p.out_sizes[1];
+  for (int64_t i = 0; i < p.regions * bins; ++i) {
+    const T* const region = buffers.at<const T>(3) + i / bins * 5;
+    int64_t x[2];
+    int64_t y[2];
+    if (!(region[0] >= 0 && region[0] < p.batch) ||
+        !FindPixels(p, region + 1, 0, i % p.out_sizes[0], x) ||
+        !FindPixels(p, region + 1, 1, i % bins / p.out_sizes[0], y)) {
+      return false;
+    }
+    for (int64_t c = 0; c < p.channels; ++c) {
+      const T* const plane =
+          buffers.at<const T>(2) +
+          (static_cast<int64_t>(region[0]) * p.channels + c) * p.in_sizes[0] *
+              p.in_sizes[1];
+      const int64_t best = FindLargest(plane, p.in_sizes[0], x, y);
+      const int64_t at = (i / bins * p.channels + c) * bins + i % bins;
+      buffers.at<T>(0)[at] = best < 0 ? 0 : plane[best];
+      buffers.at<int32_t>(1)[at] = static_cast<int32_t>(best);
+    }
+  }
+  return true;
+}
+
+// Bilinear, with zeros around the plane.
+template <typename T>
+T SampleAt(const DeformParams& p, const T* plane, T y, T x) {
+  if (!(y > -1 && y < p.y.input && x > -1 && x < p.x.input)) return 0;
+  const auto top = static_cast<int64_t>(std::floor(y));
+  const auto left = static_cast<int64_t>(std::floor(x));
+  T sum = 0;
+  WHITTLE_SCALAR_LOOP
+  for (int corner = 0; corner < 4; ++corner) {
+    const int64_t row = top + corner / 2;
+    const int64_t column = left + corner % 2;
+    if (row < 0 || row >= p.y.input || column < 0 || column >= p.x.input)
+      continue;
+    sum += plane[row * p.x.input + column] * (1 - std::fabs(y - row)) *
+           (1 - std::fabs(x - column));
+  }
+  return sum;
+}
+
+template <typename T>
+void DeformedPatches(const DeformParams& p, Buffers buffers) {
+  const int64_t taps = p.y.kernel * p.x.kernel;
+  const int64_t positions = p.y.output * p.x.output;
+  const T* const weights = buffers.at<const T>(3);
+  T* out = buffers.at<T>(0);
+  for (int64_t i = 0; i < p.planes * taps; ++i) {
+    const int64_t tap = i % taps;
+    const int64_t shared =
+        (i / taps / p.planes_per_group * taps + tap) * positions;
+    const T* const plane =
+        buffers.at<const T>(1) + i / taps * p.y.input * p.x.input;
+    const T* const shifts = buffers.at<const T>(2) + 2 * shared;
+    const int64_t top = tap / p.x.kernel * p.y.dilation - p.y.padding;
+    const int64_t left = tap % p.x.kernel * p.x.dilation - p.x.padding;
+    WHITTLE_SCALAR_LOOP
+    for (int64_t at = 0; at < positions; ++at) {
+      const int64_t y = top + at / p.x.output * p.y.stride;
+      const int64_t x = left + at % p.x.output * p.x.stride;
+      *out++ =
+          SampleAt<T>(p, plane, y + shifts[at], x + shifts[positions + at]) *
+          (weights != nullptr ? weights[shared + at] : 1);
+    }
+  }
+}
+
 }  // namespace
 
 WHITTLE_KERNEL(suppress_boxes, WHITTLE_FLOATS, SuppressBoxes<T>)
 WHITTLE_KERNEL(roi_align, WHITTLE_FLOATS, RoiAlign<T>)
+WHITTLE_KERNEL(roi_pool, WHITTLE_FLOATS, RoiPool<T>)
+WHITTLE_KERNEL(deformed_patches, WHITTLE_FLOATS, DeformedPatches<T>)
 
 }  // namespace whittle::kernels

@@ -38,6 +38,32 @@ struct RoiAlignParams {
 // side.
 inline constexpr Kernel<RoiAlignParams> kRoiAlign{"roi_align", kFloats};
 
+// Like kRoiAlign, but each bin gives its largest pixel, and the second output
+// its int32 place in the plane, or -1 for an empty bin. Fails for an index out
+// of range, or a coordinate beyond kMaxCoordinate.
+inline constexpr int64_t kMaxCoordinate = 1 << 30;
+inline constexpr Kernel<RoiAlignParams> kRoiPool{"roi_pool", kFloats};
+
+struct DeformParams {
+  struct Axis {
+    int64_t input;
+    int64_t output;
+    int64_t kernel;
+    int64_t stride;
+    int64_t padding;
+    int64_t dilation;
+  };
+  int64_t planes;            // Of the whole batch.
+  int64_t planes_per_group;  // Those that share offsets.
+  Axis y;
+  Axis x;
+};
+
+// Samples [planes, taps, positions] for a deformable convolution. Inputs: the
+// images, a shift in y and x for each tap and position, and optional weights.
+inline constexpr Kernel<DeformParams> kDeformedPatches{"deformed_patches",
+                                                       kFloats};
+
 }  // namespace whittle::kernels
 
 #endif  // WHITTLE_RUNTIME_KERNELS_DETECTION_H_

@@ -1,5 +1,6 @@
 #include "runtime/kernels/sort.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -91,7 +92,13 @@ void ElementOfRank(const RankParams& params, Buffers buffers) {
   for (int64_t lane = 0; lane < lanes.count(); ++lane) {
     IndexHeap<T> heap(buffers.at<T>(3) + lanes.Start(lane), lanes.inner,
                       buffers.at<int64_t>(2), 1, false);
-    heap.Select(lanes.length, params.rank);
+    int64_t numbers = 0;
+    WHITTLE_PLAIN_LOOP
+    for (int64_t i = 0; params.skips_nan != 0 && i < lanes.length; ++i)
+      numbers += IsNan(heap.value(i)) ? 0 : 1;
+    heap.Select(lanes.length, params.skips_nan != 0
+                                  ? Larger<int64_t>((numbers + 1) / 2, 1)
+                                  : params.rank);
     int64_t index = heap.slot(0);
     WHITTLE_PLAIN_LOOP
     for (int64_t i = lanes.length - 1; params.nan_wins != 0 && i >= 0; --i) {
@@ -201,6 +208,81 @@ bool AddToBins(const BinParams& params, Buffers buffers) {
   return true;
 }
 
+template <typename T>
+void Commonest(const Lanes& lanes, Buffers buffers) {
+  for (int64_t lane = 0; lane < lanes.count(); ++lane) {
+    const T* const in = buffers.at<T>(2) + lanes.Start(lane);
+    int64_t best = 0;
+    int64_t longest = 0;
+    WHITTLE_PLAIN_LOOP
+    for (int64_t i = 0, first = 0; i < lanes.length; ++i) {
+      if (in[i * lanes.inner] != in[first * lanes.inner]) first = i;
+      if (i - first <= longest) continue;
+      longest = i - first;
+      best = i * lanes.inner;
+    }
+    buffers.at<T>(0)[lane] = in[best];
+    buffers.at<int64_t>(1)[lane] =
+        buffers.at<int64_t>(3)[lanes.Start(lane) + best];
+  }
+}
+
+template <typename T>
+void FindRowRuns(const RowRunsParams& params, Buffers buffers) {
+  const int64_t columns = params.columns;
+  const auto row = [&](int64_t i) { return buffers.at<T>(5) + i * columns; };
+  auto* const order = buffers.at<int64_t>(4);
+  WHITTLE_PLAIN_LOOP
+  for (int64_t i = 0; i < params.rows; ++i) order[i] = i;
+  if (params.sorts != 0) {
+    // Unlike std::sort, a heap stays in bounds whatever NaN does to the order.
+    std::partial_sort(order, order + params.rows, order + params.rows,
+                      [&](int64_t a, int64_t b) {
+                        return std::lexicographical_compare(row(a), row(a + 1),
+                                                            row(b), row(b + 1));
+                      });
+  }
+  int64_t* const lengths = buffers.at<int64_t>(2);
+  int64_t run = -1;
+  for (int64_t i = 0; i < params.rows; ++i) {
+    if (i == 0 ||
+        !std::equal(row(order[i]), row(order[i] + 1), row(order[i - 1]))) {
+      buffers.at<int64_t>(0)[++run] = order[i];
+      lengths[run] = 0;
+    }
+    ++lengths[run];
+    buffers.at<int64_t>(1)[order[i]] = run;
+  }
+  *buffers.at<int64_t>(3) = run + 1;
+}
+
+template <typename T>
+bool Histogram(const HistogramParams& params, Buffers buffers) {
+  const T* const in = buffers.at<T>(1);
+  T low = params.low;
+  T high = params.high;
+  if (low == high && params.count > 0) {
+    low = high = in[0];
+    WHITTLE_PLAIN_LOOP
+    for (int64_t i = 0; i < params.count; ++i) {
+      low = Smaller(low, in[i]);
+      high = Larger(high, in[i]);
+    }
+  }
+  if (low == high) {
+    low -= 1;
+    high += 1;
+  }
+  if (!std::isfinite(low) || !std::isfinite(high) || low > high) return false;
+  for (int64_t i = 0; i < params.count; ++i) {
+    if (!(in[i] >= low && in[i] <= high)) continue;
+    const T place = (in[i] - low) * params.bins / (high - low);
+    buffers.at<T>(0)[place < params.bins ? static_cast<int64_t>(place)
+                                         : params.bins - 1] += 1;
+  }
+  return true;
+}
+
 }  // namespace
 
 WHITTLE_KERNEL(sort, WHITTLE_NUMBERS_AND_BOOL, Sort<T>)
@@ -211,5 +293,8 @@ WHITTLE_KERNEL(is_member, WHITTLE_NUMBERS_AND_BOOL, IsMember<T>)
 WHITTLE_KERNEL(find_runs, WHITTLE_NUMBERS_AND_BOOL, FindRuns<T>)
 WHITTLE_KERNEL(add_to_bins, WHITTLE_FLOATS, AddToBins<T>)
 WHITTLE_KERNEL_FOR(int64, int64_t, add_to_bins, AddToBins<T>)
+WHITTLE_KERNEL(commonest, WHITTLE_NUMBERS_AND_BOOL, Commonest<T>)
+WHITTLE_KERNEL(find_row_runs, WHITTLE_NUMBERS_AND_BOOL, FindRowRuns<T>)
+WHITTLE_KERNEL(histogram, WHITTLE_FLOATS, Histogram<T>)
 
 }  // namespace whittle::kernels

@@ -23,7 +23,8 @@ inline constexpr Kernel<SortParams> kSort{"sort", kNumbersAndBool};
 struct RankParams {
   Lanes lanes;
   int64_t rank;
-  int64_t nan_wins;  // A lane with a NaN gives the first of them.
+  int64_t nan_wins;   // A lane with a NaN gives the first of them.
+  int64_t skips_nan;  // The rank is that of the median of the numbers.
 };
 inline constexpr Kernel<RankParams> kElementOfRank{"element_of_rank",
                                                    kNumbersAndBool};
@@ -77,6 +78,31 @@ struct BinParams {
   int64_t bins;
 };
 inline constexpr Kernel<BinParams> kAddToBins{"add_to_bins", kFloats | 1U << 4};
+
+// From the values and indices of sorted lanes that are not empty, gives the
+// commonest value, the smallest of equals, and the index of its last copy.
+inline constexpr Kernel<Lanes> kCommonest{"commonest", kNumbersAndBool};
+
+// Like kFindRuns, for the rows of a matrix, which it sorts first if asked to.
+// In place of each run's value it gives the number of a row. The fifth output
+// is scratch for one index a row.
+struct RowRunsParams {
+  int64_t rows;
+  int64_t columns;
+  int64_t sorts;
+};
+inline constexpr Kernel<RowRunsParams> kFindRowRuns{"find_row_runs",
+                                                    kNumbersAndBool};
+
+// Adds each value in [low, high] to one of the equal bins. Equal bounds stand
+// for those of the data. Finds bounds that are not finite invalid.
+struct HistogramParams {
+  int64_t count;
+  int64_t bins;
+  double low;
+  double high;
+};
+inline constexpr Kernel<HistogramParams> kHistogram{"histogram", kFloats};
 
 }  // namespace whittle::kernels
 

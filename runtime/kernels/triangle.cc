@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/kernels/loops.h"
+
 namespace whittle::kernels {
 namespace {
 
@@ -22,8 +24,24 @@ void Triangle(const TriangleParams& params, Buffers buffers) {
   }
 }
 
+void TriangleIndices(const TriangleIndicesParams& params, Buffers buffers) {
+  auto* const out = buffers.at<int64_t>(0);
+  const bool upper = params.keeps_upper != 0;
+  for (int64_t row = 0, i = 0; i < params.count; ++row) {
+    const int64_t cut =
+        std::clamp<int64_t>(row + params.cut, 0, params.columns);
+    WHITTLE_SCALAR_LOOP
+    for (int64_t column = upper ? cut : 0;
+         column < (upper ? params.columns : cut); ++column, ++i) {
+      out[i] = row;
+      out[params.count + i] = column;
+    }
+  }
+}
+
 }  // namespace
 
 WHITTLE_KERNEL(triangle, WHITTLE_UNTYPED, Triangle)
+WHITTLE_KERNEL(triangle_indices, WHITTLE_UNTYPED, TriangleIndices)
 
 }  // namespace whittle::kernels

@@ -22,6 +22,17 @@ struct TriangleParams {
 // Its one buffer is changed in place.
 inline constexpr Kernel<TriangleParams> kTriangle{"triangle", kUntyped};
 
+// Writes int64 [2, count]: the rows, then the columns, of the elements that a
+// triangle keeps, of which there are `count`.
+struct TriangleIndicesParams {
+  int64_t count;
+  int64_t columns;
+  int64_t cut;
+  int64_t keeps_upper;
+};
+inline constexpr Kernel<TriangleIndicesParams> kTriangleIndices{
+    "triangle_indices", kUntyped};
+
 }  // namespace whittle::kernels
 
 #endif  // WHITTLE_RUNTIME_KERNELS_TRIANGLE_H_

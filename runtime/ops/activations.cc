@@ -145,6 +145,15 @@ void NativeDropout(OperatorCall& call) {
       Fill(call, call.NewTensor(DType::kBool, self->sizes, strides), true));
 }
 
+// What run_decompositions() makes of rrelu. The noise is for training.
+void RreluAndNoise(OperatorCall& call) {
+  RefuseTraining(call, call.flag(4));
+  ReturnActivation(call, kernels::kLeakyRelu,
+                   {call.arg(0), (call.real(2) + call.real(3)) / 2});
+  Tensor* const noise = call.tensor(1);
+  call.Return(CopyAs(call, noise, noise->dtype, PreservedStrides(noise)));
+}
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Relu),
      DTypeRule::kFirst,
@@ -249,6 +258,12 @@ constexpr Declaration kOperators[] = {
      "aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, "
      "Tensor)",
      {.results = "wb"}},
+    {WHITTLE_FUNCTION(RreluAndNoise),
+     DTypeRule::kFirst,
+     {&kernels::kLeakyRelu},
+     "aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar "
+     "lower=0.125, Scalar upper=0.3333333333333333, bool training=False, "
+     "Generator? generator=None) -> (Tensor, Tensor noise_out)"},
 };
 WHITTLE_OPERATOR_FAMILY(activations, kOperators);
 

@@ -15,6 +15,7 @@
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/products.h"
 #include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/ragged.h"
 #include "runtime/ops/support/views.h"
 
 namespace whittle::ops {
@@ -98,12 +99,11 @@ bool KeepsQueryLayout(OperatorCall& call) {
   return mask == nullptr || mask->rank() == 2 || mask->rank() == 4;
 }
 
-// The fused layers' mask hides wherever it is not zero. Its type is their last
-// argument, where 1 means a row for each sequence of the batch.
-Tensor* FusedMask(OperatorCall& call, int index, DType dtype) {
-  Tensor* mask = call.tensor(index);
+// The fused layers' mask hides wherever it is not zero. A type of 1 means a row
+// for each sequence of the batch.
+Tensor* FusedMask(OperatorCall& call, Tensor* mask, const Value& type,
+                  DType dtype) {
   if (mask == nullptr) return nullptr;
-  const Value& type = call.arg(call.arg_count() - 1);
   call.Check(!type.is_none(), "a mask needs a mask_type");
   if (type.integer() == 1 && mask->rank() == 2)
     mask = Unsqueezed(call, Unsqueezed(call, mask, 1), 1);
@@ -118,7 +118,7 @@ struct Attended {
 // `inputs` are the query, the key and the value. From `first` on, the arguments
 // are the width, the heads, and the weights and biases of two projections.
 Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
-                         int first, int mask_index) {
+                         int first, Tensor* mask, const Value& mask_type) {
   const Dims& sizes = inputs[0]->sizes;
   const int64_t width = call.integer(first);
   const int64_t heads = call.integer(first + 1);
@@ -149,7 +149,7 @@ Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
         2);
   }
   Tensor* const weights = AttentionWeights(
-      call, parts[0], parts[1], FusedMask(call, mask_index, weight->dtype),
+      call, parts[0], parts[1], FusedMask(call, mask, mask_type, weight->dtype),
       1 / std::sqrt(head_width), SoftmaxKind::kPlain);
   Tensor* const mixed =
       Transposed(call, MatrixProduct(call, weights, parts[2]), 1, 2);
@@ -227,7 +227,8 @@ void ScaledDotProductAttention(OperatorCall& call) {
 void NativeMultiHeadAttention(OperatorCall& call) {
   const DType dtype = call.tensor(0)->dtype;
   auto [output, weights] = AttendWithHeads(
-      call, {Operand(call, 0), Operand(call, 1), Operand(call, 2)}, 3, 9);
+      call, {Operand(call, 0), Operand(call, 1), Operand(call, 2)}, 3,
+      call.tensor(9), call.arg(12));
   call.Return(Convert(call, output, dtype));
   if (!call.flag(10)) return call.Return({});
   call.Return(Convert(
@@ -237,16 +238,21 @@ void NativeMultiHeadAttention(OperatorCall& call) {
 void TransformerEncoderLayer(OperatorCall& call) {
   const bool norm_first = call.flag(8);
   Tensor* x = Operand(call, 0);
+  Tensor* const padding = PaddingFlags(call, call.tensor(0));
+  Tensor* const mask = padding != nullptr ? padding : call.tensor(18);
+  const Value mask_type = padding != nullptr ? Value(1) : call.arg(19);
   for (int block = 0; block < 2; ++block) {
     const int norm_index = 10 + 2 * block;
     Tensor* const in = norm_first ? EncoderNorm(call, x, norm_index) : x;
     Tensor* const change =
-        block == 0 ? AttendWithHeads(call, {in, in, in}, 1, 18).output
-                   : EncoderFeedForward(call, in);
+        block == 0
+            ? AttendWithHeads(call, {in, in, in}, 1, mask, mask_type).output
+            : EncoderFeedForward(call, in);
     x = Map(call, kernels::kAdd, x->dtype, {change, x, 1});
     if (!norm_first) x = EncoderNorm(call, x, norm_index);
   }
-  call.Return(Convert(call, x, call.tensor(0)->dtype));
+  x = Convert(call, x, call.tensor(0)->dtype);
+  call.Return(padding != nullptr ? NewRagged(call, x, padding) : x);
 }
 
 constexpr Declaration kOperators[] = {

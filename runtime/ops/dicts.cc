@@ -1,4 +1,4 @@
-// Dicts whose keys are strings or numbers.
+// Dicts. Keys are strings, numbers, or tensors, which match by identity.
 
 #include <cstdint>
 
@@ -135,7 +135,7 @@ void ModuleContainerItem(OperatorCall& call) {
 // Each operator has one overload for each type of key.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are string literals.
 // clang-format off
-#define WHITTLE_FOR_KEYS(X) X("str") X("int") X("float") X("bool")
+#define WHITTLE_FOR_KEYS(X) X("str") X("int") X("float") X("bool") X("Tensor")
 #define WHITTLE_DICT(K) "Dict(" K ", t)"
 #define WHITTLE_LEN(K) "aten::len.Dict_" K "(" WHITTLE_DICT(K) " self) -> int;"
 #define WHITTLE_CONTAINS(K) \
@@ -238,7 +238,7 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(DictOfPairs),
      DTypeRule::kNone,
      {},
-     WHITTLE_FOR_KEYS(WHITTLE_OF_PAIRS)},
+     "aten::dict() -> Dict(str, Tensor);" WHITTLE_FOR_KEYS(WHITTLE_OF_PAIRS)},
     {WHITTLE_FUNCTION(ModuleContainerItem),
      DTypeRule::kNone,
      {},

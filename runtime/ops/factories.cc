@@ -34,6 +34,15 @@ void ReturnFilledFromTensor(OperatorCall& call, Tensor* tensor) {
   call.Return(tensor);
 }
 
+// For the `out` forms, which take their dtype from that tensor.
+void FillOut(OperatorCall& call, const Value& number) {
+  Tensor* const out = call.tensor(call.arg_count() - 1);
+  const Dims sizes = call.dims(0);
+  if (!(out->sizes == sizes))
+    Rebind(call, out, call.NewTensor(out->dtype, sizes));
+  call.Return(FillChecked(call, out, number));
+}
+
 }  // namespace
 
 void EmptyTensor(OperatorCall& call) {
@@ -151,6 +160,10 @@ void ResizeSelf(OperatorCall& call) {
          call.View(memory, sizes, StridesIn(format, sizes), memory->offset));
 }
 
+void ZerosInto(OperatorCall& call) { FillOut(call, 0); }
+void OnesInto(OperatorCall& call) { FillOut(call, 1); }
+void FullInto(OperatorCall& call) { FillOut(call, call.arg(1)); }
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(EmptyTensor),
      DTypeRule::kFactory,
@@ -260,6 +273,19 @@ constexpr Declaration kOperators[] = {
      "aten::resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? "
      "memory_format=None) -> Tensor(a!)",
      {.results = "f"}},
+    {WHITTLE_FUNCTION(ZerosInto),
+     DTypeRule::kNone,
+     {},
+     "aten::zeros.out(int[] size, *, Tensor(a!) out) -> Tensor(a!)"},
+    {WHITTLE_FUNCTION(OnesInto),
+     DTypeRule::kNone,
+     {},
+     "aten::ones.out(int[] size, *, Tensor(a!) out) -> Tensor(a!)"},
+    {WHITTLE_FUNCTION(FullInto),
+     DTypeRule::kNone,
+     {},
+     "aten::full.out(int[] size, Scalar fill_value, *, Tensor(a!) out) -> "
+     "Tensor(a!)"},
 };
 WHITTLE_OPERATOR_FAMILY(factories, kOperators);
 

@@ -191,6 +191,65 @@ void InterleaveByTensor(OperatorCall& call) {
       call, SelectSlices(call, self, dim, positions, Negatives::kRefused)));
 }
 
+void ColumnStack(OperatorCall& call) {
+  const Value parts = call.NewList();
+  for (const Value& item : call.arg(0).sequence()->items) {
+    Tensor* const part = item.tensor();
+    call.Append(parts, part->rank() < 2
+                           ? Reshaped(call, part, {part->numel(), 1})
+                           : part);
+  }
+  call.Return(Joined(call, parts, 1));
+}
+
+void BlockDiagonal(OperatorCall& call) {
+  const Value blocks = EachAtLeast(call, 2);
+  if (!call.Check(blocks.size() > 0, "needs at least one tensor")) return;
+  Promotion promotion;
+  for (const Value& item : call.arg(0).sequence()->items) promotion.Add(item);
+  Dims sizes = {0, 0};
+  for (const Value& item : blocks.sequence()->items) {
+    const Tensor* const block = item.tensor();
+    call.Check(block->rank() == 2, "shape {} is not that of a matrix",
+               block->sizes);
+    for (int dim = 0; dim < 2; ++dim) sizes[dim] += block->sizes[dim];
+  }
+  Tensor* const out = Fill(call, call.NewTensor(promotion.result(), sizes), 0);
+  Dims corner = {0, 0};
+  for (const Value& item : blocks.sequence()->items) {
+    Tensor* place = out;
+    for (int dim = 0; dim < 2; ++dim) {
+      place =
+          Narrowed(call, place, dim, corner[dim], item.tensor()->sizes[dim]);
+      corner[dim] += item.tensor()->sizes[dim];
+    }
+    CopyInto(call, place, item.tensor());
+  }
+  call.Return(out);
+}
+
+void CartesianProduct(OperatorCall& call) {
+  const Value& vectors = call.arg(0);
+  Dims sizes;
+  for (const Value& item : vectors.sequence()->items) {
+    call.Check(item.tensor()->rank() == 1 &&
+                   item.tensor()->dtype == vectors[0].tensor()->dtype,
+               "needs vectors of one dtype");
+    sizes.Append(item.tensor()->numel());
+  }
+  const int count = sizes.rank();
+  if (!call.Check(count > 0, "needs at least one tensor")) return;
+  // PyTorch returns a lone vector itself, which its schema does not admit.
+  if (count == 1) return call.Return(vectors[0]);
+  sizes.Append(count);
+  Tensor* const grid = call.NewTensor(vectors[0].tensor()->dtype, sizes);
+  for (int i = 0; i < count && call.ok(); ++i) {
+    CopyInto(call, Selected(call, grid, count, i),
+             WithTrailingOnes(call, vectors[i].tensor(), count - 1 - i));
+  }
+  call.Return(Reshaped(call, grid, {sizes.Product(0, count), count}));
+}
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Cat),
      DTypeRule::kPromote,
@@ -240,6 +299,18 @@ constexpr Declaration kOperators[] = {
      "aten::repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? "
      "dim=None, *, int? output_size=None) -> Tensor",
      {.reads_data = true}},
+    {WHITTLE_FUNCTION(ColumnStack),
+     DTypeRule::kPromote,
+     {},
+     "aten::column_stack(Tensor[] tensors) -> Tensor"},
+    {WHITTLE_FUNCTION(BlockDiagonal),
+     DTypeRule::kPromote,
+     {},
+     "aten::block_diag(Tensor[] tensors) -> Tensor"},
+    {WHITTLE_FUNCTION(CartesianProduct),
+     DTypeRule::kNone,
+     {},
+     "aten::cartesian_prod(Tensor[] tensors) -> Tensor"},
 };
 WHITTLE_OPERATOR_FAMILY(joining, kOperators);
 

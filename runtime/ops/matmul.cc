@@ -65,6 +65,31 @@ Tensor* ScaledSum(OperatorCall& call, Tensor* self, Tensor* a, Tensor* b) {
       call, Map(call, kernels::kAdd, dtype, {scaled, product, call.arg(4)}));
 }
 
+void ReturnBilinear(OperatorCall& call, Tensor* left, Tensor* right,
+                    Tensor* weights, Tensor* bias) {
+  const Dims& weight = weights->sizes;
+  const int last = left->rank() - 1;
+  Dims sizes = left->sizes;
+  sizes[last] = weight[2];
+  if (!call.Check(last >= 0 && weight.rank() == 3 &&
+                      left->sizes[last] == weight[1] && right->sizes == sizes,
+                  "inputs of shapes {} and {} do not fit a weight of shape {}",
+                  left->sizes, right->sizes, weight)) {
+    return;
+  }
+  const int64_t rows = sizes.Product(0, last);
+  Tensor* const half = ApplyLinear(
+      call, right, Reshaped(call, weights, {weight.Product(0, 2), weight[2]}),
+      nullptr);
+  Tensor* const out = MatrixProduct(
+      call, Reshaped(call, left, {rows, 1, weight[1]}),
+      Transposed(call, Reshaped(call, half, {rows, weight[0], weight[1]}), 1,
+                 2),
+      bias);
+  sizes[last] = weight[0];
+  call.Return(Reshaped(call, out, sizes));
+}
+
 }  // namespace
 
 void Linear(OperatorCall& call) {
@@ -123,31 +148,24 @@ void Outer(OperatorCall& call) {
 }
 
 void Bilinear(OperatorCall& call) {
-  Tensor* const left = call.tensor(0);
-  Tensor* const right = call.tensor(1);
-  const Dims& weight = call.tensor(2)->sizes;
-  Tensor* const bias = call.tensor(3);
-  const int last = left->rank() - 1;
-  Dims sizes = left->sizes;
-  sizes[last] = weight[2];
-  if (!call.Check(last >= 0 && weight.rank() == 3 &&
-                      left->sizes[last] == weight[1] && right->sizes == sizes,
-                  "inputs of shapes {} and {} do not fit a weight of shape {}",
-                  left->sizes, right->sizes, weight)) {
-    return;
+  ReturnBilinear(call, call.tensor(0), call.tensor(1), call.tensor(2),
+                 call.tensor(3));
+}
+
+// What run_decompositions() makes of bilinear, its one caller.
+void Trilinear(OperatorCall& call) {
+  call.Check(call.dims(3) == Dims{1, 3} && call.dims(4) == Dims{0} &&
+                 call.dims(5) == Dims{1, 2} && call.dims(6) == Dims{2, 3},
+             "only the dimensions of bilinear are supported; use einsum");
+  ReturnBilinear(call, call.tensor(0), call.tensor(2), call.tensor(1), nullptr);
+}
+
+void AddOuter(OperatorCall& call) {
+  if (CheckRanks(call, 1, 1, 1)) {
+    call.Return(ScaledSum(call, call.tensor(0),
+                          Unsqueezed(call, call.tensor(1), 1),
+                          Unsqueezed(call, call.tensor(2), 0)));
   }
-  const int64_t rows = sizes.Product(0, last);
-  Tensor* const half = ApplyLinear(
-      call, right,
-      Reshaped(call, call.tensor(2), {weight.Product(0, 2), weight[2]}),
-      nullptr);
-  Tensor* const out = MatrixProduct(
-      call, Reshaped(call, left, {rows, 1, weight[1]}),
-      Transposed(call, Reshaped(call, half, {rows, weight[0], weight[1]}), 1,
-                 2),
-      bias);
-  sizes[last] = weight[0];
-  call.Return(Reshaped(call, out, sizes));
 }
 
 constexpr Declaration kOperators[] = {
@@ -159,6 +177,7 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Matmul),
      DTypeRule::kFirst,
      {&kernels::kMatMul},
+     "aten::linalg_matmul(Tensor self, Tensor other) -> Tensor;"
      "aten::matmul(Tensor self, Tensor other) -> Tensor [out]"},
     {WHITTLE_FUNCTION(Mm),
      DTypeRule::kFirst,
@@ -207,6 +226,16 @@ constexpr Declaration kOperators[] = {
      {&kernels::kMatMul},
      "aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? "
      "bias=None) -> Tensor"},
+    {WHITTLE_FUNCTION(Trilinear),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul},
+     "aten::_trilinear(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] "
+     "expand2, int[] expand3, int[] sumdim, int unroll_dim=1) -> Tensor"},
+    {WHITTLE_FUNCTION(AddOuter),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul, &kernels::kAdd, &kernels::kMul},
+     "aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, "
+     "Scalar alpha=1) -> Tensor"},
 };
 WHITTLE_OPERATOR_FAMILY(matmul, kOperators);
 

@@ -8,6 +8,7 @@
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/promotion.h"
 
 namespace whittle::ops {
@@ -53,6 +54,15 @@ void ReturnWindow(OperatorCall& call, double alpha, double beta) {
       call, dtype, {count, periodic ? count : count - 1, alpha, beta});
 }
 
+void ReturnLinspace(OperatorCall& call, double start, double end) {
+  const DType dtype = OptionsDType(call, 3, DType::kFloat32);
+  if (IsInteger(dtype)) {
+    start = std::trunc(start);
+    end = std::trunc(end);
+  }
+  ReturnVector<kernels::kLinspace>(call, dtype, {call.integer(2), start, end});
+}
+
 }  // namespace
 
 void Arange(OperatorCall& call) {
@@ -72,13 +82,15 @@ void Arange(OperatorCall& call) {
 }
 
 void Linspace(OperatorCall& call) {
-  const DType dtype = OptionsDType(call, 3, DType::kFloat32);
-  kernels::SpacingParams params = {call.integer(2), call.real(0), call.real(1)};
-  if (IsInteger(dtype)) {
-    params.start = std::trunc(params.start);
-    params.end = std::trunc(params.end);
-  }
-  ReturnVector<kernels::kLinspace>(call, dtype, params);
+  ReturnLinspace(call, call.real(0), call.real(1));
+}
+
+void LinspaceOfTensors(OperatorCall& call) {
+  const auto bound = [&](int index) {
+    Tensor* const tensor = call.tensor(index);
+    return tensor != nullptr ? ReadItem(call, tensor).real() : call.real(index);
+  };
+  ReturnLinspace(call, bound(0), bound(1));
 }
 
 void Logspace(OperatorCall& call) {
@@ -135,6 +147,16 @@ constexpr Declaration kOperators[] = {
      "aten::hamming_window.periodic_alpha_beta(int window_length, bool "
      "periodic, float alpha, float beta, *, " WHITTLE_TENSOR_OPTIONS
      ") -> Tensor"},
+    {WHITTLE_FUNCTION(LinspaceOfTensors),
+     DTypeRule::kFactory,
+     {&kernels::kLinspace},
+     "aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     {.results = "a", .also = SetOf(DType::kFloat32), .reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(progressions, kOperators);
 

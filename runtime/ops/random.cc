@@ -4,6 +4,7 @@
 #include "runtime/kernels/random.h"
 
 #include "runtime/kernels/arithmetic.h"
+#include "runtime/kernels/unary.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -192,6 +193,20 @@ void Multinomial(OperatorCall& call) {
   call.Return(out);
 }
 
+// What gumbel_softmax draws: -log(1 - u) / lambda.
+void ExponentialAsSelf(OperatorCall& call) {
+  const double rate = call.real(1);
+  call.Check(rate > 0, "lambd must be positive");
+  const Tensor* const self = call.tensor(0);
+  Tensor* const uniform =
+      DrawUniform(call, FloatStaging(call, NewShapedAsSelf(call)), 0, 1);
+  const DType dtype = uniform->dtype;
+  Tensor* const logs = Map(call, kernels::kLog1p, dtype,
+                           {Map(call, kernels::kMul, dtype, {uniform, -1})});
+  call.Return(Convert(call, Map(call, kernels::kMul, dtype, {logs, -1 / rate}),
+                      self->dtype));
+}
+
 constexpr Traits kRandom = {.has_side_effects = true};
 constexpr Traits kViaInt64 = {.also = SetOf(DType::kInt64),
                               .has_side_effects = true};
@@ -320,6 +335,12 @@ constexpr Declaration kOperators[] = {
      {.results = "l",
       .also = SetOf(DType::kFloat64),
       .has_side_effects = true}},
+    {WHITTLE_FUNCTION(ExponentialAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomUniform, &kernels::kLog1p, &kernels::kMul},
+     "aten::exponential(Tensor self, float lambd=1.0, *, Generator? "
+     "generator=None) -> Tensor [in_place]",
+     {.has_side_effects = true}},
 };
 WHITTLE_OPERATOR_FAMILY(random, kOperators);
 

@@ -5,6 +5,7 @@
 #include "runtime/kernels/indexed.h"
 #include "runtime/kernels/triangle.h"
 #include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 #include "runtime/ops/support/selection.h"
@@ -44,8 +45,8 @@ void ReturnTriangle(OperatorCall& call, bool upper) {
   call.Return(out);
 }
 
-void ReturnEmbedded(OperatorCall& call, int64_t dim_a, int64_t dim_b) {
-  Tensor* const self = call.tensor(0);
+void ReturnEmbedded(OperatorCall& call, Tensor* self, int64_t dim_a,
+                    int64_t dim_b) {
   const int64_t offset = call.integer(1);
   const int last = ExistingDim(call, self, -1);
   const int64_t side = self->sizes[last] + (offset < 0 ? -offset : offset);
@@ -109,6 +110,66 @@ void ReturnPixelsMoved(OperatorCall& call, bool widens) {
   call.Return(out);
 }
 
+void ReturnRolled(OperatorCall& call, const Dims& shifts, Dims dims) {
+  Tensor* const self = call.tensor(0);
+  const bool flat = dims.rank() == 0;
+  if (flat) dims.Append(0);
+  call.Check(shifts.rank() == dims.rank(),
+             "shifts {} do not match dimensions {}", shifts, dims);
+  Tensor* const source = flat ? Flattened(call, self) : self;
+  Dims starts = Dims::Filled(source->rank(), 0);
+  MemoryFormat format = SuggestedFormat(source);
+  for (int i = 0; i < dims.rank(); ++i) {
+    const int dim = ExistingDim(call, source, dims[i]);
+    const int64_t shift =
+        source->sizes[dim] > 0 ? shifts[i] % source->sizes[dim] : 0;
+    starts[dim] -= shift;
+    // PyTorch joins two parts, and an empty one counts as contiguous.
+    if (shift == 0) format = MemoryFormat::kContiguous;
+  }
+  Tensor* const out = Refolded(call, source, starts, Fold::kWrap, source->sizes,
+                               StridesIn(format, source->sizes));
+  call.Return(Reshaped(call, out, self->sizes));
+}
+
+// Rolls the given dimensions, or all, by (size + extra) / 2.
+void ReturnHalfRolled(OperatorCall& call, int extra) {
+  const Dims& sizes = call.tensor(0)->sizes;
+  Dims dims = call.dims(1);
+  for (int dim = 0; !call.given(1) && dim < sizes.rank(); ++dim)
+    dims.Append(dim);
+  Dims shifts;
+  for (int64_t dim : dims)
+    shifts.Append((sizes[call.WrapDim(dim, sizes.rank())] + extra) / 2);
+  ReturnRolled(call, shifts, dims);
+}
+
+void ReturnFlippedAlong(OperatorCall& call, int dim) {
+  Tensor* const self = call.tensor(0);
+  call.Return(Flipped(call, self, {ExistingDim(call, self, dim)}));
+}
+
+void ReturnTriangleIndices(OperatorCall& call, bool upper) {
+  constexpr int64_t kMaxSide = 1 << 24;
+  const int64_t rows = call.integer(0);
+  const int64_t columns = call.integer(1);
+  if (!call.Check(
+          rows >= 0 && columns >= 0 && rows <= kMaxSide && columns <= kMaxSide,
+          "the sides must be from 0 to {}", kMaxSide)) {
+    return;
+  }
+  const int64_t cut =
+      std::clamp(call.integer(2), -rows, columns) + (upper ? 0 : 1);
+  int64_t before = 0;
+  for (int64_t row = 0; row < rows; ++row)
+    before += std::clamp<int64_t>(row + cut, 0, columns);
+  const int64_t count = upper ? rows * columns - before : before;
+  Tensor* const out = call.NewTensor(DType::kInt64, {2, count});
+  call.Launch(kernels::kTriangleIndices, out->dtype,
+              {count, columns, cut, upper}, {out}, {});
+  call.Return(Convert(call, out, OptionsDType(call, 3, DType::kInt64)));
+}
+
 }  // namespace
 
 void Flip(OperatorCall& call) {
@@ -135,39 +196,21 @@ void Rot90(OperatorCall& call) {
 }
 
 void Roll(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Dims shifts = call.dims(1);
-  Dims dims = call.dims(2);
-  const bool flat = dims.rank() == 0;
-  if (flat) dims.Append(0);
-  call.Check(shifts.rank() == dims.rank(),
-             "shifts {} do not match dimensions {}", shifts, dims);
-  Tensor* const source = flat ? Flattened(call, self) : self;
-  Dims starts = Dims::Filled(source->rank(), 0);
-  MemoryFormat format = SuggestedFormat(source);
-  for (int i = 0; i < dims.rank(); ++i) {
-    const int dim = ExistingDim(call, source, dims[i]);
-    const int64_t shift =
-        source->sizes[dim] > 0 ? shifts[i] % source->sizes[dim] : 0;
-    starts[dim] -= shift;
-    // PyTorch joins two parts, and an empty one counts as contiguous.
-    if (shift == 0) format = MemoryFormat::kContiguous;
-  }
-  Tensor* const out = Refolded(call, source, starts, Fold::kWrap, source->sizes,
-                               StridesIn(format, source->sizes));
-  call.Return(Reshaped(call, out, self->sizes));
+  ReturnRolled(call, call.dims(1), call.dims(2));
 }
+void FftShift(OperatorCall& call) { ReturnHalfRolled(call, 0); }
+void InverseFftShift(OperatorCall& call) { ReturnHalfRolled(call, 1); }
 
 void Tril(OperatorCall& call) { ReturnTriangle(call, false); }
 void Triu(OperatorCall& call) { ReturnTriangle(call, true); }
 
 void DiagEmbed(OperatorCall& call) {
-  ReturnEmbedded(call, call.integer(2), call.integer(3));
+  ReturnEmbedded(call, call.tensor(0), call.integer(2), call.integer(3));
 }
 
 void Diag(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
-  if (self->rank() == 1) return ReturnEmbedded(call, 0, 1);
+  if (self->rank() == 1) return ReturnEmbedded(call, self, 0, 1);
   call.Check(self->rank() == 2, "needs a vector or a matrix, not shape {}",
              self->sizes);
   call.Return(CopyAs(call, DiagonalOf(call, self, call.integer(1), 0, 1),
@@ -190,6 +233,16 @@ void ChannelShuffle(OperatorCall& call) {
       Transposed(call, CutInTwo(call, out, 1, groups), 1, 2);
   CopyInto(call, grouped, Reshaped(call, self, grouped->sizes));
   call.Return(out);
+}
+
+void FlipRows(OperatorCall& call) { ReturnFlippedAlong(call, 0); }
+void FlipColumns(OperatorCall& call) { ReturnFlippedAlong(call, 1); }
+
+void TrilIndices(OperatorCall& call) { ReturnTriangleIndices(call, false); }
+void TriuIndices(OperatorCall& call) { ReturnTriangleIndices(call, true); }
+
+void DiagOfFlattened(OperatorCall& call) {
+  ReturnEmbedded(call, Flattened(call, call.tensor(0)), 0, 1);
 }
 
 constexpr Declaration kOperators[] = {
@@ -235,6 +288,40 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::channel_shuffle(Tensor self, int groups) -> Tensor;"
      "aten::native_channel_shuffle(Tensor self, int groups) -> Tensor"},
+    {WHITTLE_FUNCTION(FlipRows),
+     DTypeRule::kNone,
+     {&kernels::kFoldOffsets, &kernels::kGather},
+     "aten::flipud(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(FlipColumns),
+     DTypeRule::kNone,
+     {&kernels::kFoldOffsets, &kernels::kGather},
+     "aten::fliplr(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(FftShift),
+     DTypeRule::kNone,
+     {&kernels::kFoldOffsets, &kernels::kGather},
+     "aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor"},
+    {WHITTLE_FUNCTION(InverseFftShift),
+     DTypeRule::kNone,
+     {&kernels::kFoldOffsets, &kernels::kGather},
+     "aten::fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor"},
+    {WHITTLE_FUNCTION(TrilIndices),
+     DTypeRule::kFactory,
+     {&kernels::kTriangleIndices},
+     "aten::tril_indices(int row, int col, int offset=0, *, ScalarType? "
+     "dtype=4, Layout? layout=None, Device? device=None, bool? "
+     "pin_memory=None) -> Tensor",
+     {.results = "a", .also = SetOf(DType::kInt64)}},
+    {WHITTLE_FUNCTION(TriuIndices),
+     DTypeRule::kFactory,
+     {&kernels::kTriangleIndices},
+     "aten::triu_indices(int row, int col, int offset=0, *, ScalarType? "
+     "dtype=4, Layout? layout=None, Device? device=None, bool? "
+     "pin_memory=None) -> Tensor",
+     {.results = "a", .also = SetOf(DType::kInt64)}},
+    {WHITTLE_FUNCTION(DiagOfFlattened),
+     DTypeRule::kNone,
+     {},
+     "aten::diagflat(Tensor self, int offset=0) -> Tensor"},
 };
 WHITTLE_OPERATOR_FAMILY(rearranging, kOperators);
 

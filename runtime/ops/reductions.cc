@@ -6,6 +6,7 @@
 #include "runtime/kernels/unary.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/forms.h"
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/promotion.h"
 #include "runtime/ops/support/reduction.h"
@@ -52,6 +53,16 @@ void ReturnTruth(OperatorCall& call, ReduceId kernel) {
                   : PlanReduction(call, DType::kBool));
   call.Return(self->dtype == DType::kUInt8 ? Convert(call, truth, DType::kUInt8)
                                            : truth);
+}
+
+void ReturnPositionInto(OperatorCall& call, double sign) {
+  const Reduction reduction = PlanExtreme(call);
+  Tensor* const values =
+      call.NewTensor(reduction.input->dtype, reduction.sizes);
+  Tensor* const indices = call.NewTensor(DType::kInt64, reduction.sizes);
+  call.Launch(kernels::kFindExtreme, values->dtype, {reduction.lanes, sign},
+              {values, indices}, {reduction.input});
+  ReturnIntoLastTwo(call, values, indices);
 }
 
 }  // namespace
@@ -113,6 +124,9 @@ void LogSumExp(OperatorCall& call) {
       Reduce(call, kernels::kLogSumExp,
              PlanReduction(call, FloatingOrDefault(call.tensor(0)->dtype))));
 }
+
+void MaxInto(OperatorCall& call) { ReturnPositionInto(call, 1); }
+void MinInto(OperatorCall& call) { ReturnPositionInto(call, -1); }
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ReduceSum),
@@ -211,6 +225,20 @@ constexpr Declaration kOperators[] = {
      "[out];"
      "aten::special_logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> "
      "Tensor"},
+    {WHITTLE_FUNCTION(MaxInto),
+     DTypeRule::kFirst,
+     {&kernels::kFindExtreme},
+     "aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, "
+     "Tensor(a!) max, Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) "
+     "indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(MinInto),
+     DTypeRule::kFirst,
+     {&kernels::kFindExtreme},
+     "aten::min.dim_min(Tensor self, int dim, bool keepdim=False, *, "
+     "Tensor(a!) min, Tensor(b!) min_indices) -> (Tensor(a!) values, "
+     "Tensor(b!) indices)",
+     {.results = "wl"}},
 };
 WHITTLE_OPERATOR_FAMILY(reductions, kOperators);
 

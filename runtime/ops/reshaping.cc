@@ -2,6 +2,7 @@
 
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/shaping.h"
 #include "runtime/ops/support/views.h"
 
@@ -147,6 +148,19 @@ void TensorAlias(OperatorCall& call) {
 
 void TensorItself(OperatorCall& call) { call.Return(call.arg(0)); }
 
+void ReshapeFromTensor(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  Tensor* const shape = call.tensor(1);
+  call.Check(shape->rank() == 1 && IsInteger(shape->dtype) &&
+                 shape->numel() <= core::kMaxRank,
+             "the shape must be a vector of at most {} integers",
+             core::kMaxRank);
+  Dims sizes;
+  for (int64_t i = 0; i < shape->numel() && call.ok(); ++i)
+    sizes.Append(ReadElement(call, shape, i).integer());
+  call.Return(Reshaped(call, self, InferSizes(call, sizes, self->numel())));
+}
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(TensorView),
      DTypeRule::kNone,
@@ -224,8 +238,18 @@ constexpr Declaration kOperators[] = {
      "aten::detach_(Tensor(a!) self) -> Tensor(a!);"
      "aten::lift_fresh(Tensor(a) self) -> Tensor(a);"
      "aten::cpu(Tensor(a) self) -> Tensor(a|b);"
+     "aten::conj(Tensor(a) self) -> Tensor(a);"
+     "aten::real(Tensor(a) self) -> Tensor(a);"
+     "aten::positive(Tensor(a) self) -> Tensor(a);"
+     "aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> "
+     "Tensor(a!);"
      "aten::resolve_conj(Tensor(a) self) -> Tensor(a);"
      "aten::resolve_neg(Tensor(a) self) -> Tensor(a)"},
+    {WHITTLE_FUNCTION(ReshapeFromTensor),
+     DTypeRule::kNone,
+     {},
+     "aten::_reshape_from_tensor(Tensor self, Tensor shape) -> Tensor",
+     {.results = "f", .reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(reshaping, kOperators);
 

@@ -1,5 +1,6 @@
 // Writes to the elements or slices that indices name.
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/kernels/arithmetic.h"
@@ -82,6 +83,32 @@ void DivideByCounts(OperatorCall& call, Tensor* sums,
   MapInto(call, kernels::kScatterMean, sums->dtype, sums, inputs, 2);
 }
 
+// The fifth and sixth arguments are reduce and include_self.
+void ReturnReduced(OperatorCall& call, Tensor* target,
+                   const Selection& selection, const Value& source) {
+  const bool averages = ReducesBy(call, "mean");
+  MapId kernel = kernels::kScatterAdd;
+  // What stands in for self. Any one of its terms can start an extreme.
+  Value start = source;
+  if (averages || ReducesBy(call, "sum")) {
+    start = 0;
+  } else if (ReducesBy(call, "prod")) {
+    kernel = MapId(kernels::kScatterMul);
+    start = 1;
+  } else if (ReducesBy(call, "amin") || ReducesBy(call, "min")) {
+    kernel = MapId(kernels::kScatterMin);
+  } else {
+    call.Check(ReducesBy(call, "amax") || ReducesBy(call, "max"),
+               "there is no reduction {}", call.text(4));
+    kernel = MapId(kernels::kScatterMax);
+  }
+  call.Check(!averages || target->dtype != DType::kBool, "bool has no mean");
+  if (!call.flag(5)) ScatterInto(call, kernels::kScatter, selection, start);
+  ScatterInto(call, kernel, selection, source);
+  if (averages) DivideByCounts(call, target, selection, call.flag(5));
+  ReturnTarget(call, target);
+}
+
 Selection SlicesOf(OperatorCall& call, Tensor* target, Negatives negatives) {
   Tensor* const index = call.tensor(2);
   call.Check(index->rank() <= 1, "the index must be a vector, not of shape {}",
@@ -136,28 +163,14 @@ void ScatterAddOrMultiply(OperatorCall& call) {
 void ScatterReduce(OperatorCall& call) {
   Tensor* const target = Target(call, true);
   const Selection selection = ElementsOf(call, target);
-  const Value source = ElementSource(call, target->dtype);
-  const bool averages = ReducesBy(call, "mean");
-  MapId kernel = kernels::kScatterAdd;
-  // What stands in for self. Any one of its terms can start an extreme.
-  Value start = source;
-  if (averages || ReducesBy(call, "sum")) {
-    start = 0;
-  } else if (ReducesBy(call, "prod")) {
-    kernel = MapId(kernels::kScatterMul);
-    start = 1;
-  } else if (ReducesBy(call, "amin") || ReducesBy(call, "min")) {
-    kernel = MapId(kernels::kScatterMin);
-  } else {
-    call.Check(ReducesBy(call, "amax") || ReducesBy(call, "max"),
-               "there is no reduction {}", call.text(4));
-    kernel = MapId(kernels::kScatterMax);
-  }
-  call.Check(!averages || target->dtype != DType::kBool, "bool has no mean");
-  if (!call.flag(5)) ScatterInto(call, kernels::kScatter, selection, start);
-  ScatterInto(call, kernel, selection, source);
-  if (averages) DivideByCounts(call, target, selection, call.flag(5));
-  ReturnTarget(call, target);
+  ReturnReduced(call, target, selection, ElementSource(call, target->dtype));
+}
+
+void IndexReduce(OperatorCall& call) {
+  Tensor* const target = Target(call, true);
+  const Selection selection = SlicesOf(call, target, Negatives::kRefused);
+  ReturnReduced(call, target, selection,
+                Convert(call, SliceSource(call, selection), target->dtype));
 }
 
 void IndexAdd(OperatorCall& call) {
@@ -236,6 +249,58 @@ void DiagonalScatter(OperatorCall& call) {
       DiagonalOf(call, out, call.integer(2), call.integer(3), call.integer(4)));
 }
 
+// Its arguments are self, flat indices, a source and whether to accumulate.
+void PutElements(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  Tensor* const source = Flattened(call, call.tensor(2));
+  CheckSameDType(call, self, source);
+  call.Check(source->numel() == call.tensor(1)->numel(),
+             "needs as many indices as values");
+  const bool adds = call.flag(3);
+  Tensor* const dense =
+      CopyAs(call, self, adds ? ComputeType(self->dtype) : self->dtype,
+             ContiguousStrides(self->sizes));
+  ScatterInto(
+      call, adds ? MapId(kernels::kScatterAdd) : MapId(kernels::kScatter),
+      SelectSlices(call, Flattened(call, dense), 0,
+                   Flattened(call, call.tensor(1)), Negatives::kFromEnd),
+      Convert(call, source, dense->dtype));
+  call.Return(CopyAs(call, dense, self->dtype, PreservedStrides(self)));
+}
+
+// The strides refer to the whole storage, so all of that is copied.
+void AsStridedScatter(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t count = self->storage->size / ElementSize(self->dtype);
+  Tensor* const all =
+      CopyAs(call, call.View(self, {count}, {1}, 0), self->dtype, {1});
+  ReturnWithPart(call, call.View(all, self->sizes, self->strides, self->offset),
+                 call.View(all, call.dims(2), call.dims(3),
+                           call.integer(4, self->offset)));
+}
+
+void FillDiagonal(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t columns = self->sizes[1];
+  int64_t stride = 0;
+  bool valid = self->rank() >= 2;
+  for (int dim = 0; dim < self->rank(); ++dim) {
+    valid = valid && (self->rank() == 2 || self->sizes[dim] == columns);
+    stride += self->strides[dim];
+  }
+  call.Check(valid, "shape {} is neither a matrix nor a cube", self->sizes);
+  // With `wrap`, a tall matrix gets another diagonal after each skipped row.
+  for (int64_t row = 0; row < self->sizes[0] && columns > 0 && call.ok() &&
+                        (row == 0 || call.flag(2));
+       row += columns + 1) {
+    FillChecked(call,
+                call.View(self, {std::min(columns, self->sizes[0] - row)},
+                          {stride}, self->offset + row * self->strides[0]),
+                call.arg(1));
+  }
+  call.Return(self);
+}
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Scatter),
      DTypeRule::kNone,
@@ -302,6 +367,28 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int "
      "dim1=0, int dim2=1) -> Tensor"},
+    {WHITTLE_FUNCTION(IndexReduce),
+     DTypeRule::kFirst,
+     {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd,
+      &kernels::kScatterMul, &kernels::kScatterMin, &kernels::kScatterMax,
+      &kernels::kScatterMean},
+     "aten::index_reduce(Tensor self, int dim, Tensor index, Tensor source, "
+     "str reduce, *, bool include_self=True) -> Tensor [in_place]"},
+    {WHITTLE_FUNCTION(PutElements),
+     DTypeRule::kFirst,
+     {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd},
+     "aten::put(Tensor self, Tensor index, Tensor source, bool "
+     "accumulate=False) -> Tensor [in_place]"},
+    {WHITTLE_FUNCTION(AsStridedScatter),
+     DTypeRule::kFirst,
+     {},
+     "aten::as_strided_scatter(Tensor self, Tensor src, int[] size, int[] "
+     "stride, int? storage_offset=None) -> Tensor"},
+    {WHITTLE_FUNCTION(FillDiagonal),
+     DTypeRule::kNone,
+     {},
+     "aten::fill_diagonal_(Tensor(a!) self, Scalar fill_value, bool "
+     "wrap=False) -> Tensor(a!)"},
 };
 WHITTLE_OPERATOR_FAMILY(scattering, kOperators);
 

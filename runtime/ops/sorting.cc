@@ -3,12 +3,16 @@
 #include <cmath>
 #include <cstring>
 
+#include "runtime/kernels/indexed.h"
 #include "runtime/kernels/sort.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
+#include "runtime/ops/support/forms.h"
 #include "runtime/ops/support/promotion.h"
 #include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/selection.h"
+#include "runtime/ops/support/shaping.h"
 #include "runtime/ops/support/views.h"
 
 namespace whittle::ops {
@@ -52,7 +56,7 @@ void ReturnLikeSelf(OperatorCall& call, Tensor* result, DType dtype) {
 }
 
 void ReturnOfRank(OperatorCall& call, const Reduction& reduction, int64_t rank,
-                  bool nan_wins) {
+                  bool nan_wins, bool skips_nan = false) {
   CheckLanesNotEmpty(call, reduction);
   call.Check(rank >= 1 && rank <= reduction.lanes.length,
              "k is {}, but there are {} elements", rank,
@@ -60,9 +64,10 @@ void ReturnOfRank(OperatorCall& call, const Reduction& reduction, int64_t rank,
   Tensor* const values =
       call.NewTensor(reduction.input->dtype, reduction.sizes);
   Tensor* const indices = call.NewTensor(DType::kInt64, reduction.sizes);
-  call.Launch(
-      kernels::kElementOfRank, values->dtype, {reduction.lanes, rank, nan_wins},
-      {values, indices, call.Scratch(DType::kInt64, rank)}, {reduction.input});
+  call.Launch(kernels::kElementOfRank, values->dtype,
+              {reduction.lanes, rank, nan_wins, skips_nan},
+              {values, indices, call.Scratch(DType::kInt64, rank)},
+              {reduction.input});
   call.Return(Convert(call, values, reduction.dtype));
   if (call.given(1)) call.Return(indices);
 }
@@ -97,6 +102,47 @@ void ReturnRuns(OperatorCall& call, const Sorted& elements, bool with_inverse,
   call.Return(Narrowed(call, lengths, 0, 0, with_counts ? runs : 0));
 }
 
+void ReturnMedian(OperatorCall& call, bool skips_nan) {
+  const DType dtype = call.tensor(0)->dtype;
+  const Reduction reduction = PlanReduction(call, dtype);
+  if (!call.given(1) && reduction.lanes.length == 0)
+    return call.Return(Fill(call, call.NewTensor(dtype, {}), NAN));
+  ReturnOfRank(call, reduction, (reduction.lanes.length + 1) / 2, !skips_nan,
+               skips_nan);
+}
+
+// PyTorch gives the inverse and the counts here, whether or not they are asked
+// for.
+void ReturnSliceRuns(OperatorCall& call, int64_t along, bool sorts) {
+  Tensor* const self = call.tensor(0);
+  const int dim = ExistingDim(call, self, along);
+  Dims order = {dim};
+  for (int other = 0; other < self->rank(); ++other) {
+    if (other != dim) order.Append(other);
+  }
+  Tensor* const rows = Permuted(call, self, order);
+  const int64_t count = rows->sizes[0];
+  const auto indices = [&] { return call.Scratch(DType::kInt64, count); };
+  Tensor* const firsts = indices();
+  Tensor* const inverse = indices();
+  Tensor* const lengths = indices();
+  Tensor* const total = call.Scratch(DType::kInt64, 1);
+  const DType dtype = ComputeType(self->dtype);
+  call.Launch(
+      kernels::kFindRowRuns, dtype, {count, rows->sizes.Product(1), sorts},
+      {firsts, inverse, lengths, total, indices()}, {Dense(call, rows, dtype)});
+  const int64_t runs = ReadItem(call, total).integer();
+  Tensor* const kept = Gathered(
+      call, SelectSlices(call, rows, 0, Narrowed(call, firsts, 0, 0, runs),
+                         Negatives::kRefused));
+  order.Erase(0);
+  for (int other = 0; other < order.rank(); ++other) order[other] = other + 1;
+  order.Insert(dim, 0);
+  call.Return(Permuted(call, kept, order));
+  call.Return(inverse);
+  call.Return(Narrowed(call, lengths, 0, 0, runs));
+}
+
 }  // namespace
 
 void SortTensor(OperatorCall& call) {
@@ -126,13 +172,8 @@ void KthValue(OperatorCall& call) {
       call.integer(1), false);
 }
 
-void Median(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
-  const Reduction reduction = PlanReduction(call, dtype);
-  if (!call.given(1) && reduction.lanes.length == 0)
-    return call.Return(Fill(call, call.NewTensor(dtype, {}), NAN));
-  ReturnOfRank(call, reduction, (reduction.lanes.length + 1) / 2, true);
-}
+void Median(OperatorCall& call) { ReturnMedian(call, false); }
+void MedianOfNumbers(OperatorCall& call) { ReturnMedian(call, true); }
 
 void Quantile(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
@@ -158,7 +199,12 @@ void Quantile(OperatorCall& call) {
               {reduction.lanes, fractions->numel(),
                InterpolationNamed(call, call.text(4))},
               {out}, {sorted, fractions}, "q must be between 0 and 1");
-  call.Return(out);
+  if (fractions->rank() == 0) return call.Return(out);
+  // In PyTorch's result, the quantiles of a lane lie side by side.
+  Dims strides = out->strides;
+  for (int dim = 0; dim < out->rank(); ++dim)
+    strides[dim] = dim == 0 ? 1 : strides[dim] * fractions->numel();
+  call.Return(CopyAs(call, out, dtype, strides));
 }
 
 void Unique(OperatorCall& call) {
@@ -169,11 +215,64 @@ void Unique(OperatorCall& call) {
 
 void UniqueConsecutive(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
-  call.Check(!call.given(3) ||
-                 (self->rank() == 1 && call.WrapDim(call.integer(3), 1) == 0),
-             "unique slices along a dimension are not supported");
+  if (call.given(3) && (self->rank() != 1 || call.integer(3) != 0))
+    return ReturnSliceRuns(call, call.integer(3), false);
   ReturnRuns(call, {Dense(call, self, ComputeType(self->dtype)), nullptr},
              call.flag(1), call.flag(2));
+}
+
+void UniqueSlices(OperatorCall& call) {
+  ReturnSliceRuns(call, call.integer(1), true);
+}
+
+void SortFirstDim(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  ReturnLikeSelf(call, SortLanes(call, self, 0, false).values, self->dtype);
+}
+
+void Mode(OperatorCall& call) {
+  const Reduction reduction = PlanReduction(call, call.tensor(0)->dtype);
+  CheckLanesNotEmpty(call, reduction);
+  const DType dtype = reduction.input->dtype;
+  const int64_t count = reduction.input->numel();
+  const Sorted all = {call.Scratch(dtype, count),
+                      call.Scratch(DType::kInt64, count)};
+  call.Launch(kernels::kSort, dtype,
+              {reduction.lanes, reduction.lanes.length, 0},
+              {all.values, all.indices}, {reduction.input});
+  Tensor* const values = call.NewTensor(dtype, reduction.sizes);
+  Tensor* const indices = call.NewTensor(DType::kInt64, reduction.sizes);
+  call.Launch(kernels::kCommonest, dtype, reduction.lanes, {values, indices},
+              {all.values, all.indices});
+  call.Return(Convert(call, values, reduction.dtype));
+  call.Return(indices);
+}
+
+void Histogram(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t bins = call.integer(1);
+  call.Check(IsFloating(self->dtype) && bins > 0,
+             "needs floats and some bins, not {} and {}", self->dtype, bins);
+  const DType dtype = ComputeType(self->dtype);
+  Tensor* const out = Fill(call, call.NewTensor(dtype, {bins}), 0);
+  call.Launch(kernels::kHistogram, dtype,
+              {self->numel(), bins, call.real(2), call.real(3)}, {out},
+              {Dense(call, self, dtype)},
+              "the range must be finite, and min cannot exceed max");
+  call.Return(Convert(call, out, self->dtype));
+}
+
+void SortInto(OperatorCall& call) {
+  const int dim_index = call.arg_count() - 4;
+  const Sorted sorted = SortLanes(call, call.tensor(0), call.integer(dim_index),
+                                  call.flag(dim_index + 1));
+  ReturnIntoLastTwo(call, sorted.values, sorted.indices);
+}
+
+void TopkInto(OperatorCall& call) {
+  const Sorted sorted = SortLanes(call, call.tensor(0), call.integer(2),
+                                  call.flag(3), call.arg(1));
+  ReturnIntoLastTwo(call, sorted.values, sorted.indices);
 }
 
 constexpr Declaration kOperators[] = {
@@ -221,7 +320,8 @@ constexpr Declaration kOperators[] = {
      {.results = "wll", .reads_data = true}},
     {WHITTLE_FUNCTION(UniqueConsecutive),
      DTypeRule::kFirst,
-     {&kernels::kFindRuns},
+     {&kernels::kFindRuns, &kernels::kFindRowRuns, &kernels::kIndexOffsets,
+      &kernels::kGather},
      "aten::unique_consecutive(Tensor self, bool return_inverse=False, bool "
      "return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)",
      {.results = "wll", .reads_data = true}},
@@ -232,6 +332,52 @@ constexpr Declaration kOperators[] = {
      "*, str interpolation=\"linear\") -> Tensor;"
      "aten::quantile.scalar(Tensor self, float q, int? dim=None, bool "
      "keepdim=False, *, str interpolation=\"linear\") -> Tensor"},
+    {WHITTLE_FUNCTION(MedianOfNumbers),
+     DTypeRule::kFirst,
+     {&kernels::kElementOfRank},
+     "aten::nanmedian(Tensor self) -> Tensor;"
+     "aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
+     "values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(UniqueSlices),
+     DTypeRule::kFirst,
+     {&kernels::kFindRowRuns, &kernels::kIndexOffsets, &kernels::kGather},
+     "aten::unique_dim(Tensor self, int dim, bool sorted=True, bool "
+     "return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, "
+     "Tensor)",
+     {.results = "wll", .reads_data = true}},
+    {WHITTLE_FUNCTION(SortFirstDim),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::msort(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(Mode),
+     DTypeRule::kFirst,
+     {&kernels::kSort, &kernels::kCommonest},
+     "aten::mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor "
+     "values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(Histogram),
+     DTypeRule::kFirst,
+     {&kernels::kHistogram},
+     "aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> "
+     "Tensor"},
+    {WHITTLE_FUNCTION(SortInto),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::sort.values(Tensor self, int dim=-1, bool descending=False, *, "
+     "Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) "
+     "indices);"
+     "aten::sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool "
+     "descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) "
+     "values, Tensor(b!) indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(TopkInto),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::topk.values(Tensor self, int k, int dim=-1, bool largest=True, "
+     "bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> "
+     "(Tensor(a!) values, Tensor(b!) indices)",
+     {.results = "wl"}},
 };
 WHITTLE_OPERATOR_FAMILY(sorting, kOperators);
 

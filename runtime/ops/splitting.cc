@@ -26,10 +26,11 @@ int64_t PartsOf(int64_t size, int64_t part) {
 // The first argument, cut from its start along the dimension in the third.
 class Pieces {
  public:
-  explicit Pieces(OperatorCall& call)
+  explicit Pieces(OperatorCall& call) : Pieces(call, call.integer(2)) {}
+  Pieces(OperatorCall& call, int64_t dim)
       : call_(call),
         self_(call.tensor(0)),
-        dim_(ExistingDim(call, self_, call.integer(2))),
+        dim_(ExistingDim(call, self_, dim)),
         list_(call.NewList()) {
     call.Return(list_);
   }
@@ -60,6 +61,11 @@ class Pieces {
     start_ = end;
   }
 
+  void TakeBetween(const Value& indices) {
+    for (int64_t i = 0; i < indices.size(); ++i) TakeUpTo(indices[i].integer());
+    TakeUpTo(INT64_MAX);
+  }
+
  private:
   OperatorCall& call_;
   Tensor* const self_;
@@ -67,6 +73,17 @@ class Pieces {
   const Value list_;
   int64_t start_ = 0;
 };
+
+// The second argument is a count of equal sections, or indices.
+void SplitAlong(OperatorCall& call, int dim) {
+  Pieces pieces(call, dim);
+  if (!call.arg(1).is_number()) return pieces.TakeBetween(call.arg(1));
+  const int64_t count = call.integer(1);
+  if (call.Check(count > 0 && pieces.size() % count == 0,
+                 "cannot split size {} into {} equal pieces", pieces.size(),
+                 count))
+    pieces.TakeSections(count);
+}
 
 }  // namespace
 
@@ -118,10 +135,7 @@ void SplitIntoSections(OperatorCall& call) {
 }
 
 void SplitAtIndices(OperatorCall& call) {
-  Pieces pieces(call);
-  for (int64_t i = 0; i < call.arg(1).size(); ++i)
-    pieces.TakeUpTo(call.arg(1)[i].integer());
-  pieces.TakeUpTo(INT64_MAX);
+  Pieces(call).TakeBetween(call.arg(1));
 }
 
 void SplitByTensor(OperatorCall& call) {
@@ -137,6 +151,12 @@ void SplitByTensor(OperatorCall& call) {
     pieces.TakeUpTo(ReadElement(call, cuts, i).integer());
   pieces.TakeUpTo(INT64_MAX);
 }
+
+void VSplit(OperatorCall& call) { SplitAlong(call, 0); }
+void HSplit(OperatorCall& call) {
+  SplitAlong(call, call.tensor(0)->rank() > 1 ? 1 : 0);
+}
+void DSplit(OperatorCall& call) { SplitAlong(call, 2); }
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Unbind),
@@ -182,6 +202,21 @@ constexpr Declaration kOperators[] = {
      "aten::tensor_split.tensor_indices_or_sections(Tensor(a -> *) self, "
      "Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[]",
      {.results = "f", .reads_data = true}},
+    {WHITTLE_FUNCTION(VSplit),
+     DTypeRule::kNone,
+     {},
+     "aten::vsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[];"
+     "aten::vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]"},
+    {WHITTLE_FUNCTION(HSplit),
+     DTypeRule::kNone,
+     {},
+     "aten::hsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[];"
+     "aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]"},
+    {WHITTLE_FUNCTION(DSplit),
+     DTypeRule::kNone,
+     {},
+     "aten::dsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[];"
+     "aten::dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]"},
 };
 WHITTLE_OPERATOR_FAMILY(splitting, kOperators);
 

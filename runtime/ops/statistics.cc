@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/choices.h"
+#include "runtime/kernels/comparisons.h"
 #include "runtime/kernels/reduce.h"
 #include "runtime/kernels/unary.h"
 #include "runtime/ops/support/copy.h"
@@ -12,6 +13,7 @@
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/promotion.h"
 #include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/shaping.h"
 #include "runtime/ops/support/views.h"
 
 namespace whittle::ops {
@@ -94,6 +96,26 @@ void ReturnDistances(OperatorCall& call, kernels::DistanceParams params,
   call.Return(Convert(call, out, dtype));
 }
 
+Tensor* Limited(OperatorCall& call, Tensor* tensor, DimSet kept, double order,
+                double limit) {
+  call.Check(order > 0 && limit >= 0,
+             "the order must be positive, and the limit not negative");
+  const DType dtype = ComputeType(CheckFloating(call, tensor->dtype));
+  Tensor* const norms =
+      Reduce(call, kernels::kVectorNorm,
+             PlanReduction(call, tensor, dtype, ~kept, true), order);
+  constexpr double kMargin = 1e-7;
+  Tensor* const shrunk =
+      Map(call, kernels::kDiv, dtype,
+          {limit, Map(call, kernels::kAdd, dtype, {norms, kMargin, 1})});
+  Tensor* const exceeds =
+      Map(call, kernels::kGreater, dtype, {norms, limit}, {.gives_bool = true});
+  Tensor* const factors = Map(call, kernels::kWhere, dtype,
+                              {exceeds, shrunk, 1}, {.first_is_mask = true});
+  return Convert(call, Map(call, kernels::kMul, dtype, {tensor, factors}),
+                 tensor->dtype);
+}
+
 }  // namespace
 
 void Variance(OperatorCall& call) { ReturnSpread(call, false, false); }
@@ -120,15 +142,49 @@ void FrobeniusNorm(OperatorCall& call) {
              PlanReduction(call, CheckFloating(call, call.tensor(0)->dtype))));
 }
 
+void MatrixNorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const DType dtype = CheckFloating(call, call.dtype(4, self->dtype));
+  const Dims dims = call.given(2) ? call.dims(2) : Dims{0, 1};
+  call.Check(dims.rank() == 2 && (call.given(2) || self->rank() == 2),
+             "a matrix norm needs two dimensions");
+  const DimSet both = DimBits(call, dims, self->rank());
+  const bool keepdim = call.flag(3);
+  if (std::strcmp(call.text(1), "fro") == 0) {
+    return call.Return(Reduce(call, kernels::kEuclideanNorm,
+                              PlanReduction(call, self, dtype, both, keepdim)));
+  }
+  const double order = call.real(1);
+  call.Check(std::fabs(order) == 1 || std::isinf(order),
+             "the order must be fro, 1, -1, inf or -inf; the others need "
+             "singular values, which Whittle lacks");
+  const int summed =
+      call.WrapDim(dims[std::isinf(order) ? 1 : 0], self->rank());
+  Tensor* const sums =
+      Reduce(call, kernels::kVectorNorm,
+             PlanReduction(call, self, dtype, 1U << summed, true), 1);
+  const Reduction extremes = PlanReduction(call, sums, dtype, both, keepdim);
+  if (order < 0) CheckLanesNotEmpty(call, extremes);
+  call.Return(Reduce(call, kernels::kVectorNorm, extremes, order * HUGE_VAL));
+}
+
+// Of matrices, if there is an order and there are two dimensions.
 void LinalgNorm(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
   const int64_t count = call.given(2) ? call.arg(2).size() : self->rank();
-  const bool named = call.arg(1).is(Kind::kString);
-  call.Check(named ? count == 2 && std::strcmp(call.text(1), "fro") == 0
-                   : count == 1 || !call.given(1),
-             "only vector norms and the Frobenius norm are supported");
-  call.Return(NormOf(call, self, call.dtype(4, self->dtype),
-                     named ? 2 : call.real(1, 2), call.arg(2), call.flag(3)));
+  if (call.given(1) && (count != 1 || call.arg(1).is(Kind::kString)))
+    return MatrixNorm(call);
+  VectorNorm(call);
+}
+
+// Scales down each slice along `dim` whose norm exceeds the limit.
+void Renorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Check(self->rank() >= 2, "shape {} has no slices", self->sizes);
+  Tensor* const out =
+      Limited(call, self, DimSetOf(call, call.arg(2), self->rank()),
+              call.real(1), call.real(3));
+  call.Return(Contiguous(call, out));
 }
 
 void WholeDistance(OperatorCall& call) {
@@ -206,6 +262,27 @@ void Pdist(OperatorCall& call) {
   ReturnDistances(call, {1, rows, rows, self->sizes[1], call.real(1)},
                   {rows * (rows - 1) / 2},
                   Dense(call, self, ComputeType(self->dtype)), nullptr);
+}
+
+void MeanOfNumbers(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const DType dtype = CheckFloating(call, call.dtype(3, self->dtype));
+  const DType compute = ComputeType(dtype);
+  Tensor* totals[2];
+  // The numbers, and then ones in their places.
+  for (int i = 0; i < 2; ++i) {
+    Tensor* const terms =
+        Map(call, kernels::kWhere, compute,
+            {Map(call, kernels::kIsNan, compute, {self}, {.gives_bool = true}),
+             0, i == 0 ? call.arg(0) : Value(1)},
+            {.first_is_mask = true});
+    totals[i] = Reduce(
+        call, kernels::kSum,
+        PlanReduction(call, terms, compute,
+                      DimSetOf(call, call.arg(1), self->rank()), call.flag(2)));
+  }
+  call.Return(Convert(
+      call, Map(call, kernels::kDiv, compute, {totals[0], totals[1]}), dtype));
 }
 
 constexpr Declaration kOperators[] = {
@@ -299,6 +376,24 @@ constexpr Declaration kOperators[] = {
      {&kernels::kDistances},
      "aten::pdist(Tensor self, float p=2.0) -> Tensor;"
      "aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor"},
+    {WHITTLE_FUNCTION(MatrixNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2, -1], "
+     "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
+     "aten::linalg_matrix_norm.str_ord(Tensor self, str ord=\"fro\", int[] "
+     "dim=[-2, -1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor"},
+    {WHITTLE_FUNCTION(Renorm),
+     DTypeRule::kFirst,
+     {&kernels::kVectorNorm, &kernels::kAdd, &kernels::kDiv, &kernels::kGreater,
+      &kernels::kWhere, &kernels::kMul},
+     "aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor "
+     "[in_place]"},
+    {WHITTLE_FUNCTION(MeanOfNumbers),
+     DTypeRule::kFirst,
+     {&kernels::kIsNan, &kernels::kWhere, &kernels::kSum, &kernels::kDiv},
+     "aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, "
+     "ScalarType? dtype=None) -> Tensor"},
 };
 WHITTLE_OPERATOR_FAMILY(statistics, kOperators);
 

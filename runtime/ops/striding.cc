@@ -232,6 +232,7 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::mT(Tensor(a) self) -> Tensor(a);"
      "aten::mT.a(Tensor(a) self) -> Tensor(a);"
+     "aten::adjoint(Tensor(a) self) -> Tensor(a);"
      "aten::mH(Tensor(a) self) -> Tensor(a);"
      "aten::mH.a(Tensor(a) self) -> Tensor(a)"},
     {WHITTLE_FUNCTION(MoveDim),
@@ -285,6 +286,8 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Diagonal),
      DTypeRule::kNone,
      {},
+     "aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int "
+     "dim2=-1) -> Tensor(a);"
      "aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> "
      "Tensor(a)"},
     {WHITTLE_FUNCTION(Unfold),

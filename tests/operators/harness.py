@@ -12,6 +12,7 @@ in the operator's in-place and `out` forms. Values, dtypes, shapes, strides, ali
 the arguments must be PyTorch's. Where PyTorch refuses a derived variant, so may Whittle.
 """
 
+import functools
 import itertools
 import math
 import warnings
@@ -78,6 +79,11 @@ def refused(operator, *args, saying="", **kwargs):
     return Case(operator, args, kwargs, must_fail=saying)
 
 
+def of_contiguous(function):
+    """A reference for an operator that PyTorch fails on, or lays out by accident, with other layouts."""
+    return lambda *args, **kwargs: function(*map_tensors(torch.Tensor.contiguous, args), **kwargs)
+
+
 def scripted(operator, *args):
     """A case that PyTorch runs in TorchScript: for a generic operator, or one that changes a list or a dict."""
     call = operator.partition(".")[0].replace("::", ".")
@@ -100,7 +106,7 @@ def map_tensors(function, value):
     if isinstance(value, torch.Tensor):
         return function(value)
     if isinstance(value, dict):
-        return {key: map_tensors(function, item) for key, item in value.items()}
+        return {map_tensors(function, key): map_tensors(function, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map_tensors(function, item) for item in value)
     return value
@@ -116,6 +122,7 @@ def copied(value):
     """A deep copy that keeps strides and shared storages."""
     storages = {}
 
+    @functools.cache  # By identity.
     def copy(tensor):
         storage = tensor.untyped_storage()
         clone = storages.setdefault(id(storage), (storage, storage.clone()))[1]
@@ -241,7 +248,11 @@ def other_forms(name):
     declared = wire.declared_operators()
 
     def arguments(schema):
-        return [(a.name, str(a.type)) for a in torch._C.parse_schema(schema).arguments if not a.is_out]
+        return [
+            (a.name.replace("input", "self"), str(a.type))
+            for a in torch._C.parse_schema(schema).arguments
+            if not a.is_out
+        ]
 
     own = declared[name]
     stem = name.partition(".")[0].replace("aten::__", "aten::__i").rstrip("_"), name.partition(".")[0].rstrip("_")

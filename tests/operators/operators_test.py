@@ -33,12 +33,21 @@ def test_every_operator_has_a_case():
 
 
 def essentials(schema):
+    """The names of the arguments count where a .pt2 passes them by name."""
+    takes_tensors = "Tensor" in str(schema)
+
     def describe(argument):
         alias = argument.alias_info
         default = repr(argument.default_value) if argument.has_default_value() else None
-        return str(argument.type), default, alias is not None, alias is not None and alias.is_write
+        return (
+            argument.name if takes_tensors else "",
+            str(argument.type),
+            default,
+            alias is not None,
+            alias is not None and alias.is_write,
+        )
 
-    return [describe(a) for a in schema.arguments], [describe(r) for r in schema.returns]
+    return [describe(a) for a in schema.arguments], [describe(r)[1:] for r in schema.returns]
 
 
 def test_schemas_are_pytorchs():

@@ -111,8 +111,17 @@ class Wire {
       sizes.Append(ReadInt());
       strides.Append(ReadInt());
     }
-    return core::NewTensor(storages_[index].storage(), dtype, sizes, strides,
-                           offset, status_);
+    // The same view twice is one tensor, as it must be for a dict's key.
+    for (const Value& known : tensors_) {
+      const core::Tensor* const tensor = known.tensor();
+      if (tensor != nullptr && tensor->storage == storages_[index].storage() &&
+          tensor->dtype == dtype && tensor->offset == offset &&
+          tensor->sizes == sizes && tensor->strides == strides) {
+        return known;
+      }
+    }
+    return tensors_.emplace_back(core::NewTensor(
+        storages_[index].storage(), dtype, sizes, strides, offset, status_));
   }
 
   void WriteTensor(const core::Tensor& tensor) {
@@ -140,6 +149,7 @@ class Wire {
 
   core::Status status_;
   std::vector<Value> storages_;
+  std::vector<Value> tensors_;
   std::vector<bool> sent_;
 };
 

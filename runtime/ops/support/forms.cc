@@ -21,6 +21,14 @@ void Deliver(OperatorCall& call, Tensor* result, Tensor* destination) {
   call.Return(destination);
 }
 
+void DeliverResized(OperatorCall& call, Tensor* result, Tensor* out) {
+  if (!(result->sizes == out->sizes)) {
+    Rebind(call, out,
+           call.NewTensor(out->dtype, result->sizes, PreservedStrides(result)));
+  }
+  Deliver(call, result, out);
+}
+
 }  // namespace
 
 void RunInPlace(OperatorCall& call, core::OperatorFunction function) {
@@ -36,13 +44,20 @@ void RunOut(OperatorCall& call, core::OperatorFunction function) {
   Tensor* const out = call.tensor(last);
   if (!CheckWritable(call, out)) return;
   const Value value = call.RunWithDestination(function, out, last);
-  if (!call.ok()) return;
-  Tensor* const result = value.tensor();
-  if (!(result->sizes == out->sizes)) {
-    Rebind(call, out,
-           call.NewTensor(out->dtype, result->sizes, PreservedStrides(result)));
+  if (call.ok()) DeliverResized(call, value.tensor(), out);
+}
+
+void ReturnIntoLastTwo(OperatorCall& call, Tensor* values, Tensor* indices) {
+  Tensor* const values_out = call.tensor(call.arg_count() - 2);
+  Tensor* const indices_out = call.tensor(call.arg_count() - 1);
+  const DType dtype = call.tensor(0)->dtype;
+  if (call.Check(
+          values_out->dtype == dtype && indices_out->dtype == DType::kInt64,
+          "out must be {} and int64", dtype) &&
+      CheckWritable(call, values_out) && CheckWritable(call, indices_out)) {
+    DeliverResized(call, values, values_out);
+    DeliverResized(call, indices, indices_out);
   }
-  Deliver(call, result, out);
 }
 
 bool CheckWritable(OperatorCall& call, const Tensor* tensor) {

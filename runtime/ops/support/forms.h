@@ -14,6 +14,10 @@ void RunInPlace(OperatorCall& call, core::OperatorFunction function);
 // Writes the result to the last argument, which is resized, and returns that.
 void RunOut(OperatorCall& call, core::OperatorFunction function);
 
+// For the `out` form of an operator that gives values of its first argument and
+// their indices. Copies them to the last two arguments, and returns those.
+void ReturnIntoLastTwo(OperatorCall& call, Tensor* values, Tensor* indices);
+
 // Fails if elements of the tensor share memory, as those of an expanded one do.
 bool CheckWritable(OperatorCall& call, const Tensor* tensor);
 

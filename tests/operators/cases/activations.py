@@ -38,4 +38,5 @@ CASES = [
     refused("aten::glu", x, 1, saying="halve"),
     refused("aten::glu", t(), saying="halve"),
     refused("aten::silu", t(2, dtype=torch.int64), saying="int64"),
+    case("aten::rrelu_with_noise_functional", t(3, 4), t(3, 4)),
 ]

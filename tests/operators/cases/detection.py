@@ -14,6 +14,7 @@ def boxes(count):
 IMAGES = t(2, 3, 9, 11)
 REGIONS = torch.cat([(t(8, 1) > 0).float(), boxes(8)], dim=1)
 EDGE_REGIONS = torch.tensor([[1.0, -9, -9, 30, 30], [0, 3, 3, 3, 3], [0, 50, 50, 60, 60]])
+DEFORMED = t(2, 6, 7, 6), t(4, 3, 3, 2), t(2, 36, 4, 4) * 2, t(2, 18, 4, 4), t(4)
 
 CASES = [
     *(case("torchvision::nms", boxes(n), t(n), overlap, dtypes=FLOATS) for n in (0, 1, 60) for overlap in (0.1, 0.5)),
@@ -30,4 +31,12 @@ CASES = [
     refused("torchvision::roi_align", IMAGES[:1], EDGE_REGIONS, 1.0, 2, 2, 2, False, saying="batch index"),
     refused("torchvision::roi_align", IMAGES, EDGE_REGIONS, 1e20, 2, 2, -1, False, saying="too large"),
     refused("torchvision::roi_align", IMAGES, EDGE_REGIONS, 1.0, -2, 2, 2, False),
+    *(case("torchvision::roi_pool", IMAGES, regions, 0.8, 2, 3, dtypes=FLOATS) for regions in (REGIONS, EDGE_REGIONS)),
+    refused("torchvision::roi_pool", IMAGES, EDGE_REGIONS, 1e20, 2, 2, saying="too large"),
+    *(
+        case("torchvision::deform_conv2d", *DEFORMED, 2, 1, 1, 0, 1, 2, 2, 3, masks, dtypes=FLOATS)
+        for masks in (False, True)
+    ),
+    refused("torchvision::deform_conv2d", *DEFORMED, 1, 1, 1, 0, 1, 2, 2, 3, False, saying="offset must have shape"),
+    refused("torchvision::deform_conv2d", *DEFORMED, 0, 1, 1, 0, 1, 2, 2, 3, False, saying="stride"),
 ]

@@ -1,7 +1,8 @@
-from tests.operators.harness import case, refused, scripted
+from tests.operators.harness import case, refused, scripted, t
 
 # Two keys that are in the dict, and one that may not be.
 KEYS = {"str": ("b", "a", "ab"), "int": (3, -1, 0), "float": (0.5, -2.0, 1.5), "bool": (True, False, True)}
+KEYS["Tensor"] = t(), t(), t()
 
 
 def cases_for(kind, first, second, other):
@@ -34,4 +35,5 @@ CASES = [
     refused("prim::ModuleContainerIndex.list", None, 2, saying="no module '2'"),
     refused("aten::popitem.int", {}, saying="empty"),
     refused("aten::dict.int", [(1,)], saying="not a pair"),
+    case("aten::dict"),
 ]

@@ -44,4 +44,6 @@ CASES = [
     refused("aten::empty_permuted", [2, 3], [0, 0], saying="repeated"),
     refused("aten::fill_.Tensor", x, t(5), saying="0-d"),
     refused("aten::resize_", t(3), [-2, -2], saying="negative"),
+    *(case(f"aten::{op}.out", [2, 3], out=out, dtypes=ALL) for op in ("zeros", "ones") for out in (t(2, 3), t(0))),
+    case("aten::full.out", [2], 1.5, out=t(2)),
 ]

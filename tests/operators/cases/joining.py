@@ -37,4 +37,9 @@ CASES = [
     refused("aten::repeat_interleave.Tensor", -repeats, saying="negative"),
     refused("aten::repeat_interleave.Tensor", repeats, output_size=4, saying="output_size"),
     refused("aten::repeat_interleave.self_Tensor", x, repeats, 0, saying="broadcast"),
+    case("aten::column_stack", [t(3), t(3, 2).double()]),
+    case("aten::block_diag", [t(2, 3), t(2), t().double(), t(0, 1)]),
+    case("aten::cartesian_prod", [t(2), t(3), t(2)]),
+    refused("aten::block_diag", [t(2, 2, 2)], saying="matrix"),
+    refused("aten::cartesian_prod", [t(2, 2)], saying="vectors"),
 ]

@@ -61,4 +61,8 @@ CASES = [
     refused("aten::bmm", t(1, 3, 4), t(2, 4, 5), saying="batch size"),
     refused("aten::addmm", t(2, 3, 4), t(3, 5), t(5, 4), beta=0, saying="expand"),
     refused("aten::bilinear", t(2, 4), t(3, 5), t(6, 4, 5), saying="do not fit"),
+    case("aten::_trilinear", t(2, 3), t(5, 3, 4), t(2, 4), [1, 3], [0], [1, 2], [2, 3]),
+    refused("aten::_trilinear", t(2), t(2), t(2), [], [], [], [0], saying="einsum"),
+    case("aten::addr", t(4), t(3), t(4), beta=0.5, alpha=2, dtypes=FLOATS),
+    case("aten::linalg_matmul", t(2, 3), t(3)),
 ]

@@ -23,4 +23,7 @@ CASES = [
     refused("aten::arange", 2, dtype=torch.bool, saying="bool"),
     refused("aten::linspace", 0, 1, -1, saying="negative"),
     refused("aten::hann_window", 4, dtype=torch.int32, saying="floating"),
+    case("aten::linspace.Tensor_Tensor", torch.tensor(1), torch.tensor(2.5), 4),
+    case("aten::linspace.Tensor_Scalar", torch.tensor(1.5), 9, 4, dtype=torch.int64),
+    case("aten::linspace.Scalar_Tensor", 0, torch.tensor(-3), 4),
 ]

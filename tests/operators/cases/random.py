@@ -50,4 +50,6 @@ CASES = [
     ),
     refused("aten::multinomial", torch.ones(2), 3, saying="cannot draw"),
     refused("aten::multinomial", x, 1, saying="vector or matrix"),
+    case("aten::exponential", t(3, 4), 2.0, values=False),
+    refused("aten::exponential", t(3), 0.0, saying="positive"),
 ]

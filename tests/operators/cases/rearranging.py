@@ -1,3 +1,5 @@
+import torch
+
 from tests.operators.harness import ALL, case, refused, t
 
 x = t(2, 3, 4, 5)
@@ -33,4 +35,11 @@ CASES = [
         for op in ("pixel_shuffle", "pixel_unshuffle", "channel_shuffle")
         for n in (0, 2, HUGE)
     ),
+    *(case(f"aten::{op}", t(3, 4, 5)) for op in ("flipud", "fliplr", "fft_fftshift", "fft_ifftshift")),
+    case("aten::fft_fftshift", t(3, 5), [-1]),
+    case("aten::diagflat", t(2, 2), -1),
+    *(case(f"aten::{op}_indices", 4, 3, offset) for op in ("tril", "triu") for offset in (-9, -1, 0, 1, 9)),
+    case("aten::triu_indices", 2, 5, dtype=torch.int32),
+    refused("aten::tril_indices", -1, 3, saying="sides"),
+    refused("aten::fliplr", t(3), saying="out of range"),
 ]

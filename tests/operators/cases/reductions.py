@@ -34,4 +34,7 @@ CASES = [
     refused("aten::sum.dim_IntList", x, [1, -3], saying="twice"),
     refused("aten::sum.dim_IntList", x, [4], saying="out of range"),
     refused("aten::mean", t(2, dtype=torch.int64), saying="floating"),
+    case("aten::max.dim_max", t(3, 4), 1, max=t(0), max_values=t(3).long(), dtypes=ALL),
+    case("aten::min.dim_min", t(3, 4), 0, True, min=t(1, 4), min_indices=t(0).long()),
+    refused("aten::max.dim_max", t(3, 4), 1, max=t(3), max_values=t(3), saying="float32 and int64"),
 ]

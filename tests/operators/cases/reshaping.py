@@ -44,4 +44,8 @@ CASES = [
     refused("aten::unsqueeze", x, 5, saying="out of range"),
     refused("aten::unsqueeze_", t(*[1] * 8), 0, saying="at most 8"),
     refused("aten::squeeze.dims", ones, [0, -4], saying="repeated"),
+    *(case(f"aten::{op}", t(2, 3)) for op in ("conj", "real", "positive")),
+    case("aten::requires_grad_", t(2), False),
+    case("aten::_reshape_from_tensor", t(2, 6), torch.tensor([3, -1]), reference=lambda x, sizes: x.reshape(*sizes)),
+    refused("aten::_reshape_from_tensor", t(2, 6), t(2), saying="integers"),
 ]

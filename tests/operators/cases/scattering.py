@@ -61,4 +61,23 @@ CASES = [
     refused("aten::one_hot", picks[:0], saying="classes"),
     refused("aten::one_hot", x, saying="int64"),
     refused("aten::select_scatter", x, t(1), 0, 0, saying="must have shape [4]"),
+    *(
+        case("aten::index_reduce", t(3, 4), 1, torch.tensor([0, 2, 0]), t(3, 3), how, include_self=own)
+        for how in ("prod", "mean", "amax", "amin")
+        for own in (False, True)
+    ),
+    *(case("aten::put", t(3, 4), torch.tensor([[0, -1], [5, 7]]), t(4), adds, dtypes=ALL) for adds in (False, True)),
+    case("aten::as_strided_scatter", t(3, 4), t(2, 2), [2, 2], [4, 2], 1),
+    refused("aten::put", t(3), torch.tensor([3]), t(1), saying="out of range"),
+    refused("aten::as_strided_scatter", t(3), t(2), [2], [4]),
+    *(case("aten::fill_diagonal_", t(*shape), 2, dtypes=ALL) for shape in ((2, 4), (5, 2), (3, 3, 3))),
+    # PyTorch wraps correctly only in a contiguous matrix.
+    case(
+        "aten::fill_diagonal_",
+        t(7, 2),
+        2,
+        True,
+        reference=lambda x, *rest: x.copy_(x.contiguous().fill_diagonal_(*rest)),
+    ),
+    refused("aten::fill_diagonal_", t(3), 2, saying="neither"),
 ]

@@ -1,6 +1,6 @@
 import torch
 
-from tests.operators.harness import ALL, NUMBERS, case, refused, special, t
+from tests.operators.harness import ALL, NUMBERS, Case, case, refused, special, t
 
 x = t(2, 3, 4, 5)
 # PyTorch leaves open which of equal elements topk and kthvalue choose.
@@ -39,5 +39,18 @@ CASES = [
     refused("aten::quantile.scalar", t(0), 0.5, saying="empty"),
     refused("aten::median.dim", t(2, 0), 1, saying="empty"),
     refused("aten::sort", x, 4, saying="out of range"),
-    refused("aten::unique_consecutive", x, dim=0, saying="not supported"),
+    *(case("aten::unique_consecutive", (repeats[:2] > 0).float(), *flags, 1, dtypes=NUMBERS) for flags in FLAGS),
+    *(case("aten::unique_dim", (t(2, 9, 2) > 0).float(), dim, True, True, True, dtypes=ALL) for dim in (1, -1)),
+    case("aten::msort", x),
+    *(case("aten::mode", repeats, dim, dim == 0, dtypes=NUMBERS) for dim in (0, 1)),
+    *(case("aten::nanmedian", y) for y in (special(), x, special()[:1])),
+    case("aten::nanmedian.dim", x.log(), 3),
+    *(case("aten::histc", y, 5, *bounds, dtypes=NUMBERS[:2]) for y in (x, t(1), t(0)) for bounds in ((), (-1, 0.5))),
+    refused("aten::histc", special(), saying="finite"),
+    refused("aten::mode", t(2, 0), saying="empty"),
+    Case("aten::sort.values", (x, 1, True), {"values": t(*x.shape), "indices": x.long()}),
+    Case("aten::sort.values_stable", (repeats,), {"stable": True, "values": t(4, 9), "indices": repeats.long()}, ALL),
+    Case("aten::topk.values", (distinct, 3), {"values": t(0), "indices": t(0).long()}),
+    case("aten::quantile", x, torch.tensor([0.2, 0.5]), 1),
+    case("aten::unique_consecutive", repeats[0], False, False, 0),
 ]

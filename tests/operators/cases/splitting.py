@@ -20,4 +20,7 @@ CASES = [
     refused("aten::unbind.int", t(), saying="no dimensions"),
     refused("aten::unbind.int", t(2**40, 0), saying="cannot split"),
     refused("aten::tensor_split.tensor_indices_or_sections", x, t(2), saying="int64"),
+    *(case(f"aten::{axis}split.int", t(2, 4, 6), 2) for axis in "vhd"),
+    *(case(f"aten::{axis}split.array", t(2, 4, 6), [1, 3]) for axis in "vhd"),
+    refused("aten::hsplit.int", t(5), 2, saying="equal pieces"),
 ]

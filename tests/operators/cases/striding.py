@@ -51,4 +51,6 @@ CASES = [
     refused("aten::diagonal", x, 0, 1, -3, saying="different"),
     refused("aten::unfold", x, 0, 3, 1, saying="windows"),
     *(refused("aten::as_strided", t(6), [2, 3], stride, saying="storage") for stride in ([4, 1], [-1, 1], [1])),
+    case("aten::linalg_diagonal", t(2, 3, 4), offset=1),
+    case("aten::adjoint", t(2, 3, 4)),
 ]
