@@ -112,8 +112,11 @@ class Exchange final : Wire {
 
 void PrintSchemas() {
   for (const auto& [name, op] : catalog::AllOperators()) {
-    std::printf("%s\t%s\t%d\t%s\n", name.c_str(), op.declaration->function.name,
+    std::printf("%s\t%s\t%d\t%s", name.c_str(), op.declaration->function.name,
                 static_cast<int>(op.form), op.schema.ToString().c_str());
+    for (const catalog::KernelInfo* kernel : op.kernels())
+      std::printf("\t%s", kernel->name);
+    std::printf("\n");
   }
 }
 

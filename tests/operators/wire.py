@@ -158,6 +158,7 @@ class Declared:
     function: str
     form: str
     schema: str
+    kernels: list[str]
 
 
 @functools.cache
@@ -165,4 +166,4 @@ def declared_operators():
     lines = subprocess.run([DRIVER, "--schemas"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     rows = (line.split("\t") for line in lines)
     forms = ("functional", "in_place", "out")
-    return {name: Declared(function, forms[int(form)], schema) for name, function, form, schema in rows}
+    return {name: Declared(function, forms[int(form)], schema, rest) for name, function, form, schema, *rest in rows}
