@@ -3,9 +3,9 @@
 from fnmatch import fnmatchcase
 
 LEFT_OUT = {
-    "Training": """*_backward* _batch_norm_with_update _ctc_loss rrelu_with_noise fractional_max_pool?d cosine_embedding_loss
-        hinge_embedding_loss margin_ranking_loss multi_margin_loss multilabel_margin_loss* poisson_nll_loss
-        triplet_margin_loss""",
+    "Training": """*_backward* _batch_norm_with_update _ctc_loss rrelu_with_noise fractional_max_pool?d
+        cosine_embedding_loss hinge_embedding_loss margin_ranking_loss multi_margin_loss multilabel_margin_loss*
+        poisson_nll_loss triplet_margin_loss""",
     "Complex numbers": "_fft_* fft_*fft fft_*fft[2n] angle conj_physical isreal istft",
     "Matrix factorisations other than LU": """cholesky* geqrf lu_* _lu_with_info matrix_exp ormqr pinverse qr svd
         triangular_solve linalg_cholesky* linalg_cond *linalg_eig* linalg_householder_product linalg_ldl_* linalg_lstsq

@@ -30,8 +30,10 @@ THROUGH_OPTIMIZER = os.environ.get("WHITTLE_THROUGH") == "optimizer"
 FEW = 3
 DTYPES = os.environ.get("WHITTLE_DTYPES", "").replace(",", " ").split()
 REFUSALS = ("training mode", "dropout is for training", "singular values", "tensor of shape [0]")
-# A sample has negative weights, so its terms cancel and leave mostly rounding.
-ILL_CONDITIONED = ("nn.functional.binary_cross_entropy_with_logits",)
+UNSETTLED = {
+    "nn.functional.binary_cross_entropy_with_logits": "with negative weights, a sum cancels and leaves its rounding",
+    "masked.median": "which index a row of NaN gives is left open",
+}
 MAX_RANK = 8
 DECOMPOSITIONS = torch.export.default_decompositions().materialize()
 
@@ -176,8 +178,8 @@ def test_agrees_on_pytorchs_samples(name, tmp_path_factory):
     info = OPINFOS[name]
     check = partial(check_as_model, folder=tmp_path_factory.getbasetemp()) if THROUGH_OPTIMIZER else check_operators
     failures = [failure for sample in samples_of(info) for failure in check(info, *sample)]
-    if failures and EXHAUSTIVE and name in ILL_CONDITIONED:
-        pytest.xfail(failures[0])
+    if failures and EXHAUSTIVE and name in UNSETTLED:
+        pytest.xfail(UNSETTLED[name])
     assert not failures, "\n".join(failures[:5])
 
 

@@ -68,9 +68,11 @@ def dtypes_of(tests):
 
 
 def family_of(name):
-    """Its name without the overload, or the underscore of an in-place form."""
+    """Its name without the overload, or the mark of an in-place form."""
     base = name.partition(".")[0]
-    return base.removesuffix("_") if wire.declared_operators()[name].form == "in_place" and base[-2] != "_" else base
+    if wire.declared_operators()[name].form != "in_place":
+        return base
+    return base.replace("::__i", "::__") if base.endswith("__") else base.removesuffix("_")
 
 
 def operator_rows():
@@ -80,7 +82,7 @@ def operator_rows():
         if not name.startswith("__torch__"):
             overloads[family_of(name)].append(operator)
     for test in CASES.values():
-        if test.must_fail is None:
+        if test.must_fail is None and "Dict(" not in wire.declared_operators()[test.operator].schema:
             tests[family_of(test.operator)].append(test)
     for name, own in sorted(overloads.items()):
         forms = ", ".join(form for form in ("in_place", "out") if any(operator.form == form for operator in own))
