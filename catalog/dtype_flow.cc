@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "catalog/quantized_forms.h"
 #include "runtime/kernels/convert.h"
+#include "runtime/kernels/quantize.h"
 #include "runtime/ops/support/promotion.h"
 
 namespace whittle::catalog {
@@ -11,6 +13,7 @@ namespace {
 
 using core::SetOf;
 using ops::DTypeRule;
+using ops::QuantizedForm;
 
 constexpr DTypeSet kBool = SetOf(DType::kBool);
 constexpr DTypeSet kInt64 = SetOf(DType::kInt64);
@@ -111,6 +114,7 @@ DTypeSet WorkingDTypes(DTypeRule rule, const Operands& operands) {
     case DTypeRule::kLast:
       return operands.named | operands.last;
     case DTypeRule::kUnknown:
+    case DTypeRule::kQuantized:
       break;
   }
   return core::kAllDTypes;
@@ -160,29 +164,8 @@ DTypeOutcome PredictCustom(const Operator& op, const Operands& operands) {
   return outcome;
 }
 
-}  // namespace
-
-void Merge(const KernelNeeds& from, KernelNeeds& into) {
-  for (const auto& [name, dtypes] : from) into[name] |= dtypes;
-}
-
-ArgumentFacts FactsOf(const core::Value& value) {
-  ArgumentFacts facts{.may_be_none = value.is_none()};
-  if (value.tensor() != nullptr) facts.tensors = SetOf(value.tensor()->dtype);
-  if (value.is_number()) facts.numbers = SetOf(ops::DTypeOfNumber(value));
-  if (value.is(core::Kind::kInt) && core::IsDTypeNumber(value.integer())) {
-    facts.named = SetOf(static_cast<DType>(value.integer()));
-  }
-  for (int64_t i = 0; i < value.size(); ++i) {
-    const ArgumentFacts item = FactsOf(value[i]);
-    facts.tensors |= item.tensors;
-    facts.numbers |= item.numbers;
-  }
-  return facts;
-}
-
-DTypeOutcome PredictDTypes(const Operator& op,
-                           const std::vector<ArgumentFacts>& arguments) {
+DTypeOutcome PredictPlain(const Operator& op,
+                          const std::vector<ArgumentFacts>& arguments) {
   const ops::Declaration& declaration = *op.declaration;
   const DTypeSet also = declaration.traits.also;
   const Operands operands = SortOperands(op, arguments);
@@ -224,6 +207,119 @@ DTypeOutcome PredictDTypes(const Operator& op,
             .tensors;
     AddCasts(outcome.results[0], destination, needs);
     outcome.results[0] = destination;
+  }
+  return outcome;
+}
+
+DTypeSet IntegersOf(DTypeSet quantized) {
+  using enum core::QuantizedType;
+  DTypeSet integers = 0;
+  for (const core::QuantizedType type : {kInt8, kUInt8, kInt32, kUInt4x2}) {
+    if ((quantized & QuantizedSetOf(type)) != 0)
+      integers |= SetOf(core::IntegerDType(type));
+  }
+  return integers;
+}
+
+DTypeSet QuantizedResult(char letter, const Operands& operands) {
+  switch (letter) {
+    case 'r':
+      return kFloat32;
+    case 'd':
+      return Replace(operands.first, kQuantizedDTypes, kFloat32);
+    case 'i':
+      return IntegersOf(operands.first);
+    case 'q':
+      return kQuantizedDTypes;
+    case 'a':
+      return core::kAllDTypes | kQuantizedDTypes;
+    default:
+      return kQuantizedDTypes &
+             (operands.always_named ? operands.named : operands.first);
+  }
+}
+
+DTypeOutcome PredictQuantized(const Operator& op, const Operands& operands) {
+  DTypeOutcome outcome;
+  outcome.kernels[kernels::kCopy.name] = kFloat32;
+  for (const KernelInfo* kernel : op.kernels())
+    outcome.kernels[kernel->name] = kFloat32;
+  const std::string_view letters = op.declaration->traits.results;
+  for (size_t i = 0; i < op.schema.results.size(); ++i) {
+    outcome.results.push_back(
+        QuantizedResult(i < letters.size() ? letters[i] : 'w', operands));
+  }
+  return outcome;
+}
+
+// Mirrors how ops::kQuantizationHooks runs an ordinary operator.
+void AddAdapted(const Operator& op, QuantizedForm form,
+                std::vector<ArgumentFacts> arguments, DTypeSet quantized,
+                DTypeOutcome& outcome) {
+  const bool on_integers = form < QuantizedForm::kOnSteps;
+  const DTypeSet seen = on_integers ? IntegersOf(quantized) : kFloat32;
+  for (ArgumentFacts& facts : arguments) {
+    facts.tensors = Replace(facts.tensors, kQuantizedDTypes, seen);
+    facts.named &= ~kQuantizedDTypes;
+  }
+  const DTypeOutcome adapted = PredictPlain(op, arguments);
+  Merge(adapted.kernels, outcome.kernels);
+  for (size_t i = 0; i < adapted.results.size(); ++i)
+    outcome.results[i] |= Replace(adapted.results[i], seen, quantized);
+  if (form != QuantizedForm::kOnIntegers)
+    outcome.kernels[kernels::kCopy.name] |= seen;
+  if (on_integers) return;
+  outcome.kernels[kernels::kQuantize.name] |= kFloat32;
+  outcome.kernels[kernels::kDequantize.name] |= kFloat32;
+}
+
+}  // namespace
+
+void Merge(const KernelNeeds& from, KernelNeeds& into) {
+  for (const auto& [name, dtypes] : from) into[name] |= dtypes;
+}
+
+ArgumentFacts FactsOf(const core::Value& value) {
+  ArgumentFacts facts{.may_be_none = value.is_none()};
+  if (value.tensor() != nullptr)
+    facts.tensors = DTypeSet{1} << value.tensor()->scalar_type();
+  if (value.is_number()) facts.numbers = SetOf(ops::DTypeOfNumber(value));
+  if (value.is(core::Kind::kInt) && value.integer() >= 0 &&
+      value.integer() < 32) {
+    facts.named =
+        DTypeSet{1} << value.integer() & (core::kAllDTypes | kQuantizedDTypes);
+  }
+  for (int64_t i = 0; i < value.size(); ++i) {
+    const ArgumentFacts item = FactsOf(value[i]);
+    facts.tensors |= item.tensors;
+    facts.numbers |= item.numbers;
+  }
+  return facts;
+}
+
+DTypeOutcome PredictDTypes(const Operator& op,
+                           const std::vector<ArgumentFacts>& arguments) {
+  if (op.declaration->dtype_rule == DTypeRule::kQuantized)
+    return PredictQuantized(op, SortOperands(op, arguments));
+  DTypeSet quantized = 0;
+  bool may_be_plain = true;
+  std::vector<ArgumentFacts> plain = arguments;
+  for (ArgumentFacts& facts : plain) {
+    quantized |= facts.tensors & kQuantizedDTypes;
+    may_be_plain &= facts.tensors == 0 || facts.may_be_none ||
+                    (facts.tensors & ~kQuantizedDTypes) != 0;
+    facts.tensors &= ~kQuantizedDTypes;
+    facts.named &= ~kQuantizedDTypes;
+  }
+  DTypeOutcome outcome = PredictPlain(op, plain);
+  if (quantized == 0) return outcome;
+  const QuantizedForm form = QuantizedFormOf(op);
+  if (form == QuantizedForm::kAsIs) {
+    for (DTypeSet& result : outcome.results) result |= quantized;
+  } else if (form != QuantizedForm::kRefused) {
+    if (!may_be_plain)
+      outcome = {{}, std::vector<DTypeSet>(outcome.results.size())};
+    AddAdapted(op, form, arguments, quantized, outcome);
   }
   return outcome;
 }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "catalog/features.h"
+#include "catalog/quantized_forms.h"
 #include "runtime/loader/upgraders.h"
 
 namespace whittle::catalog {
@@ -23,6 +24,7 @@ namespace whittle {
 namespace ops {
 void RunInPlace(core::OperatorCall&, core::OperatorFunction);
 void RunOut(core::OperatorCall&, core::OperatorFunction);
+extern const core::QuantizationHooks kQuantizationHooks;
 $0}  // namespace ops
 
 namespace kernels {
@@ -34,7 +36,7 @@ namespace {
 $2
 $3
 $4
-constexpr Runtime kRuntime = {$5, $6, {$9}};
+constexpr Runtime kRuntime = {$5, $6, $9};
 
 }  // namespace
 
@@ -160,9 +162,10 @@ std::string TableSource(const TableContents& contents,
           op->form == Form::kInPlace ? "RunInPlace" : "RunOut", base));
     }
     operators.rows.push_back(absl::StrFormat(
-        "{%s, %s, %s%s, %d, %d, %d}", Quoted(name), Quoted(op->signature),
+        "{%s, %s, %s%s, %d, %d, %d, %d}", Quoted(name), Quoted(op->signature),
         op->form == Form::kFunctional ? "ops::" : "", EntrySymbol(*op),
-        op->schema.results.size(), op->out_count(), FirstVersionOf(name)));
+        op->schema.results.size(), op->out_count(), FirstVersionOf(name),
+        static_cast<int>(QuantizedFormOf(*op))));
   }
 
   std::string kernel_declarations;
@@ -184,10 +187,15 @@ std::string TableSource(const TableContents& contents,
                     " = loader::", feature.function, ", ");
   }
 
+  const auto dequantize = contents.operators.find(kDequantizeResults);
+  const bool quantized = dequantize != contents.operators.end() &&
+                         dequantize->second == Linkage::kLinked;
   return absl::Substitute(
       kSource, absl::StrJoin(operator_declarations, ""), kernel_declarations,
       absl::StrJoin(forms, ""), operators.Definition(), kernels.Definition(),
-      operators.Reference(), kernels.Reference(), function, includes, features);
+      operators.Reference(), kernels.Reference(), function, includes,
+      absl::StrCat("{", features, "}, ",
+                   quantized ? "&ops::kQuantizationHooks" : "nullptr"));
 }
 
 std::string TableHeader(std::string_view function) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <string_view>
 
+#include "catalog/quantized_forms.h"
 #include "runtime/core/tensor.h"
 
 namespace whittle::tracer {
@@ -49,7 +50,9 @@ Fact Fact::Tensor(core::DTypeSet dtypes) {
 
 Fact Fact::Number(core::DTypeSet kinds) {
   const core::DTypeSet named =
-      core::Contains(kinds, DType::kInt64) ? core::kAllDTypes : 0;
+      core::Contains(kinds, DType::kInt64)
+          ? core::kAllDTypes | catalog::kQuantizedDTypes
+          : 0;
   return {
       .possible = true, .may_be_other = true, .numbers = kinds, .named = named};
 }
@@ -79,7 +82,7 @@ bool Fact::Join(const Fact& other) {
 
 Fact Heap::Exactly(const Value& value) {
   if (value.is(Kind::kTensor))
-    return Fact::Tensor(SetOf(value.tensor()->dtype));
+    return Fact::Tensor(catalog::FactsOf(value).tensors);
   if (value.sequence() == nullptr) return Fact::Constant(value);
   Container* const container = At(value.sequence());
   if (container->kind == Kind::kNone) {

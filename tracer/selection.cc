@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catalog/features.h"
+#include "catalog/quantized_forms.h"
 #include "runtime/kernels/convert.h"
 #include "runtime/loader/bytecode.h"
 #include "runtime/loader/upgraders.h"
@@ -69,10 +70,14 @@ SelectedOperator& Selection::Link(const catalog::Operator& op,
   AddShapeVariants(op, selected.kernels);
   for (const catalog::Argument& argument : op.schema.arguments) {
     if (const catalog::Operator* custom_class =
-            catalog::FindOperator(argument.type)) {
+            catalog::FindOperator(argument.element_type())) {
       Link(*custom_class,
            catalog::KernelsAt(*custom_class, core::SetOf(DType::kFloat32)));
     }
+  }
+  if (op.declaration->dtype_rule == ops::DTypeRule::kQuantized &&
+      op.schema.name != catalog::kDequantizeResults) {
+    LinkByName(catalog::kDequantizeResults, false, 0, *this);
   }
   return selected;
 }

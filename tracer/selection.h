@@ -27,8 +27,8 @@ struct Selection {
   std::map<std::string, SelectedOperator, std::less<>> operators;
   std::set<std::string> features;  // Among catalog/features.h.
 
-  // Links an operator with these kernels, their variants for other shapes, and
-  // the custom classes of its arguments.
+  // Links an operator with these kernels, their variants for other shapes, the
+  // custom classes of its arguments, and what quantized tensors need.
   SelectedOperator& Link(const catalog::Operator& op,
                          const catalog::KernelNeeds& kernels);
   // The union, which is the same in either order.

@@ -6,7 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/quantized_forms.h"
 #include "host/status_macros.h"
+#include "tracer/facts.h"
 #include "tracer/findings.h"
 #include "tracer/flow.h"
 #include "tracer/recording.h"
@@ -73,6 +75,17 @@ void LinkErrorMessages(const Flow& flow, Selection& selection) {
   }
 }
 
+// Such a model may have no quantized operator, and must still load.
+bool HoldsQuantizedTensors(const core::Program& program) {
+  Heap heap;
+  Fact all = heap.Exactly(program.module);
+  for (const core::PendingState& pending : program.pending)
+    all.Join(heap.Exactly(pending.state));
+  for (const core::Function& function : program.functions)
+    all.Join(heap.Exactly(function.constants));
+  return (Flatten(all).tensors & catalog::kQuantizedDTypes) != 0;
+}
+
 Selection Select(const host::Model& model, const Recording& recording,
                  const Flow& flow, DTypeMode mode) {
   Selection selection{.features = model.NeededFeatures()};
@@ -91,6 +104,9 @@ Selection Select(const host::Model& model, const Recording& recording,
                              ? catalog::KernelsAt(op, core::kAllDTypes)
                              : kernels);
     }
+  }
+  if (HoldsQuantizedTensors(model.Reload().program())) {
+    LinkByName(catalog::kDequantizeResults, false, 0, selection);
   }
   // The folder would differ between Bazel's configurations.
   const std::string name = std::filesystem::path(model.name()).filename();

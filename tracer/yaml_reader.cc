@@ -61,13 +61,17 @@ bool Flag(const YAML::Node& node, bool if_absent) {
   return flag;
 }
 
-// Quantized and complex dtypes are PyTorch's alone, and count for nothing here.
+// Ordinary operators see a quantized tensor as integers or as float32. Complex
+// dtypes are PyTorch's alone, and count for nothing here.
 DTypeSet ParseDTypes(const std::vector<std::string>& names,
                      const YAML::Node& place) {
   DTypeSet dtypes = 0;
   for (const std::string& name : names) {
     if (const std::optional<DType> dtype = catalog::ParseDType(name)) {
       dtypes |= core::SetOf(*dtype);
+    } else if (const std::optional<DType> integers =
+                   catalog::ParseDType(absl::StripPrefix(name, "Q"))) {
+      dtypes |= core::SetOf(*integers) | core::SetOf(DType::kFloat32);
     } else if (!RE2::FullMatch(
                    name, R"((Q|Complex|Float\d|U?Int\d|Bits)\w*|Undefined)")) {
       Reject(place,

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/emit/little_endian.h"
+#include "compiler/graph/constants.h"
 #include "compiler/graph/module.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/pickle_opcodes.h"
@@ -24,7 +25,19 @@ using enum loader::PickleOpcode;
 // Only a value that holds itself goes this deep.
 constexpr int kMaxDepth = 200;
 
-const char* StorageClass(DType dtype) {
+const char* StorageClass(const core::Tensor& tensor) {
+  switch (tensor.quantization.type) {
+    case core::QuantizedType::kInt8:
+      return "QInt8";
+    case core::QuantizedType::kUInt8:
+      return "QUInt8";
+    case core::QuantizedType::kInt32:
+      return "QInt32";
+    case core::QuantizedType::kUInt4x2:
+      return "QUInt4x2";
+    case core::QuantizedType::kNone:
+      break;
+  }
   static constexpr std::pair<DType, const char*> kNames[] = {
       {DType::kUInt8, "Byte"},       {DType::kInt8, "Char"},
       {DType::kInt16, "Short"},      {DType::kInt32, "Int"},
@@ -32,7 +45,7 @@ const char* StorageClass(DType dtype) {
       {DType::kFloat64, "Double"},   {DType::kBool, "Bool"},
       {DType::kBFloat16, "BFloat16"}};
   for (const auto& [candidate, name] : kNames) {
-    if (candidate == dtype) return name;
+    if (candidate == tensor.dtype) return name;
   }
   return "Float";
 }
@@ -69,6 +82,22 @@ std::string TypeOf(const Value& value) {
     items.push_back(TypeOf(item));
   return absl::StrCat("Tuple[",
                       items.empty() ? "()" : absl::StrJoin(items, ", "), "]");
+}
+
+// The states of quantized embeddings and recurrent layers end in lists that may
+// be empty, and whose types PyTorch checks.
+void DeclareListTypes(const Value& object) {
+  constexpr const char* kTypes[] = {
+      "List[Tensor]", "List[float]", "List[int]",
+      "List[__torch__.torch.classes.quantized.LinearPackedParamsBase]"};
+  const std::string_view name = object.sequence()->type.text();
+  if (!name.ends_with(".CellParamsBase") &&
+      !name.ends_with(".EmbeddingPackedParamsBase"))
+    return;
+  for (int i = 0; i < std::ssize(kTypes); ++i) {
+    if (const Value& list = object[0][i + 1]; list.is(Kind::kList))
+      list.sequence()->type = graph::StringOf(kTypes[i]);
+  }
 }
 
 class Pickler {
@@ -144,12 +173,14 @@ class Pickler {
     Put(kReduce);
   }
 
-  void PutStorage(const core::Storage& storage, DType dtype) {
-    Once(KeyOf(&storage) + DTypeName(dtype), [&] {
+  void PutStorage(const core::Tensor& tensor) {
+    const core::Storage& storage = *tensor.storage;
+    const DType dtype = tensor.dtype;
+    Once(KeyOf(&storage) + StorageClass(tensor), [&] {
       const int64_t count = storage.size / ElementSize(dtype);
       PutTuple([&] {
         PutString("storage");
-        PutGlobal(absl::StrCat("torch.", StorageClass(dtype), "Storage"));
+        PutGlobal(absl::StrCat("torch.", StorageClass(tensor), "Storage"));
         PutString(absl::StrCat(pickle_.storages.size()));
         PutString("cpu");
         PutInteger(count);
@@ -159,18 +190,41 @@ class Pickler {
     });
   }
 
-  void PutTensor(const core::Tensor& tensor) {
-    PutCall("torch._utils._rebuild_tensor_v2", [&] {
-      PutStorage(*tensor.storage, tensor.dtype);
-      PutInteger(tensor.offset);
-      for (const core::Dims* dims : {&tensor.sizes, &tensor.strides}) {
-        PutTuple([&] {
-          for (const int64_t number : *dims) PutInteger(number);
-        });
+  void PutQuantization(const core::Quantization& quantization) {
+    const Value channels = quantization.channels;
+    PutTuple([&] {
+      if (channels.is_none()) {
+        PutGlobal("torch.per_tensor_affine");
+        PutValue(quantization.scale);
+        return PutInteger(quantization.zero_point);
       }
-      Put(kNewFalse);  // requires_grad
-      PutCall("collections.OrderedDict", [] {});
+      PutGlobal(channels[1].tensor()->dtype == DType::kFloat32
+                    ? "torch.per_channel_affine_float_qparams"
+                    : "torch.per_channel_affine");
+      for (int64_t i = 1; i < channels.size(); ++i) PutValue(channels[i]);
     });
+  }
+
+  void PutTensor(const core::Tensor& tensor) {
+    core::Dims sizes = tensor.sizes;
+    core::Dims strides = tensor.strides;
+    // The file counts its columns, and the tensor counts bytes.
+    if (tensor.quantization.type == core::QuantizedType::kUInt4x2)
+      strides[0] = sizes[1] *= 2;
+    PutCall(tensor.is_quantized() ? "torch._utils._rebuild_qtensor"
+                                  : "torch._utils._rebuild_tensor_v2",
+            [&] {
+              PutStorage(tensor);
+              PutInteger(tensor.offset);
+              for (const core::Dims* dims : {&sizes, &strides}) {
+                PutTuple([&] {
+                  for (const int64_t number : *dims) PutInteger(number);
+                });
+              }
+              if (tensor.is_quantized()) PutQuantization(tensor.quantization);
+              Put(kNewFalse);  // requires_grad
+              PutCall("collections.OrderedDict", [] {});
+            });
   }
 
   void PutItems(const Value& sequence) {
@@ -198,7 +252,10 @@ class Pickler {
   }
 
   void PutState(const Value& object) {
-    if (graph::IsCustomObject(object)) return PutValue(object[0]);
+    if (graph::IsCustomObject(object)) {
+      DeclareListTypes(object);
+      return PutValue(object[0]);
+    }
     Put(kEmptyDict);
     Put(kMark);
     for (int slot = 0; slot < object.size(); ++slot) {

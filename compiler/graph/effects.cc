@@ -39,6 +39,12 @@ bool WritesTo(const Node& node, int input) {
     return (training == nullptr || training->flag()) &&
            (statistic == nullptr || !statistic->is_none());
   }
+  // Nor does this one's schema tell that it may work in place.
+  if (input == 0 && node.name == "quantized::relu6") {
+    const core::Value* const in_place = node.inputs().back()->constant();
+    return node.inputs().size() > 1 &&
+           (in_place == nullptr || in_place->flag());
+  }
   return node.op->schema.arguments[input].is_written();
 }
 
@@ -63,7 +69,8 @@ bool HidesAliases(const Node& node) {
          IsCallOf(node, {"aten::_unsafe_view", "aten::broadcast_tensors",
                          "aten::cartesian_prod", "aten::einsum", "aten::lift",
                          "aten::meshgrid", "aten::sum_to_size",
-                         "aten::to_dense", "aten::type_as", "prim::data"});
+                         "aten::to_dense", "aten::type_as", "prim::data",
+                         "quantized::relu6", "aten::dequantize"});
 }
 
 std::optional<std::vector<core::Value>> Evaluate(

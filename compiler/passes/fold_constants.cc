@@ -78,9 +78,8 @@ std::optional<Values> Compute(const Node& node, const Values& inputs) {
     case NodeKind::kDim:
     case NodeKind::kDType:
       if (tensor == nullptr) return std::nullopt;
-      return Values{node.kind == NodeKind::kDim
-                        ? tensor->rank()
-                        : static_cast<int>(tensor->dtype)};
+      return Values{node.kind == NodeKind::kDim ? tensor->rank()
+                                                : tensor->scalar_type()};
     default:
       return std::nullopt;
   }

@@ -24,7 +24,8 @@ int64_t AddressOf(const void* pointer) {
 // Equal lists of numbers, and equal views of one storage, give the same words.
 void Describe(const Var* var, std::vector<int64_t>& words) {
   const Value* const constant = var->constant();
-  if (constant != nullptr && constant->tensor() != nullptr) {
+  if (constant != nullptr && constant->tensor() != nullptr &&
+      !constant->tensor()->is_quantized()) {
     const core::Tensor& tensor = *constant->tensor();
     words.insert(words.end(), {-1, AddressOf(tensor.storage), tensor.offset,
                                static_cast<int>(tensor.dtype), tensor.rank()});

@@ -1,5 +1,6 @@
 #include "runtime/core/operator_call.h"
 
+#include <new>
 #include <utility>
 
 #include "runtime/core/dtype_set.h"
@@ -69,7 +70,11 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
   call.placeholder_ = &placeholder.tensor;
   if (CheckArguments(entry.signature, args, status)) {
     if (observer != nullptr) observer->OnOperator(entry, args, count);
-    entry.function(call);
+    if (runtime.quantization != nullptr) {
+      runtime.quantization->run(call, entry, args, call.results_);
+    } else {
+      entry.function(call);
+    }
     if (observer != nullptr) observer->OnOperatorEnd();
   }
 
@@ -133,9 +138,9 @@ Tensor* OperatorCall::Keep(const Value& tensor, DType dtype, int rank) {
     return kept;
   }
   // Its count of references never reaches zero, so it is never freed.
-  const Dims ones = Dims::Filled(rank, 1);
-  *placeholder_ = {
-      {INT32_MAX / 2, Kind::kTensor, nullptr}, nullptr, 0, ones, ones, dtype};
+  new (placeholder_) Tensor{{INT32_MAX / 2, Kind::kTensor}};
+  placeholder_->sizes = placeholder_->strides = Dims::Filled(rank, 1);
+  placeholder_->dtype = dtype;
   return placeholder_;
 }
 
@@ -230,6 +235,18 @@ void* OperatorCall::Write(Tensor* tensor) {
 void OperatorCall::Return(Value result) {
   if (result_count_ < kMaxResults)
     results_[result_count_++] = std::move(result);
+}
+
+Value OperatorCall::RunOn(OperatorFunction function,
+                          std::initializer_list<Value> args) {
+  if (!ok()) return {};
+  const Value* const own_args = std::exchange(args_, args.begin());
+  const int own_count = arg_count_;
+  Value result =
+      RunWithDestination(function, nullptr, static_cast<int>(args.size()));
+  args_ = own_args;
+  arg_count_ = own_count;
+  return result;
 }
 
 Value OperatorCall::RunWithDestination(OperatorFunction function,

@@ -113,6 +113,9 @@ class OperatorCall {
   // For those forms: runs `function` and takes back its one result.
   Value RunWithDestination(OperatorFunction function, Tensor* destination,
                            int arg_count);
+  // Before any Return: gives the one result of another operator's function.
+  // `args` must suit its schema, defaults included.
+  Value RunOn(OperatorFunction function, std::initializer_list<Value> args);
 
  private:
   OperatorCall(const Runtime& runtime, const Value* args, int count,

@@ -10,6 +10,7 @@ namespace whittle {
 namespace core {
 
 class OperatorCall;
+struct QuantizationHooks;
 
 using OperatorFunction = void (*)(OperatorCall& call);
 
@@ -33,6 +34,8 @@ struct OperatorEntry {
   uint8_t out_count;
   // Files of an operator version below this mean something else by the name.
   uint8_t since;
+  // An ops::QuantizedForm: how it treats quantized arguments.
+  uint8_t quantized_form;
 };
 
 // A kernel's id is a hash of its name, with the low bits left for these.
@@ -59,6 +62,8 @@ struct Runtime {
   const core::KernelEntry* kernels;  // Sorted by key.
   int kernel_count;
   core::Features features;
+  // Null unless the runtime has quantized operators.
+  const core::QuantizationHooks* quantization;
 };
 
 namespace core {

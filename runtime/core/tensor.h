@@ -5,6 +5,7 @@
 
 #include "runtime/core/dims.h"
 #include "runtime/core/dtype.h"
+#include "runtime/core/quantization.h"
 #include "runtime/core/status.h"
 #include "runtime/core/value.h"
 
@@ -35,7 +36,16 @@ struct Tensor : Cell {
   Dims sizes;
   Dims strides;
   DType dtype;
+  Quantization quantization;  // Zeroed in a new tensor or view.
 
+  bool is_quantized() const {
+    return quantization.type != QuantizedType::kNone;
+  }
+  // The number of the dtype that a model sees.
+  int scalar_type() const {
+    return is_quantized() ? static_cast<int>(quantization.type)
+                          : static_cast<int>(dtype);
+  }
   int rank() const { return sizes.rank(); }
   int64_t numel() const { return sizes.Product(); }
   // The first element. Operators use OperatorCall::Read instead.

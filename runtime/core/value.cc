@@ -54,6 +54,7 @@ void Release(Cell* cell) {
     dead = cell->next;
     if (cell->kind == Kind::kTensor) {
       Drop(static_cast<Tensor*>(cell)->storage, dead);
+      Drop(static_cast<Tensor*>(cell)->quantization.channels, dead);
     } else if (cell->kind == Kind::kStorage) {
       auto* storage = static_cast<Storage*>(cell);
       Drop(storage->owner, dead);

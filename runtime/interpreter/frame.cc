@@ -167,7 +167,7 @@ class Frame {
         if (!Expect(first, Kind::kTensor)) return {};
         return instruction.opcode == Opcode::kDim
                    ? first.tensor()->rank()
-                   : static_cast<int>(first.tensor()->dtype);
+                   : first.tensor()->scalar_type();
       case Opcode::kNot:
         return !first.flag();
       case Opcode::kIsCuda:

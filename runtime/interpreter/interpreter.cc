@@ -95,8 +95,11 @@ Value CallMethod(const core::Program& program, const char* name,
   if (!status.ok() || !BindInputs(*method, inputs, count, args.begin(), status))
     return {};
   args[0] = state.is_none() ? program.module : state[0];
-  return RunFunction({program, observer, status, state}, *method, args.begin(),
-                     static_cast<int>(args.size()), 0);
+  Value result = RunFunction({program, observer, status, state}, *method,
+                             args.begin(), static_cast<int>(args.size()), 0);
+  if (const auto* const hooks = program.runtime->quantization)
+    hooks->finish(*program.runtime, result, observer, status);
+  return result;
 }
 
 }  // namespace whittle::interpreter

@@ -61,8 +61,14 @@ class Copier {
     if (tensor == nullptr) return core::NewSequence(value.kind(), status_);
     const Value storage = Copy(tensor->storage);
     if (storage.is_none()) return {};
-    return core::NewTensor(storage.storage(), tensor->dtype, tensor->sizes,
-                           tensor->strides, tensor->offset, status_);
+    Value copy =
+        core::NewTensor(storage.storage(), tensor->dtype, tensor->sizes,
+                        tensor->strides, tensor->offset, status_);
+    if (core::Tensor* const made = copy.tensor()) {
+      made->quantization = tensor->quantization;
+      core::Retain(made->quantization.channels);
+    }
+    return copy;
   }
 
   core::Status& status_;

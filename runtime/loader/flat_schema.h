@@ -63,6 +63,15 @@ enum TensorField : uint8_t {
   kQuantization,
 };
 
+enum QuantizationField : uint8_t {
+  kScheme,
+  kScale,
+  kZeroPoint,
+  kScales,
+  kZeroPoints,
+  kAxis,
+};
+
 enum FunctionField : uint8_t {
   kFunctionName,
   kInstructions,

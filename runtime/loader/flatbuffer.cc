@@ -133,7 +133,8 @@ class FlatbufferReader {
       case flat::kDouble:
         return std::bit_cast<double>(value.Struct(flat::kValue, 8));
       case flat::kTensor:
-        return CheckBools(ReadTensor(table), status_);
+        return table.Table(flat::kQuantization).found() ? ReadQuantized(table)
+                                                        : CheckBools(ReadTensor(table), status_);
       case flat::kString:
         return Text(table.Text(flat::kContents));
       case flat::kList:
@@ -233,6 +234,40 @@ class FlatbufferReader {
                            ReadDims(tensor.Vector(flat::kSizes)),
                            ReadDims(tensor.Vector(flat::kStrides)),
                            tensor.Number(flat::kOffset, 4), status_);
+  }
+
+  // Describes it as a pickle would, for the code that reads those.
+  Value ReadQuantized(FlatTable tensor) {
+    const core::QuantizationHooks* const hooks = program_.runtime->quantization;
+    if (hooks == nullptr)
+      return status_.Fail(
+          "the model is quantized; add it to its pruned_runtime");
+    Value args = Tuple({Tuple({{},
+                               tensor.Number(flat::kScalarType, 1),
+                               {},
+                               {},
+                               {},
+                               storages_[tensor.Number(flat::kStorage, 4)]}),
+                        tensor.Number(flat::kOffset, 4)});
+    for (const int field : {flat::kSizes, flat::kStrides}) {
+      const Value numbers = Tuple({});
+      const FlatVector given = tensor.Vector(field);
+      for (int64_t i = 0, count = Count(given.size()); i < count; ++i)
+        Add(numbers, given.Number(i));
+      Add(args, numbers);
+    }
+    const FlatTable how = tensor.Table(flat::kQuantization);
+    const Value scheme = Tuple({Value()});
+    if (how.Table(flat::kScales).found()) {
+      Add(scheme, ReadTensor(how.Table(flat::kScales)));
+      Add(scheme, ReadTensor(how.Table(flat::kZeroPoints)));
+      Add(scheme, how.Number(flat::kAxis, 4));
+    } else {
+      Add(scheme, std::bit_cast<double>(how.Number(flat::kScale, 8)));
+      Add(scheme, how.Number(flat::kZeroPoint, 4));
+    }
+    Add(args, scheme);
+    return hooks->rebuild_tensor(args, status_);
   }
 
   Value ReadObject(FlatTable table) {

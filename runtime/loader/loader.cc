@@ -55,7 +55,7 @@ bool ReadFile(Program& program, Status& status) {
   const bool own_tensors = archive.Find("bytecode/", "0", status).found();
   PickleSource source = {&archive, file,
                          own_tensors ? "bytecode/" : "constants/",
-                         &program.pending};
+                         &program.pending, program.runtime->quantization};
   const Value methods = Unpickle(bytecode, source, status);
   if (!status.ok() || !ParseBytecode(methods, program, status)) return false;
 

@@ -133,7 +133,8 @@ class Unpickler {
   void Call(PickleOpcode opcode) {
     const Value args = Pop();
     const Value callee = Pop();
-    if (opcode == kReduce) return Push(Reduce(callee.text(), args, status_));
+    if (opcode == kReduce)
+      return Push(Reduce(callee.text(), args, source_, status_));
     Value object = core::NewSequence(Kind::kObject, status_);
     if (status_.ok()) {
       object.sequence()->type = callee;

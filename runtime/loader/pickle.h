@@ -14,6 +14,7 @@ struct PickleSource {
   const char* tensor_folder;  // Such as "data/".
   // Gets each object, still empty, with its saved state; inner ones first.
   core::Vector<core::PendingState>* objects;
+  const core::QuantizationHooks* quantization;  // May be null.
 };
 
 // Reads the subset of Python's pickle format that TorchScript writes. It only

@@ -23,8 +23,9 @@ bool FindStorageDType(const char* storage_class, DType& dtype) {
                    {"Bool", DType::kBool},     {"BFloat16", DType::kBFloat16}};
   if (!StartsWith(storage_class, "torch.")) return false;
   for (const auto& storage : kStorages) {
+    if (!StartsWith(storage_class + 6, storage.name)) continue;
     dtype = storage.dtype;
-    if (StartsWith(storage_class + 6, storage.name)) return true;
+    return true;
   }
   return false;
 }
@@ -39,13 +40,8 @@ core::Dims ToDims(const Value& tuple) {
 
 Value LoadStorage(const Value& id, const PickleSource& source,
                   core::Status& status) {
-  DType dtype{};
-  if (!FindStorageDType(id[1].text(), dtype)) {
-    status.Fail(
-        "{} is not supported: quantized and complex models cannot run; export "
-        "a float one",
-        id[1].text());
-  }
+  DType dtype = DType::kUInt8;
+  const bool known = FindStorageDType(id[1].text(), dtype);
   if (!StartsWith(id[3].text(), "cpu")) {
     status.Fail("the weights were saved on {}; call model.cpu() before saving",
                 id[3].text());
@@ -65,11 +61,16 @@ Value LoadStorage(const Value& id, const PickleSource& source,
   if (!status.ok() ||
       (!aligned && !core::MakeWritable(storage.storage(), status)))
     return {};
+  if (!known) {
+    core::Append(id, storage, status);
+    return id;
+  }
   return core::NewTensor(storage.storage(), dtype,
                          {bytes.size / ElementSize(dtype)}, {1}, 0, status);
 }
 
-Value Reduce(const char* function, const Value& args, core::Status& status) {
+Value Reduce(const char* function, const Value& args,
+             const PickleSource& source, core::Status& status) {
   const core::Tensor* const whole = args[0].tensor();
   if (StartsWith(function, "torch._utils._rebuild_tensor") &&
       whole != nullptr) {
@@ -88,8 +89,13 @@ Value Reduce(const char* function, const Value& args, core::Status& status) {
     status.Fail("the model uses the device {}; export it on the CPU",
                 args[0].text());
   }
-  status.Fail("the model holds a value made by {}, which is not supported",
-              function);
+  if (source.quantization != nullptr &&
+      StartsWith(function, "torch._utils._rebuild_q"))
+    return source.quantization->rebuild_tensor(args, status);
+  status.Fail(
+      "the model holds a {}({}), which this runtime cannot load; if it is "
+      "quantized, add the model to its pruned_runtime",
+      function, args[0][1].text());
   return {};
 }
 

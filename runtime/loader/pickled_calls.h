@@ -9,13 +9,14 @@
 namespace whittle::loader {
 
 // For the id ("storage", "torch.FloatStorage", key, device, count), returns a
-// one-dimensional tensor over the record's bytes.
+// one-dimensional tensor over the record's bytes. For a class that is not
+// a DType, such as a quantized one, returns the id with its storage appended.
 core::Value LoadStorage(const core::Value& id, const PickleSource& source,
                         core::Status& status);
 
 // The value that one of a fixed set of functions would return for `args`.
 core::Value Reduce(const char* function, const core::Value& args,
-                   core::Status& status);
+                   const PickleSource& source, core::Status& status);
 
 }  // namespace whittle::loader
 

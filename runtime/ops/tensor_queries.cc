@@ -87,6 +87,10 @@ void ResultDType(OperatorCall& call) {
   call.Return(static_cast<int>(ResultType({call.arg(0), call.arg(1)})));
 }
 
+void IsQuantized(OperatorCall& call) {
+  call.Return(call.tensor(0)->is_quantized());
+}
+
 // Every tensor is dense, real and on the CPU, and none has a gradient.
 
 void AnswerTrue(OperatorCall& call) { call.Return(true); }
@@ -194,6 +198,10 @@ constexpr Declaration kOperators[] = {
      "aten::is_leaf(Tensor self) -> bool;"
      "aten::is_scripting() -> bool;"
      "aten::eq.device(Device a, Device b) -> bool"},
+    {WHITTLE_FUNCTION(IsQuantized),
+     DTypeRule::kNone,
+     {},
+     "prim::is_quantized(Tensor a) -> bool"},
     {WHITTLE_FUNCTION(AnswerFalse),
      DTypeRule::kNone,
      {},
@@ -201,7 +209,6 @@ constexpr Declaration kOperators[] = {
      "aten::is_conj(Tensor self) -> bool;"
      "aten::is_neg(Tensor self) -> bool;"
      "prim::is_nested(Tensor a) -> bool;"
-     "prim::is_quantized(Tensor a) -> bool;"
      "prim::is_sparse(Tensor a) -> bool;"
      "prim::is_sparse_csr(Tensor a) -> bool;"
      "prim::is_mkldnn(Tensor a) -> bool;"

@@ -12,6 +12,7 @@ in the operator's in-place and `out` forms. Values, dtypes, shapes, strides, ali
 the arguments must be PyTorch's. Where PyTorch refuses a derived variant, so may Whittle.
 """
 
+import contextlib
 import itertools
 import math
 import warnings
@@ -30,11 +31,34 @@ ALL = NUMBERS + HALVES + (torch.bool,)
 # The largest error allowed, as a share of the expected value plus the tensor's typical magnitude.
 TOLERANCES = {torch.float64: 1e-9, torch.float32: 2e-5, torch.float16: 4e-3, torch.bfloat16: 3e-2}
 GENERATOR = torch.Generator().manual_seed(0)
+torch.backends.quantized.engine = "qnnpack"  # That of PyTorch's mobile builds.
 
 
 def t(*shape, dtype=torch.float32):
     """A tensor of seeded noise."""
     return retyped(torch.randn(shape, generator=GENERATOR), dtype)
+
+
+def q(*shape, scale=0.023, zero_point=None, dtype=torch.quint8):
+    """Quantized noise, a little of which saturates."""
+    middle = 117 if dtype == torch.quint8 else -9
+    return torch.quantize_per_tensor(t(*shape), scale, middle if zero_point is None else zero_point, dtype)
+
+
+def q_channels(*shape, axis=0, dtype=torch.qint8):
+    """Noise with a scale and a zero point for each index along an axis."""
+    scales, zero_points = 0.02 + t(shape[axis]).abs() / 100, t(shape[axis], dtype=torch.uint8).long()
+    return torch.quantize_per_channel(t(*shape), scales, zero_points, axis, dtype)
+
+
+@contextlib.contextmanager
+def fbgemm():
+    """For what only PyTorch's server engine has."""
+    torch.backends.quantized.engine = "fbgemm"
+    try:
+        yield
+    finally:
+        torch.backends.quantized.engine = "qnnpack"
 
 
 def special():
@@ -52,13 +76,20 @@ def retyped(tensor, dtype):
 
 
 @dataclass
+class Rounded:
+    """For `values`: this share of a quantized result's integers may be one off. Otherwise they must be equal."""
+
+    ties: float
+
+
+@dataclass
 class Case:
     operator: str
     args: tuple
     kwargs: dict
     dtypes: tuple = ()
     must_fail: str | None = None
-    values: bool = True
+    values: bool | Rounded = True
     reference: object = field(default=None, repr=False)
 
 
@@ -106,6 +137,17 @@ def map_tensors(function, value):
     return value
 
 
+def map_elements(function, value):
+    """Like map_tensors, but `function` sees the integers of a quantized tensor."""
+
+    def apply(tensor):
+        if not tensor.is_quantized:
+            return function(tensor)
+        return wire.quantized_view(function(wire.integers_of(tensor)), tensor.dtype, wire.scheme_of(tensor))
+
+    return map_tensors(apply, value)
+
+
 def tensors_in(value):
     found = []
     map_tensors(found.append, value)
@@ -121,7 +163,7 @@ def copied(value):
         clone = storages.setdefault(id(storage), (storage, storage.clone()))[1]
         return tensor.new_empty(0).set_(clone, tensor.storage_offset(), tensor.shape, tensor.stride())
 
-    return map_tensors(copy, value)
+    return map_elements(copy, value)
 
 
 def transposed(tensor):
@@ -136,6 +178,25 @@ def strided(tensor):
 def channels_last(tensor):
     formats = {4: torch.channels_last, 5: torch.channels_last_3d}
     return tensor.contiguous(memory_format=formats[tensor.dim()]) if tensor.dim() in formats else tensor
+
+
+def dense_case(name, *given, **options):
+    """A case of an operator that, in PyTorch, refuses or misreads tensors with unusual strides."""
+
+    def dense(tensor):
+        return tensor if channels_last(tensor) is tensor and tensor.dim() > 3 else tensor.contiguous()
+
+    def reference(*args, **kwargs):
+        args, kwargs = map_elements(dense, (args, kwargs))
+        return pytorch_operator(name)(*args, **kwargs)
+
+    return case(name, *given, reference=reference, **options)
+
+
+def pytorch_operator(name):
+    namespace, _, rest = name.partition("::")
+    base, _, overload = rest.partition(".")
+    return getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
 
 
 def pytorch_schema(name):
@@ -157,16 +218,13 @@ def positional(name, args, kwargs):
 
 
 def run_pytorch(test, name, args, kwargs):
-    namespace, _, rest = name.partition("::")
-    base, _, overload = rest.partition(".")
-    function = test.reference or getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+    function = test.reference or pytorch_operator(name)
     function = function[name] if isinstance(function, dict) else function
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         result = function(*args, **kwargs)
-        if (
-            namespace == "whittle" and name != test.operator and base.endswith("_")
-        ):  # The in-place form of the reference.
+        in_place = name != test.operator and name.partition(".")[0].endswith("_")
+        if name.startswith("whittle::") and in_place:  # The in-place form of the reference.
             result = args[0].copy_(result)
     count = len(torch._C.parse_schema(wire.declared_operators()[name].schema).returns)
     return (result,) if count == 1 else tuple(result or ())
@@ -180,6 +238,13 @@ def compare_tensors(got, want, values):
     assert strides[0] == strides[1], f"strides {got.stride()}, not {want.stride()}"
     if not values:
         return
+    if want.is_quantized:
+        compare(wire.scheme_of(got)[1:], wire.scheme_of(want)[1:])
+        steps = (got.int_repr().long() - want.int_repr().long()).abs()
+        assert steps.max() <= 1 and steps.sum() <= math.ceil(
+            values.ties * want.numel() if isinstance(values, Rounded) else 0
+        ), f"{steps.count_nonzero()} of {want.numel()} integers differ, by up to {steps.max()}"
+        return
     if not want.is_floating_point():
         assert torch.equal(got, want), f"{got}, not {want}"
         return
@@ -192,7 +257,7 @@ def compare_tensors(got, want, values):
 def compare(got, want, values=True):
     if isinstance(want, torch.dtype | torch.layout | torch.memory_format):
         want = wire.ENUM_NUMBERS[want]
-    if isinstance(want, torch.ScriptObject):
+    if isinstance(want, torch.ScriptObject | wire.Saved):
         return
     if isinstance(want, dict):
         got, want = list(got.items()), list(want.items())
@@ -275,12 +340,14 @@ def check(test):
         return
     forms = other_forms(test.operator)
     for label, change, may_fail in variants(test):
-        args, kwargs = map_tensors(change, (test.args, test.kwargs))
+        args, kwargs = map_elements(change, (test.args, test.kwargs))
         name = test.operator
         try:
             expected = check_call(test, name, args, kwargs, may_fail)
             for name, form in forms if expected else ():
                 extra = {}
+                if form == "out" and any(x.is_quantized for x in tensors_in(args)):
+                    continue  # Whittle has no such forms.
                 if form == "out":
                     extra[pytorch_schema(name).arguments[-1].name] = expected[0].new_zeros(expected[0].shape)
                 check_call(test, name, args, kwargs | extra, "freely")

@@ -111,8 +111,20 @@ class Wire {
       sizes.Append(ReadInt());
       strides.Append(ReadInt());
     }
-    return core::NewTensor(storages_[index].storage(), dtype, sizes, strides,
-                           offset, status_);
+    Value tensor = core::NewTensor(storages_[index].storage(), dtype, sizes,
+                                   strides, offset, status_);
+    const auto type = static_cast<core::QuantizedType>(ReadInt());
+    if (type != core::QuantizedType::kNone) {
+      const Value scheme = ReadValue();
+      core::Quantization& quantization = tensor.tensor()->quantization;
+      quantization = {scheme[1].real(),
+                      static_cast<int32_t>(scheme[2].integer()), type};
+      if (scheme.size() > 3) {
+        quantization.channels = scheme.sequence();
+        core::Retain(quantization.channels);
+      }
+    }
+    return tensor;
   }
 
   void WriteTensor(const core::Tensor& tensor) {
@@ -136,6 +148,13 @@ class Wire {
       WriteInt(tensor.sizes[dim]);
       WriteInt(tensor.strides[dim]);
     }
+    const core::Quantization& quantization = tensor.quantization;
+    WriteInt(static_cast<int64_t>(quantization.type));
+    if (!tensor.is_quantized()) return;
+    Value scheme[] = {{}, quantization.scale, quantization.zero_point};
+    WriteValue(quantization.channels != nullptr
+                   ? Value(quantization.channels)
+                   : core::NewSequence(Kind::kTuple, scheme, 3, status_));
   }
 
   core::Status status_;

@@ -3,7 +3,8 @@
 A request is the operator's name and a tuple of arguments. The answer is an error message, the
 breaches of the operator's declaration and then, unless it failed, the results and the arguments as
 they are afterwards. Every number is 8 bytes. A value starts with its core::Kind; a tensor names
-its storage by number, and the bytes follow the first mention.
+its storage by number, and the bytes follow the first mention. It ends in 0, or in its quantized type
+and its scheme, the tuple that a pickle would hold.
 """
 
 import functools
@@ -28,13 +29,25 @@ DTYPE_NUMBERS = {
     torch.bfloat16: 15,
 }
 DTYPES_BY_NUMBER = {number: dtype for dtype, number in DTYPE_NUMBERS.items()}
-ENUM_NUMBERS = DTYPE_NUMBERS | {
-    torch.strided: 0,
-    torch.contiguous_format: 0,
-    torch.preserve_format: 1,
-    torch.channels_last: 2,
-    torch.channels_last_3d: 3,
+QUANTIZED_NUMBERS = {torch.qint8: 12, torch.quint8: 13, torch.qint32: 14, torch.quint4x2: 16}
+QUANTIZED_BY_NUMBER = {number: dtype for dtype, number in QUANTIZED_NUMBERS.items()}
+INTEGER_DTYPES = {
+    torch.qint8: torch.int8,
+    torch.quint8: torch.uint8,
+    torch.qint32: torch.int32,
+    torch.quint4x2: torch.uint8,
 }
+ENUM_NUMBERS = (
+    DTYPE_NUMBERS
+    | QUANTIZED_NUMBERS
+    | {
+        torch.strided: 0,
+        torch.contiguous_format: 0,
+        torch.preserve_format: 1,
+        torch.channels_last: 2,
+        torch.channels_last_3d: 3,
+    }
+)
 DRIVER = os.environ.get("WHITTLE_OPERATOR_DRIVER", "bazel-bin/tests/operators/driver")
 
 
@@ -46,12 +59,48 @@ class Answer:
     args: tuple = ()
 
 
+@dataclass
+class Saved:
+    """An object of a custom class, in a layout that today's PyTorch does not write."""
+
+    name: str
+    state: tuple
+
+
 def pack(*numbers):
     return struct.pack(f"<{len(numbers)}q", *numbers)
 
 
 def pack_bytes(data):
     return pack(len(data)) + data
+
+
+def scheme_of(tensor):
+    name = str(tensor.qscheme())
+    if tensor.qscheme() == torch.per_tensor_affine:
+        return name, tensor.q_scale(), tensor.q_zero_point()
+    return name, tensor.q_per_channel_scales(), tensor.q_per_channel_zero_points(), tensor.q_per_channel_axis()
+
+
+def integers_of(tensor):
+    """A view of a quantized tensor's integers, or any other tensor itself."""
+    if not tensor.is_quantized:
+        return tensor
+    integers = torch.empty(0, dtype=INTEGER_DTYPES[tensor.dtype])
+    if tensor.dtype == torch.quint4x2:
+        return integers.set_(tensor.untyped_storage()).view(len(tensor), -1)
+    return integers.set_(tensor.untyped_storage(), tensor.storage_offset(), tensor.shape, tensor.stride())
+
+
+def quantized_view(integers, dtype, scheme):
+    if dtype == torch.quint4x2:
+        return integers
+    if len(scheme) == 3:
+        empty = torch._empty_affine_quantized([0], scale=scheme[1], zero_point=scheme[2], dtype=dtype)
+    else:
+        channels = {"scales": scheme[1], "zero_points": scheme[2], "axis": scheme[3]}
+        empty = torch._empty_per_channel_affine_quantized(integers.shape, **channels, dtype=dtype)
+    return empty.set_(integers.untyped_storage(), integers.storage_offset(), integers.shape, integers.stride())
 
 
 def encode(value, storages):
@@ -74,8 +123,9 @@ def encode(value, storages):
         case torch.Tensor():
             return encode_tensor(value, storages)
         case torch.ScriptObject():
-            name = value._type().qualified_name().encode()
-            return pack(OBJECT) + pack_bytes(name) + encode(value.__getstate__()[0], storages)
+            return encode(Saved(value._type().qualified_name(), value.__getstate__()[0]), storages)
+        case Saved():
+            return pack(OBJECT) + pack_bytes(value.name.encode()) + encode(value.state, storages)
         case dict():
             kind, items = DICT, [part for pair in value.items() for part in pair]
         case _:
@@ -84,6 +134,13 @@ def encode(value, storages):
 
 
 def encode_tensor(tensor, storages):
+    if not tensor.is_quantized:
+        return encode_view(tensor, storages) + pack(0)
+    integers = encode_view(integers_of(tensor), storages)
+    return integers + pack(QUANTIZED_NUMBERS[tensor.dtype]) + encode(scheme_of(tensor), storages)
+
+
+def encode_view(tensor, storages):
     storage = tensor.untyped_storage()
     index = next((i for i, sent in enumerate(storages) if sent is storage), len(storages))
     message = pack(TENSOR, index)
@@ -130,7 +187,9 @@ class Reader:
             self.storages[index] = torch.frombuffer(padded, dtype=torch.uint8).clone().untyped_storage()
         dtype, offset = DTYPES_BY_NUMBER[self.number()], self.number()
         dims = [self.number() for _ in range(2 * self.number())]
-        return torch.empty(0, dtype=dtype).set_(self.storages[index], offset, dims[::2], dims[1::2])
+        tensor = torch.empty(0, dtype=dtype).set_(self.storages[index], offset, dims[::2], dims[1::2])
+        quantized = self.number()
+        return quantized_view(tensor, QUANTIZED_BY_NUMBER[quantized], self.value()) if quantized else tensor
 
 
 @functools.cache

@@ -45,6 +45,9 @@ enum class DTypeRule : uint8_t {
   kFactory,         // float32, or int64 or bool if the Scalar arguments are.
   kLast,            // That of the last tensor argument, as in type_as.
   kUnknown,         // Any.
+  // It takes or gives quantized tensors or packed weights, and checks their
+  // types itself. Its kernels are untyped or float32, and it never casts.
+  kQuantized,
 };
 
 struct Traits {
@@ -52,6 +55,9 @@ struct Traits {
   // for int64, 'f' for that of the first tensor argument, 'a' for the working
   // dtype or one of `also`, 'd' for the working dtype with float64 in place of
   // float32. Missing letters are 'w'.
+  // Under kQuantized, 'w' is the quantized type that is named or else that of
+  // the first tensor, 'i' its integers, 'd' its dtype once it is dequantized,
+  // 'r' float32, 'q' any quantized type and 'a' any at all.
   const char* results = "";
   // Other dtypes that it may cast to and from, and launch kernels for.
   core::DTypeSet also = 0;
