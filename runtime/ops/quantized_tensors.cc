@@ -8,9 +8,6 @@
 namespace whittle::ops {
 namespace {
 
-// A list that holds itself would never end.
-constexpr int kMaxNesting = 64;
-
 QuantizedType TypeArgument(OperatorCall& call, int index) {
   const int64_t number = call.integer(index);
   return call.Check(number >= static_cast<int>(QuantizedType::kInt8) &&

@@ -9,9 +9,6 @@
 namespace whittle::ops {
 namespace {
 
-// Values nested more deeply cannot be a method's result.
-constexpr int kMaxNesting = 64;
-
 // From the name of its class, or in a flatbuffer from its ScalarType.
 QuantizedType TypeOfStorage(const Value& kind) {
   static constexpr struct {
@@ -70,15 +67,22 @@ Value RebuildTensor(const Value& args, core::Status& status) {
   return tensor;
 }
 
-// The first quantized tensor, looking into containers that many levels deep.
-Tensor* FindQuantized(const Value& value, int levels) {
-  if (Tensor* const tensor = value.tensor())
-    return tensor->is_quantized() ? tensor : nullptr;
-  if (levels == 0 || value.is(Kind::kObject)) return nullptr;
-  for (int64_t i = 0; i < value.size(); ++i) {
-    if (Tensor* const found = FindQuantized(value[i], levels - 1)) return found;
+// The argument if it is a quantized tensor, or else the first among its items.
+Tensor* FindQuantized(const Value& argument) {
+  for (int64_t i = -1; i < argument.size(); ++i) {
+    Tensor* const tensor = (i < 0 ? argument : argument[i]).tensor();
+    if (tensor != nullptr && tensor->is_quantized()) return tensor;
   }
   return nullptr;
+}
+
+// Also true if it is nested too deeply, which dequantizing it then reports.
+bool HoldsQuantized(const Value& value, int nesting) {
+  if (const Tensor* tensor = value.tensor()) return tensor->is_quantized();
+  for (int64_t i = 0; i < value.size() && !value.is(Kind::kObject); ++i) {
+    if (nesting == kMaxNesting || HoldsQuantized(value[i], nesting + 1)) return true;
+  }
+  return false;
 }
 
 Quantization ResultQuantization(QuantizedForm form, Quantization input) {
@@ -137,7 +141,7 @@ Tensor* RoundAverages(OperatorCall& call, const Tensor* input,
 void RunAdapted(OperatorCall& call, const core::OperatorEntry& entry,
                 Value* args, Value* results) {
   const auto form = static_cast<QuantizedForm>(entry.quantized_form);
-  const Value self = FindQuantized(args[0], 1);
+  const Value self = FindQuantized(args[0]);
   Tensor* const input = self.tensor();
   if (!CheckPerTensor(call, input)) return;
   if (form == QuantizedForm::kOnDenseIntegers) args[0] = Densified(call, input);
@@ -148,7 +152,7 @@ void RunAdapted(OperatorCall& call, const core::OperatorEntry& entry,
   }
   // Only comparisons have a second tensor, which is widened alike.
   for (int i = 0; i < 2 && i < call.arg_count(); ++i) {
-    if (FindQuantized(args[i], 1) != nullptr) Widen(call, form, args[i]);
+    if (FindQuantized(args[i]) != nullptr) Widen(call, form, args[i]);
   }
   if (call.ok()) entry.function(call);
   Tensor* const reals = results[0].tensor();
@@ -169,10 +173,10 @@ void Run(OperatorCall& call, const core::OperatorEntry& entry, Value* args,
   const auto form = static_cast<QuantizedForm>(entry.quantized_form);
   if (form == QuantizedForm::kAsIs) return entry.function(call);
   const bool adapted =
-      form != QuantizedForm::kRefused && FindQuantized(args[0], 1) != nullptr;
+      form != QuantizedForm::kRefused && FindQuantized(args[0]) != nullptr;
   const int accepted = !adapted ? 0 : form == QuantizedForm::kOnReals ? 2 : 1;
   for (int i = accepted; i < call.arg_count(); ++i) {
-    if (FindQuantized(args[i], 1) != nullptr) {
+    if (FindQuantized(args[i]) != nullptr) {
       call.Fail("argument {} cannot be quantized; dequantize it first", i + 1);
       return;
     }
@@ -183,7 +187,7 @@ void Run(OperatorCall& call, const core::OperatorEntry& entry, Value* args,
 
 void Finish(const Runtime& runtime, Value& result, core::Observer* observer,
             core::Status& status) {
-  if (!status.ok() || FindQuantized(result, kMaxNesting) == nullptr) return;
+  if (!status.ok() || !HoldsQuantized(result, 0)) return;
   const core::OperatorUse use = {
       .entry = core::FindOperator(runtime, "aten::dequantize.any")};
   Value stack[OperatorCall::kMaxResults] = {std::move(result)};

@@ -12,6 +12,9 @@ namespace whittle::ops {
 using core::Quantization;
 using core::QuantizedType;
 
+// Of a value that is dequantized. A list that holds itself would never end.
+inline constexpr int kMaxNesting = 64;
+
 kernels::IntegerType IntegerTypeOf(QuantizedType type);
 
 // Fails unless the tensor is quantized with one scale.
