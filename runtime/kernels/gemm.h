@@ -59,8 +59,8 @@ struct Gemm {
   void (*read_b)(const Gemm& gemm, int64_t row, int64_t first, int64_t count,
                  T* out);
   const void* read_b_context;
-  // Dot products start from the last column. Taking turns finds more of a B that
-  // is used again and again still in the cache.
+  // Dot products start from the last column. Taking turns finds more of a B
+  // that is used again and again still in the cache.
   bool backwards;
 };
 

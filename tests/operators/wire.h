@@ -111,17 +111,30 @@ class Wire {
       sizes.Append(ReadInt());
       strides.Append(ReadInt());
     }
+    Value tensor = core::NewTensor(storages_[index].storage(), dtype, sizes,
+                                   strides, offset, status_);
+    const auto type = static_cast<core::QuantizedType>(ReadInt());
+    if (type != core::QuantizedType::kNone) {
+      const Value scheme = ReadValue();
+      core::Quantization& quantization = tensor.tensor()->quantization;
+      quantization = {scheme[1].real(),
+                      static_cast<int32_t>(scheme[2].integer()), type};
+      if (scheme.size() > 3) {
+        quantization.channels = scheme.sequence();
+        core::Retain(quantization.channels);
+      }
+      return tensor;
+    }
     // The same view twice is one tensor, as it must be for a dict's key.
     for (const Value& known : tensors_) {
-      const core::Tensor* const tensor = known.tensor();
-      if (tensor != nullptr && tensor->storage == storages_[index].storage() &&
-          tensor->dtype == dtype && tensor->offset == offset &&
-          tensor->sizes == sizes && tensor->strides == strides) {
+      const core::Tensor* const other = known.tensor();
+      if (other != nullptr && other->storage == storages_[index].storage() &&
+          other->dtype == dtype && other->offset == offset &&
+          other->sizes == sizes && other->strides == strides) {
         return known;
       }
     }
-    return tensors_.emplace_back(core::NewTensor(
-        storages_[index].storage(), dtype, sizes, strides, offset, status_));
+    return tensors_.emplace_back(tensor);
   }
 
   void WriteTensor(const core::Tensor& tensor) {
@@ -145,6 +158,13 @@ class Wire {
       WriteInt(tensor.sizes[dim]);
       WriteInt(tensor.strides[dim]);
     }
+    const core::Quantization& quantization = tensor.quantization;
+    WriteInt(static_cast<int64_t>(quantization.type));
+    if (!tensor.is_quantized()) return;
+    Value scheme[] = {{}, quantization.scale, quantization.zero_point};
+    WriteValue(quantization.channels != nullptr
+                   ? Value(quantization.channels)
+                   : core::NewSequence(Kind::kTuple, scheme, 3, status_));
   }
 
   core::Status status_;
