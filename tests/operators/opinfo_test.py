@@ -11,11 +11,7 @@ WHITTLE_THROUGH=optimizer  each sample as a traced model, before and after the o
 import os
 import random
 import re
-import sys
-import types
-import unittest
 from functools import partial
-from importlib import import_module
 
 import pytest
 import torch
@@ -23,6 +19,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tests.operators import harness, left_out, wire
+from tests.operators.opinfo import OPINFOS
 from tests.optimizer import driver
 
 EXHAUSTIVE = os.environ.get("WHITTLE_SAMPLES") == "all"
@@ -36,11 +33,6 @@ UNSETTLED = {
 }
 MAX_RANK = 8
 DECOMPOSITIONS = torch.export.default_decompositions().materialize()
-
-# The samples' module imports expecttest, which conda-forge lacks, for a base class that nothing here uses.
-sys.modules.setdefault("expecttest", types.SimpleNamespace(TestCase=unittest.TestCase))
-OP_DB = import_module("torch.testing._internal.common_methods_invocations").op_db
-OPINFOS = {info.full_name: info for info in OP_DB if not info.name.startswith("jiterator")}  # Those need CUDA.
 
 torch.set_num_threads(1)
 

@@ -24,7 +24,7 @@ def run_compiled(name, inputs, folder, code=0):
     return run(HERE / f"{name}_aot_runner", f"--inputs={given}", f"--outputs={folder}/out", "--iters=1", code=code)
 
 
-@pytest.mark.parametrize("name", ["awkward", "encoder", "mobilenet_v2", "ranker"])
+@pytest.mark.parametrize("name", ["awkward", "encoder", "mobilenet_v2", "ranker", "samples"])
 def test_gives_pytorchs_answers_on_other_inputs(name, tmp_path):
     assert run_compiled(name, recorded(name, "in"), tmp_path).stdout.startswith("median_ns ")
     for got, want in zip(read_folder(tmp_path / "out"), recorded(name, "out"), strict=True):

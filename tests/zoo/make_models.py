@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-import numpy as np
 import torch
 import torchvision
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tests.models.support import leaves, save
+from tests.models.support import save
+from tests.zoo.answers import save_answers
 
 
 class Ranker(nn.Module):
@@ -111,5 +111,4 @@ for name, (build, draw) in MODELS.items():
     model, inputs = build().eval(), draw()
     # Bundling an input would part the tensors that share a storage.
     save(model, folder / f"{name}.ptl", *([] if name == "counter" else [draw()]))
-    arrays = {f"in{i}": leaf.copy() for i, leaf in enumerate(leaves(inputs))}
-    np.savez(folder / f"{name}.npz", **arrays, **{f"out{i}": leaf for i, leaf in enumerate(leaves(model(*inputs)))})
+    save_answers(model, inputs, folder / f"{name}.npz")
