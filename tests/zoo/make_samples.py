@@ -1,4 +1,4 @@
-"""Writes one model that runs PyTorch's own samples of many operators, and its answers.  Usage: make_samples.py FOLDER"""
+"""Writes one model that runs PyTorch's samples of many operators, and its answers.  Usage: make_samples.py FOLDER"""
 
 import sys
 from pathlib import Path
