@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <sstream>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -11,6 +12,7 @@
 #include "re2/re2.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/yaml_facts.h"
+#include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
 
 namespace whittle::tracer {
@@ -303,6 +305,39 @@ std::vector<std::string> BareNames(std::string_view text) {
   return names;
 }
 
+// At a stray comma, yaml-cpp finds empty documents for ever without moving on.
+class StuckParserCheck final : public YAML::EventHandler {
+ public:
+  void Run(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(*this)) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override {
+    if (mark.pos == position_)
+      throw YAML::ParserException(mark, "stray punctuation");
+    position_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, Anchor) override {}
+  void OnAlias(Mark, Anchor) override {}
+  void OnScalar(Mark, Text, Anchor, Text) override {}
+  void OnSequenceStart(Mark, Text, Anchor, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, Anchor, Style) override {}
+  void OnMapEnd() override {}
+
+  int position_ = -1;
+};
+
 // What editors and chat windows do to a file, which the parser's message hides.
 std::string_view LikelyCause(std::string_view text) {
   if (absl::StrContains(text, "\n\t")) return "; indent with spaces, not tabs";
@@ -323,6 +358,7 @@ absl::StatusOr<Selection> ParseSelection(std::string_view text,
     return selection;
   }
   try {
+    StuckParserCheck().Run(std::string(text));
     const std::vector<YAML::Node> documents = YAML::LoadAll(std::string(text));
     if (documents.empty())
       return absl::InvalidArgumentError(

@@ -42,3 +42,9 @@ def test_host_tools_refuse_what_they_could_not_walk(tmp_path, contents):
     (tmp_path / "model.ptl").write_bytes(contents)
     done = run(TRACER, f"--model_input_path={tmp_path}/model.ptl", f"--build_yaml_path={tmp_path}/ops.yaml", code=1)
     assert "nested over 100 deep" in done.stderr
+
+
+def test_a_stray_comma_in_a_selection(tmp_path):
+    (tmp_path / "given.yaml").write_text(", operators: []\n")
+    done = run(TRACER, f"--selected_ops={tmp_path}/given.yaml", f"--build_yaml_path={tmp_path}/ops.yaml", code=1)
+    assert "line 1: this is not YAML" in done.stderr
