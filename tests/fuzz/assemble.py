@@ -64,6 +64,8 @@ class Pickler:
                 return self.view(value)
             case torch.ScriptObject():
                 return self.object(value._type().qualified_name(), value.__getstate__()[0])
+            case object(name=name, state=state):
+                return self.object(name, state)
             case dict():
                 return b"}(" + b"".join(self.dump(part) for pair in value.items() for part in pair) + b"u"
         items = b"".join(map(self.dump, value))
