@@ -7,7 +7,10 @@ namespace {
 
 int successes_left = -1;
 
-bool MayAllocate() { return successes_left < 0 || successes_left-- > 0; }
+bool MayAllocate() {
+  if (successes_left < 0) return true;
+  return successes_left-- > 0;
+}
 
 }  // namespace
 
