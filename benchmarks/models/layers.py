@@ -104,7 +104,7 @@ class Recurrent(nn.Module):
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         outputs, state = self.layer(x)
-        return outputs, state[0]
+        return outputs, state[0].flatten()  # Decomposing an LSTM gives its state a fourth dimension.
 
 
 class Cells(nn.Module):

@@ -94,7 +94,7 @@ class BoxArithmetic(nn.Module):
         overlaps = [
             ops.box_iou(boxes, boxes),
             ops.generalized_box_iou(boxes, boxes),
-            ops.complete_box_iou(boxes, boxes),
+            ops.distance_box_iou(boxes, boxes),
         ]
         return overlaps + [ops.box_area(boxes), ops.box_convert(centred, "cxcywh", "xywh")]
 
