@@ -13,7 +13,7 @@ from tests.operators.operators_test import CASES
 
 GROUPS = {"floats": harness.FLOATS + harness.HALVES, "integers": harness.INTEGERS, "bool": (torch.bool,)}
 # A kernel's symbol ends with its dtype. The first that exists is measured.
-KERNEL_SUFFIXES = ("any", "float32", "int64", "bool")
+KERNEL_SUFFIXES = ("any", "float32", "uint8", "int64", "bool")
 FUNCTION = re.compile(r"([0-9a-f]+) <(.*)>:")
 INSTRUCTION = re.compile(r" *[0-9a-f]+:((?: [0-9a-f]{2})+)\s.*?(?:0x([0-9a-f]+) <.*)?")
 
@@ -57,14 +57,16 @@ def accepts(test, dtype):
 
 def dtypes_of(tests):
     tests = [test for test in tests if harness.tensors_in((test.args, test.kwargs))]
-    accepted = {dtype for dtype in harness.ALL if any(accepts(test, dtype) for test in tests[:4])}
+    plain = [test for test in tests if not harness.tensors_in((test.args, test.kwargs))[0].is_quantized]
+    quantized = ["quantized"] if len(plain) < len(tests) else []
+    accepted = {dtype for dtype in harness.ALL if any(accepts(test, dtype) for test in plain[:4])}
     if len(accepted) == len(harness.ALL):
-        return "all"
+        return ", ".join(["all", *quantized])
     words = []
     for group, members in GROUPS.items():
         own = [str(dtype).removeprefix("torch.") for dtype in members if dtype in accepted]
         words += [group] if len(own) == len(members) else own
-    return ", ".join(words)
+    return ", ".join(words + quantized)
 
 
 def family_of(name):
