@@ -93,8 +93,8 @@ Value Reduce(const char* function, const Value& args,
       StartsWith(function, "torch._utils._rebuild_q"))
     return source.quantization->rebuild_tensor(args, status);
   status.Fail(
-      "the model holds a {}({}), which this runtime cannot load; if it is "
-      "quantized, add the model to its pruned_runtime",
+      "cannot load a value made by {}({}); add a quantized model to its "
+      "pruned_runtime",
       function, args[0][1].text());
   return {};
 }
