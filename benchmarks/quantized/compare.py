@@ -1,6 +1,7 @@
 """Compares statically quantized torchvision models with PyTorch's QNNPACK engine, on one thread."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -14,7 +15,7 @@ from torch.jit.mobile import _load_for_lite_interpreter
 from torchvision.models import quantization as zoo  # type: ignore[import-untyped]
 
 MODELS = ("resnet18", "mobilenet_v2", "mobilenet_v3_large", "shufflenet_v2_x1_0")
-ROUNDS = 15
+ROUNDS, RUNS = 3, 10
 
 
 def save_quantized(name: str, path: Path) -> None:
@@ -30,19 +31,28 @@ def save_quantized(name: str, path: Path) -> None:
     torch.jit.script(quantization.convert(model))._save_for_lite_interpreter(str(path))
 
 
+def runner_seconds(folder: Path, runs: int) -> float:
+    flags = f"--model={folder}/model.ptl", f"--inputs={folder}", f"--outputs={folder}/out", f"--iters={runs}"
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.check_output([os.environ["FULL_RUNNER"], *flags])
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
 def compare(name: str, folder: Path) -> None:
-    """The two take turns, and each keeps its best time, which other work disturbs least."""
+    """The two take turns, and each keeps its best CPU time, which other work disturbs least."""
     save_quantized(name, folder / "model.ptl")
     reference, image = _load_for_lite_interpreter(str(folder / "model.ptl")), torch.randn(1, 3, 224, 224)
     np.save(folder / "0.npy", image.numpy())
-    flags = f"--model={folder}/model.ptl", f"--inputs={folder}", f"--outputs={folder}/out", "--iters=1"
+    expected = reference(image).numpy()
+    loading = min(runner_seconds(folder, 1) for _ in range(ROUNDS))
     ours, theirs = [], []
     for _ in range(ROUNDS):
-        ours.append(int(subprocess.check_output([os.environ["FULL_RUNNER"], *flags]).split()[-1]) / 1e6)
-        expected = reference(image).numpy()
-        start = time.perf_counter()
-        reference(image)
-        theirs.append((time.perf_counter() - start) * 1e3)
+        ours.append((runner_seconds(folder, 1 + RUNS) - loading) * 1e3 / RUNS)
+        start = time.process_time()
+        for _ in range(RUNS):
+            reference(image)
+        theirs.append((time.process_time() - start) * 1e3 / RUNS)
     different = np.count_nonzero(np.load(folder / "out/0.npy") != expected)
     print(
         f"{name:20} Whittle {min(ours):6.1f} ms  QNNPACK {min(theirs):6.1f} ms  {different} outputs differ", flush=True
