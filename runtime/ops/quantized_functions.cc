@@ -208,7 +208,10 @@ constexpr Declaration kOperators[] = {
      "quantized::threshold(Tensor qx, Scalar threshold, Scalar value) -> "
      "Tensor qy"},
     {WHITTLE_ON_REALS(QuantizedBatchNorm, &kernels::kNormalizeChannels),
-     WHITTLE_BATCH_NORMS("") WHITTLE_BATCH_NORM("aten::quantized_batch_norm")},
+     WHITTLE_BATCH_NORMS(
+         "") "aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? "
+             "bias, Tensor mean, Tensor var, float eps, " WHITTLE_OUTPUT
+             ") -> Tensor;"},
     {WHITTLE_ON_REALS(QuantizedBatchNormRelu, &kernels::kNormalizeChannels),
      WHITTLE_BATCH_NORMS("_relu")},
     {WHITTLE_ON_REALS(QuantizedLayerNorm, &kernels::kNormalizeRows),

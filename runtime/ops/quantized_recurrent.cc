@@ -253,10 +253,11 @@ constexpr Declaration kOperators[] = {
                       "aten::quantized_gru.data(Tensor data, Tensor "
                       "batch_sizes, Tensor hx, " WHITTLE_LAYERS_ARGUMENTS
                       ") -> (Tensor, Tensor)"),
-    WHITTLE_RECURRENT(DynamicLstmCell,
-                      "quantized::quantized_lstm_cell_dynamic(Tensor input, "
-                      "Tensor[] hx, " WHITTLE_STEP_ARGUMENTS
-                      " -> (Tensor, Tensor)"),
+    WHITTLE_RECURRENT(
+        DynamicLstmCell,
+        "quantized::quantized_lstm_cell_dynamic(Tensor input, "
+        "Tensor[] hx, " WHITTLE_PACKED_LINEAR " w_ih, " WHITTLE_PACKED_LINEAR
+        " w_hh, Tensor bias_ih, Tensor bias_hh) -> (Tensor, Tensor)"),
     WHITTLE_RECURRENT(DynamicGruCell,
                       "quantized::quantized_gru_cell_dynamic(Tensor input, "
                       "Tensor hx, " WHITTLE_STEP_ARGUMENTS " -> Tensor"),

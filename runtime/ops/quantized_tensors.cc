@@ -97,8 +97,7 @@ Value WithReals(OperatorCall& call, const Value& value, int nesting) {
   if (Tensor* const tensor = value.tensor())
     return tensor->is_quantized() ? RealsOf(call, tensor) : tensor;
   if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
-  call.Check(nesting < kMaxNesting, "values can be nested at most {} deep",
-             kMaxNesting);
+  if (nesting >= call.status().left.nesting) call.status().OverLimit("nesting");
   Value copy = core::NewSequence(value.kind(), call.status());
   for (int64_t i = 0; i < value.size() && call.ok(); ++i)
     call.Append(copy, WithReals(call, value[i], nesting + 1));

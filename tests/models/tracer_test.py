@@ -182,7 +182,7 @@ SAVED_AS = {
 def test_reads_other_tools_files(read, form):
     text, _ = read(SAVED_AS[form](PYTORCHS))
     assert "aten::mul.Tensor" in linked(text) and not {"aten::mul.Scalar", "aten::_local_scalar_dense"} & linked(text)
-    assert kernel(text, "mul") == ["Double", "Int"]
+    assert kernel(text, "mul") == ["Byte", "Double", "Float", "Int"]  # QUInt8 is worked on as Byte or as Float.
     text, _ = read(SAVED_AS[form](EXECUTORCHS))
     assert "aten::mul.Tensor" in linked(text) and "Short" in kernel(text, "mul") and "Int" not in kernel(text, "mul")
     lists = ["- aten::relu\n- aten::add.Tensor\n", "# Mine\naten::relu\n\naten::add.Tensor # too\n"]

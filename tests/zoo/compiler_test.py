@@ -60,7 +60,8 @@ def test_sizes_stand_side_by_side():
         for row in re.findall(r"\n(\w+)[a-z ]* ([\d,]+) +([\d,]+)", text)
     }
     assert rows["compiled"][0] <= 48 * 1024 < rows["pruned"][0] < rows["full"][0]
-    assert rows["compiled"][1] == pytest.approx(rows["pruned"][1], rel=0.01)
+    # The model file also has the bytecode, and constants for inputs without a batch.
+    assert 0.95 * rows["pruned"][1] < rows["compiled"][1] <= rows["pruned"][1]
 
 
 def compile_model(model, *flags, code=0):
