@@ -1,5 +1,8 @@
 """Compares statically quantized torchvision models with PyTorch's QNNPACK engine, on one thread."""
 
+# PyTorch's quantization and mobile functions have no annotations.
+# mypy: allow-untyped-calls
+
 import os
 import resource
 import subprocess
