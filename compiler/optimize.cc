@@ -150,20 +150,25 @@ absl::Status CheckResult(const OptimizeRequest& request,
                            host::Model::FromBytes(file, "the optimised model"));
   PrintUnverified(source, report);
   if (source.examples.empty()) return result.Reload().RestoreState();
+  const double tolerance =
+      request.tolerance.value_or(DefaultTolerance(request.weights));
   const absl::StatusOr<Verification> verified =
-      Verify(source.original, result, source.examples);
+      Verify(source.original, result, source.examples, tolerance);
   if (!verified.ok()) {
     const std::string missing = ListMissingOperators(source.original);
     return absl::InvalidArgumentError(absl::StrCat(
         "the model fails on its example inputs: ", verified.status().message(),
         missing.empty() ? "" : "\nWhittle does not implement ", missing));
   }
-  const double tolerance =
-      request.tolerance.value_or(DefaultTolerance(request.weights));
   if (verified->error <= tolerance) {
     report << absl::StrFormat(
         "  verified on %d runs: largest error %.2g, tolerance %g\n",
         verified->runs, verified->error, tolerance);
+    if (verified->unstable_runs > 0) {
+      report << "  " << verified->unstable_runs
+             << " more, with redrawn floats, tell nothing: there the original "
+                "itself is unstable under rounding\n";
+    }
     return absl::OkStatus();
   }
   return absl::FailedPreconditionError(

@@ -19,7 +19,9 @@ using core::Kind;
 using core::Value;
 using Values = std::vector<Value>;
 
-enum class Draw { kAsGiven, kWithinRange, kEitherSign };
+enum class Draw { kAsGiven, kWithinRange, kEitherSign, kNudged };
+// A nudge is about what rounding adds up to in a deep network.
+constexpr double kNudge = 1e-5;
 constexpr const char* kDrawNames[] = {"", ", redrawn within its range",
                                       ", redrawn with either sign"};
 
@@ -48,8 +50,10 @@ Value Redrawn(const Value& value, Draw draw, std::mt19937& random) {
       high = spreads ? max : high;
     }
     for (double& element : elements) {
-      if (std::isfinite(element))
-        element = low + (high - low) * static_cast<double>(random()) * 0x1p-32;
+      if (!std::isfinite(element)) continue;
+      const double share = static_cast<double>(random()) * 0x1p-32;
+      element = draw == Draw::kNudged ? element * (1 + kNudge * (2 * share - 1))
+                                      : low + (high - low) * share;
     }
     return graph::TensorOf(tensor->dtype, tensor->sizes, elements);
   }
@@ -137,11 +141,27 @@ Outcome Run(host::Model& model, const std::string& method,
   return {model.Call(method, copies), graph::SequenceOf(Kind::kTuple, copies)};
 }
 
+// On inputs unlike those that it was made for, a deep network can turn rounding
+// into any difference. Then a nudge changes its own result about as much.
+bool RoundingExplains(double error, const host::Model& original,
+                      const std::string& method, const Values& inputs,
+                      std::mt19937& random) {
+  Values nudged = inputs;
+  for (Value& input : nudged) input = Redrawn(input, Draw::kNudged, random);
+  host::Model first = original.Reload();
+  host::Model second = original.Reload();
+  const Outcome a = Run(first, method, inputs);
+  const Outcome b = Run(second, method, nudged);
+  return std::isfinite(error) && a.result.ok() && b.result.ok() &&
+         Difference(*a.result, *b.result).error >= error / 4;
+}
+
 }  // namespace
 
-absl::StatusOr<Verification> Verify(
-    const host::Model& original, const host::Model& optimized,
-    const std::vector<host::Example>& examples) {
+absl::StatusOr<Verification> Verify(const host::Model& original,
+                                    const host::Model& optimized,
+                                    const std::vector<host::Example>& examples,
+                                    double tolerance) {
   host::Model before = original.Reload();
   host::Model after = optimized.Reload();
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
@@ -161,6 +181,13 @@ absl::StatusOr<Verification> Verify(
           method, " on example ", i, kDrawNames[static_cast<int>(draw)], ": ");
       ++worst.runs;
       if (got.result.ok() && want.result.ok()) {
+        const double error = Difference(*got.result, *want.result).error;
+        if (draw != Draw::kAsGiven && error > tolerance &&
+            RoundingExplains(error, original, method, inputs, random)) {
+          --worst.runs;
+          ++worst.unstable_runs;
+          continue;
+        }
         Compare(*got.result, *want.result, run + "result", worst);
         Compare(got.inputs, want.inputs, run + "input", worst);
       } else if (got.result.ok() != want.result.ok()) {

@@ -20,6 +20,9 @@ struct Verification {
   // magnitude. For other dtypes, the share of elements that differ. It is
   // infinite if shapes, dtypes or errors differ.
   double error = 0;
+  // Redrawn runs that were over the tolerance, but tell nothing: on them the
+  // original differs from itself about as much after a nudge of its inputs.
+  int unstable_runs = 0;
   std::string where;  // Of that error.
 };
 
@@ -30,7 +33,8 @@ struct Verification {
 // Fails only if the original cannot run an example.
 absl::StatusOr<Verification> Verify(const host::Model& original,
                                     const host::Model& optimized,
-                                    const std::vector<host::Example>& examples);
+                                    const std::vector<host::Example>& examples,
+                                    double tolerance);
 
 // The two steps of that.
 std::vector<core::Value> WithFloatsRedrawn(std::vector<core::Value> inputs);

@@ -3,6 +3,7 @@
 import collections
 import re
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -223,3 +224,19 @@ def test_a_tied_weight_is_stored_once(tmp_path):
 
     result = Optimised(tmp_path, module_of(forward, table=nn.Embedding(400, 64)), [(3,), (2, 2)])
     assert result.file.stat().st_size < 1.1 * 400 * 64 * 4
+
+
+def test_a_redrawn_input_on_which_the_original_is_unstable_is_set_aside(tmp_path):
+    def forward(self, x):
+        y = self.norm(self.conv(x))
+        return (y * (1 + 1e6 * (x.min() < 0))).sin()
+
+    model = module_of(forward, conv=nn.Conv2d(4, 4, 3), norm=unsettled(nn.BatchNorm2d(4)))
+    torch.jit.script(model.eval())._save_for_lite_interpreter(str(tmp_path / "model.ptl"))
+
+    def attempt(example):
+        np.save(tmp_path / "x.npy", example.numpy())
+        return try_optimize(tmp_path / "model.ptl", tmp_path / "out.ptl", f"--input_files={tmp_path}/x.npy")
+
+    assert re.search("verified on 2 runs.*\n  1 more, with redrawn floats", attempt(torch.rand(IMAGES[0])).stdout)
+    assert "differs from the original" in attempt(torch.randn(IMAGES[0])).stderr
