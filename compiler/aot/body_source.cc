@@ -11,6 +11,7 @@
 #include "catalog/table_source.h"
 #include "compiler/aot/loop_source.h"
 #include "compiler/aot/spelling.h"
+#include "runtime/kernels/matmul.h"
 
 namespace whittle::aot {
 namespace {
@@ -30,6 +31,19 @@ std::string Words(std::string bytes) {
                                      : absl::StrFormat("%#x", word)));
   }
   return absl::StrJoin(words, ",");
+}
+
+std::string SymbolOf(const Launch& launch) {
+  constexpr int64_t kMostSmallTerms = 1024;
+  if (launch.kernel->id == kernels::kMatMul.id &&
+      launch.dtype == DType::kFloat32) {
+    kernels::MatMulParams params;
+    std::memcpy(&params, launch.params.data(), sizeof(params));
+    if (launch.outputs[0]->sizes.Product() * (params.depth + params.rank) <=
+        kMostSmallTerms)
+      return "small_matmul_float32";
+  }
+  return catalog::KernelSymbol(*launch.kernel, launch.dtype);
 }
 
 class BodyWriter {
@@ -103,8 +117,7 @@ class BodyWriter {
   }
 
   std::string KernelCall(const Launch& launch) {
-    const std::string symbol =
-        catalog::KernelSymbol(*launch.kernel, launch.dtype);
+    const std::string symbol = SymbolOf(launch);
     if (declared_.insert(symbol).second) {
       absl::StrAppend(&body_.kernel_declarations, "bool ", symbol,
                       "(const void* params, void* const* buffers);\n");

@@ -1,51 +1,29 @@
 #include "runtime/runner/folders.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-
 #include "runtime/core/dense_copy.h"
 #include "runtime/runner/npy.h"
+#include "runtime/runner/numbered_files.h"
 
 namespace whittle::runner {
 namespace {
 
+using core::Kind;
 using core::Value;
 
-class NumberedPath {
- public:
-  NumberedPath(const char* folder, int index, const char* suffix = "") {
-    // A path that does not fit is cut to the full buffer, which no system
-    // opens.
-    std::snprintf(text_, sizeof(text_), "%s/%d.npy%s", folder, index, suffix);
-  }
-  const char* text() const { return text_; }
-
- private:
-  char text_[4100];
-};
-
-constexpr char kPartial[] = ".partial";
-
-bool FailWriting(const char* folder, core::Status& status) {
-  return status.Fail("cannot write to {}: {}", folder, std::strerror(errno));
-}
-
-void WriteEach(const char* folder, const Value& value, int& count,
-               core::Status& status) {
-  if (value.is(core::Kind::kTensor) || value.is_number()) {
-    std::FILE* const file =
-        std::fopen(NumberedPath(folder, count++, kPartial).text(), "wb");
-    const bool written = file != nullptr && WriteNpy(value, file);
-    if (file == nullptr || std::fclose(file) != 0 || !written)
-      FailWriting(folder, status);
-  } else if (!value.is(core::Kind::kObject)) {
-    const int step = value.is(core::Kind::kDict) ? 2 : 1;
-    for (int64_t i = step - 1; i < value.size() && status.ok(); i += step)
-      WriteEach(folder, value[i], count, status);
+void AddLeaves(const Value& value, OutputFolder& folder) {
+  if (const core::Tensor* tensor = value.tensor()) {
+    folder.Add(tensor->dtype, tensor->sizes, tensor->data());
+  } else if (value.is(Kind::kDouble)) {
+    const double real = value.real();
+    folder.Add(DType::kFloat64, {}, &real);
+  } else if (value.is_number()) {
+    const int64_t integer = value.integer();
+    folder.Add(value.is(Kind::kInt) ? DType::kInt64 : DType::kBool, {},
+               &integer);
+  } else if (!value.is(Kind::kObject)) {
+    const int step = value.is(Kind::kDict) ? 2 : 1;
+    for (int64_t i = step - 1; i < value.size(); i += step)
+      AddLeaves(value[i], folder);
   }
 }
 
@@ -53,42 +31,21 @@ void WriteEach(const char* folder, const Value& value, int& count,
 
 bool ReadInputs(const char* folder, core::Vector<Value>& inputs,
                 core::Status& status) {
-  if (access(folder, R_OK) != 0)
-    return status.Fail("cannot read {}: {}", folder, std::strerror(errno));
-  for (int index = 0; status.ok(); ++index) {
-    const NumberedPath path(folder, index);
-    if (access(path.text(), F_OK) != 0 && errno == ENOENT) return true;
-    if (!inputs.Append(ReadNpy(path.text(), status))) status.OutOfMemory();
+  const int count = CountInputs(folder, status);
+  for (int index = 0; index < count && status.ok(); ++index) {
+    if (!inputs.Append(ReadNpy(NumberedPath(folder, index).text(), status)))
+      status.OutOfMemory();
   }
-  return false;
+  return status.ok();
 }
 
 bool WriteOutputs(const char* folder, const Value& result,
                   core::Status& status) {
   const Value dense = core::DenseCopy(result, status);
-  return status.ok() && WriteLeaves(folder, &dense, 1, status);
-}
-
-bool WriteLeaves(const char* folder, const Value* values, int value_count,
-                 core::Status& status) {
-  if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-    return FailWriting(folder, status);
-  int count = 0;
-  for (int i = 0; i < value_count && status.ok(); ++i)
-    WriteEach(folder, values[i], count, status);
-  int renamed = 0;
-  while (status.ok() && renamed < count) {
-    if (std::rename(NumberedPath(folder, renamed, kPartial).text(),
-                    NumberedPath(folder, renamed).text()) == 0) {
-      ++renamed;
-    } else {
-      FailWriting(folder, status);
-    }
-  }
-  for (int index = 0; index < count && !status.ok(); ++index) {
-    unlink(NumberedPath(folder, index, index < renamed ? "" : kPartial).text());
-  }
-  return status.ok();
+  if (!status.ok()) return false;
+  OutputFolder files(folder, status);
+  AddLeaves(dense, files);
+  return files.Finish();
 }
 
 }  // namespace whittle::runner

@@ -16,10 +16,6 @@ bool ReadInputs(const char* folder, core::Vector<core::Value>& inputs,
 bool WriteOutputs(const char* folder, const core::Value& result,
                   core::Status& status);
 
-// The same, for values whose tensors are dense.
-bool WriteLeaves(const char* folder, const core::Value* values, int value_count,
-                 core::Status& status);
-
 }  // namespace whittle::runner
 
 #endif  // WHITTLE_RUNTIME_RUNNER_FOLDERS_H_

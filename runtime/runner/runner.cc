@@ -29,7 +29,7 @@ bool Run(const Runtime& runtime, const Flags& flags, core::Status& status) {
     return session.Call("forward", inputs.begin(), count, status);
   };
   const core::Value result = run();
-  if (status.ok() && WriteLeaves(flags.outputs, &result, 1, status))
+  if (status.ok() && WriteOutputs(flags.outputs, result, status))
     PrintMedianTime(run, flags.iterations, status);
   return status.ok();
 }

@@ -33,12 +33,20 @@ def test_gives_pytorchs_answers_on_other_inputs(name, tmp_path):
         np.testing.assert_allclose(got.astype(float), want.astype(float), rtol=0, atol=bound)
 
 
+def test_the_runner_reads_columns_first_too(tmp_path):
+    features, *rest = recorded("ranker", "in")
+    given = write_folder([torch.from_numpy(array) for array in (features, *rest)], tmp_path / "in")
+    np.save(given / "0.npy", np.asfortranarray(features))
+    run(HERE / "ranker_aot_runner", f"--inputs={given}", f"--outputs={tmp_path}/out")
+    np.testing.assert_allclose(read_folder(tmp_path / "out")[0], recorded("ranker", "out")[0], atol=1e-6)
+
+
 def test_the_runner_refuses_other_inputs(tmp_path):
     features, ids, offsets = recorded("ranker", "in")
     for inputs, message in [
         ([features, ids], "given 2 inputs, but takes 3"),
-        ([features[:1], ids, offsets], "input 0 is float32 [1, 10], but the model was compiled for float32 [2, 10]"),
-        ([features, ids.astype(np.int32), offsets], "input 1 is int32"),
+        ([features[:1], ids, offsets], "0.npy: it is float32 [1, 10], but the model was compiled for float32 [2, 10]"),
+        ([features, ids.astype(np.int32), offsets], "1.npy: it is int32"),
         ([features, ids + 50, offsets], "embedding_bag"),
     ]:
         shutil.rmtree(tmp_path / "in", ignore_errors=True)

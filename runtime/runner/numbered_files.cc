@@ -1,0 +1,79 @@
+#include "runtime/runner/numbered_files.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "runtime/runner/npy_format.h"
+
+namespace whittle::runner {
+namespace {
+
+constexpr char kPartial[] = ".partial";
+
+}  // namespace
+
+NumberedPath::NumberedPath(const char* folder, int index, const char* suffix) {
+  // A path that does not fit is cut to the full buffer, which no system opens.
+  std::snprintf(text_, sizeof(text_), "%s/%d.npy%s", folder, index, suffix);
+}
+
+bool FailReading(const char* path, core::Status& status) {
+  return status.Fail("cannot read {}: {}", path, std::strerror(errno));
+}
+
+int CountInputs(const char* folder, core::Status& status) {
+  int count = 0;
+  if (access(folder, R_OK) != 0) FailReading(folder, status);
+  while (status.ok()) {
+    const NumberedPath path(folder, count);
+    if (access(path.text(), F_OK) == 0) {
+      ++count;
+    } else if (errno == ENOENT) {
+      return count;
+    } else {
+      FailReading(path.text(), status);
+    }
+  }
+  return 0;
+}
+
+OutputFolder::OutputFolder(const char* folder, core::Status& status)
+    : folder_(folder), status_(status) {
+  if (mkdir(folder, 0777) != 0 && errno != EEXIST) Fail();
+}
+
+void OutputFolder::Fail() {
+  status_.Fail("cannot write to {}: {}", folder_, std::strerror(errno));
+}
+
+void OutputFolder::Add(DType dtype, const core::Dims& shape,
+                       const void* elements) {
+  if (!status_.ok()) return;
+  std::FILE* const file =
+      std::fopen(NumberedPath(folder_, count_++, kPartial).text(), "wb");
+  const bool written =
+      file != nullptr && WriteNpy(dtype, shape, elements, file);
+  if (file == nullptr || std::fclose(file) != 0 || !written) Fail();
+}
+
+bool OutputFolder::Finish() {
+  int renamed = 0;
+  while (status_.ok() && renamed < count_) {
+    if (std::rename(NumberedPath(folder_, renamed, kPartial).text(),
+                    NumberedPath(folder_, renamed).text()) == 0) {
+      ++renamed;
+    } else {
+      Fail();
+    }
+  }
+  for (int index = 0; index < count_ && !status_.ok(); ++index)
+    unlink(
+        NumberedPath(folder_, index, index < renamed ? "" : kPartial).text());
+  return status_.ok();
+}
+
+}  // namespace whittle::runner
