@@ -12,6 +12,7 @@
 #include "runtime/loader/file.h"
 #include "runtime/loader/loader.h"
 #include "tests/failing_allocator.h"
+#include "tests/fuzz/fuzzing.h"
 
 namespace whittle {
 namespace {
@@ -21,7 +22,7 @@ enum class Phase { kLoad, kRun };
 // Lets that many allocations of the phase succeed, or all if it is negative.
 std::string ErrorOf(const core::Value& file, Phase phase, int successes) {
   core::Status status;
-  core::Program program{&runtimes::Full()};
+  core::Program program{&runtimes::Full(), fuzz::kLimits};
   if (phase == Phase::kLoad) test::FailAllocationAfter(successes);
   const bool loaded = loader::Load(
       file.storage(), loader::MissingOperators::kFail, program, status);
