@@ -52,7 +52,7 @@ def train(images: Tensor, labels: Tensor) -> Digits:
 
 def save(model: nn.Module, example: Tensor, name: str) -> None:
     scripted = bundle_inputs(torch.jit.script(model), [(bundle_large_tensor(example.clone()),)])
-    saved = scripted._save_to_buffer_for_lite_interpreter()  # type: ignore[no-untyped-call]
+    saved = scripted._save_to_buffer_for_lite_interpreter()
     reader = torch._C.PyTorchFileReader(io.BytesIO(saved))
     writer = torch._C.PyTorchFileWriter(str(HERE / name))
     for record in sorted(reader.get_all_records()):

@@ -106,7 +106,7 @@ void Note(double error, std::string where, Verification& worst) {
 void Compare(const Value& got, const Value& want, const std::string& where,
              Verification& worst) {
   double error = 0;
-  if (got.kind() != want.kind()) {
+  if (got.kind() != want.kind() || got.size() != want.size()) {
     error = HUGE_VAL;
   } else if (want.is(Kind::kTensor)) {
     error = TensorError(*got.tensor(), *want.tensor());
@@ -114,8 +114,8 @@ void Compare(const Value& got, const Value& want, const std::string& where,
     error = FloatError({got.real()}, {want.real()});
   } else if (want.is(Kind::kString)) {
     error = std::strcmp(got.text(), want.text()) == 0 ? 0 : HUGE_VAL;
-  } else if (got.integer() != want.integer() || got.size() != want.size()) {
-    error = HUGE_VAL;
+  } else if (want.is_number()) {
+    error = got.integer() == want.integer() ? 0 : HUGE_VAL;
   } else if (!want.is(Kind::kObject)) {
     for (int64_t i = 0; i < want.size(); ++i)
       Compare(got[i], want[i], absl::StrCat(where, "[", i, "]"), worst);

@@ -38,10 +38,10 @@ struct Access {
   static void SetMessage(Message& message, const core::Status& status);
 
   template <typename T>
-  static Result<T> MakeResult(T value, const core::Status& status) {
+  static Result<T> MakeResult(T&& value, const core::Status& status) {
     Result<T> result;
     if (status.ok()) {
-      result.value_ = std::move(value);
+      result.value_ = std::forward<T>(value);
     } else {
       SetMessage(result.message_, status);
     }

@@ -67,7 +67,7 @@ absl::StatusOr<std::string> Receive(const UploadStream& stream,
   if (!stream.read(piece))
     return absl::InvalidArgumentError("the upload is empty");
   WHITTLE_RETURN_IF_ERROR(Validate(piece));
-  const std::string name = piece.name().empty() ? "upload" : piece.name();
+  std::string name = piece.name().empty() ? "upload" : piece.name();
   const int64_t announced = piece.size_bytes();
   int64_t received = 0;
   do {

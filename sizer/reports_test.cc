@@ -20,9 +20,10 @@
 namespace whittle::sizer {
 namespace {
 
-#define EXPECT_CONTAINS(text, part)                                          \
-  EXPECT_PRED2([](auto a, auto b) { return absl::StrContains(a, b); }, text, \
-               part)
+#define EXPECT_CONTAINS(text, part)                                         \
+  EXPECT_PRED2(                                                             \
+      [](const auto& a, const auto& b) { return absl::StrContains(a, b); }, \
+      text, part)
 
 v1::Report MakeReport(
     std::initializer_list<std::pair<std::string_view, int64_t>> symbols) {

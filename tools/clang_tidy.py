@@ -34,8 +34,10 @@ def parsing_flags(arguments: list[str]) -> list[str]:
 def flags_by_source(sources: list[str]) -> dict[str, list[str]]:
     folders = sorted({Path(source).parts[0] for source in sources})
     scope = " + ".join(f"//{folder}/..." for folder in folders)
-    query = f'mnemonic("CppCompile", {scope})'
     quiet = ["--noshow_progress", "--ui_event_filters=-info"]
+    # A wildcard in aquery would leave out the manual targets.
+    targets = output_of("tools/bazel", "query", f'kind("^cc_(binary|library|test) ", {scope})', *quiet).split()
+    query = f'mnemonic("CppCompile", set({" ".join(targets)}))'
     graph = json.loads(output_of("tools/bazel", "aquery", query, "--output=jsonproto", "--noinclude_artifacts", *quiet))
     commands = (action["arguments"] for action in graph.get("actions", []))
     return {words[words.index("-c") + 1]: parsing_flags(words) for words in commands}
@@ -55,7 +57,7 @@ def main() -> int:
     output_base = output_of("tools/bazel", "info", "output_base")
 
     def lint(source: str) -> bool:
-        # A source of another workspace is compiled against the public header alone.
+        # A source of another workspace is compiled against the public headers alone.
         own = flags.get(source, ["-std=c++14", "-iquote", "."])
         located = [f"{output_base}/{flag}" if flag.startswith("external/") else flag for flag in own]
         done = subprocess.run([sys.argv[1], "--quiet", source, "--", *system, *located], capture_output=True, text=True)

@@ -150,7 +150,7 @@ std::optional<Value> KnownValue(const Fact& fact) {
   const Container& container = **fact.containers.begin();
   if (container.kind != Kind::kList || container.irregular) return std::nullopt;
   core::Status status;
-  const Value list = core::NewSequence(Kind::kList, status);
+  Value list = core::NewSequence(Kind::kList, status);
   for (const Fact& item : container.items) {
     if (!item.constant || !core::Append(list, *item.constant, status))
       return std::nullopt;

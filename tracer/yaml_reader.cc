@@ -44,7 +44,7 @@ std::string OperatorName(const YAML::Node& node) {
 const YAML::Node& ExpectMap(const YAML::Node& node, std::string_view key) {
   if (!node.IsMap() && (node.IsScalar() || node.size() != 0))
     Reject(node, absl::StrCat(key, " must be a mapping"));
-  return node;
+  return node;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 std::vector<std::string> Texts(const YAML::Node& node) {

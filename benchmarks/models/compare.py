@@ -50,7 +50,7 @@ class Files:
 
     @functools.cached_property
     def trace(self) -> Any:
-        return torch.jit.trace(copy.deepcopy(self.model), self.calls[0], strict=False, check_trace=False)  # type: ignore[no-untyped-call]
+        return torch.jit.trace(copy.deepcopy(self.model), self.calls[0], strict=False, check_trace=False)
 
     @functools.cached_property
     def mobile(self) -> Any:
@@ -62,7 +62,8 @@ class Files:
 
     @functools.cached_property
     def decomposed(self) -> torch.export.ExportedProgram:
-        return self.export.run_decompositions()
+        program: torch.export.ExportedProgram = self.export.run_decompositions()
+        return program
 
     def cached(self, name: str, save: Callable[[Path], None]) -> Path:
         path = self.folder / name
@@ -81,7 +82,7 @@ class Files:
         """optimize_for_mobile changes the answers of some models, so that form is compared with its own file's."""
 
         def save(path: Path) -> None:
-            model = _load_for_lite_interpreter(str(self.saved(form))) if form == "mobile" else self.model  # type: ignore[no-untyped-call]
+            model = _load_for_lite_interpreter(str(self.saved(form))) if form == "mobile" else self.model
             with torch.no_grad():
                 torch.save([tensors_of(model(*call)) for call in self.calls], path)
 

@@ -23,7 +23,7 @@ Inputs = list[torch.Tensor]
 
 
 def export_script(model: Model, path: Path) -> None:
-    script: Any = torch.jit.trace(model.module, model.inputs) if model.traced else torch.jit.script(model.module)  # type: ignore[no-untyped-call]
+    script: Any = torch.jit.trace(model.module, model.inputs) if model.traced else torch.jit.script(model.module)
     script._save_for_lite_interpreter(str(path))
 
 

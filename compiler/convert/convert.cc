@@ -8,7 +8,7 @@ namespace whittle::compiler {
 
 absl::Status ConvertToLite(const std::string& python, const std::string& model,
                            const std::string& output) {
-  const absl::Status status =
+  absl::Status status =
       host::RunProgram({python, "-c", kToLiteScript, model, output});
   if (absl::IsFailedPrecondition(status)) {
     return absl::FailedPreconditionError(absl::StrCat(

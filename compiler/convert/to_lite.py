@@ -36,13 +36,13 @@ def load_script_module(model: Path) -> Any:
             "run `pip install torch`, choose another Python with --python, or use the lite_model rule"
         ) from None
     try:
-        return torch.jit.load(str(model), map_location="cpu")  # type: ignore[no-untyped-call]
+        return torch.jit.load(str(model), map_location="cpu")
     except RuntimeError as error:
         if "torchvision::" not in str(error):
             raise
     # Importing torchvision registers its operators. It is slow, so only models that need it pay.
     __import__("torchvision")
-    return torch.jit.load(str(model), map_location="cpu")  # type: ignore[no-untyped-call]
+    return torch.jit.load(str(model), map_location="cpu")
 
 
 def lite_bytes(model: Path) -> bytes:

@@ -21,6 +21,7 @@ Value Allocated(Value value) {
 
 Value StringOf(std::string_view text) {
   core::Status status;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it has the size.
   return Allocated(core::NewString(text.data(), std::ssize(text), status));
 }
 

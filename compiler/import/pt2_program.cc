@@ -41,7 +41,8 @@ absl::StatusOr<Result> Catching(Result (*read)(const Json&),
 
 const Json& Array(const Json& json) {
   if (!json.is_array()) throw Malformed("a list is missing");
-  return json;
+  return json;  // NOLINT(bugprone-return-const-ref-from-parameter): no
+                // temporary.
 }
 
 // A union is an object with one field.

@@ -14,6 +14,7 @@ namespace {
 
 enum class Method { kDirect, kWinograd, kDepthwise };
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): each shape has its own seed.
 class PackedTest : public testing::TestWithParam<SimdTarget> {
  protected:
   void SetUp() override {
@@ -162,7 +163,7 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
   }
 
  private:
-  std::mt19937 random_;  // NOLINT(bugprone-random-generator-seed): repeatable.
+  std::mt19937 random_;
 };
 
 TEST_P(PackedTest, Direct) { CheckMany(Method::kDirect, 150); }

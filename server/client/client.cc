@@ -33,7 +33,7 @@ absl::StatusOr<std::string> FindToken(const std::string& file) {
     return tokens.front();
   }
   const char* variable = std::getenv("WHITTLE_TOKEN");
-  const std::string token(
+  std::string token(
       absl::StripAsciiWhitespace(variable != nullptr ? variable : ""));
   if (!std::all_of(token.begin(), token.end(), absl::ascii_isgraph)) {
     return absl::InvalidArgumentError(
@@ -85,7 +85,7 @@ absl::Status Client::CallWithRetries(
   std::random_device random;
   absl::Duration pause = kFirstPause;
   for (int retry = 1;; ++retry) {
-    const absl::Status status = CallOnce(method, request, response);
+    absl::Status status = CallOnce(method, request, response);
     if (status.ok()) return status;
     if (!MayPass(status) || retry > options_.retries)
       return WithRemedy(status, address_);

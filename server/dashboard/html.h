@@ -17,8 +17,8 @@ class Html {
   // Markup in which each {} stands for a piece. Attributes need double quotes.
   class Pattern {
    public:
-    consteval Pattern(const char* markup)
-        : markup_(markup) {}  // NOLINT(google-explicit-constructor)
+    // NOLINTNEXTLINE(google-explicit-constructor)
+    consteval Pattern(const char* markup) : markup_(markup) {}
 
    private:
     friend class Html;

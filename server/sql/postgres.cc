@@ -25,6 +25,7 @@ using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
 // Parameters in the parallel arrays that libpq takes.
 struct WireParameters {
+  // NOLINTNEXTLINE(google-explicit-constructor)
   explicit WireParameters(Parameters parameters)
       : formats(parameters.size(), kBinaryFormat) {
     integers.reserve(parameters.size());  // `values` points into it.

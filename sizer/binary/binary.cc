@@ -234,7 +234,7 @@ absl::StatusOr<Layout> BinaryFile::ReadLayout(bool sources) const {
 absl::StatusOr<StrippedSize> BinaryFile::Strip(bool exact_compression) const {
   const auto binary = Parse(*buffer_);
   if (!binary.ok()) return Damaged(path_, binary.status());
-  const auto size = StripAndCompress(**binary, exact_compression);
+  auto size = StripAndCompress(**binary, exact_compression);
   if (size.ok()) return size;
   return absl::InvalidArgumentError(
       absl::StrCat(path_, " cannot be stripped: ",

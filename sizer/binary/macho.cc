@@ -5,7 +5,9 @@
 #include <tuple>
 #include <unordered_map>
 
+#include <cstring>
 #include "absl/strings/str_cat.h"
+
 #include "sizer/binary/formats.h"
 
 namespace whittle::sizer {
@@ -73,8 +75,7 @@ void AddTables(const object::MachOObjectFile& file, Layout& layout) {
         false);
   }
   const auto add_linker_data = [&](const auto& segment) {
-    if (std::string_view(segment.segname, 11) ==
-        std::string_view("__LINKEDIT", 11)) {
+    if (std::memcmp(segment.segname, "__LINKEDIT", sizeof("__LINKEDIT")) == 0) {
       add("__LINKEDIT", segment.fileoff, segment.filesize, false);
     }
   };

@@ -1,6 +1,16 @@
 #include <cstdio>
 
+// The linter reads this file without building the workspace.
+#if __has_include("rt.h")
 #include "rt.h"
+#else
+#include "runtime/whittle.h"
+namespace whittle {
+namespace runtimes {
+const Runtime& rt();
+}
+}  // namespace whittle
+#endif
 
 int main(int argc, char** argv) {
   const float three = 3;
