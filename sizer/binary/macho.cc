@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <tuple>
 #include <unordered_map>
 
-#include <cstring>
 #include "absl/strings/str_cat.h"
-
 #include "sizer/binary/formats.h"
 
 namespace whittle::sizer {
