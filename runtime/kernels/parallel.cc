@@ -7,20 +7,28 @@ void ParallelFor(ThreadPool* threads, int64_t count, int64_t cost,
   constexpr int64_t kLeastCost = 1 << 18;
   if (threads == nullptr || cost < kLeastCost)
     return function(job, 0, count, 0);
+  // Threads take pieces as they go, since cores are seldom equally fast.
+  constexpr int64_t kPiecesPerThread = 8;
   struct Shares {
     int64_t count;
-    int64_t parts;
+    int64_t piece;
     RangeFunction function;
     const void* job;
-  } shares = {count, threads->size, function, job};
+    int64_t next;
+  } shares = {count, count / (kPiecesPerThread * threads->size) + 1, function,
+              job, 0};
   threads->run(
       threads,
       [](void* argument, int thread) {
-        const auto [count, parts, function, job] =
+        auto& [count, piece, function, job, next] =
             *static_cast<Shares*>(argument);
-        const int64_t begin = count * thread / parts;
-        const int64_t end = count * (thread + 1) / parts;
-        if (begin < end) function(job, begin, end, thread);
+        while (true) {
+          const int64_t begin =
+              __atomic_fetch_add(&next, piece, __ATOMIC_RELAXED);
+          if (begin >= count) return;
+          function(job, begin, begin + piece < count ? begin + piece : count,
+                   thread);
+        }
       },
       &shares);
 }
