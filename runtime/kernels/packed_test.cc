@@ -111,6 +111,8 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
         3, [](ThreadPool* self, void (*task)(void*, int), void* argument) {
           for (int i = self->size - 1; i >= 0; --i) task(argument, i);
         }};
+    const bool threaded = Between(0, 1) == 1;
+    pool.size = static_cast<int>(threaded ? Between(2, 3) : 1);
     const PackedParams p = Shape(method);
     const bool depthwise = method == Method::kDepthwise;
     std::vector<float> input = Noise(p.batch * p.strides[0]);
@@ -127,7 +129,7 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
                                    ? PackedConvolutionScratchSize(p)
                                    : WinogradScratchSize(p, pool.size),
                                NAN);
-    void* const pointers[] = {Between(0, 1) == 1 ? &pool : nullptr,
+    void* const pointers[] = {threaded ? &pool : nullptr,
                               out.data(),
                               scratch.data(),
                               input.data(),
@@ -167,7 +169,7 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
 };
 
 TEST_P(PackedTest, Direct) { CheckMany(Method::kDirect, 150); }
-TEST_P(PackedTest, Winograd) { CheckMany(Method::kWinograd, 20); }
+TEST_P(PackedTest, Winograd) { CheckMany(Method::kWinograd, 40); }
 TEST_P(PackedTest, Depthwise) { CheckMany(Method::kDepthwise, 150); }
 
 INSTANTIATE_TEST_SUITE_P(Targets, PackedTest,

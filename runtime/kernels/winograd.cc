@@ -23,7 +23,8 @@ namespace {
 
 constexpr int kPoints = 36;
 constexpr int64_t kMostTiles = 54;  // In a block.
-constexpr int64_t kChunk = 64;      // Input channels at a time.
+constexpr int64_t kLeastOwnTiles = 24;
+constexpr int64_t kChunk = 64;  // Input channels at a time.
 // Keeps the 36 points of a tile out of one cache set.
 constexpr int64_t kSkew = 16;
 constexpr int64_t kWeightsStep = kChunk * kPanelWidth + kSkew;
@@ -32,11 +33,16 @@ constexpr int64_t kWeightsStep = kChunk * kPanelWidth + kSkew;
 // Each thread has sums, [point][tile][kPanelWidth], and six points' weights.
 struct Block {
   const PackedParams& params;
+  int64_t threads;
   int64_t tile_rows = DivideUp(params.height.output, 4);
   int64_t tile_columns = DivideUp(params.width.output, 4);
   int64_t all_tiles = params.batch * tile_rows * tile_columns;
-  int64_t capacity =
-      DivideUp(all_tiles, Greatest(1, DivideUp(all_tiles, kMostTiles)));
+  // With tiles enough, each thread does whole blocks, whose inputs then stay in
+  // its own cache. Otherwise the threads share each block's panels.
+  int64_t owners = all_tiles >= kLeastOwnTiles * threads ? threads : 1;
+  int64_t block_count =
+      owners * Greatest(1, DivideUp(all_tiles, kMostTiles* owners));
+  int64_t capacity = DivideUp(all_tiles, block_count);
   int64_t inputs_step = capacity * kChunk + kSkew;
   int64_t sums_step = capacity * kPanelWidth + kSkew;
   Frame frame = {4 * tile_rows + 2, 4 * tile_columns + 2};
@@ -255,6 +261,26 @@ HWY_AFTER_NAMESPACE();
 namespace whittle::kernels {
 namespace {
 
+void ConvolveBlocks(const void* context, int64_t begin, int64_t end,
+                    int owner) {
+  Block block = *static_cast<const Block*>(context);
+  const PackedParams& params = block.params;
+  ThreadPool* const threads =
+      block.owners > 1 ? nullptr : block.buffers.threads();
+  block.inputs += owner * (block.inputs_size() + block.thread_size());
+  for (int64_t index = begin; index < end; ++index) {
+    block.first = index * block.capacity;
+    block.count = Least(block.capacity, block.all_tiles - block.first);
+    if (block.count <= 0) return;
+    const int64_t points = block.count * kPoints * params.group_inputs;
+    ParallelFor(threads, block.count, 16 * points,
+                WHITTLE_SIMD_CALL(block.target, TransformTiles), &block);
+    ParallelFor(threads, params.group_outputs / kPanelWidth,
+                points * params.group_outputs,
+                WHITTLE_SIMD_CALL(block.target, MultiplyPanels), &block);
+  }
+}
+
 void Convolve(const PackedParams& params, Buffers buffers) {
   ConvolveWinograd(params, buffers, BestSimdTarget());
 }
@@ -262,29 +288,25 @@ void Convolve(const PackedParams& params, Buffers buffers) {
 }  // namespace
 
 int64_t WinogradScratchSize(const PackedParams& params, int threads) {
-  const Block block = {params};
+  const Block block = {params, threads};
   const int64_t frame_size = FrameSize(params, block.frame);
-  return frame_size < 0
-             ? -1
-             : frame_size + block.inputs_size() + threads * block.thread_size();
+  return frame_size < 0 ? -1
+                        : frame_size + block.owners * block.inputs_size() +
+                              threads * block.thread_size();
 }
 
 void ConvolveWinograd(const PackedParams& params, Buffers buffers,
                       SimdTarget target) {
-  Block block = {.params = params, .buffers = buffers, .target = target};
   ThreadPool* const threads = buffers.threads();
+  Block block = {.params = params,
+                 .threads = threads != nullptr ? threads->size : 1,
+                 .buffers = buffers,
+                 .target = target};
   FillFrame(params, block.frame, buffers.at<float>(2), buffers.at<float>(1),
             threads);
   block.inputs = buffers.at<float>(1) + FrameSize(params, block.frame);
-  for (; block.first < block.all_tiles; block.first += block.count) {
-    block.count = Least(block.capacity, block.all_tiles - block.first);
-    const int64_t points = block.count * kPoints * params.group_inputs;
-    ParallelFor(threads, block.count, 16 * points,
-                WHITTLE_SIMD_CALL(target, TransformTiles), &block);
-    ParallelFor(threads, params.group_outputs / kPanelWidth,
-                points * params.group_outputs,
-                WHITTLE_SIMD_CALL(target, MultiplyPanels), &block);
-  }
+  ParallelFor(block.owners > 1 ? threads : nullptr, block.block_count,
+              INT64_MAX, ConvolveBlocks, &block);
 }
 
 WHITTLE_KERNEL(winograd, WHITTLE_FLOAT32, Convolve)
