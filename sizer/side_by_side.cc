@@ -16,6 +16,10 @@ std::string RenderSideBySide(const v1::Report& pruned,
         section.name().ends_with("__whittle"))
       embedded += section.file_bytes();
   }
+  // WebAssembly has one section for all data, whose segments count as symbols.
+  for (const v1::Symbol& symbol : compiled.symbols()) {
+    if (symbol.name() == ".whittle.weights") embedded += symbol.file_bytes();
+  }
   Table table("stripped bytes", {"code", "weights", "in all"});
   const auto add = [&](std::string_view name, int64_t code, int64_t weights) {
     table.AddRow(name, {FormatCount(code), FormatCount(weights),

@@ -17,6 +17,10 @@
 #define WHITTLE_EMBED_WEIGHTS(name, path, skip)                \
   __asm__(".pushsection __DATA,__whittle\n.balign 64\n_" #name \
           ":\n.incbin \"" path "\", " #skip "\n.popsection")
+#elif defined(__wasm__)
+#define WHITTLE_EMBED_WEIGHTS(name, path, skip)                    \
+  __asm__(".section .whittle.weights, \"\", @\n.balign 64\n" #name \
+          ":\n.incbin \"" path "\", " #skip "\n.size " #name ", . - " #name)
 #else
 #define WHITTLE_EMBED_WEIGHTS(name, path, skip)                      \
   __asm__(".pushsection .whittle.weights, \"a\"\n.balign 64\n" #name \

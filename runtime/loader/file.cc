@@ -1,11 +1,15 @@
 #include "runtime/loader/file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#if !defined(__wasi__)
+#include <sys/mman.h>
+#endif
+
 #include <cerrno>
+#include <cstdint>
 #include <cstring>
 
 #include "runtime/core/tensor.h"
@@ -13,21 +17,39 @@
 namespace whittle::loader {
 namespace {
 
-// Returns 0 or an errno value.
-int Map(int descriptor, core::Storage* storage) {
-  struct stat facts{};
-  if (fstat(descriptor, &facts) != 0) return errno;
-  if (!S_ISREG(facts.st_mode)) return S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
-  if (facts.st_size == 0) return 0;
-  void* const data =
-      mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+// These return 0 or an errno value.
+#if defined(__wasi__)
+// WASI cannot map files.
+int MapBytes(int descriptor, int64_t size, core::Storage* storage) {
+  storage->size = size;
+  if (!core::AllocateData(*storage, nullptr)) return ENOMEM;
+  for (int64_t done = 0; done < size;) {
+    const ssize_t count = read(descriptor, storage->data + done,
+                               static_cast<size_t>(size - done));
+    if (count <= 0) return count < 0 ? errno : EIO;
+    done += count;
+  }
+  return 0;
+}
+#else
+int MapBytes(int descriptor, int64_t size, core::Storage* storage) {
+  if (size > PTRDIFF_MAX) return EFBIG;
+  void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (data == MAP_FAILED) return errno;
   storage->data = static_cast<char*>(data);
-  storage->size = facts.st_size;
+  storage->size = size;
   storage->release = [](core::Storage* mapped) {
     munmap(mapped->data, mapped->size);
   };
   return 0;
+}
+#endif
+
+int Map(int descriptor, core::Storage* storage) {
+  struct stat facts{};
+  if (fstat(descriptor, &facts) != 0) return errno;
+  if (!S_ISREG(facts.st_mode)) return S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
+  return facts.st_size == 0 ? 0 : MapBytes(descriptor, facts.st_size, storage);
 }
 
 }  // namespace

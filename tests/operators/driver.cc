@@ -12,19 +12,15 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/catalog.h"
 #include "catalog/dtype_flow.h"
-#include "catalog/full_runtime.h"
-#include "runtime/core/operator_call.h"
-#include "runtime/core/signature.h"
-#include "tests/operators/wire.h"
+#include "tests/operators/exchange.h"
 
 namespace whittle {
 namespace {
 
-using core::Kind;
 using core::Value;
 
 // Collects what a call did that its declaration does not allow.
-class ContractCheck final : public core::Observer {
+class ContractCheck final : public CallCheck {
  public:
   void OnOperator(const core::OperatorEntry& entry, const Value* args,
                   int count) override {
@@ -51,7 +47,7 @@ class ContractCheck final : public core::Observer {
       breaches_ += "it is not declared reads_data; ";
   }
 
-  void OnResult(size_t index, const Value& result) {
+  void OnResult(size_t index, const Value& result) override {
     if (const core::DTypeSet extra =
             catalog::FactsOf(result).tensors & ~predicted_.results[index]) {
       absl::StrAppend(&breaches_, "its dtype rule does not allow result ",
@@ -59,55 +55,9 @@ class ContractCheck final : public core::Observer {
     }
   }
 
-  const std::string& breaches() const { return breaches_; }
-
  private:
   const catalog::Operator* op_ = nullptr;
   catalog::DTypeOutcome predicted_;
-  std::string breaches_;
-};
-
-// One request and its answer.
-class Exchange final : Wire {
- public:
-  void Serve() {
-    const std::string name = ReadText();
-    const Value args = ReadValue();
-    const Value results = Call(name, args);
-    WriteText(status().message());
-    WriteText(contract_.breaches());
-    if (!status().ok()) return;
-    WriteValue(results);
-    WriteValue(args);
-  }
-
- private:
-  Value Call(const std::string& name, const Value& args) {
-    core::OperatorUse use{NewString(name),
-                          core::FindOperator(runtimes::Full(), name.c_str())};
-    const int count = static_cast<int>(args.size());
-    if (!status().ok() ||
-        (use.runnable() && !core::BindDefaults(use, count, status())))
-      return {};
-    std::vector<Value> stack(count + use.defaults.size() +
-                             core::OperatorCall::kMaxResults);
-    for (int i = 0; i < count; ++i) stack[i] = args[i];
-    if (!core::OperatorCall::Run(runtimes::Full(), use, stack.data(), count,
-                                 &contract_, status()))
-      return {};
-    for (int i = 0; i < use.entry->result_count; ++i)
-      contract_.OnResult(i, stack[i]);
-    return core::NewSequence(Kind::kTuple, stack.data(),
-                             use.entry->result_count, status());
-  }
-
-  void Restore(const Value& object, const Value& state) override {
-    Value args[] = {object, state};
-    Call(object.sequence()->type.text(),
-         core::NewSequence(Kind::kTuple, args, 2, status()));
-  }
-
-  ContractCheck contract_;
 };
 
 void PrintSchemas() {
@@ -129,7 +79,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   while (true) {
-    whittle::Exchange().Serve();
-    std::fflush(stdout);
+    whittle::ContractCheck check;
+    whittle::Exchange(check).Serve();
   }
 }

@@ -194,7 +194,8 @@ class Reader:
 
 @functools.cache
 def driver():
-    return subprocess.Popen([DRIVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    run_under = [os.environ["WHITTLE_RUN_UNDER"]] if "WHITTLE_RUN_UNDER" in os.environ else []
+    return subprocess.Popen([*run_under, DRIVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
 def call(name, args):
@@ -222,7 +223,10 @@ class Declared:
 
 @functools.cache
 def declared_operators():
-    lines = subprocess.run([DRIVER, "--schemas"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    # Another device's driver has no catalog.
+    listed = os.environ.get("WHITTLE_OPERATOR_SCHEMAS")
+    command = ["cat", listed] if listed else [DRIVER, "--schemas"]
+    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     rows = (line.split("\t") for line in lines)
     forms = ("functional", "in_place", "out")
     return {name: Declared(function, forms[int(form)], schema, rest) for name, function, form, schema, *rest in rows}

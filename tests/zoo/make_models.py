@@ -1,11 +1,13 @@
 """Writes whole networks, each with an input bundled and PyTorch's answers beside it.  Usage: make_models.py FOLDER"""
 
+import shutil
 import sys
 from pathlib import Path
 
 import torch
 import torchvision
 from torch import Tensor, nn
+from torch.jit.mobile import _load_for_lite_interpreter
 from torch.nn import functional
 
 from tests.models.support import save
@@ -41,6 +43,20 @@ class Encoder(nn.Module):
             x = self.norm(x + (weights @ v).transpose(1, 2).flatten(2))
             x = x + self.narrow(functional.gelu(self.widen(x)))
         return self.recurrent(x)[0]
+
+
+class Keyword(nn.Module):
+    """Spots a word in a spectrogram."""
+
+    def __init__(self):
+        super().__init__()
+        self.filters, self.norm = nn.Conv1d(40, 48, kernel_size=5, stride=2), nn.BatchNorm1d(48)
+        self.memory = nn.LSTM(48, 32, num_layers=2, batch_first=True, bidirectional=True)
+        self.words = nn.Linear(64, 12)
+
+    def forward(self, spectrogram: Tensor) -> Tensor:
+        frames = self.norm(self.filters(spectrogram)).relu().transpose(1, 2)
+        return self.words(self.memory(frames)[0][:, -1]).log_softmax(-1)
 
 
 class Awkward(nn.Module):
@@ -100,6 +116,7 @@ MODELS = {
     "awkward": (Awkward, lambda: (torch.randn(4, 5), torch.randint(-9, 9, (5,)), torch.rand(4, 1) > 0.5)),
     "counter": (Counter, lambda: (torch.ones(3),)),
     "encoder": (Encoder, lambda: (torch.randint(0, 100, (2, 24)),)),
+    "keyword": (Keyword, lambda: (torch.randn(1, 40, 101),)),
     "mobilenet_v2": (mobilenet_v2, lambda: (torch.randn(1, 3, 96, 96),)),
     "ranker": (Ranker, lambda: (torch.randn(2, 10), torch.randint(0, 50, (7,)), torch.tensor([0, 3]))),
 }
@@ -112,3 +129,7 @@ for name, (build, draw) in MODELS.items():
     # Bundling an input would part the tensors that share a storage.
     save(model, folder / f"{name}.ptl", *([] if name == "counter" else [draw()]))
     save_answers(model, inputs, folder / f"{name}.npz")
+
+simple = _load_for_lite_interpreter(str(shutil.copyfile("app/simple.ptl", folder / "simple.ptl")))
+(example,) = simple.run_method("get_all_bundled_inputs")[:1]
+save_answers(simple, [torch.randn(x.shape) for x in example], folder / "simple.npz")

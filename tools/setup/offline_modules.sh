@@ -8,22 +8,13 @@ source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 bazel_binary=${1:?usage: offline_modules.sh BAZEL_BINARY}
 modules=$whittle_cache/modules-$(content_key "$0" "$whittle_root/.bazelversion")
+debian=$("$whittle_root/tools/setup/debian_packages.sh" bazel-rules-cc bazel-skylib) ||
+  die "set WHITTLE_OFFLINE=0 to take rules_cc from Bazel's registry instead"
 stand_ins=(apple_support buildozer protobuf rules_java rules_license rules_proto rules_python zlib)
 
-unpack_debian_packages() {
-  local packages=(bazel-rules-cc bazel-skylib) package
-  if ! apt-get -qq download "${packages[@]}" 2>/dev/null; then
-    # A private package index, so that this needs no root.
-    local private=(-o "Dir::State::Lists=$PWD/apt" -o "Dir::Cache=$PWD/apt")
-    mkdir -p apt/partial
-    apt-get -qq "${private[@]}" update
-    apt-get -qq "${private[@]}" download "${packages[@]}" ||
-      die "cannot download ${packages[*]}; set WHITTLE_OFFLINE=0 to use Bazel's registry"
-  fi
-  for package in ./*.deb; do dpkg -x "$package" debian; done
-  mv debian/usr/share/bazel/rules/cc rules_cc
-  mv debian/usr/share/bazel/tools/skylib bazel_skylib
-  rm -rf apt debian ./*.deb
+copy_debian_modules() {
+  cp -R "$debian/usr/share/bazel/rules/cc" rules_cc
+  cp -R "$debian/usr/share/bazel/tools/skylib" bazel_skylib
   sed -i /cc_host_toolchain_alias/d rules_cc/cc/BUILD # Bazel 7 has no such rule.
 }
 
@@ -44,17 +35,14 @@ declare_modules() {
   for module in rules_cc bazel_skylib rules_python; do
     echo "common:workspace --override_repository=$module=$modules/$module" >>bazelrc
   done
-  cat >>bazelrc <<RC
-common:bzlmod --registry=file://$modules/registry --lockfile_mode=off --check_direct_dependencies=off
-common --experimental_repository_disable_download
-RC
+  echo "common:bzlmod --registry=file://$modules/registry --lockfile_mode=off --check_direct_dependencies=off" >>bazelrc
 }
 
 create() {
   require unzip "install it with: apt-get install unzip"
   mkdir -p "$modules"
   cd "$modules"
-  unpack_debian_packages
+  copy_debian_modules
   unzip -q "$bazel_binary" 'platforms/*'
   declare_modules
 }
