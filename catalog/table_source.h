@@ -49,6 +49,8 @@ std::string KernelArrayName(std::string_view function);
 std::string TableSource(const TableContents& contents,
                         std::string_view function);
 std::string TableHeader(std::string_view function);
+// The main function of its runner.
+std::string RunnerSource(std::string_view function);
 
 }  // namespace whittle::catalog
 

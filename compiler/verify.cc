@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/constants.h"
-#include "compiler/graph/print.h"
 #include "runtime/core/dtype_set.h"
 #include "runtime/kernels/random.h"
 
@@ -24,14 +22,6 @@ enum class Draw { kAsGiven, kWithinRange, kEitherSign, kNudged };
 constexpr double kNudge = 1e-5;
 constexpr const char* kDrawNames[] = {"", ", redrawn within its range",
                                       ", redrawn with either sign"};
-
-double LargestFinite(const std::vector<double>& numbers) {
-  double largest = 0;
-  for (const double number : numbers) {
-    if (std::isfinite(number)) largest = std::max(largest, std::abs(number));
-  }
-  return largest;
-}
 
 // Integers are kept, as they are usually indices. So are the infinities of
 // masks.
@@ -64,70 +54,6 @@ Value Redrawn(const Value& value, Draw draw, std::mt19937& random) {
   return graph::SequenceOf(value.kind(), items);
 }
 
-double FloatError(const std::vector<double>& got,
-                  const std::vector<double>& want) {
-  double largest = 0;
-  for (size_t i = 0; i < want.size(); ++i) {
-    if (got[i] == want[i] || (std::isnan(got[i]) && std::isnan(want[i])))
-      continue;
-    const double difference = std::abs(got[i] - want[i]);
-    if (!std::isfinite(difference)) return HUGE_VAL;
-    largest = std::max(largest, difference);
-  }
-  return largest == 0
-             ? 0
-             : largest / std::max(LargestFinite(want), LargestFinite(got));
-}
-
-double TensorError(const core::Tensor& got, const core::Tensor& want) {
-  if (got.dtype != want.dtype || !(got.sizes == want.sizes)) return HUGE_VAL;
-  if (core::IsFloating(want.dtype))
-    return FloatError(graph::ElementsOf(got), graph::ElementsOf(want));
-  const int width = ElementSize(want.dtype);
-  const int64_t count = want.numel();
-  int64_t different = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    if (std::memcmp(got.data() + width * core::OffsetOfElement(&got, i),
-                    want.data() + width * core::OffsetOfElement(&want, i),
-                    width) != 0)
-      ++different;
-  }
-  return different == 0
-             ? 0
-             : static_cast<double>(different) / static_cast<double>(count);
-}
-
-void Note(double error, std::string where, Verification& worst) {
-  if (error <= worst.error) return;
-  worst.error = error;
-  worst.where = std::move(where);
-}
-
-void Compare(const Value& got, const Value& want, const std::string& where,
-             Verification& worst) {
-  double error = 0;
-  if (got.kind() != want.kind() || got.size() != want.size()) {
-    error = HUGE_VAL;
-  } else if (want.is(Kind::kTensor)) {
-    error = TensorError(*got.tensor(), *want.tensor());
-  } else if (want.is(Kind::kDouble)) {
-    error = FloatError({got.real()}, {want.real()});
-  } else if (want.is(Kind::kString)) {
-    error = std::strcmp(got.text(), want.text()) == 0 ? 0 : HUGE_VAL;
-  } else if (want.is_number()) {
-    error = got.integer() == want.integer() ? 0 : HUGE_VAL;
-  } else if (!want.is(Kind::kObject)) {
-    for (int64_t i = 0; i < want.size(); ++i)
-      Compare(got[i], want[i], absl::StrCat(where, "[", i, "]"), worst);
-  }
-  Note(error,
-       std::isfinite(error)
-           ? where
-           : absl::StrCat(where, " is ", graph::ToString(got), " in place of ",
-                          graph::ToString(want)),
-       worst);
-}
-
 struct Outcome {
   absl::StatusOr<Value> result;
   Value inputs;  // As the run left them.
@@ -153,7 +79,7 @@ bool RoundingExplains(double error, const host::Model& original,
   const Outcome a = Run(first, method, inputs);
   const Outcome b = Run(second, method, nudged);
   return std::isfinite(error) && a.result.ok() && b.result.ok() &&
-         Difference(*a.result, *b.result).error >= error / 4;
+         DifferenceOf(*a.result, *b.result).error >= error / 4;
 }
 
 }  // namespace
@@ -181,20 +107,20 @@ absl::StatusOr<Verification> Verify(const host::Model& original,
           method, " on example ", i, kDrawNames[static_cast<int>(draw)], ": ");
       ++worst.runs;
       if (got.result.ok() && want.result.ok()) {
-        const double error = Difference(*got.result, *want.result).error;
+        const double error = DifferenceOf(*got.result, *want.result).error;
         if (draw != Draw::kAsGiven && error > tolerance &&
             RoundingExplains(error, original, method, inputs, random)) {
           --worst.runs;
           ++worst.unstable_runs;
           continue;
         }
-        Compare(*got.result, *want.result, run + "result", worst);
-        Compare(got.inputs, want.inputs, run + "input", worst);
+        worst.Compare(*got.result, *want.result, run + "result");
+        worst.Compare(got.inputs, want.inputs, run + "input");
       } else if (got.result.ok() != want.result.ok()) {
         const absl::Status& failure =
             (got.result.ok() ? want : got).result.status();
-        Note(HUGE_VAL, absl::StrCat(run, "only one fails: ", failure.message()),
-             worst);
+        worst.Note(HUGE_VAL,
+                   absl::StrCat(run, "only one fails: ", failure.message()));
       }
     }
   }
@@ -205,12 +131,6 @@ Values WithFloatsRedrawn(Values inputs) {
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
   for (Value& input : inputs) input = Redrawn(input, Draw::kEitherSign, random);
   return inputs;
-}
-
-Verification Difference(const Value& got, const Value& want) {
-  Verification worst = {.runs = 1};
-  Compare(got, want, "result", worst);
-  return worst;
 }
 
 }  // namespace whittle::compiler

@@ -7,23 +7,17 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "compiler/difference.h"
 #include "host/model/examples.h"
 #include "host/model/model.h"
 
 namespace whittle::compiler {
 
-inline constexpr double kDefaultTolerance = 1e-3;
-
-struct Verification {
+struct Verification : Difference {
   int runs = 0;
-  // For floats, the largest difference as a share of the tensor's largest
-  // magnitude. For other dtypes, the share of elements that differ. It is
-  // infinite if shapes, dtypes or errors differ.
-  double error = 0;
   // Redrawn runs that were over the tolerance, but tell nothing: on them the
   // original differs from itself about as much after a nudge of its inputs.
   int unstable_runs = 0;
-  std::string where;  // Of that error.
 };
 
 // Runs fresh copies of both on each example, and on two more with the floats
@@ -36,9 +30,8 @@ absl::StatusOr<Verification> Verify(const host::Model& original,
                                     const std::vector<host::Example>& examples,
                                     double tolerance);
 
-// The two steps of that.
+// As for one of those runs.
 std::vector<core::Value> WithFloatsRedrawn(std::vector<core::Value> inputs);
-Verification Difference(const core::Value& got, const core::Value& want);
 
 }  // namespace whittle::compiler
 

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -130,6 +131,25 @@ absl::Status WriteFile(const std::string& path, std::string_view contents) {
 
 absl::Status WriteFiles(const std::map<std::string, std::string>& files) {
   return WriteAll({files.begin(), files.end()});
+}
+
+absl::Status WriteFolder(const std::string& folder,
+                         const std::map<std::string, std::string>& files) {
+  std::map<std::string, std::string_view> located;
+  std::vector<std::string> made;
+  for (const auto& [path, contents] : files) {
+    const std::string whole = absl::StrCat(folder, "/", path);
+    located[whole] = contents;
+    // Writing the file reports a folder that could not be made.
+    for (size_t end = 0; (end = whole.find('/', end + 1)) != whole.npos;) {
+      if (mkdir(whole.substr(0, end).c_str(), 0777) == 0)
+        made.push_back(whole.substr(0, end));
+    }
+  }
+  absl::Status status = WriteAll(located);
+  for (; !status.ok() && !made.empty(); made.pop_back())
+    rmdir(made.back().c_str());
+  return status;
 }
 
 void EnterInvocationFolder() {

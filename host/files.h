@@ -21,6 +21,9 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path);
 absl::Status WriteFile(const std::string& path, std::string_view contents);
 // The same for several, by path: all or none.
 absl::Status WriteFiles(const std::map<std::string, std::string>& files);
+// The same for paths below a folder. It makes the folders that they need.
+absl::Status WriteFolder(const std::string& folder,
+                         const std::map<std::string, std::string>& files);
 
 // Under `bazel run`, moves to the folder that the command was typed in, so that
 // relative paths mean what the user expects.

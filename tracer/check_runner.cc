@@ -2,27 +2,22 @@
 // and gives the full runtime's answers on the traced inputs.
 
 #include <cstdio>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "host/files.h"
+#include "compiler/runner_check.h"
 #include "host/model/custom_ops.h"
-#include "host/process.h"
 #include "host/status_macros.h"
-#include "host/temporary_folder.h"
-#include "runtime/runner/folders.h"
+#include "runtime/core/dense_copy.h"
 #include "tracer/recording.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/tracer.h"
 
 namespace whittle::tracer {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Job {
   std::string runner;
@@ -31,6 +26,7 @@ struct Job {
   std::vector<std::string> bundles;
   std::vector<std::string> custom_ops;
   host::InputFlags inputs;
+  bool other_instructions = false;
 };
 
 // Only the rule writes these flags.
@@ -44,22 +40,10 @@ Job ParseJob(std::span<char*> args) {
     if (flag == "--model_input_path") job.models.push_back(value);
     if (flag == "--bundle") job.bundles.push_back(value == "-" ? "" : value);
     if (flag == "--custom_ops") job.custom_ops.push_back(value);
+    if (flag == "--other_instructions") job.other_instructions = true;
     job.inputs.Take(flag, value);
   }
   return job;
-}
-
-absl::Status WriteFolder(const fs::path& folder, const core::Value& value) {
-  core::Status status;
-  runner::WriteOutputs(folder.c_str(), value, status);
-  return host::ToStatus(status);
-}
-
-std::map<std::string, std::string> ReadFolder(const fs::path& folder) {
-  std::map<std::string, std::string> files;
-  for (const fs::path& file : fs::directory_iterator(folder))
-    files[file.filename()] = host::ReadFile(file).value();
-  return files;
 }
 
 // The runner takes only tensors, and calls only forward.
@@ -71,38 +55,38 @@ bool RunnerCanRun(const host::Example& example) {
          });
 }
 
-// Both runtimes have the same kernels, so the bytes must be equal.
+// Both runtimes have the same kernels, so the answers must be equal unless the
+// runner's were compiled for other instructions.
 absl::Status CompareAnswers(const Job& job, const host::Model& model,
                             const host::Example& example) {
-  const host::TemporaryFolder temporary;
-  const fs::path& folder = temporary.path();
+  // The runner's inputs are dense, whatever the example's strides.
   core::Status status;
-  std::vector<core::Value> inputs = example.inputs;
-  WHITTLE_RETURN_IF_ERROR(WriteFolder(
-      folder / "in", core::NewSequence(core::Kind::kTuple, inputs.data(),
-                                       std::ssize(inputs), status)));
-  core::Vector<core::Value> as_read;
-  runner::ReadInputs((folder / "in").c_str(), as_read, status);
+  std::vector<core::Value> inputs;
+  inputs.reserve(example.inputs.size());
+  for (const core::Value& input : example.inputs)
+    inputs.push_back(core::DenseCopy(input, status));
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
   Recording recording;
   WHITTLE_ASSIGN_OR_RETURN(
       const core::Value expected,
-      model.Reload().Call("forward", {as_read.begin(), as_read.end()},
-                          &recording));
-  WHITTLE_RETURN_IF_ERROR(WriteFolder(folder / "full", expected));
-  WHITTLE_RETURN_IF_ERROR(
-      host::RunProgram({job.runner, "--model=" + model.name(),
-                        "--inputs=" + (folder / "in").string(),
-                        "--outputs=" + (folder / "pruned").string()}));
+      model.Reload().Call("forward", host::DeepCopy(inputs), &recording));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const compiler::Difference difference,
+      compiler::CompareWithRunner({job.runner, "--model=" + model.name()},
+                                  inputs, expected));
+  const bool rounds_otherwise =
+      job.other_instructions || compiler::RunsOnAnotherDevice();
   const bool equal =
-      ReadFolder(folder / "full") == ReadFolder(folder / "pruned");
+      difference.error <= (rounds_otherwise ? compiler::kDefaultTolerance : 0);
   const bool is_random =
       std::ranges::any_of(recording.operators(), [](const auto& entry) {
         const catalog::Operator& op = *catalog::FindOperator(entry.first);
         return op.declaration->traits.has_side_effects && !op.kernels().empty();
       });
   if (!equal && !is_random)
-    return absl::InternalError(
-        "the pruned runner's answer is not the full runtime's");
+    return absl::InternalError(absl::StrCat(
+        "the pruned runner's answer differs from the full runtime's by ",
+        difference.error, " (", difference.where, ")"));
   std::printf("%s: %s\n", model.name().c_str(),
               equal ? "the pruned runner gives the full runtime's answer"
                     : "it runs, and its answer is random");

@@ -1,5 +1,5 @@
 // Turns a selection's YAML into the source, header and manifest of its operator
-// table. Only the rules call it.
+// table, and its runner's source. Only the rules call it.
 
 #include <cstdio>
 #include <string>
@@ -16,23 +16,23 @@ namespace whittle::tracer {
 namespace {
 
 absl::Status Generate(const std::vector<std::string>& args) {
-  if (args.size() < 5) {
+  if (args.size() < 6) {
     return absl::InvalidArgumentError(
-        "usage: generate_table FUNCTION SOURCE HEADER MANIFEST YAML "
+        "usage: generate_table FUNCTION SOURCE HEADER MANIFEST RUNNER YAML "
         "[CUSTOM_OPS...]");
   }
-  for (size_t i = 5; i < args.size(); ++i)
+  for (size_t i = 6; i < args.size(); ++i)
     WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(args[i]));
   const std::string& function = args[0];
   std::vector<std::string>
       warnings;  // The tracer that wrote the YAML has printed them.
   WHITTLE_ASSIGN_OR_RETURN(const Selection selection,
-                           ReadSelections({args[4]}, warnings));
-  WHITTLE_RETURN_IF_ERROR(host::WriteFile(
-      args[1], catalog::TableSource(selection.ToTable(), function)));
-  WHITTLE_RETURN_IF_ERROR(
-      host::WriteFile(args[2], catalog::TableHeader(function)));
-  return host::WriteFile(args[3], ManifestJson(selection, function));
+                           ReadSelections({args[5]}, warnings));
+  return host::WriteFiles(
+      {{args[1], catalog::TableSource(selection.ToTable(), function)},
+       {args[2], catalog::TableHeader(function)},
+       {args[3], ManifestJson(selection, function)},
+       {args[4], catalog::RunnerSource(function)}});
 }
 
 }  // namespace

@@ -8,14 +8,11 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
-#include "compiler/graph/constants.h"
 #include "compiler/optimize.h"
+#include "compiler/runner_check.h"
 #include "compiler/verify.h"
 #include "host/model/custom_ops.h"
-#include "host/process.h"
 #include "host/status_macros.h"
-#include "host/temporary_folder.h"
-#include "runtime/runner/folders.h"
 
 namespace whittle::aot {
 namespace {
@@ -46,32 +43,14 @@ Job ParseJob(std::span<char*> args) {
   return job;
 }
 
-Value ReadFolder(const std::string& folder, core::Status& status) {
-  core::Vector<Value> tensors;
-  runner::ReadInputs(folder.c_str(), tensors, status);
-  return graph::SequenceOf(core::Kind::kTuple,
-                           std::vector(tensors.begin(), tensors.end()));
-}
-
 absl::Status CompareOn(const Job& job, const host::Model& model,
                        const std::vector<Value>& inputs, bool may_fail) {
   const absl::StatusOr<Value> expected =
       model.Reload().Call(job.method, host::DeepCopy(inputs));
   if (!expected.ok()) return may_fail ? absl::OkStatus() : expected.status();
-  const host::TemporaryFolder folder;
-  const std::string in = folder.path() / "in";
-  const std::string want = folder.path() / "want";
-  const std::string got = folder.path() / "got";
-  core::Status status;
-  runner::WriteOutputs(in.c_str(),
-                       graph::SequenceOf(core::Kind::kTuple, inputs), status);
-  runner::WriteOutputs(want.c_str(), *expected, status);
-  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
-  WHITTLE_RETURN_IF_ERROR(
-      host::RunProgram({job.runner, "--inputs=" + in, "--outputs=" + got}));
-  const compiler::Verification difference =
-      compiler::Difference(ReadFolder(got, status), ReadFolder(want, status));
-  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const compiler::Difference difference,
+      compiler::CompareWithRunner({job.runner}, inputs, *expected));
   const std::string summary = absl::StrFormat(
       "the compiled model differs from the interpreter by %.2g, and the "
       "tolerance is %g",

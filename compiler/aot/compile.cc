@@ -124,18 +124,23 @@ absl::StatusOr<Files> Generate(const CompileRequest& request,
 
 }  // namespace
 
-absl::Status Compile(const CompileRequest& request, std::ostream& report) {
+absl::StatusOr<Files> CompileToFiles(const CompileRequest& request,
+                                     std::ostream& report) {
   WHITTLE_ASSIGN_OR_RETURN(
       compiler::SourceModel source,
       compiler::LoadSourceModel(request.model, request.inputs));
   report << "Compiling " << request.model << "\n" << std::flush;
-  const absl::StatusOr<Files> files = Generate(request, source, report);
-  if (!files.ok()) {
-    return {files.status().code(),
-            absl::StrCat(request.model, ": ", files.status().message(),
-                         "\nNothing was written.")};
-  }
-  return host::WriteFiles(*files);
+  absl::StatusOr<Files> files = Generate(request, source, report);
+  if (files.ok()) return files;
+  return absl::Status(
+      files.status().code(),
+      absl::StrCat(request.model, ": ", files.status().message(),
+                   "\nNothing was written."));
+}
+
+absl::Status Compile(const CompileRequest& request, std::ostream& report) {
+  WHITTLE_ASSIGN_OR_RETURN(const Files files, CompileToFiles(request, report));
+  return host::WriteFiles(files);
 }
 
 }  // namespace whittle::aot

@@ -5,10 +5,11 @@
 #define WHITTLE_COMPILER_AOT_COMPILE_H_
 
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "host/model/examples.h"
 
 namespace whittle::aot {
@@ -33,6 +34,10 @@ struct CompileRequest {
 // Says what it does in `report`, as it goes. After an error in the model,
 // nothing is written.
 absl::Status Compile(const CompileRequest& request, std::ostream& report);
+
+// The same, but it returns the files by their paths.
+absl::StatusOr<std::map<std::string, std::string>> CompileToFiles(
+    const CompileRequest& request, std::ostream& report);
 
 }  // namespace whittle::aot
 

@@ -26,13 +26,10 @@ absl::StatusOr<std::string> LlvmAssembly(const CompiledModel& model,
   const host::TemporaryFolder folder;
   const std::string root = folder.path().string() + "/";
   std::map<std::string, std::string> files = {
-      {root + "model.cc", SourceFile(model, /*embedded=*/false)},
-      {root + model.header_name, HeaderFile(model, /*embedded=*/false)}};
-  for (const auto& [path, text] : host::RuntimeSources()) {
-    std::filesystem::create_directories((folder.path() / path).parent_path());
-    files[folder.path() / path] = text;
-  }
-  WHITTLE_RETURN_IF_ERROR(host::WriteFiles(files));
+      {"model.cc", SourceFile(model, /*embedded=*/false)},
+      {model.header_name, HeaderFile(model, /*embedded=*/false)}};
+  host::AddIncludedSources(files);
+  WHITTLE_RETURN_IF_ERROR(host::WriteFolder(folder.path(), files));
   const absl::Status status = host::RunProgram(
       {clang, "-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti",
        "-fno-math-errno", "-fwrapv", "-fPIC", "-S", "-emit-llvm", "-I", root,

@@ -1,7 +1,12 @@
+// The runtime's sources and Highway's headers, which the tools carry so that
+// they need no checkout.
+
 #ifndef WHITTLE_HOST_SOURCES_SOURCES_H_
 #define WHITTLE_HOST_SOURCES_SOURCES_H_
 
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace whittle::host {
@@ -11,9 +16,10 @@ struct SourceFile {
   std::string_view text;
 };
 
-// The sources that a compiled model includes, which the tools carry so that
-// they need no checkout.
 std::span<const SourceFile> RuntimeSources();
+
+// Adds those that the files include, directly or not, on any platform.
+void AddIncludedSources(std::map<std::string, std::string>& files);
 
 }  // namespace whittle::host
 

@@ -55,11 +55,14 @@ selected_ops = rule(
 
 def _runner_test_impl(ctx):
     flags, files = _models_and_inputs(ctx, lambda file: file.short_path)
+    if any([flag.startswith(("-m", "-ffast", "-ffp")) for flag in ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts]):
+        flags.append("--other_instructions")
     return check_test(ctx, flags + ["--selected_ops=" + ctx.file.yaml.short_path], files + [ctx.file.yaml])
 
 runner_test = rule(
     implementation = _runner_test_impl,
     test = True,
+    fragments = ["cpp"],
     attrs = _MODEL_ATTRS | {
         "runner": attr.label(executable = True, cfg = "target", mandatory = True),
         "yaml": attr.label(allow_single_file = True, mandatory = True),

@@ -53,8 +53,8 @@ absl::Status CheckPlannedRuns(const host::Model& model,
       const core::Value got = session.Call(
           "forward", inputs.data(), static_cast<int>(inputs.size()), status);
       WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
-      if (const compiler::Verification difference =
-              compiler::Difference(got, want);
+      if (const compiler::Difference difference =
+              compiler::DifferenceOf(got, want);
           difference.error > 0)
         return absl::InternalError("a planned run differs: " +
                                    difference.where);

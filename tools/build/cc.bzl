@@ -4,7 +4,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 _COMMON_COPTS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers"]
 
-_DEVICE_COPTS = _COMMON_COPTS + [
+DEVICE_COPTS = _COMMON_COPTS + [
     "-fno-exceptions",
     "-fno-rtti",
     "-fno-threadsafe-statics",
@@ -18,7 +18,7 @@ _DEVICE_COPTS = _COMMON_COPTS + [
     "-fwrapv",  # Integers wrap in PyTorch, and sizes from a damaged file must not be undefined behaviour.
 ]
 
-_FAST = ["-O2", "-ftree-vectorize"]
+FAST_COPTS = ["-O2", "-ftree-vectorize"]
 
 _SMALL = select({Label("//tools/build:clang"): ["-Oz"], "//conditions:default": ["-Os"]})
 
@@ -36,15 +36,15 @@ def device_library(name, hot = False, copts = [], **kwargs):
       copts: More compiler flags.
       **kwargs: As for cc_library.
     """
-    cc_library(name = name, copts = _DEVICE_COPTS + (_FAST if hot else _SMALL) + copts, linkstatic = True, **kwargs)
+    cc_library(name = name, copts = DEVICE_COPTS + (FAST_COPTS if hot else _SMALL) + copts, linkstatic = True, **kwargs)
 
-def device_binary(name, **kwargs):
+def device_binary(name, linkopts = [], **kwargs):
     """A program of device libraries, linked as an app would link them."""
-    cc_binary(name = name, copts = _DEVICE_COPTS + _SMALL, linkopts = GC_SECTIONS, linkstatic = True, **kwargs)
+    cc_binary(name = name, copts = DEVICE_COPTS + _SMALL, linkopts = GC_SECTIONS + linkopts, linkstatic = True, **kwargs)
 
 def host_plugin(name, copts = [], **kwargs):
     """Hot device code as a shared library, for the host tools to load."""
-    cc_binary(name = name, copts = _DEVICE_COPTS + _FAST + copts, linkshared = True, linkstatic = True, **kwargs)
+    cc_binary(name = name, copts = DEVICE_COPTS + FAST_COPTS + copts, linkshared = True, linkstatic = True, **kwargs)
 
 def host_library(name, hot = False, copts = [], **kwargs):
     """A library of the tools that run on the build machine.

@@ -1,0 +1,70 @@
+// `whittle export`.
+
+#include <iostream>
+#include <memory>
+
+#include "cli/commands.h"
+#include "exporter/exporter.h"
+#include "tracer/flags.h"
+
+namespace whittle::cli {
+namespace {
+
+struct ExportOptions {
+  exporter::Destination destination;
+  tracer::TraceRequest trace;
+  aot::CompileRequest compile;
+  bool compiled = false;
+};
+
+absl::Status Export(ExportOptions options) {
+  if (!options.compiled)
+    return exporter::ExportRuntime(options.trace, options.destination,
+                                   std::cout);
+  options.compile.model = options.trace.models[0];
+  options.compile.inputs = options.trace.inputs;
+  return exporter::ExportCompiled(options.compile, options.destination,
+                                  std::cout);
+}
+
+}  // namespace
+
+void AddExportCommand(CLI::App& app, Action& action) {
+  const auto options = std::make_shared<ExportOptions>();
+  CLI::App* const command = app.add_subcommand(
+      "export",
+      "Write a pruned runtime, or a compiled model, as sources for CMake.");
+  command->add_option(
+      "models", options->trace.models,
+      "Lite interpreter files; with --compiled, one .ptl or .pt2 file");
+  command
+      ->add_option("-o,--output", options->destination.folder,
+                   "The folder to write")
+      ->required();
+  command->add_option(
+      "--name", options->destination.name,
+      "For the targets, the header and the names in C (default: the "
+      "first model's file name)");
+  tracer::AddTraceFlags(*command, options->trace);
+  CLI::Option* const compiled = command->add_flag(
+      "--compiled", options->compiled,
+      "Compile the model ahead of time, for fixed input shapes");
+  for (const char* flag :
+       {"--dtypes", "--selected_ops", "--extra_ops", "--build_features"})
+    compiled->excludes(flag);
+  command
+      ->add_option("--method_name", options->compile.method,
+                   "(default: forward)")
+      ->needs(compiled);
+  command
+      ->add_option("--model_version", options->compile.version,
+                   "For the id (default: v1)")
+      ->needs(compiled);
+  command->callback([options, &action] {
+    if (options->compiled && options->trace.models.size() != 1)
+      throw CLI::ValidationError("--compiled", "give exactly one model");
+    action = [options] { return Export(*options); };
+  });
+}
+
+}  // namespace whittle::cli

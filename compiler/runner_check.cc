@@ -1,0 +1,49 @@
+#include "compiler/runner_check.h"
+
+#include <cstdlib>
+
+#include "compiler/graph/constants.h"
+#include "host/model/model.h"
+#include "host/process.h"
+#include "host/status_macros.h"
+#include "host/temporary_folder.h"
+#include "runtime/runner/folders.h"
+
+namespace whittle::compiler {
+namespace {
+
+const char* RunUnder() { return std::getenv("WHITTLE_RUN_UNDER"); }
+
+core::Value ReadFolder(const std::string& folder, core::Status& status) {
+  core::Vector<core::Value> tensors;
+  runner::ReadInputs(folder.c_str(), tensors, status);
+  return graph::SequenceOf(core::Kind::kTuple,
+                           std::vector(tensors.begin(), tensors.end()));
+}
+
+}  // namespace
+
+bool RunsOnAnotherDevice() { return RunUnder() != nullptr; }
+
+absl::StatusOr<Difference> CompareWithRunner(
+    std::vector<std::string> command, const std::vector<core::Value>& inputs,
+    const core::Value& expected) {
+  const host::TemporaryFolder folder;
+  const std::string in = folder.path() / "in";
+  const std::string want = folder.path() / "want";
+  const std::string got = folder.path() / "got";
+  core::Status status;
+  runner::WriteOutputs(in.c_str(),
+                       graph::SequenceOf(core::Kind::kTuple, inputs), status);
+  runner::WriteOutputs(want.c_str(), expected, status);
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  if (RunsOnAnotherDevice()) command.insert(command.begin(), RunUnder());
+  command.insert(command.end(), {"--inputs=" + in, "--outputs=" + got});
+  WHITTLE_RETURN_IF_ERROR(host::RunProgram(command));
+  Difference difference =
+      DifferenceOf(ReadFolder(got, status), ReadFolder(want, status));
+  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  return difference;
+}
+
+}  // namespace whittle::compiler

@@ -1,0 +1,5 @@
+/* What a pruned shared library exports. */
+{
+  global: whittle_*;
+  local: *;
+};
