@@ -1,13 +1,82 @@
 #!/usr/bin/env bash
-# Uses the rules from a separate module, with the system's gcc. Arguments go to `bazel test`.
+# Usage: run.sh [git|archive|workspace]...
+# Depends on Whittle from empty folders, in each way that docs/building.md shows and with the README's
+# example. Whittle is this checkout's tracked files, as they are now.
 set -euo pipefail
-cd "$(dirname "$0")"
+here=$(cd "$(dirname "$0")" && pwd)
+root=$here/../..
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 
-export CC=gcc
-bazel=../../tools/bazel
-flags=(--symlink_prefix=/ --lockfile_mode=off)
-trap '"$bazel" shutdown' EXIT
+fail() {
+  echo "consumer: $*" >&2
+  exit 1
+}
 
-"$bazel" test "${flags[@]}" --test_output=errors //:rt_test //:user_test "$@"
-# The same targets in WORKSPACE mode. Building them again would only repeat the compiler's work.
-WHITTLE_MODE=workspace "$bazel" build "${flags[@]}" --nobuild //:all
+# Usage: block PAGE FIRST_LINE
+block() {
+  awk -v first="$2" '/^```/ { shown = 0; opened = 1; next } opened && $0 == first { shown = 1 } { opened = 0 } shown' \
+    "$root/$1" | grep '' || fail "$1 has no block that starts with $2"
+}
+
+mkdir "$work/whittle"
+git -C "$root" ls-files -z | tar -C "$root" --null -T - -c | tar -C "$work/whittle" -x
+git -C "$work/whittle" init --quiet --initial-branch=main
+git -C "$work/whittle" add .
+git -C "$work/whittle" -c user.name=test -c user.email=test@example.com commit --quiet -m Snapshot
+commit=$(git -C "$work/whittle" rev-parse HEAD)
+
+# Usage: dependency FIRST_LINE
+dependency() {
+  block docs/building.md "$1" | sed -e "s|\"URL\"|\"file://$work/whittle\"|" -e "s|\"COMMIT\"|\"$commit\"|"
+}
+
+bazel() { "$work/whittle/tools/bazel" "$@"; }
+
+# Usage: flags MNEMONIC TARGET
+flags() {
+  bazel aquery --noshow_progress --ui_event_filters=-info --include_param_files "mnemonic($1, $2)" |
+    tr " '" '\n' | grep -E '^-[A-Za-z]' | grep -v '^-frandom-seed' | sort -u
+}
+
+try() (
+  mkdir -p "$work/$1/app"
+  cd "$work/$1"
+  case $1 in
+    git)
+      export CC=gcc
+      dependency '# MODULE.bazel' >MODULE.bazel
+      ;;
+    archive)
+      export CC=gcc
+      "$work/whittle/tools/release/sources.sh" "$work" >MODULE.bazel
+      ;;
+    workspace)
+      export WHITTLE_MODE=workspace
+      dependency '# WORKSPACE' >WORKSPACE
+      ;;
+    *) fail "there is no way '$1'; use git, archive or workspace" ;;
+  esac
+  block docs/building.md '# .bazelrc' >.bazelrc
+  block README.md '# app/BUILD.bazel' | cat - "$here/more.BUILD" >app/BUILD.bazel
+  block README.md '// reader.cc' >app/reader.cc
+  cp "$root/app/digits.ptl" "$here/plain.cc" app
+  output_base=$(bazel info output_base)
+  trap 'bazel clean --expunge' EXIT
+
+  bazel test --test_output=errors //...
+  bazel run //app:reader | grep -E '^-?[0-9]' || fail "the reader printed no score"
+
+  if compgen -G "$output_base/external/*whittle_server" || compgen -G "$output_base/external/*whittle_torch"; then
+    fail "the rules installed gRPC or PyTorch"
+  fi
+  added=$(comm -23 <(flags '"CppCompile|CppLink"' //app:reader) <(flags '"CppCompile|CppLink"' //app:plain) |
+    grep -vE '^-Wl,--(start|end)-lib$' || true)
+  [[ $added == -Wl,--gc-sections || -z $added ]] || fail "these reach the user's flags: $added"
+)
+
+(($#)) || set -- git archive workspace
+for way; do
+  echo "consumer: by $way, at $SECONDS s"
+  try "$way"
+done
