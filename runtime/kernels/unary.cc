@@ -51,8 +51,9 @@ WHITTLE_MAP_KERNEL(sinh, WHITTLE_FLOATS, [](T x) -> T { return std::sinh(x); })
 WHITTLE_MAP_KERNEL(cosh, WHITTLE_FLOATS, [](T x) -> T { return std::cosh(x); })
 WHITTLE_MAP_KERNEL(asinh, WHITTLE_FLOATS,
                    [](T x) -> T { return std::asinh(x); })
+// musl's acosh gives numbers for some negative arguments.
 WHITTLE_MAP_KERNEL(acosh, WHITTLE_FLOATS,
-                   [](T x) -> T { return std::acosh(x); })
+                   [](T x) -> T { return x < 1 ? NAN : std::acosh(x); })
 WHITTLE_MAP_KERNEL(atanh, WHITTLE_FLOATS,
                    [](T x) -> T { return std::atanh(x); })
 WHITTLE_MAP_KERNEL(erfc, WHITTLE_FLOATS, [](T x) -> T { return std::erfc(x); })

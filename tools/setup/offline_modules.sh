@@ -29,10 +29,12 @@ declare_modules() {
   echo 'bazel_dep(name = "platforms")' | tee -a bazel_skylib/MODULE.bazel >>rules_cc/MODULE.bazel
   echo 'bazel_dep(name = "bazel_skylib")' >>rules_cc/MODULE.bazel
   echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")' >>platforms/MODULE.bazel
-  mkdir -p registry rules_python/python
-  touch rules_python/python/BUILD
+  echo 'bazel_dep(name = "rules_license")' >>platforms/MODULE.bazel
+  mkdir -p registry rules_license/rules rules_python/python
+  touch rules_license/rules/BUILD rules_python/python/BUILD
+  printf 'def license(name, **_): native.filegroup(name = name)\n' >rules_license/rules/license.bzl
   printf 'def py_binary(**_): pass\npy_test = py_binary\npy_library = py_binary\n' >rules_python/python/defs.bzl
-  for module in rules_cc bazel_skylib rules_python; do
+  for module in rules_cc bazel_skylib rules_license rules_python; do
     echo "common:workspace --override_repository=$module=$modules/$module" >>bazelrc
   done
   echo "common:bzlmod --registry=file://$modules/registry --lockfile_mode=off --check_direct_dependencies=off" >>bazelrc
