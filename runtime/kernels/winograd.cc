@@ -21,6 +21,13 @@
 namespace whittle::kernels {
 namespace {
 
+// The polynomials are taken at 0, infinity, and plus and minus these. They
+// round half as much as the textbook's 1 and 2.
+constexpr float kNear = 0.625f;
+constexpr float kFar = 1.5f;
+constexpr float kNear2 = kNear * kNear;
+constexpr float kFar2 = kFar * kFar;
+
 constexpr int kPoints = 36;
 constexpr int64_t kMostTiles = 54;  // In a block.
 constexpr int64_t kLeastOwnTiles = 24;
@@ -72,6 +79,8 @@ HWY_INLINE Vector Scaled(float a, Vector x, Vector y) {
   return hn::MulAdd(Splat(a), x, y);
 }
 
+HWY_INLINE Vector Times(float a, Vector x) { return hn::Mul(Splat(a), x); }
+
 // Transforms six lines of six vectors.
 HWY_NOINLINE void SpreadInputs(const float* from, int64_t from_line,
                                int64_t step, float* to, int64_t to_line,
@@ -81,16 +90,20 @@ HWY_NOINLINE void SpreadInputs(const float* from, int64_t from_line,
     Vector d[6];
     WHITTLE_UNROLLED_LOOP
     for (int i = 0; i < 6; ++i) d[i] = VectorAt(from + i * step);
-    const Vector even = Scaled(-1.0f / 6, d[4], hn::Mul(Splat(2.0f / 3), d[2]));
-    const Vector odd = Scaled(-1.0f / 6, d[3], hn::Mul(Splat(2.0f / 3), d[1]));
-    const Vector far = hn::Mul(Splat(1.0f / 24), hn::Sub(d[4], d[2]));
-    const Vector near = hn::Sub(d[3], d[1]);
-    Put(Scaled(0.25f, Scaled(-5, d[2], d[4]), d[0]), to);
-    Put(hn::Add(even, odd), to + to_step);
-    Put(hn::Sub(even, odd), to + 2 * to_step);
-    Put(Scaled(1.0f / 12, near, far), to + 3 * to_step);
-    Put(Scaled(-1.0f / 12, near, far), to + 4 * to_step);
-    Put(Scaled(4, d[1], Scaled(-5, d[3], d[5])), to + 5 * to_step);
+    constexpr float kSum = kNear2 + kFar2;
+    constexpr float kProduct = kNear2 * kFar2;
+    constexpr float kNearShare = 1 / (2 * kNear2 * (kNear2 - kFar2));
+    constexpr float kFarShare = 1 / (2 * kFar2 * (kFar2 - kNear2));
+    const Vector near_even = Times(kNearShare, Scaled(-kFar2, d[2], d[4]));
+    const Vector near_odd = Scaled(-kFar2, d[1], d[3]);
+    const Vector far_even = Times(kFarShare, Scaled(-kNear2, d[2], d[4]));
+    const Vector far_odd = Scaled(-kNear2, d[1], d[3]);
+    Put(Scaled(1 / kProduct, Scaled(-kSum, d[2], d[4]), d[0]), to);
+    Put(Scaled(kNear * kNearShare, near_odd, near_even), to + to_step);
+    Put(Scaled(-kNear * kNearShare, near_odd, near_even), to + 2 * to_step);
+    Put(Scaled(kFar * kFarShare, far_odd, far_even), to + 3 * to_step);
+    Put(Scaled(-kFar * kFarShare, far_odd, far_even), to + 4 * to_step);
+    Put(Scaled(kProduct, d[1], Scaled(-kSum, d[3], d[5])), to + 5 * to_step);
   }
 }
 
@@ -121,8 +134,9 @@ void TransformTiles(const void* context, int64_t begin, int64_t end, int) {
 // Makes one row of six points from `count` weights of each tap.
 HWY_NOINLINE void SpreadWeights(const float* taps, int64_t tap_step, int row,
                                 int64_t count, float* to) {
-  static constexpr float kFactors[6][3] = {{1, 0, 0}, {1, 1, 1},  {1, -1, 1},
-                                           {1, 2, 4}, {1, -2, 4}, {0, 0, 1}};
+  static constexpr float kFactors[6][3] = {
+      {1, 0, 0},        {1, kNear, kNear2}, {1, -kNear, kNear2},
+      {1, kFar, kFar2}, {1, -kFar, kFar2},  {0, 0, 1}};
   const Vector top = Splat(kFactors[row][0]);
   const Vector middle = Splat(kFactors[row][1]);
   const Vector bottom = Splat(kFactors[row][2]);
@@ -136,13 +150,13 @@ HWY_NOINLINE void SpreadWeights(const float* taps, int64_t tap_step, int row,
                         hn::MulAdd(middle, VectorAt(column + 3 * tap_step),
                                    hn::Mul(top, VectorAt(column))));
     }
-    const Vector ends = hn::Add(g[0], g[2]);
-    const Vector wide = Scaled(4, g[2], g[0]);
+    const Vector near = Scaled(kNear2, g[2], g[0]);
+    const Vector far = Scaled(kFar2, g[2], g[0]);
     const Vector points[] = {g[0],
-                             hn::Add(ends, g[1]),
-                             hn::Sub(ends, g[1]),
-                             Scaled(2, g[1], wide),
-                             Scaled(-2, g[1], wide),
+                             Scaled(kNear, g[1], near),
+                             Scaled(-kNear, g[1], near),
+                             Scaled(kFar, g[1], far),
+                             Scaled(-kFar, g[1], far),
                              g[2]};
     WHITTLE_UNROLLED_LOOP
     for (int i = 0; i < 6; ++i) Put(points[i], to + i * kWeightsStep + at);
@@ -162,9 +176,10 @@ HWY_NOINLINE void GatherSums(const float* from, int64_t from_line, int64_t step,
     const Vector far_sum = hn::Add(m[3], m[4]);
     const Vector far_gap = hn::Sub(m[3], m[4]);
     Put(hn::Add(hn::Add(m[0], near_sum), far_sum), to);
-    Put(Scaled(2, far_gap, near_gap), to + 6 * kLanes);
-    Put(Scaled(4, far_sum, near_sum), to + 12 * kLanes);
-    Put(hn::Add(Scaled(8, far_gap, near_gap), m[5]), to + 18 * kLanes);
+    Put(Scaled(kFar, far_gap, Times(kNear, near_gap)), to + 6 * kLanes);
+    Put(Scaled(kFar2, far_sum, Times(kNear2, near_sum)), to + 12 * kLanes);
+    Put(Scaled(kFar * kFar2, far_gap, Scaled(kNear * kNear2, near_gap, m[5])),
+        to + 18 * kLanes);
   }
 }
 
