@@ -20,8 +20,7 @@ def main() -> int:
     system = compiler_command()[1:]
 
     def lint(source: str) -> bool:
-        # A source of another workspace has no flags here.
-        command = [sys.argv[1], "--quiet", source, "--", *system, *flags.get(source, [])]
+        command = [sys.argv[1], "--quiet", source, "--", *system, *flags[source]]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             print(done.stdout or done.stderr, flush=True)

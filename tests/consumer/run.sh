@@ -3,8 +3,7 @@
 # Depends on Whittle from empty folders, in each way that docs/building.md shows and with the README's
 # example. Whittle is this checkout's tracked files, as they are now.
 set -euo pipefail
-here=$(cd "$(dirname "$0")" && pwd)
-root=$here/../..
+root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -29,6 +28,20 @@ commit=$(git -C "$work/whittle" rev-parse HEAD)
 # Usage: dependency FIRST_LINE
 dependency() {
   block docs/building.md "$1" | sed -e "s|\"URL\"|\"file://$work/whittle\"|" -e "s|\"COMMIT\"|\"$commit\"|"
+}
+
+more_targets() {
+  cat <<'BUILD'
+load("@whittle//rules:defs.bzl", "size_test")
+
+size_test(name = "budget", binary = ":reader", max_stripped = "128KiB")
+
+# Has the flags of a program without Whittle.
+cc_binary(name = "plain", srcs = ["plain.cc"])
+
+# Bazel's defaults for a test: C++14, and dynamic linking.
+cc_test(name = "reader_test", size = "small", srcs = ["reader.cc"], data = ["digits.ptl"], deps = [":rt"])
+BUILD
 }
 
 bazel() { "$work/whittle/tools/bazel" "$@"; }
@@ -58,9 +71,11 @@ try() (
     *) fail "there is no way '$1'; use git, archive or workspace" ;;
   esac
   block docs/building.md '# .bazelrc' >.bazelrc
-  block README.md '# app/BUILD.bazel' | cat - "$here/more.BUILD" >app/BUILD.bazel
+  block README.md '# app/BUILD.bazel' >app/BUILD.bazel
+  more_targets >>app/BUILD.bazel
   block README.md '// reader.cc' >app/reader.cc
-  cp "$root/app/digits.ptl" "$here/plain.cc" app
+  cp "$root/app/digits.ptl" app
+  echo 'int main() {}' >app/plain.cc
   output_base=$(bazel info output_base)
   trap 'bazel clean --expunge' EXIT
 
