@@ -46,10 +46,10 @@ BUILD
 
 bazel() { "$work/whittle/tools/bazel" "$@"; }
 
-# Usage: flags MNEMONIC TARGET
+# Usage: flags TARGET
 flags() {
-  bazel aquery --noshow_progress --ui_event_filters=-info --include_param_files "mnemonic($1, $2)" |
-    tr " '" '\n' | grep -E '^-[A-Za-z]' | grep -v '^-frandom-seed' | sort -u
+  bazel aquery --noshow_progress --ui_event_filters=-info --include_param_files "mnemonic('CppCompile|CppLink', $1)" |
+    tr " '" '\n' | grep -E '^-[A-Za-z]' | grep -vE '^-frandom-seed|^-Wl,--(start|end)-lib$' | sort -u
 }
 
 try() (
@@ -85,9 +85,10 @@ try() (
   if compgen -G "$output_base/external/*whittle_server" || compgen -G "$output_base/external/*whittle_torch"; then
     fail "the rules installed gRPC or PyTorch"
   fi
-  added=$(comm -23 <(flags '"CppCompile|CppLink"' //app:reader) <(flags '"CppCompile|CppLink"' //app:plain) |
-    grep -vE '^-Wl,--(start|end)-lib$' || true)
-  [[ $added == -Wl,--gc-sections || -z $added ]] || fail "these reach the user's flags: $added"
+  flags //app:reader >with.txt
+  flags //app:plain >without.txt
+  added=$(comm -23 with.txt without.txt)
+  [[ $added == -Wl,--gc-sections ]] || fail "besides --gc-sections, these reach the user's flags: $added"
 )
 
 (($#)) || set -- git archive workspace
