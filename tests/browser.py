@@ -12,7 +12,6 @@
 A test's target lists //tests:browser in its data.
 """
 
-import base64
 import contextlib
 import json
 import os
@@ -23,7 +22,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -113,9 +111,6 @@ class Browser:
             element.value = {json.dumps(value)};
             for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, {{bubbles: true}}));
         }})()""")
-
-    def screenshot(self, path: str | Path) -> None:
-        Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
 
     def _send(self, method: str, params: dict[str, Any]) -> int:
         self._last_id += 1

@@ -325,20 +325,6 @@ int AliasAnalysis::Representative(const Var* var) const {
                                   : vars_.at(var));
 }
 
-bool AliasAnalysis::MayAlias(const Var* a, const Var* b) const {
-  int ids[2] = {};
-  for (int i = 0; const Var* var : {a, b}) {
-    if (const Value* constant = var->constant()) {
-      if (!cells_.contains(constant->cell())) return a == b;
-      ids[i++] = cells_.at(constant->cell());
-    } else {
-      if (!vars_.contains(var)) return true;
-      ids[i++] = vars_.at(var);
-    }
-  }
-  return Find(ids[0]) == Find(ids[1]);
-}
-
 bool AliasAnalysis::IsWritten(const Var* var) const {
   if (var->constant() != nullptr) return IsWritten(*var->constant());
   return (FlagsOf(var) & (kWritten | kHoldsWritten)) != 0;

@@ -23,7 +23,6 @@ class AliasAnalysis {
  public:
   explicit AliasAnalysis(const Module& module);
 
-  bool MayAlias(const Var* a, const Var* b) const;
   // The same number for variables that may alias. They must be no newer than
   // the analysis.
   int Representative(const Var* var) const;

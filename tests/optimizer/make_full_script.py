@@ -20,4 +20,5 @@ class Scale(torch.nn.Module):
 
 
 if __name__ == "__main__":
-    bundled_inputs.bundle_inputs(torch.jit.script(Scale().eval()), [(torch.ones(2),)]).save(sys.argv[1])
+    bundled = bundled_inputs.bundle_inputs(torch.jit.script(Scale().eval()), [(torch.ones(2),)])
+    bundled.save(f"{sys.argv[1]}/full_script.pt")

@@ -38,3 +38,10 @@ def python_test(name, srcs, size = "medium", **kwargs):
 def python_binary(name, main, **kwargs):
     """Runs a script, for `bazel run`."""
     _launcher(name = name, srcs = [main], command = _paths([main]), **kwargs)
+
+def python_outputs(name, scripts, outs, data = [], **kwargs):
+    """Runs each script with PyTorch at hand. Its one argument is the folder for `outs`."""
+    python = "@whittle_torch//:bin/python"
+    line = "PYTHONPATH=. $$(readlink -f $(execpath %s)) -B $(execpath %s) $(RULEDIR)"
+    commands = [line % (python, script) for script in scripts]
+    native.genrule(name = name, srcs = scripts + data, outs = outs, cmd = " && ".join(commands), tools = [python], **kwargs)
