@@ -40,7 +40,15 @@ def python_binary(name, main, **kwargs):
     _launcher(name = name, srcs = [main], command = _paths([main]), **kwargs)
 
 def python_outputs(name, scripts, outs, data = [], **kwargs):
-    """Runs each script with PyTorch at hand. Its one argument is the folder for `outs`."""
+    """Runs each script with PyTorch at hand. Its one argument is the folder for `outs`.
+
+    Args:
+      name: The target's name.
+      scripts: Python files, which run in order.
+      outs: The files that they write.
+      data: Other files, and the Python modules that they import.
+      **kwargs: Common attributes.
+    """
     python = "@whittle_torch//:bin/python"
     line = "PYTHONPATH=. $$(readlink -f $(execpath %s)) -B $(execpath %s) $(RULEDIR)"
     commands = [line % (python, script) for script in scripts]
