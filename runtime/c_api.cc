@@ -40,9 +40,10 @@ std::nullptr_t Fail(const char* text, const char** error) {
 }
 
 template <typename Handle, typename T>
-Handle* New(T inner) {
+Handle* New(T&& inner) {
   void* const memory = std::malloc(sizeof(Handle));
-  return memory != nullptr ? new (memory) Handle{std::move(inner)} : nullptr;
+  return memory != nullptr ? new (memory) Handle{std::forward<T>(inner)}
+                           : nullptr;
 }
 
 template <typename Handle, typename T>
@@ -71,10 +72,11 @@ Value ValueOf(const WhittleValue* handle) {
 // Returns false for lack of memory.
 bool Gather(WhittleValue* const* handles, size_t count,
             whittle::core::Vector<Value>& values) {
-  for (size_t i = 0; i < count; ++i) {
-    if (!values.Append(ValueOf(handles != nullptr ? handles[i] : nullptr)))
-      return false;
-  }
+  if (count > INT32_MAX ||
+      values.Extend(static_cast<int64_t>(count)) == nullptr)
+    return false;
+  for (int64_t i = 0; i < values.size(); ++i)
+    values[i] = ValueOf(handles != nullptr ? handles[i] : nullptr);
   return true;
 }
 

@@ -43,7 +43,8 @@ int main(int argc, char** argv) {
                                    arena + 1));
   EXPECT(!tests_zoo_scores_run(file, features, ids, offsets, scores[1], best[1],
                                arena));
-  EXPECT(memcmp(scores[0], scores[1], sizeof(scores[0])) == 0);
+  for (size_t i = 0; i < sizeof(scores[0]) / sizeof(float); ++i)
+    EXPECT(scores[0][i] == scores[1][i]);
   EXPECT(best[0][1] == best[1][1]);
   const float total = scores[0][0] + scores[0][1] + scores[0][2];
   EXPECT(total > 0.999 && total < 1.001);
