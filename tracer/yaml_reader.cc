@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -227,6 +228,11 @@ class DocumentReader {
     } else if (fact.starts_with(catalog::kCustomClassPrefix)) {
       const std::pair<std::string, std::string_view> parts =
           absl::StrSplit(fact, absl::MaxSplits(' ', 1));
+      if (!RE2::FullMatch(parts.first, R"([\w.]+)")) {
+        Reject(place, absl::StrCat(
+                          "\"", absl::CEscape(parts.first),
+                          "\" is not a class's name; trace the models again"));
+      }
       ReadFact(parts.first, parts.second, place, selection_);
     }
   }

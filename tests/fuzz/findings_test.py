@@ -48,3 +48,9 @@ def test_a_stray_comma_in_a_selection(tmp_path):
     (tmp_path / "given.yaml").write_text(", operators: []\n")
     done = run(TRACER, f"--selected_ops={tmp_path}/given.yaml", f"--build_yaml_path={tmp_path}/ops.yaml", code=1)
     assert "line 1: this is not YAML" in done.stderr
+
+
+def test_a_class_name_that_could_not_be_written_again(tmp_path):
+    (tmp_path / "given.yaml").write_bytes(b"debug_info:\n  - __torch__.torch.classes.a\xff\x01.B model net.ptl\n")
+    done = run(TRACER, f"--selected_ops={tmp_path}/given.yaml", f"--build_yaml_path={tmp_path}/ops.yaml", code=1)
+    assert "is not a class's name" in done.stderr
