@@ -13,7 +13,7 @@ import torch
 import torchvision  # type: ignore[import-untyped]
 from torch import nn
 
-RUNS = 5
+RUNS = 3
 BLOCK_COUNTS = (200, 2000)
 
 

@@ -44,7 +44,7 @@ bool ZipArchive::Open(Bytes file, core::Status& status,
   const int64_t last = file.size - kZipEndSize;
   for (int64_t end = last; end >= 0 && end >= last - kLongestComment; --end) {
     if (!file.HasText(end, "PK\5\6")) continue;
-    directory_ = Field(end, kDirectoryField, status);
+    last_found_ = directory_ = Field(end, kDirectoryField, status);
     if (file.HasText(directory_, "PK\1\2")) return status.ok();
   }
   return status.Fail(
@@ -57,7 +57,7 @@ Bytes ZipArchive::Find(const char* folder, const char* name,
   const auto folder_length = static_cast<int64_t>(std::strlen(folder));
   const int64_t length =
       folder_length + static_cast<int64_t>(std::strlen(name));
-  for (int64_t entry = directory_; file_.HasText(entry, "PK\1\2");) {
+  for (int64_t entry = last_found_; file_.HasText(entry, "PK\1\2");) {
     const int64_t path = entry + kZipEntrySize;
     const int64_t path_end = path + file_.Number(entry + 28, 2);
     const int64_t start = path_end - length;
@@ -65,12 +65,15 @@ Bytes ZipArchive::Find(const char* folder, const char* name,
         file_.HasText(start + folder_length, name) &&
         std::memchr(file_.data + path, '/', start - path) ==
             file_.data + start - 1) {
+      last_found_ = entry;
       if (file_.Number(entry + 10, 2) == 0) return Stored(entry, status);
       LacksFeature("deflate", status);
       break;
     }
     entry =
         path_end + file_.Number(entry + 30, 2) + file_.Number(entry + 32, 2);
+    if (!file_.HasText(entry, "PK\1\2")) entry = directory_;
+    if (entry == last_found_) break;
   }
   return {};
 }

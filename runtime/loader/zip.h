@@ -47,6 +47,9 @@ class ZipArchive {
 
   Bytes file_;
   int64_t directory_ = 0;
+  // Tensors are asked for in the order that they were written, so a search
+  // starts where the last one ended.
+  mutable int64_t last_found_ = 0;
   core::Zip64Reader zip64_ = nullptr;
 };
 
