@@ -22,6 +22,8 @@ std::vector<std::string> FactsOf(const SelectedOperator& selected) {
   std::vector<std::string> facts = {
       std::string(selected.name_only ? kNameOnlyFact : kLinkedFact)};
   for (const auto& [kernel, dtypes] : selected.kernels) {
+    if (dtypes == 0)
+      continue;  // It was listed only at dtypes that Whittle lacks.
     facts.push_back(absl::StrCat(kKernelFact, kernel, " ",
                                  absl::StrJoin(ScalarTypeNames(dtypes), " ")));
   }

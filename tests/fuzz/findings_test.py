@@ -54,3 +54,12 @@ def test_a_class_name_that_could_not_be_written_again(tmp_path):
     (tmp_path / "given.yaml").write_bytes(b"debug_info:\n  - __torch__.torch.classes.a\xff\x01.B model net.ptl\n")
     done = run(TRACER, f"--selected_ops={tmp_path}/given.yaml", f"--build_yaml_path={tmp_path}/ops.yaml", code=1)
     assert "is not a class's name" in done.stderr
+
+
+def test_a_kernel_listed_only_at_a_dtype_that_whittle_lacks(tmp_path):
+    (tmp_path / "0.yaml").write_text(
+        "operators:\n  aten::add.Tensor:\n    debug_info: [linked, kernel copy ComplexFloat]\n"
+    )
+    for step in range(2):
+        run(TRACER, f"--selected_ops={tmp_path}/{step}.yaml", f"--build_yaml_path={tmp_path}/{step + 1}.yaml")
+    assert "aten::add.Tensor" in (tmp_path / "2.yaml").read_text()
