@@ -23,6 +23,7 @@ BATCHES = {"first": 1, "ten": 10, "hundred": 100}
 NGINX = """daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr; events {{}}
 http {{
   access_log off;
+  log_not_found off;
   {temporary}
   server {{
     listen 127.0.0.1:{port};
