@@ -10,9 +10,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "host/status_macros.h"
-#include "runtime/kernels/convert.h"
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/ops/families.h"
+#include "util/status_macros.h"
 
 namespace whittle::catalog {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "catalog/quantized_forms.h"
-#include "runtime/kernels/convert.h"
-#include "runtime/kernels/quantize.h"
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/quantized/quantize.h"
 #include "runtime/ops/support/promotion.h"
 
 namespace whittle::catalog {

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "host/status_macros.h"
+#include "util/status_macros.h"
 
 namespace whittle::catalog {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "host/model/input_flags.h"
+#include "model/input_flags.h"
 #include "profiler/bench.h"
 
 namespace whittle::cli {
@@ -16,8 +16,8 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   command->add_option("model,--model", request->model, "A .ptl file")
       ->required();
   command->add_option("--method", request->method, "(default: forward)");
-  host::AddInputFlags(*command, request->inputs);
-  host::AddCustomOpsFlag(*command);
+  model::AddInputFlags(*command, request->inputs);
+  model::AddCustomOpsFlag(*command);
   command
       ->add_option("--iters", request->iterations, "Timed runs (default: 20)")
       ->check(CLI::Range(1, 100'000'000));

@@ -4,14 +4,14 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "exporter/exporter.h"
+#include "cmake_project/write_project.h"
 #include "tracer/flags.h"
 
 namespace whittle::cli {
 namespace {
 
 struct ExportOptions {
-  exporter::Destination destination;
+  cmake_project::Destination destination;
   tracer::TraceRequest trace;
   aot::CompileRequest compile;
   bool compiled = false;
@@ -19,12 +19,12 @@ struct ExportOptions {
 
 absl::Status Export(ExportOptions options) {
   if (!options.compiled)
-    return exporter::ExportRuntime(options.trace, options.destination,
-                                   std::cout);
+    return cmake_project::ExportRuntime(options.trace, options.destination,
+                                        std::cout);
   options.compile.model = options.trace.models[0];
   options.compile.inputs = options.trace.inputs;
-  return exporter::ExportCompiled(options.compile, options.destination,
-                                  std::cout);
+  return cmake_project::ExportCompiled(options.compile, options.destination,
+                                       std::cout);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "cli/value_text.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 #include "runtime/core/tensor.h"
 
 namespace whittle::cli {
@@ -55,14 +55,14 @@ std::string Signature(const core::Function& method) {
       method.return_type.is_none() ? "" : " -> ", method.return_type.text());
 }
 
-std::string DescribeBundledInputs(const host::Model& model) {
-  const absl::StatusOr<std::vector<host::Example>> examples =
-      host::BundledExamples(model);
+std::string DescribeBundledInputs(const model::Model& model) {
+  const absl::StatusOr<std::vector<model::Example>> examples =
+      model::BundledExamples(model);
   if (!examples.ok())
     return absl::StrCat("  cannot be read: ", examples.status().message(),
                         "\n");
   std::string text = examples->empty() ? "  none\n" : "";
-  for (const host::Example& example : *examples) {
+  for (const model::Example& example : *examples) {
     const auto append = [](std::string* out, const core::Value& input) {
       *out += ValueText(input, 0);
     };
@@ -74,7 +74,7 @@ std::string DescribeBundledInputs(const host::Model& model) {
 
 }  // namespace
 
-std::string DescribeModel(const host::Model& model) {
+std::string DescribeModel(const model::Model& model) {
   const core::Program& program = model.program();
   WeightCount weights;
   weights.Add(program.module);

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "host/model/model.h"
+#include "model/model.h"
 
 namespace whittle::cli {
 
 // The model's format, methods, weights and operators, for a person to read.
-std::string DescribeModel(const host::Model& model);
+std::string DescribeModel(const model::Model& model);
 
 }  // namespace whittle::cli
 

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "host/files.h"
+#include "util/files.h"
 
 namespace {
 
@@ -13,7 +13,7 @@ constexpr int kWrongUsage = 2;
 }  // namespace
 
 int main(int argc, char** argv) {
-  whittle::host::EnterInvocationFolder();
+  whittle::util::EnterInvocationFolder();
   CLI::App app("Turns PyTorch models into the smallest runtime that runs them.",
                "whittle");
   app.require_subcommand(1);

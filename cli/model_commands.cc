@@ -9,31 +9,31 @@
 #include "cli/inspect_model.h"
 #include "cli/run_model.h"
 #include "compiler/graph/graphviz.h"
-#include "compiler/import/bytecode.h"
-#include "compiler/import/pt2.h"
-#include "host/files.h"
-#include "host/status_macros.h"
+#include "compiler/import/lite/importer.h"
+#include "compiler/import/pt2/importer.h"
 #include "tracer/flags.h"
 #include "tracer/selection_yaml.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::cli {
 namespace {
 
 absl::Status Inspect(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const host::Model model, host::Model::Load(path));
+  WHITTLE_ASSIGN_OR_RETURN(const model::Model model, model::Model::Load(path));
   std::cout << DescribeModel(model);
   return absl::OkStatus();
 }
 
 absl::StatusOr<graph::Module> ImportGraph(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string bytes, host::ReadFile(path));
+  WHITTLE_ASSIGN_OR_RETURN(const std::string bytes, util::ReadFile(path));
   if (compiler::IsExportArchive(bytes)) {
     WHITTLE_ASSIGN_OR_RETURN(compiler::ImportedExport imported,
                              compiler::ImportExportArchive(bytes, path));
     return std::move(imported.module);
   }
-  WHITTLE_ASSIGN_OR_RETURN(const host::Model model,
-                           host::Model::FromBytes(bytes, path));
+  WHITTLE_ASSIGN_OR_RETURN(const model::Model model,
+                           model::Model::FromBytes(bytes, path));
   return compiler::ImportBytecode(model);
 }
 
@@ -48,7 +48,7 @@ absl::Status Trace(const tracer::TraceRequest& request,
   WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection selection,
                            tracer::Trace(request));
   if (!output.empty())
-    return host::WriteFile(output, tracer::ToYaml(selection));
+    return util::WriteFile(output, tracer::ToYaml(selection));
   std::cout << tracer::ToYaml(selection);
   return absl::OkStatus();
 }

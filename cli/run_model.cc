@@ -4,11 +4,11 @@
 #include <string_view>
 
 #include "cli/value_text.h"
-#include "host/model/examples.h"
-#include "host/status_macros.h"
+#include "model/examples.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/runner/folders.h"
 #include "runtime/runner/timing.h"
+#include "util/status_macros.h"
 
 namespace whittle::cli {
 namespace {
@@ -16,12 +16,12 @@ namespace {
 using core::Value;
 
 // What is left over goes at the end, so that the call reports the wrong count.
-absl::StatusOr<std::vector<Value>> GatherInputs(const host::Model& model,
+absl::StatusOr<std::vector<Value>> GatherInputs(const model::Model& model,
                                                 const RunRequest& request) {
   if (request.inputs.empty() && request.args.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(const std::vector<host::Example> examples,
-                             host::BundledExamples(model));
-    for (const host::Example& example : examples) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
+                             model::BundledExamples(model));
+    for (const model::Example& example : examples) {
       if (example.method == request.method) return example.inputs;
     }
   }
@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const host::Model& model,
   core::Vector<Value> tensors;
   if (!request.inputs.empty())
     runner::ReadInputs(request.inputs.c_str(), tensors, status);
-  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
 
   const core::Program& program = model.program();
   const core::Function* const method =
@@ -57,7 +57,8 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const host::Model& model,
 }  // namespace
 
 absl::Status RunModel(const RunRequest& request) {
-  WHITTLE_ASSIGN_OR_RETURN(host::Model model, host::Model::Load(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(model::Model model,
+                           model::Model::Load(request.model));
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<Value> inputs,
                            GatherInputs(model, request));
   WHITTLE_ASSIGN_OR_RETURN(const Value result,
@@ -65,7 +66,7 @@ absl::Status RunModel(const RunRequest& request) {
   core::Status status;
   if (!request.outputs.empty() &&
       !runner::WriteOutputs(request.outputs.c_str(), result, status)) {
-    return host::ToStatus(status);
+    return model::ToStatus(status);
   }
   std::cout << ValueText(result) << "\n";
   std::cout.flush();
@@ -75,7 +76,7 @@ absl::Status RunModel(const RunRequest& request) {
                  static_cast<int>(inputs.size()), status);
   };
   runner::PrintMedianTime(run, request.iterations, status);
-  return host::ToStatus(status);
+  return model::ToStatus(status);
 }
 
 }  // namespace whittle::cli

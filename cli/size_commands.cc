@@ -13,13 +13,13 @@
 #include <system_error>
 
 #include "cli/commands.h"
-#include "host/files.h"
-#include "host/status_macros.h"
 #include "sizer/analyze.h"
 #include "sizer/breakdown.h"
 #include "sizer/diff.h"
 #include "sizer/report.h"
 #include "sizer/views.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::cli {
 namespace {
@@ -126,7 +126,7 @@ absl::Status Size(SizeFlags flags) {
     text = sizer::RenderComparison(report, base ? &*base : nullptr, view);
   }
   return flags.output.empty() ? Print(text)
-                              : host::WriteFile(flags.output, text);
+                              : util::WriteFile(flags.output, text);
 }
 
 void AddSize(CLI::App& app, Action& action) {

@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "host/model/model.h"
+#include "model/model.h"
 #include "nlohmann/json.hpp"
 #include "runtime/core/tensor.h"
 #include "runtime/ops/support/elements.h"
@@ -135,7 +135,7 @@ absl::StatusOr<Value> ParseValue(const std::string& text,
   }
   core::Status status;
   Value value = FromJson(json, type, status);
-  if (!status.ok()) return host::ToStatus(status);
+  if (!status.ok()) return model::ToStatus(status);
   return value;
 }
 

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "compiler/aot/compile_flags.h"
-#include "host/files.h"
+#include "util/files.h"
 
 int main(int argc, char** argv) {
-  whittle::host::EnterInvocationFolder();
+  whittle::util::EnterInvocationFolder();
   whittle::aot::CompileRequest request;
   CLI::App app("Compiles a PyTorch model to C++, for fixed input shapes.",
                "aot_model_compiler");

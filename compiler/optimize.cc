@@ -13,8 +13,8 @@
 #include "compiler/graph/print.h"
 #include "compiler/source_model.h"
 #include "compiler/verify.h"
-#include "host/files.h"
-#include "host/status_macros.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::compiler {
 namespace {
@@ -89,7 +89,7 @@ absl::Status CheckNoBatchNorm(const graph::Module& module,
 }
 
 // A graph ends at the first of them, so the bytecode is asked for the rest.
-std::string ListMissingOperators(const host::Model& model) {
+std::string ListMissingOperators(const model::Model& model) {
   std::set<std::string> missing;
   for (const core::Function* method : model.Methods()) {
     for (const core::OperatorUse& use : method->operators) {
@@ -132,7 +132,7 @@ void PrintUnverified(const SourceModel& source, std::ostream& report) {
   std::set<std::string> unverified;
   for (const core::Function* method : source.original.Methods())
     unverified.insert(core::MethodName(*method));
-  for (const host::Example& example : source.examples)
+  for (const model::Example& example : source.examples)
     unverified.erase(example.method);
   if (unverified.empty()) return;
   report << "  not verified, as there is no input to verify on: "
@@ -146,8 +146,9 @@ void PrintUnverified(const SourceModel& source, std::ostream& report) {
 absl::Status CheckResult(const OptimizeRequest& request,
                          const SourceModel& source, std::string_view file,
                          std::ostream& report) {
-  WHITTLE_ASSIGN_OR_RETURN(const host::Model result,
-                           host::Model::FromBytes(file, "the optimised model"));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const model::Model result,
+      model::Model::FromBytes(file, "the optimised model"));
   PrintUnverified(source, report);
   if (source.examples.empty()) return result.Reload().RestoreState();
   const double tolerance =
@@ -236,9 +237,9 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
   if (!request.bundle.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const std::string bundle,
                              BundleExamples(source.examples));
-    WHITTLE_RETURN_IF_ERROR(host::WriteFile(request.bundle, bundle));
+    WHITTLE_RETURN_IF_ERROR(util::WriteFile(request.bundle, bundle));
   }
-  return host::WriteFile(request.output, *file);
+  return util::WriteFile(request.output, *file);
 }
 
 }  // namespace whittle::compiler

@@ -11,7 +11,7 @@
 #include "compiler/passes/narrow_weights.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/source_model.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 
 namespace whittle::compiler {
 
@@ -19,7 +19,7 @@ struct OptimizeRequest {
   std::string model;
   std::string output;
   std::string bundle;  // If it is set, the examples are written there.
-  host::InputFlags inputs;
+  model::InputFlags inputs;
   PassOptions passes;
   WeightFormat weights = WeightFormat::kUnchanged;
   std::optional<double> tolerance;  // The default depends on `weights`.

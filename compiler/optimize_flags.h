@@ -7,7 +7,7 @@
 
 #include "CLI/CLI.hpp"
 #include "compiler/optimize.h"
-#include "host/model/input_flags.h"
+#include "model/input_flags.h"
 
 namespace whittle::compiler {
 
@@ -16,8 +16,8 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
       ->required();
   app.add_option("-o,--output", request.output, "The .ptl file to write")
       ->required();
-  host::AddInputFlags(app, request.inputs);
-  host::AddCustomOpsFlag(app);
+  model::AddInputFlags(app, request.inputs);
+  model::AddCustomOpsFlag(app);
   app.add_flag("--portable", request.passes.portable,
                "Use only PyTorch's operators");
   app.add_flag("--strict", request.strict, "Fail if a batch norm is left");

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "compiler/optimize_flags.h"
-#include "host/files.h"
+#include "util/files.h"
 
 int main(int argc, char** argv) {
-  whittle::host::EnterInvocationFolder();
+  whittle::util::EnterInvocationFolder();
   whittle::compiler::OptimizeRequest request;
   CLI::App app("Optimises a PyTorch model, and verifies the result.",
                "optimizer");

@@ -3,11 +3,11 @@
 #include <cstdlib>
 
 #include "compiler/graph/constants.h"
-#include "host/model/model.h"
-#include "host/process.h"
-#include "host/status_macros.h"
-#include "host/temporary_folder.h"
+#include "model/model.h"
 #include "runtime/runner/folders.h"
+#include "util/process.h"
+#include "util/status_macros.h"
+#include "util/temporary_folder.h"
 
 namespace whittle::compiler {
 namespace {
@@ -28,7 +28,7 @@ bool RunsOnAnotherDevice() { return RunUnder() != nullptr; }
 absl::StatusOr<Difference> CompareWithRunner(
     std::vector<std::string> command, const std::vector<core::Value>& inputs,
     const core::Value& expected) {
-  const host::TemporaryFolder folder;
+  const util::TemporaryFolder folder;
   const std::string in = folder.path() / "in";
   const std::string want = folder.path() / "want";
   const std::string got = folder.path() / "got";
@@ -36,13 +36,13 @@ absl::StatusOr<Difference> CompareWithRunner(
   runner::WriteOutputs(in.c_str(),
                        graph::SequenceOf(core::Kind::kTuple, inputs), status);
   runner::WriteOutputs(want.c_str(), expected, status);
-  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
   if (RunsOnAnotherDevice()) command.insert(command.begin(), RunUnder());
   command.insert(command.end(), {"--inputs=" + in, "--outputs=" + got});
-  WHITTLE_RETURN_IF_ERROR(host::RunProgram(command));
+  WHITTLE_RETURN_IF_ERROR(util::RunProgram(command));
   Difference difference =
       DifferenceOf(ReadFolder(got, status), ReadFolder(want, status));
-  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
   return difference;
 }
 

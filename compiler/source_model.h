@@ -7,27 +7,28 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/graph/module.h"
-#include "host/model/examples.h"
-#include "host/model/model.h"
+#include "model/examples.h"
+#include "model/model.h"
 
 namespace whittle::compiler {
 
 // A user's model file, ready for the passes.
 struct SourceModel {
   graph::Module module;
-  host::Model original;  // Runs as the file does, whatever happens to `module`.
+  model::Model
+      original;  // Runs as the file does, whatever happens to `module`.
   // The given inputs, or else the file's own. There may be none.
-  std::vector<host::Example> examples;
+  std::vector<model::Example> examples;
   int64_t file_size = 0;
 };
 
 // Reads a lite interpreter file or a torch.export archive, told by its content.
 absl::StatusOr<SourceModel> LoadSourceModel(const std::string& path,
-                                            const host::InputFlags& inputs);
+                                            const model::InputFlags& inputs);
 
 // A .ptl file that has nothing but the examples, as its bundled inputs.
 absl::StatusOr<std::string> BundleExamples(
-    const std::vector<host::Example>& examples);
+    const std::vector<model::Example>& examples);
 
 }  // namespace whittle::compiler
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/constants.h"
 #include "runtime/core/dtype_set.h"
-#include "runtime/kernels/random.h"
+#include "runtime/kernels/tensor/random.h"
 
 namespace whittle::compiler {
 namespace {
@@ -59,23 +59,23 @@ struct Outcome {
   Value inputs;  // As the run left them.
 };
 
-Outcome Run(host::Model& model, const std::string& method,
+Outcome Run(model::Model& model, const std::string& method,
             const Values& inputs) {
   // Both models draw the same random numbers.
   kernels::SeekRandomSequence(0);
-  const Values copies = host::DeepCopy(inputs);
+  const Values copies = model::DeepCopy(inputs);
   return {model.Call(method, copies), graph::SequenceOf(Kind::kTuple, copies)};
 }
 
 // On inputs unlike those that it was made for, a deep network can turn rounding
 // into any difference. Then a nudge changes its own result about as much.
-bool RoundingExplains(double error, const host::Model& original,
+bool RoundingExplains(double error, const model::Model& original,
                       const std::string& method, const Values& inputs,
                       std::mt19937& random) {
   Values nudged = inputs;
   for (Value& input : nudged) input = Redrawn(input, Draw::kNudged, random);
-  host::Model first = original.Reload();
-  host::Model second = original.Reload();
+  model::Model first = original.Reload();
+  model::Model second = original.Reload();
   const Outcome a = Run(first, method, inputs);
   const Outcome b = Run(second, method, nudged);
   return std::isfinite(error) && a.result.ok() && b.result.ok() &&
@@ -84,12 +84,12 @@ bool RoundingExplains(double error, const host::Model& original,
 
 }  // namespace
 
-absl::StatusOr<Verification> Verify(const host::Model& original,
-                                    const host::Model& optimized,
-                                    const std::vector<host::Example>& examples,
+absl::StatusOr<Verification> Verify(const model::Model& original,
+                                    const model::Model& optimized,
+                                    const std::vector<model::Example>& examples,
                                     double tolerance) {
-  host::Model before = original.Reload();
-  host::Model after = optimized.Reload();
+  model::Model before = original.Reload();
+  model::Model after = optimized.Reload();
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
   Verification worst;
   for (const Draw draw :

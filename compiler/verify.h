@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/difference.h"
-#include "host/model/examples.h"
-#include "host/model/model.h"
+#include "model/examples.h"
+#include "model/model.h"
 
 namespace whittle::compiler {
 
@@ -25,9 +25,9 @@ struct Verification : Difference {
 // runs follow one another, so a model's state is compared too.
 //
 // Fails only if the original cannot run an example.
-absl::StatusOr<Verification> Verify(const host::Model& original,
-                                    const host::Model& optimized,
-                                    const std::vector<host::Example>& examples,
+absl::StatusOr<Verification> Verify(const model::Model& original,
+                                    const model::Model& optimized,
+                                    const std::vector<model::Example>& examples,
                                     double tolerance);
 
 // As for one of those runs.

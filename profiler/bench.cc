@@ -8,13 +8,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "host/files.h"
-#include "host/status_macros.h"
 #include "profiler/profile.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/interpreter/state.h"
-#include "runtime/kernels/random.h"
+#include "runtime/kernels/tensor/random.h"
 #include "runtime/threads.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::profiler {
 namespace {
@@ -25,7 +25,7 @@ using interpreter::MemoryPlanner;
 // One context, as an app would have it.
 class Runs {
  public:
-  Runs(const host::Model& model, const host::Example& example, bool planned,
+  Runs(const model::Model& model, const model::Example& example, bool planned,
        Threads& threads)
       : session_(model.program()), example_(example) {
     session_.state = interpreter::CopyState(model.program(), status_);
@@ -42,21 +42,21 @@ class Runs {
   // Returns its time in milliseconds.
   absl::StatusOr<double> Next() {
     // The model may write to its inputs.
-    const std::vector<Value> inputs = host::DeepCopy(example_.inputs);
+    const std::vector<Value> inputs = model::DeepCopy(example_.inputs);
     result_ = {};
     kernels::SeekRandomSequence(0);
     const double start = Milliseconds();
     result_ = session_.Call(example_.method.c_str(), inputs.data(),
                             static_cast<int>(inputs.size()), status_);
     const double time = Milliseconds() - start;
-    WHITTLE_RETURN_IF_ERROR(host::ToStatus(status_));
+    WHITTLE_RETURN_IF_ERROR(model::ToStatus(status_));
     return time;
   }
 
  private:
   core::Status status_;
   interpreter::Session session_;
-  const host::Example& example_;
+  const model::Example& example_;
   Value result_;
 };
 
@@ -76,8 +76,8 @@ bool HaveSameBytes(const Value& a, const Value& b) {
          a.integer() == b.integer() && std::strcmp(a.text(), b.text()) == 0;
 }
 
-absl::Status CompareResults(const host::Model& model,
-                            const host::Example& example, Threads& threads,
+absl::Status CompareResults(const model::Model& model,
+                            const model::Example& example, Threads& threads,
                             std::ostream& report) {
   constexpr int kRuns = 3;  // The first only makes the plan.
   Runs planned(model, example, true, threads);
@@ -144,20 +144,21 @@ absl::Status PrintProfile(const BenchRequest& request, Runs& runs,
   if (request.plan_memory) PrintPlan(runs.session().memory, report);
   return request.trace.empty()
              ? absl::OkStatus()
-             : host::WriteFile(request.trace, profile.Trace());
+             : util::WriteFile(request.trace, profile.Trace());
 }
 
 }  // namespace
 
 absl::Status Bench(const BenchRequest& request, std::ostream& report) {
   const double start = Milliseconds();
-  WHITTLE_ASSIGN_OR_RETURN(host::Model model, host::Model::Load(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(model::Model model,
+                           model::Model::Load(request.model));
   WHITTLE_RETURN_IF_ERROR(model.RestoreState());
   const double load = Milliseconds() - start;
-  WHITTLE_ASSIGN_OR_RETURN(const std::vector<host::Example> examples,
-                           host::ExamplesFor(model, request.inputs));
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
+                           model::ExamplesFor(model, request.inputs));
   const auto example =
-      std::ranges::find(examples, request.method, &host::Example::method);
+      std::ranges::find(examples, request.method, &model::Example::method);
   if (example == examples.end()) {
     return absl::InvalidArgumentError(absl::StrCat(
         request.model, " has no bundled input for ", request.method,

@@ -8,14 +8,14 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 
 namespace whittle::profiler {
 
 struct BenchRequest {
   std::string model;
   std::string method = "forward";
-  host::InputFlags inputs;
+  model::InputFlags inputs;
   int iterations = 20;
   int warm_ups = 3;
   int threads = 1;

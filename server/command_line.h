@@ -11,7 +11,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
-#include "host/files.h"
+#include "util/files.h"
 
 namespace whittle::server {
 
@@ -20,7 +20,7 @@ using Action = std::function<absl::Status()>;
 
 inline int RunAsProgram(void (*define)(CLI::App&, Action&), int argc,
                         char** argv) {
-  host::EnterInvocationFolder();
+  util::EnterInvocationFolder();
   CLI::App app;
   Action action;
   define(app, action);

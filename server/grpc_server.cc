@@ -12,12 +12,12 @@
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
-#include "host/status_macros.h"
 #include "proto/size_service.grpc.pb.h"
 #include "server/monitor.h"
 #include "server/security.h"
 #include "server/service.h"
 #include "server/upload.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

@@ -10,7 +10,7 @@
 #include <csignal>
 
 #include "absl/cleanup/cleanup.h"
-#include "host/status_macros.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

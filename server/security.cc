@@ -10,8 +10,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "host/files.h"
-#include "host/status_macros.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {
@@ -64,7 +64,7 @@ absl::Status CheckSafeToListen(const Address& address,
 }
 
 absl::StatusOr<std::vector<std::string>> ReadTokens(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string text, host::ReadTextFile(path));
+  WHITTLE_ASSIGN_OR_RETURN(const std::string text, util::ReadTextFile(path));
   std::vector<std::string> tokens;
   int number = 0;
   for (std::string_view line : absl::StrSplit(text, '\n')) {
@@ -86,7 +86,7 @@ absl::StatusOr<std::vector<std::string>> ReadTokens(const std::string& path) {
 }
 
 absl::StatusOr<std::string> ReadCertificates(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(std::string text, host::ReadTextFile(path));
+  WHITTLE_ASSIGN_OR_RETURN(std::string text, util::ReadTextFile(path));
   if (absl::StrContains(text, "-----BEGIN CERTIFICATE-----")) return text;
   return absl::InvalidArgumentError(
       absl::StrCat(path, " is not a certificate in PEM format"));
@@ -98,7 +98,7 @@ absl::StatusOr<Security> Security::Load(const SecurityFiles& files) {
     WHITTLE_ASSIGN_OR_RETURN(security.certificate_,
                              ReadCertificates(files.certificate));
     WHITTLE_ASSIGN_OR_RETURN(security.private_key_,
-                             host::ReadTextFile(files.private_key));
+                             util::ReadTextFile(files.private_key));
   }
   WHITTLE_ASSIGN_OR_RETURN(security.read_digests_,
                            ReadDigests(files.read_tokens));

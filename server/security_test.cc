@@ -41,7 +41,7 @@ TEST(AddressTest, PrintsWhatItRead) {
 
 TEST(AddressTest, RefusesWhatIsNotHostAndPort) {
   for (const char* text : {"", "7470", ":7470", "host", "host:", "host:65536",
-                           "host:-1", "::1:80", "http://host:80", "unix:/a"}) {
+                           "host:-1", "::1:80", "http://util:80", "unix:/a"}) {
     EXPECT_FALSE(Address::Parse(text).ok()) << text;
   }
 }

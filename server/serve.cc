@@ -10,12 +10,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "host/status_macros.h"
 #include "server/dashboard/http_server.h"
 #include "server/grpc_server.h"
 #include "server/monitor.h"
 #include "server/service.h"
 #include "server/store/store.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

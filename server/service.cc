@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "host/status_macros.h"
 #include "server/api_limits.h"
 #include "server/commit_names.h"
 #include "server/request_checks.h"
 #include "sizer/budget.h"
 #include "sizer/diff.h"
 #include "sizer/report.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

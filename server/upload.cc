@@ -15,12 +15,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
-#include "host/status_macros.h"
 #include "server/process.h"
 #include "server/request_checks.h"
 #include "sizer/analyze.h"
 #include "sizer/names.h"
 #include "sizer/units.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

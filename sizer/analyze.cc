@@ -10,7 +10,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "host/status_macros.h"
 #include "re2/re2.h"
 #include "sizer/binary/binary.h"
 #include "sizer/link_info.h"
@@ -18,6 +17,7 @@
 #include "sizer/partition.h"
 #include "sizer/program_graph.h"
 #include "sizer/report.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "host/status_macros.h"
 #include "re2/re2.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {

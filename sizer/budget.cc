@@ -4,9 +4,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "host/status_macros.h"
 #include "sizer/diff.h"
 #include "sizer/units.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "host/files.h"
-#include "host/status_macros.h"
 #include "re2/re2.h"
 #include "sizer/names.h"
 #include "sizer/report.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {
@@ -29,7 +29,7 @@ std::string_view Stem(std::string_view path) {
 
 template <typename Message>
 absl::Status ReadVersioned(const std::string& path, Message& message) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string json, host::ReadTextFile(path));
+  WHITTLE_ASSIGN_OR_RETURN(const std::string json, util::ReadTextFile(path));
   if (!FromJson(json, message).ok() || message.format_version() < 1) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, " is damaged; delete it and build again"));

@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "host/status_macros.h"
 #include "sizer/names.h"
 #include "sizer/units.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {

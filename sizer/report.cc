@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/json/json.h"
-#include "host/files.h"
-#include "host/status_macros.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {
@@ -135,7 +135,7 @@ absl::StatusOr<v1::Report> ParseReport(std::string_view json) {
 }
 
 absl::StatusOr<v1::Report> ReadReport(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string json, host::ReadTextFile(path));
+  WHITTLE_ASSIGN_OR_RETURN(const std::string json, util::ReadTextFile(path));
   absl::StatusOr<v1::Report> report = ParseReport(json);
   if (report.ok()) return report;
   return absl::InvalidArgumentError(

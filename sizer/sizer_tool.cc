@@ -6,8 +6,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "host/files.h"
-#include "host/status_macros.h"
 #include "proto/manifest.pb.h"
 #include "sizer/analyze.h"
 #include "sizer/budget.h"
@@ -15,13 +13,15 @@
 #include "sizer/report.h"
 #include "sizer/side_by_side.h"
 #include "sizer/views.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 namespace {
 
 absl::Status Describe(const v1::SizerJob::Describe& job) {
   WHITTLE_ASSIGN_OR_RETURN(const v1::LinkInfo info, DescribeLink(job));
-  return host::WriteFile(job.binary().link_info(), ToJson(info));
+  return util::WriteFile(job.binary().link_info(), ToJson(info));
 }
 
 absl::StatusOr<v1::Report> Analyze(const v1::SizerJob::Binary& binary) {
@@ -39,17 +39,17 @@ absl::Status Measure(const v1::SizerJob::Measure& job) {
     WHITTLE_ASSIGN_OR_RETURN(base, Analyze(job.base()));
     *report.mutable_base() = TotalsOf(*base);
   }
-  WHITTLE_RETURN_IF_ERROR(host::WriteFile(job.json(), ToJson(report)));
+  WHITTLE_RETURN_IF_ERROR(util::WriteFile(job.json(), ToJson(report)));
   if (job.html().empty()) return absl::OkStatus();
 
   const v1::Report* const compared = base ? &*base : nullptr;
-  WHITTLE_RETURN_IF_ERROR(host::WriteFile(
+  WHITTLE_RETURN_IF_ERROR(util::WriteFile(
       job.text(), RenderComparison(report, compared, {.limit = 10})));
-  WHITTLE_RETURN_IF_ERROR(host::WriteFile(
+  WHITTLE_RETURN_IF_ERROR(util::WriteFile(
       job.markdown(),
       RenderComparison(report, compared,
                        {.style = Style::kMarkdown, .limit = 10})));
-  return host::WriteFile(job.html(), RenderHtml(report, compared));
+  return util::WriteFile(job.html(), RenderHtml(report, compared));
 }
 
 absl::StatusOr<v1::BudgetResult> Judge(const v1::SizerJob::Check& job,
@@ -59,7 +59,7 @@ absl::StatusOr<v1::BudgetResult> Judge(const v1::SizerJob::Check& job,
   if (job.baseline().empty())
     return absl::NotFoundError("there is no baseline yet");
   WHITTLE_ASSIGN_OR_RETURN(const std::string text,
-                           host::ReadTextFile(job.baseline()));
+                           util::ReadTextFile(job.baseline()));
   if (absl::StripAsciiWhitespace(text).empty()) {
     return absl::NotFoundError("there is no baseline yet");
   }
@@ -92,21 +92,21 @@ absl::Status Check(const v1::SizerJob::Check& job) {
       absl::StrAppend(&text, "\nTo accept this build as the baseline, run `",
                       job.update_command(), "`.\n");
     }
-    WHITTLE_RETURN_IF_ERROR(host::WriteFile(
+    WHITTLE_RETURN_IF_ERROR(util::WriteFile(
         style == Style::kText ? job.text() : job.markdown(), text));
   }
-  return host::WriteFile(job.exit_code(), passed ? "0" : "1");
+  return util::WriteFile(job.exit_code(), passed ? "0" : "1");
 }
 
 absl::Status PutSideBySide(const v1::SizerJob::SideBySide& job) {
   WHITTLE_ASSIGN_OR_RETURN(const v1::Report pruned, ReadReport(job.pruned()));
   WHITTLE_ASSIGN_OR_RETURN(const v1::Report compiled,
                            ReadReport(job.compiled()));
-  return host::WriteFile(job.text(), RenderSideBySide(pruned, compiled));
+  return util::WriteFile(job.text(), RenderSideBySide(pruned, compiled));
 }
 
 absl::Status Run(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string json, host::ReadFile(path));
+  WHITTLE_ASSIGN_OR_RETURN(const std::string json, util::ReadFile(path));
   v1::SizerJob job;
   WHITTLE_RETURN_IF_ERROR(FromJson(json, job));
   if (job.has_describe()) return Describe(job.describe());

@@ -8,13 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "catalog/custom_ops.h"
 #include "compiler/runner_check.h"
-#include "host/model/custom_ops.h"
-#include "host/status_macros.h"
 #include "runtime/core/dense_copy.h"
 #include "tracer/recording.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/tracer.h"
+#include "util/status_macros.h"
 
 namespace whittle::tracer {
 namespace {
@@ -25,7 +25,7 @@ struct Job {
   std::vector<std::string> models;
   std::vector<std::string> bundles;
   std::vector<std::string> custom_ops;
-  host::InputFlags inputs;
+  model::InputFlags inputs;
   bool other_instructions = false;
 };
 
@@ -47,7 +47,7 @@ Job ParseJob(std::span<char*> args) {
 }
 
 // The runner takes only tensors, and calls only forward.
-bool RunnerCanRun(const host::Example& example) {
+bool RunnerCanRun(const model::Example& example) {
   return example.method == "forward" &&
          std::ranges::all_of(example.inputs, [](const core::Value& input) {
            return input.tensor() != nullptr &&
@@ -57,19 +57,19 @@ bool RunnerCanRun(const host::Example& example) {
 
 // Both runtimes have the same kernels, so the answers must be equal unless the
 // runner's were compiled for other instructions.
-absl::Status CompareAnswers(const Job& job, const host::Model& model,
-                            const host::Example& example) {
+absl::Status CompareAnswers(const Job& job, const model::Model& model,
+                            const model::Example& example) {
   // The runner's inputs are dense, whatever the example's strides.
   core::Status status;
   std::vector<core::Value> inputs;
   inputs.reserve(example.inputs.size());
   for (const core::Value& input : example.inputs)
     inputs.push_back(core::DenseCopy(input, status));
-  WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
   Recording recording;
   WHITTLE_ASSIGN_OR_RETURN(
       const core::Value expected,
-      model.Reload().Call("forward", host::DeepCopy(inputs), &recording));
+      model.Reload().Call("forward", model::DeepCopy(inputs), &recording));
   WHITTLE_ASSIGN_OR_RETURN(
       const compiler::Difference difference,
       compiler::CompareWithRunner({job.runner, "--model=" + model.name()},
@@ -95,7 +95,7 @@ absl::Status CompareAnswers(const Job& job, const host::Model& model,
 
 absl::Status Check(const Job& job) {
   for (const std::string& path : job.custom_ops)
-    WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(path));
+    WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(path));
   std::vector<std::string> notes;
   WHITTLE_ASSIGN_OR_RETURN(const Selection shipped,
                            ReadSelections({job.yaml}, notes));
@@ -117,7 +117,7 @@ absl::Status Check(const Job& job) {
           "runner to run it on\n",
           model.name().c_str());
     }
-    for (const host::Example& example : examples) {
+    for (const model::Example& example : examples) {
       if (RunnerCanRun(example))
         WHITTLE_RETURN_IF_ERROR(CompareAnswers(job, model, example));
     }

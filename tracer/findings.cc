@@ -72,7 +72,7 @@ std::set<std::string> LackedFrom(const Function& function,
 
 }  // namespace
 
-std::vector<std::string> DescribeUnrunCode(const host::Model& model,
+std::vector<std::string> DescribeUnrunCode(const model::Model& model,
                                            const Flow& flow,
                                            const Recording& recording) {
   std::vector<std::string> lines;
@@ -90,7 +90,7 @@ std::vector<std::string> DescribeUnrunCode(const host::Model& model,
   return lines;
 }
 
-LackedOperators FindLackedOperators(const host::Model& model, const Flow& flow,
+LackedOperators FindLackedOperators(const model::Model& model, const Flow& flow,
                                     const Recording& recording) {
   LackedOperators lacked;
   const std::vector<const Function*> methods = model.Methods();

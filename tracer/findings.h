@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/model/model.h"
+#include "model/model.h"
 #include "tracer/flow.h"
 #include "tracer/recording.h"
 
@@ -14,7 +14,7 @@ namespace whittle::tracer {
 
 // One line for each method, branch and loop body that can run and did not. Code
 // that only leads to an error, or has no operator, is left out.
-std::vector<std::string> DescribeUnrunCode(const host::Model& model,
+std::vector<std::string> DescribeUnrunCode(const model::Model& model,
                                            const Flow& flow,
                                            const Recording& recording);
 
@@ -25,7 +25,7 @@ struct LackedOperators {
   // They could run for some input.
   std::vector<std::string> possible;
 };
-LackedOperators FindLackedOperators(const host::Model& model, const Flow& flow,
+LackedOperators FindLackedOperators(const model::Model& model, const Flow& flow,
                                     const Recording& recording);
 
 }  // namespace whittle::tracer

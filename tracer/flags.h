@@ -4,13 +4,13 @@
 #define WHITTLE_TRACER_FLAGS_H_
 
 #include "CLI/CLI.hpp"
-#include "host/model/input_flags.h"
+#include "model/input_flags.h"
 #include "tracer/tracer.h"
 
 namespace whittle::tracer {
 
-using host::AddCustomOpsFlag;
-using host::AddInputFlags;
+using model::AddCustomOpsFlag;
+using model::AddInputFlags;
 
 inline void AddDTypesFlag(CLI::App& app, std::string& dtypes) {
   app.add_option(

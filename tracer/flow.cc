@@ -55,9 +55,9 @@ Fact DTypeOf(const Fact& tensor) {
   return fact;
 }
 
-core::DTypeSet TracedDTypes(const std::vector<host::Example>& examples) {
+core::DTypeSet TracedDTypes(const std::vector<model::Example>& examples) {
   core::DTypeSet dtypes = 0;
-  for (const host::Example& example : examples) {
+  for (const model::Example& example : examples) {
     for (const core::Value& input : example.inputs)
       dtypes |= catalog::FactsOf(input).tensors;
   }
@@ -66,10 +66,10 @@ core::DTypeSet TracedDTypes(const std::vector<host::Example>& examples) {
 
 class Analysis {
  public:
-  explicit Analysis(const host::Model& model)
+  explicit Analysis(const model::Model& model)
       : model_(model), program_(model.program()) {}
 
-  Flow Run(const std::vector<host::Example>& examples) {
+  Flow Run(const std::vector<model::Example>& examples) {
     for (const Function* method : model_.Methods()) {
       Stack args = {heap_.Exactly(program_.module)};
       for (int64_t i = 1; i < method->parameters.size(); ++i)
@@ -88,7 +88,7 @@ class Analysis {
 
  private:
   Fact InputFact(const Function& method, int64_t index,
-                 const std::vector<host::Example>& examples) {
+                 const std::vector<model::Example>& examples) {
     const core::Parameter& parameter = method.parameters[index];
     const std::string_view type = parameter.type.text();
     if (type == "int") return Fact::Number(kInt);
@@ -96,7 +96,7 @@ class Analysis {
     if (type == "float") return Fact::Number(SetOf(DType::kFloat32));
     core::DTypeSet dtypes = 0;
     bool only_tensors = true;
-    for (const host::Example& example : examples) {
+    for (const model::Example& example : examples) {
       if (example.method != core::MethodName(method) ||
           index > std::ssize(example.inputs))
         continue;
@@ -345,7 +345,7 @@ class Analysis {
     return flow;
   }
 
-  const host::Model& model_;
+  const model::Model& model_;
   const core::Program& program_;
   Heap heap_;
   std::map<const Function*, FunctionState> states_;
@@ -356,8 +356,8 @@ class Analysis {
 
 }  // namespace
 
-Flow AnalyzeFlow(const host::Model& model,
-                 const std::vector<host::Example>& examples) {
+Flow AnalyzeFlow(const model::Model& model,
+                 const std::vector<model::Example>& examples) {
   return Analysis(model).Run(examples);
 }
 

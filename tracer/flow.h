@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "catalog/dtype_flow.h"
-#include "host/model/examples.h"
-#include "host/model/model.h"
+#include "model/examples.h"
+#include "model/model.h"
 
 namespace whittle::tracer {
 
@@ -35,8 +35,8 @@ struct Flow {
 // Each method's inputs have the dtypes of its examples, or any if it has none
 // and is not private.
 // The model's state must have been restored.
-Flow AnalyzeFlow(const host::Model& model,
-                 const std::vector<host::Example>& examples);
+Flow AnalyzeFlow(const model::Model& model,
+                 const std::vector<model::Example>& examples);
 
 // The positions that can follow an instruction, whatever the values.
 std::vector<int> Successors(const core::Function& function, int position);

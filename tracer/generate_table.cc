@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "catalog/custom_ops.h"
 #include "catalog/table_source.h"
-#include "host/files.h"
-#include "host/model/custom_ops.h"
-#include "host/status_macros.h"
 #include "tracer/manifest.h"
 #include "tracer/selection_yaml.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::tracer {
 namespace {
@@ -22,13 +22,13 @@ absl::Status Generate(const std::vector<std::string>& args) {
         "[CUSTOM_OPS...]");
   }
   for (size_t i = 6; i < args.size(); ++i)
-    WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(args[i]));
+    WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(args[i]));
   const std::string& function = args[0];
   std::vector<std::string>
       warnings;  // The tracer that wrote the YAML has printed them.
   WHITTLE_ASSIGN_OR_RETURN(const Selection selection,
                            ReadSelections({args[5]}, warnings));
-  return host::WriteFiles(
+  return util::WriteFiles(
       {{args[1], catalog::TableSource(selection.ToTable(), function)},
        {args[2], catalog::TableHeader(function)},
        {args[3], ManifestJson(selection, function)},

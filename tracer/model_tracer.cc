@@ -3,13 +3,13 @@
 
 #include <iostream>
 
-#include "host/files.h"
 #include "tracer/flags.h"
 #include "tracer/selection_yaml.h"
+#include "util/files.h"
 
 int main(int argc, char** argv) {
   namespace tracer = whittle::tracer;
-  whittle::host::EnterInvocationFolder();
+  whittle::util::EnterInvocationFolder();
   CLI::App app(
       "Runs models and writes the operators, kernels and classes that they "
       "need.",
@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   const absl::StatusOr<tracer::Selection> selection = tracer::Trace(request);
   const absl::Status status =
       selection.ok()
-          ? whittle::host::WriteFile(output, tracer::ToYaml(*selection))
+          ? whittle::util::WriteFile(output, tracer::ToYaml(*selection))
           : selection.status();
   if (status.ok()) return 0;
   std::cerr << "model_tracer: " << status.message() << "\n";

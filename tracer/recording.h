@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "catalog/dtype_flow.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 #include "runtime/core/observer.h"
 
 namespace whittle::tracer {

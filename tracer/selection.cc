@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "catalog/features.h"
 #include "catalog/quantized_forms.h"
-#include "runtime/kernels/convert.h"
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/loader/bytecode.h"
 #include "runtime/loader/upgraders.h"
 

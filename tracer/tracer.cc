@@ -7,17 +7,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catalog/quantized_forms.h"
-#include "host/status_macros.h"
 #include "tracer/facts.h"
 #include "tracer/findings.h"
 #include "tracer/flow.h"
 #include "tracer/recording.h"
 #include "tracer/selection_yaml.h"
+#include "util/status_macros.h"
 
 namespace whittle::tracer {
 namespace {
 
-absl::Status Lacks(const host::Model& model,
+absl::Status Lacks(const model::Model& model,
                    const std::vector<std::string>& lacked) {
   return absl::UnimplementedError(
       absl::StrCat(model.name(), " needs what Whittle does not implement:\n  ",
@@ -26,7 +26,7 @@ absl::Status Lacks(const host::Model& model,
                    "them yourself and name them in custom_ops."));
 }
 
-absl::Status CheckCustomClasses(const host::Model& model) {
+absl::Status CheckCustomClasses(const model::Model& model) {
   std::set<std::string> lacked;
   for (const core::PendingState& pending : model.program().pending) {
     if (pending.method == nullptr && !pending.custom_class.runnable()) {
@@ -39,14 +39,14 @@ absl::Status CheckCustomClasses(const host::Model& model) {
 }
 
 // Goes on after a failure, to find all the operators that are lacking.
-absl::Status RunExamples(const host::Model& model,
-                         const std::vector<host::Example>& examples,
+absl::Status RunExamples(const model::Model& model,
+                         const std::vector<model::Example>& examples,
                          Recording& recording) {
   absl::Status first_failure;
-  for (const host::Example& example : examples) {
+  for (const model::Example& example : examples) {
     first_failure.Update(
         model.Reload()
-            .Call(example.method, host::DeepCopy(example.inputs), &recording)
+            .Call(example.method, model::DeepCopy(example.inputs), &recording)
             .status());
   }
   if (first_failure.ok()) return first_failure;
@@ -86,7 +86,7 @@ bool HoldsQuantizedTensors(const core::Program& program) {
   return (Flatten(all).tensors & catalog::kQuantizedDTypes) != 0;
 }
 
-Selection Select(const host::Model& model, const Recording& recording,
+Selection Select(const model::Model& model, const Recording& recording,
                  const Flow& flow, DTypeMode mode) {
   Selection selection{.features = model.NeededFeatures()};
   for (const core::Function& function : model.program().functions) {
@@ -130,20 +130,19 @@ absl::StatusOr<DTypeMode> ParseDTypeMode(std::string_view name) {
       absl::StrCat("dtypes is \"", name, "\"; use safe, traced or all"));
 }
 
-absl::StatusOr<Selection> TraceModel(const host::Model& model,
-                                     const std::vector<host::Example>& examples,
-                                     DTypeMode mode,
-                                     std::vector<std::string>& notes) {
+absl::StatusOr<Selection> TraceModel(
+    const model::Model& model, const std::vector<model::Example>& examples,
+    DTypeMode mode, std::vector<std::string>& notes) {
   const auto note = [&](std::string_view text) {
     notes.push_back(absl::StrCat(model.name(), ": ", text));
   };
   WHITTLE_RETURN_IF_ERROR(CheckCustomClasses(model));
   Recording recording;
-  host::Model restored = model.Reload();
+  model::Model restored = model.Reload();
   WHITTLE_RETURN_IF_ERROR(restored.RestoreState(&recording));
   const absl::Status run = RunExamples(model, examples, recording);
   const Flow flow = AnalyzeFlow(restored, mode == DTypeMode::kAll
-                                              ? std::vector<host::Example>()
+                                              ? std::vector<model::Example>()
                                               : examples);
 
   const LackedOperators lacked = FindLackedOperators(restored, flow, recording);
@@ -176,22 +175,22 @@ absl::StatusOr<Selection> TraceModel(const host::Model& model,
 
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
-    const std::vector<std::string>& bundles, const host::InputFlags& given) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::vector<host::Example> given_examples,
-                           host::GivenExamples(given));
+    const std::vector<std::string>& bundles, const model::InputFlags& given) {
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> given_examples,
+                           model::GivenExamples(given));
   std::vector<TracedModel> models;
   for (size_t i = 0; i < paths.size(); ++i) {
-    WHITTLE_ASSIGN_OR_RETURN(host::Model model, host::Model::Load(paths[i]));
+    WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(paths[i]));
     WHITTLE_RETURN_IF_ERROR(CheckCustomClasses(model));
     WHITTLE_ASSIGN_OR_RETURN(
-        std::vector<host::Example> own,
-        host::ExamplesFor(model,
-                          {.bundle = i < bundles.size() ? bundles[i] : ""}));
+        std::vector<model::Example> own,
+        model::ExamplesFor(model,
+                           {.bundle = i < bundles.size() ? bundles[i] : ""}));
     models.push_back({std::move(model), std::move(own)});
   }
   const auto lacks_inputs = [](const TracedModel& traced) {
     return std::ranges::count(traced.examples, "forward",
-                              &host::Example::method) == 0;
+                              &model::Example::method) == 0;
   };
   const bool for_all = std::ranges::none_of(models, lacks_inputs);
   for (TracedModel& traced : models) {

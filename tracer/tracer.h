@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 #include "tracer/selection.h"
 
 namespace whittle::tracer {
@@ -22,14 +22,13 @@ absl::StatusOr<DTypeMode> ParseDTypeMode(std::string_view name);
 
 // Runs the model on the examples, if there are any, and selects what it needs.
 // Adds to `notes` what the user should know, such as code that did not run.
-absl::StatusOr<Selection> TraceModel(const host::Model& model,
-                                     const std::vector<host::Example>& examples,
-                                     DTypeMode mode,
-                                     std::vector<std::string>& notes);
+absl::StatusOr<Selection> TraceModel(
+    const model::Model& model, const std::vector<model::Example>& examples,
+    DTypeMode mode, std::vector<std::string>& notes);
 
 struct TracedModel {
-  host::Model model;
-  std::vector<host::Example> examples;
+  model::Model model;
+  std::vector<model::Example> examples;
 };
 
 // Loads models and pairs each with its examples. `given` inputs are for the
@@ -37,12 +36,12 @@ struct TracedModel {
 // `bundles` has, for each model or for none, a file with its inputs or "".
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
-    const std::vector<std::string>& bundles, const host::InputFlags& given);
+    const std::vector<std::string>& bundles, const model::InputFlags& given);
 
 struct TraceRequest {
   std::vector<std::string> models;
   std::vector<std::string> bundles;
-  host::InputFlags inputs;
+  model::InputFlags inputs;
   std::string dtypes = "safe";
   std::vector<std::string> selected_ops;  // YAML files to add.
   std::vector<std::string> extra_ops;

@@ -8,11 +8,11 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "catalog/features.h"
-#include "host/files.h"
-#include "host/status_macros.h"
 #include "re2/re2.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/yaml_facts.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 #include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
 
@@ -389,7 +389,7 @@ absl::StatusOr<Selection> ReadSelections(const std::vector<std::string>& paths,
                                          std::vector<std::string>& warnings) {
   Selection all;
   for (const std::string& path : paths) {
-    WHITTLE_ASSIGN_OR_RETURN(const std::string text, host::ReadTextFile(path));
+    WHITTLE_ASSIGN_OR_RETURN(const std::string text, util::ReadTextFile(path));
     std::vector<std::string> own_warnings;
     const absl::StatusOr<Selection> selection =
         ParseSelection(text, own_warnings);

@@ -11,7 +11,7 @@
 #include "catalog/table_source.h"
 #include "compiler/aot/loop_source.h"
 #include "compiler/aot/spelling.h"
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/gemm/matmul.h"
 
 namespace whittle::aot {
 namespace {

@@ -8,11 +8,11 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
+#include "catalog/custom_ops.h"
 #include "compiler/optimize.h"
 #include "compiler/runner_check.h"
 #include "compiler/verify.h"
-#include "host/model/custom_ops.h"
-#include "host/status_macros.h"
+#include "util/status_macros.h"
 
 namespace whittle::aot {
 namespace {
@@ -24,7 +24,7 @@ struct Job {
   std::string model;
   std::string method;
   std::vector<std::string> custom_ops;
-  host::InputFlags inputs;
+  model::InputFlags inputs;
 };
 
 // Only the rule writes these flags.
@@ -43,10 +43,10 @@ Job ParseJob(std::span<char*> args) {
   return job;
 }
 
-absl::Status CompareOn(const Job& job, const host::Model& model,
+absl::Status CompareOn(const Job& job, const model::Model& model,
                        const std::vector<Value>& inputs, bool may_fail) {
   const absl::StatusOr<Value> expected =
-      model.Reload().Call(job.method, host::DeepCopy(inputs));
+      model.Reload().Call(job.method, model::DeepCopy(inputs));
   if (!expected.ok()) return may_fail ? absl::OkStatus() : expected.status();
   WHITTLE_ASSIGN_OR_RETURN(
       const compiler::Difference difference,
@@ -63,12 +63,12 @@ absl::Status CompareOn(const Job& job, const host::Model& model,
 
 absl::Status Check(const Job& job) {
   for (const std::string& path : job.custom_ops)
-    WHITTLE_RETURN_IF_ERROR(host::LoadCustomOps(path));
+    WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(path));
   WHITTLE_ASSIGN_OR_RETURN(compiler::SourceModel source,
                            compiler::LoadSourceModel(job.model, job.inputs));
   // The compiler took the same one.
   const std::vector<Value>& given =
-      std::ranges::find(source.examples, job.method, &host::Example::method)
+      std::ranges::find(source.examples, job.method, &model::Example::method)
           ->inputs;
   WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original, given, false));
   // Other floats may be ones on which rounding decides the result, so for them
@@ -76,8 +76,8 @@ absl::Status Check(const Job& job) {
   std::ostringstream unread;
   WHITTLE_ASSIGN_OR_RETURN(const std::string file,
                            compiler::OptimizeSource({}, source, unread));
-  WHITTLE_ASSIGN_OR_RETURN(const host::Model optimized,
-                           host::Model::FromBytes(file, job.model));
+  WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized,
+                           model::Model::FromBytes(file, job.model));
   return CompareOn(job, optimized, compiler::WithFloatsRedrawn(given), true);
 }
 

@@ -16,8 +16,8 @@
 #include "compiler/aot/record.h"
 #include "compiler/aot/spelling.h"
 #include "compiler/optimize.h"
-#include "host/files.h"
-#include "host/status_macros.h"
+#include "util/files.h"
+#include "util/status_macros.h"
 
 namespace whittle::aot {
 namespace {
@@ -44,7 +44,7 @@ std::string Token(const CompiledModel& model) {
 absl::StatusOr<Recording> OptimizeAndRecord(const CompileRequest& request,
                                             compiler::SourceModel& source) {
   const auto example = std::ranges::find(source.examples, request.method,
-                                         &host::Example::method);
+                                         &model::Example::method);
   if (example == source.examples.end()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the shapes of the inputs of ", request.method, " are not known; ",
@@ -55,8 +55,8 @@ absl::StatusOr<Recording> OptimizeAndRecord(const CompileRequest& request,
   std::ostringstream unread;
   WHITTLE_ASSIGN_OR_RETURN(const std::string optimized,
                            compiler::OptimizeSource({}, source, unread));
-  WHITTLE_ASSIGN_OR_RETURN(const host::Model model,
-                           host::Model::FromBytes(optimized, request.model));
+  WHITTLE_ASSIGN_OR_RETURN(const model::Model model,
+                           model::Model::FromBytes(optimized, request.model));
   return Record(model, *example);
 }
 
@@ -140,7 +140,7 @@ absl::StatusOr<Files> CompileToFiles(const CompileRequest& request,
 
 absl::Status Compile(const CompileRequest& request, std::ostream& report) {
   WHITTLE_ASSIGN_OR_RETURN(const Files files, CompileToFiles(request, report));
-  return host::WriteFiles(files);
+  return util::WriteFiles(files);
 }
 
 }  // namespace whittle::aot

@@ -10,7 +10,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 
 namespace whittle::aot {
 
@@ -20,7 +20,7 @@ struct CompileRequest {
   std::string version = "v1";
   std::string method = "forward";
   std::string prefix;  // The default is made from the name.
-  host::InputFlags inputs;
+  model::InputFlags inputs;
   bool embed_weights = false;
   std::string clang;
 

@@ -5,7 +5,7 @@
 
 #include "CLI/CLI.hpp"
 #include "compiler/aot/compile.h"
-#include "host/model/input_flags.h"
+#include "model/input_flags.h"
 
 namespace whittle::aot {
 
@@ -17,8 +17,8 @@ inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
   app.add_option("--model_version", request.version,
                  "For the id (default: v1)");
   app.add_option("--method_name", request.method, "(default: forward)");
-  host::AddInputFlags(app, request.inputs);
-  host::AddCustomOpsFlag(app);
+  model::AddInputFlags(app, request.inputs);
+  model::AddCustomOpsFlag(app);
   const auto add_output = [&](const char* flag,
                               std::optional<std::string>& path,
                               const char* help) {

@@ -5,11 +5,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "host/files.h"
-#include "host/process.h"
-#include "host/sources/sources.h"
-#include "host/status_macros.h"
-#include "host/temporary_folder.h"
+#include "catalog/sources/sources.h"
+#include "util/files.h"
+#include "util/process.h"
+#include "util/status_macros.h"
+#include "util/temporary_folder.h"
 
 namespace whittle::aot {
 
@@ -23,14 +23,14 @@ absl::StatusOr<std::string> LlvmAssembly(const CompiledModel& model,
                 ? cc
                 : "clang";
   }
-  const host::TemporaryFolder folder;
+  const util::TemporaryFolder folder;
   const std::string root = folder.path().string() + "/";
   std::map<std::string, std::string> files = {
       {"model.cc", SourceFile(model, /*embedded=*/false)},
       {model.header_name, HeaderFile(model, /*embedded=*/false)}};
-  host::AddIncludedSources(files);
-  WHITTLE_RETURN_IF_ERROR(host::WriteFolder(folder.path(), files));
-  const absl::Status status = host::RunProgram(
+  catalog::AddIncludedSources(files);
+  WHITTLE_RETURN_IF_ERROR(util::WriteFolder(folder.path(), files));
+  const absl::Status status = util::RunProgram(
       {clang, "-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti",
        "-fno-math-errno", "-fwrapv", "-fPIC", "-S", "-emit-llvm", "-I", root,
        root + "model.cc", "-o", root + "model.ll"});
@@ -40,7 +40,7 @@ absl::StatusOr<std::string> LlvmAssembly(const CompiledModel& model,
         "; name one with --clang, or leave it out with --output_llvm ''"));
   }
   WHITTLE_ASSIGN_OR_RETURN(const std::string text,
-                           host::ReadFile(root + "model.ll"));
+                           util::ReadFile(root + "model.ll"));
   return absl::StrReplaceAll(text, {{root, ""}});
 }
 

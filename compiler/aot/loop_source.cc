@@ -8,7 +8,7 @@
 #include "catalog/table_source.h"
 #include "compiler/aot/element_kernels.h"
 #include "compiler/aot/spelling.h"
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 
 namespace whittle::aot {
 namespace {

@@ -8,10 +8,10 @@
 #include "absl/strings/str_join.h"
 #include "catalog/catalog.h"
 #include "compiler/graph/constants.h"
-#include "host/status_macros.h"
 #include "runtime/core/dense_copy.h"
 #include "runtime/core/operator_call.h"
 #include "runtime/interpreter/interpreter.h"
+#include "util/status_macros.h"
 
 namespace whittle::aot {
 namespace {
@@ -86,8 +86,8 @@ class Recorder final : public core::Observer {
     });
   }
 
-  absl::StatusOr<Recording> Run(const host::Example& example) {
-    std::vector<Value> inputs = host::DeepCopy(example.inputs);
+  absl::StatusOr<Recording> Run(const model::Example& example) {
+    std::vector<Value> inputs = model::DeepCopy(example.inputs);
     for (Value& input : inputs) input = core::DenseCopy(input, status_);
     WHITTLE_RETURN_IF_ERROR(AddInputs(example.method, inputs));
     const std::string state = DescribeState(program_);
@@ -100,7 +100,7 @@ class Recorder final : public core::Observer {
     if (status_.ok()) Flatten(result, leaves);
     for (const Value& leaf : leaves) AddOutput(leaf);
     WHITTLE_RETURN_IF_ERROR(refusal_);
-    WHITTLE_RETURN_IF_ERROR(host::ToStatus(status_));
+    WHITTLE_RETURN_IF_ERROR(model::ToStatus(status_));
     for (size_t i = 0; i < buffers().size(); ++i) {
       const core::Storage& storage = *result_.storages[i].storage();
       buffers()[i].final = {storage.data, static_cast<size_t>(storage.size)};
@@ -255,9 +255,9 @@ class Recorder final : public core::Observer {
 
 }  // namespace
 
-absl::StatusOr<Recording> Record(const host::Model& model,
-                                 const host::Example& example) {
-  host::Model fresh = model.Reload();
+absl::StatusOr<Recording> Record(const model::Model& model,
+                                 const model::Example& example) {
+  model::Model fresh = model.Reload();
   WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());
   return Recorder(fresh.program()).Run(example);
 }

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/aot/launches.h"
-#include "host/model/examples.h"
+#include "model/examples.h"
 
 namespace whittle::aot {
 
@@ -18,8 +18,8 @@ struct Recording {
 // OperatorCall::Read, so if none looks at any that come from the inputs, all
 // inputs of these shapes make the same launches. Otherwise, or if the model has
 // state or is random, this refuses it.
-absl::StatusOr<Recording> Record(const host::Model& model,
-                                 const host::Example& example);
+absl::StatusOr<Recording> Record(const model::Model& model,
+                                 const model::Example& example);
 
 }  // namespace whittle::aot
 

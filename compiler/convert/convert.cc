@@ -2,14 +2,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/convert/to_lite_script.h"
-#include "host/process.h"
+#include "util/process.h"
 
 namespace whittle::compiler {
 
 absl::Status ConvertToLite(const std::string& python, const std::string& model,
                            const std::string& output) {
   absl::Status status =
-      host::RunProgram({python, "-c", kToLiteScript, model, output});
+      util::RunProgram({python, "-c", kToLiteScript, model, output});
   if (absl::IsFailedPrecondition(status)) {
     return absl::FailedPreconditionError(absl::StrCat(
         "converting needs Python with PyTorch, and ", status.message(),

@@ -8,8 +8,8 @@
 #include "compiler/emit/zip_writer.h"
 #include "compiler/format.h"
 #include "compiler/graph/constants.h"
-#include "host/status_macros.h"
 #include "runtime/loader/extra_files.h"
+#include "util/status_macros.h"
 
 namespace whittle::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "catalog/catalog.h"
-#include "host/model/custom_ops.h"
+#include "catalog/custom_ops.h"
 #include "runtime/core/operator_call.h"
 
 namespace whittle::graph {
@@ -75,7 +75,7 @@ bool HidesAliases(const Node& node) {
 
 std::optional<std::vector<core::Value>> Evaluate(
     std::string_view name, std::vector<core::Value> arguments) {
-  const Runtime& runtime = host::ToolRuntime();
+  const Runtime& runtime = catalog::ToolRuntime();
   core::OperatorUse use;
   use.entry = core::FindOperator(runtime, std::string(name).c_str());
   const int count = static_cast<int>(arguments.size());

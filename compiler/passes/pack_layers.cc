@@ -1,6 +1,6 @@
 // Packs the weights of linear layers and of convolutions in one or two
-// dimensions, as runtime/kernels/packed.h describes. Images then have their
-// channels last, and a layer can take in the addition that follows it.
+// dimensions, as runtime/kernels/conv/packed.h describes. Images then have
+// their channels last, and a layer can take in the addition that follows it.
 
 #include <cmath>
 #include <cstring>
@@ -10,7 +10,7 @@
 #include "catalog/catalog.h"
 #include "compiler/passes/layer.h"
 #include "compiler/passes/layout_freedom.h"
-#include "runtime/kernels/packed.h"
+#include "runtime/kernels/conv/packed.h"
 
 namespace whittle::compiler {
 namespace {

@@ -3,7 +3,7 @@
 // kernels::add_float32_element::kOf. It reads their sources under other macros,
 // so there is one definition of each.
 
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-suspicious-include)
 #ifndef WHITTLE_ON_ELEMENT
@@ -23,14 +23,14 @@
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Wunneeded-internal-declaration"
-#include "runtime/kernels/activations.cc"
-#include "runtime/kernels/arithmetic.cc"
-#include "runtime/kernels/binary.cc"
-#include "runtime/kernels/choices.cc"
-#include "runtime/kernels/comparisons.cc"
-#include "runtime/kernels/convert.cc"
-#include "runtime/kernels/fused.cc"
-#include "runtime/kernels/logic.cc"
-#include "runtime/kernels/unary.cc"
+#include "runtime/kernels/elementwise/activations.cc"
+#include "runtime/kernels/elementwise/arithmetic.cc"
+#include "runtime/kernels/elementwise/binary.cc"
+#include "runtime/kernels/elementwise/cast.cc"
+#include "runtime/kernels/elementwise/comparisons.cc"
+#include "runtime/kernels/elementwise/fused.cc"
+#include "runtime/kernels/elementwise/logic.cc"
+#include "runtime/kernels/elementwise/unary.cc"
+#include "runtime/kernels/elementwise/where_clamp.cc"
 #pragma GCC diagnostic pop
 // NOLINTEND(bugprone-macro-parentheses, bugprone-suspicious-include)

@@ -1,7 +1,7 @@
 // Takes the place of matmul_float32 where the compiler sees that the product is
 // too small to repay the GEMM's code.
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/gemm/matmul.h"
 
 namespace whittle::kernels {
 namespace {

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "runtime/kernels/loops.h"
-#include "runtime/kernels/map.h"
-#include "runtime/kernels/vectorised.h"
+#include "runtime/kernels/elementwise/map.h"
+#include "runtime/kernels/support/loops.h"
+#include "runtime/kernels/support/vectorised.h"
 
 // Defines the symbol `name` as the bytes of the file `path` from `skip` on,
 // without passing them through the compiler's parser.

@@ -7,7 +7,7 @@
 
 namespace whittle::ops {
 
-// The declarations of every source file in this folder.
+// The declarations of every family in this folder's subfolders.
 std::span<const Family* const> AllFamilies();
 
 }  // namespace whittle::ops

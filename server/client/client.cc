@@ -16,9 +16,9 @@
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/proto_utils.h"
 #include "grpcpp/security/credentials.h"
-#include "host/status_macros.h"
 #include "server/security.h"
 #include "sizer/names.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

@@ -9,7 +9,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "host/status_macros.h"
 #include "proto/size_service.pb.h"
 #include "server/api_limits.h"
 #include "server/client/answers.h"
@@ -18,6 +17,7 @@
 #include "sizer/analyze.h"
 #include "sizer/budget.h"
 #include "sizer/report.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

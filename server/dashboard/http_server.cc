@@ -6,11 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "host/status_macros.h"
 #include "httplib.h"
 #include "server/dashboard/pages.h"
 #include "server/monitor.h"
 #include "server/security.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

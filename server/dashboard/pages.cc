@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "host/status_macros.h"
 #include "server/api_limits.h"
 #include "server/build_text.h"
 #include "server/commit_names.h"
@@ -15,6 +14,7 @@
 #include "server/timestamps.h"
 #include "sizer/units.h"
 #include "sizer/views.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

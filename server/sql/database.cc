@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
-#include "host/status_macros.h"
+#include "util/status_macros.h"
 
 namespace whittle::server::sql {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "host/status_macros.h"
 #include "server/sql/connection.h"
+#include "util/status_macros.h"
 
 namespace whittle::server::sql {
 namespace {

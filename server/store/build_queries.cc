@@ -12,10 +12,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "host/status_macros.h"
 #include "server/commit_names.h"
 #include "server/timestamps.h"
 #include "sizer/diff.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

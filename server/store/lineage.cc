@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "host/status_macros.h"
+#include "util/status_macros.h"
 
 namespace whittle::server {
 namespace {

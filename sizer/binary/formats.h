@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "host/status_macros.h"
 #include "llvm/Object/ObjectFile.h"
 #include "sizer/binary/binary.h"
+#include "util/status_macros.h"
 
 namespace whittle::sizer {
 

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "compiler/emit/lite_file.h"
 #include "compiler/emit/zip_writer.h"
-#include "compiler/import/pt2.h"
+#include "compiler/import/pt2/importer.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace compiler = whittle::compiler;

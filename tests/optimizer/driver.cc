@@ -8,13 +8,13 @@
 #include "absl/strings/str_join.h"
 #include "catalog/catalog.h"
 #include "compiler/verify.h"
-#include "host/model/examples.h"
-#include "host/status_macros.h"
+#include "model/examples.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/interpreter/state.h"
 #include "tests/operators/wire.h"
 #include "tracer/recording.h"
 #include "tracer/tracer.h"
+#include "util/status_macros.h"
 
 namespace whittle {
 namespace {
@@ -36,23 +36,23 @@ std::string Unselected(const tracer::Recording& recording,
 
 // Repeats each call with other floats, so that a session makes a plan, keeps to
 // it, replays it and then leaves it. Its answers must be those without a plan.
-absl::Status CheckPlannedRuns(const host::Model& model,
+absl::Status CheckPlannedRuns(const model::Model& model,
                               const core::Value& calls) {
-  host::Model plain = model.Reload();
-  host::Model shared = model.Reload();
+  model::Model plain = model.Reload();
+  model::Model shared = model.Reload();
   WHITTLE_RETURN_IF_ERROR(shared.RestoreState());
   core::Status status;
   interpreter::Session session(shared.program());
   session.state = interpreter::CopyState(shared.program(), status);
   for (const core::Value& call : ItemsOf(calls)) {
     for (int repeat = 0; repeat < 4; ++repeat) {
-      std::vector<core::Value> inputs = host::DeepCopy(ItemsOf(call));
+      std::vector<core::Value> inputs = model::DeepCopy(ItemsOf(call));
       if (repeat == 3) inputs = compiler::WithFloatsRedrawn(inputs);
       WHITTLE_ASSIGN_OR_RETURN(const core::Value want,
-                               plain.Call("forward", host::DeepCopy(inputs)));
+                               plain.Call("forward", model::DeepCopy(inputs)));
       const core::Value got = session.Call(
           "forward", inputs.data(), static_cast<int>(inputs.size()), status);
-      WHITTLE_RETURN_IF_ERROR(host::ToStatus(status));
+      WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
       if (const compiler::Difference difference =
               compiler::DifferenceOf(got, want);
           difference.error > 0)
@@ -65,7 +65,7 @@ absl::Status CheckPlannedRuns(const host::Model& model,
 
 // The calls share one model, so that later ones see what earlier ones wrote.
 absl::Status Serve(const std::string& path, const core::Value& calls) {
-  WHITTLE_ASSIGN_OR_RETURN(host::Model model, host::Model::Load(path));
+  WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(path));
   std::vector<std::string> notes;
   WHITTLE_ASSIGN_OR_RETURN(
       const tracer::Selection selection,

@@ -100,8 +100,8 @@ def test_shared_libraries_export_the_c_api_and_nothing_else(built):
 
 
 def test_it_holds_only_the_sources_that_it_needs(built):
-    assert (built.parent / "rt/runtime/ops/convolution.cc").exists()
-    assert not (built.parent / "rt/runtime/ops/spectra.cc").exists()
+    assert (built.parent / "rt/runtime/ops/nn/convolution.cc").exists()
+    assert not (built.parent / "rt/runtime/ops/signal/stft.cc").exists()
     assert not (built.parent / "digits/runtime/interpreter/interpreter.cc").exists()
 
 

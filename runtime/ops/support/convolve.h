@@ -3,7 +3,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_CONVOLVE_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_CONVOLVE_H_
 
-#include "runtime/kernels/convolution.h"
+#include "runtime/kernels/conv/convolution.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 

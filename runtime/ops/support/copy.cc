@@ -1,6 +1,6 @@
 #include "runtime/ops/support/copy.h"
 
-#include "runtime/kernels/convert.h"
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/ops/support/map.h"
 
 namespace whittle::ops {

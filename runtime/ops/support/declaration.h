@@ -76,7 +76,8 @@ struct Declaration {
   NamedFunction function;
   DTypeRule dtype_rule;
   // All that it may launch, those of the helpers and operators that it calls
-  // included, apart from the copies and casts of runtime/kernels/convert.h.
+  // included, apart from the copies and casts of
+  // runtime/kernels/elementwise/cast.h.
   const kernels::KernelInfo* kernels[12];
   // PyTorch's schemas, with their alias annotations, separated by semicolons.
   // Brackets after one add its other forms, which share the function:

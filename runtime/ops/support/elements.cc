@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "runtime/kernels/half.h"
+#include "runtime/kernels/support/half.h"
 
 namespace whittle::ops {
 namespace {

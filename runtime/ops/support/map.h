@@ -5,7 +5,7 @@
 
 #include <initializer_list>
 
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 #include "runtime/ops/support/declaration.h"
 
 namespace whittle::ops {

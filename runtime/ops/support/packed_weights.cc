@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "runtime/kernels/quantized_gemm.h"
+#include "runtime/kernels/quantized/quantized_gemm.h"
 #include "runtime/ops/support/copy.h"
 
 namespace whittle::ops {

@@ -3,7 +3,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_PRODUCTS_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_PRODUCTS_H_
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/gemm/matmul.h"
 #include "runtime/ops/support/declaration.h"
 
 namespace whittle::ops {

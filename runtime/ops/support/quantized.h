@@ -3,7 +3,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_QUANTIZED_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_QUANTIZED_H_
 
-#include "runtime/kernels/quantize.h"
+#include "runtime/kernels/quantized/quantize.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 

@@ -3,7 +3,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_REDUCTION_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_REDUCTION_H_
 
-#include "runtime/kernels/reduce.h"
+#include "runtime/kernels/reduction/reduce.h"
 #include "runtime/ops/support/declaration.h"
 
 namespace whittle::ops {

@@ -4,13 +4,14 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_SELECTION_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_SELECTION_H_
 
-#include "runtime/kernels/indexed.h"
+#include "runtime/kernels/tensor/gather_scatter.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
 
 namespace whittle::ops {
 
-// Places in a tensor, all inside it. See runtime/kernels/indexed.h.
+// Places in a tensor, all inside it. See
+// runtime/kernels/tensor/gather_scatter.h.
 struct Selection {
   Tensor* base;     // Has the shape of the selection.
   Tensor* offsets;  // Broadcasts to that shape.

@@ -3,7 +3,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_WINDOWS_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_WINDOWS_H_
 
-#include "runtime/kernels/window.h"
+#include "runtime/kernels/conv/window.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 

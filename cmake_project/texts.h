@@ -1,0 +1,18 @@
+// Texts that the build puts into the program, through write_texts.sh.
+
+#ifndef WHITTLE_CMAKE_PROJECT_TEXTS_H_
+#define WHITTLE_CMAKE_PROJECT_TEXTS_H_
+
+namespace whittle::cmake_project {
+
+extern const char kCMakeTemplate[];
+extern const char kLicense[];
+extern const char kVersionScript[];
+
+// A line for each symbol that an object of the runtime defines or uses: its
+// package, the object's name, nm's letter, and the symbol.
+extern const char kSymbols[];
+
+}  // namespace whittle::cmake_project
+
+#endif  // WHITTLE_CMAKE_PROJECT_TEXTS_H_

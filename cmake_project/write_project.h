@@ -1,0 +1,31 @@
+// Writes a folder of sources with a CMakeLists.txt. docs/without-bazel.md is
+// its manual.
+
+#ifndef WHITTLE_CMAKE_PROJECT_WRITE_PROJECT_H_
+#define WHITTLE_CMAKE_PROJECT_WRITE_PROJECT_H_
+
+#include <iosfwd>
+#include <string>
+
+#include "absl/status/status.h"
+#include "compiler/aot/compile.h"
+#include "tracer/tracer.h"
+
+namespace whittle::cmake_project {
+
+struct Destination {
+  // It must be new, empty or an earlier export. Nothing in it is deleted.
+  std::string folder;
+  std::string name;  // The default is made from the first model's file name.
+};
+
+absl::Status ExportRuntime(const tracer::TraceRequest& request,
+                           Destination destination, std::ostream& report);
+
+// The request's name and outputs are not read.
+absl::Status ExportCompiled(aot::CompileRequest request,
+                            Destination destination, std::ostream& report);
+
+}  // namespace whittle::cmake_project
+
+#endif  // WHITTLE_CMAKE_PROJECT_WRITE_PROJECT_H_

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Usage: write_texts.sh CMAKE_TEMPLATE LICENSE VERSION_SCRIPT ARCHIVE...
+# Prints the source that defines cmake_project/texts.h. It reads NM, FLAGS and FAST_FLAGS.
+set -euo pipefail
+
+define() {
+  printf 'const char whittle::cmake_project::%s[] = R"text(' "$1"
+  cat
+  echo ')text";'
+}
+
+echo '#include "cmake_project/texts.h"'
+sed -e "s/@FLAGS@/$FLAGS/" -e "s/@FAST_FLAGS@/$FAST_FLAGS/" "$1" | define kCMakeTemplate
+define kLicense <"$2"
+define kVersionScript <"$3"
+"$NM" --print-file-name --extern-only --demangle "${@:4}" |
+  sed -nE 's|^[^:]*/(runtime[a-z/]*)/lib[^/]*\.a:([a-z_0-9]+)[^:]*: *[0-9a-f]* +([BDRTU]) (.*whittle.*)|\1 \2 \3 \4|p' |
+  LC_ALL=C sort -u | define kSymbols

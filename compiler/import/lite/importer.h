@@ -1,0 +1,16 @@
+#ifndef WHITTLE_COMPILER_IMPORT_LITE_IMPORTER_H_
+#define WHITTLE_COMPILER_IMPORT_LITE_IMPORTER_H_
+
+#include "absl/status/statusor.h"
+#include "compiler/graph/module.h"
+#include "model/model.h"
+
+namespace whittle::compiler {
+
+// The model as it is just after loading, with its own copy of the attributes.
+// Bundled inputs, their methods and __setstate__ are left out.
+absl::StatusOr<graph::Module> ImportBytecode(const model::Model& model);
+
+}  // namespace whittle::compiler
+
+#endif  // WHITTLE_COMPILER_IMPORT_LITE_IMPORTER_H_

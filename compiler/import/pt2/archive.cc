@@ -1,0 +1,260 @@
+#include "compiler/import/pt2/archive.h"
+
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "model/archive.h"
+#include "model/model.h"
+#include "runtime/core/tensor.h"
+#include "runtime/loader/bools.h"
+#include "runtime/loader/pickle.h"
+#include "runtime/loader/rezipped.h"
+#include "runtime/loader/zip.h"
+#include "util/status_macros.h"
+
+namespace whittle::compiler::pt2 {
+namespace {
+
+using core::Kind;
+using core::Value;
+
+constexpr char kExportAgain[] = "export it again with PyTorch 2.9 or later";
+
+loader::Bytes ToBytes(std::string_view text) {
+  return {text.data(), static_cast<int64_t>(text.size())};
+}
+
+// Up to PyTorch 2.7 the archive had no top folder, and this was the first name.
+bool IsEarlyArchive(std::string_view bytes) {
+  constexpr int kFirstName = 30;
+  return ToBytes(bytes).HasText(kFirstName, "serialized_exported_program.json");
+}
+
+Value Borrow(std::string_view bytes, core::Status& status) {
+  return core::NewBorrowedStorage(bytes.data(), std::ssize(bytes), nullptr,
+                                  status);
+}
+
+class Records {
+ public:
+  absl::Status Open(const Value& plain_file) {
+    core::Status status;
+    file_ = plain_file;
+    zip_.Open({file_.storage()->data, file_.storage()->size}, status);
+    return model::ToStatus(status);
+  }
+
+  bool Has(const std::string& name) const {
+    core::Status status;
+    return zip_.Find("", name.c_str(), status).found() || !status.ok();
+  }
+
+  absl::StatusOr<std::string_view> Read(const std::string& name) const {
+    core::Status status;
+    const loader::Bytes record = zip_.Find("", name.c_str(), status);
+    if (!status.ok()) return absl::InvalidArgumentError(status.message());
+    if (!record.found())
+      return Damaged(absl::StrCat("record ", name, " is missing"));
+    return std::string_view(record.data, record.size);
+  }
+
+ private:
+  Value file_;
+  loader::ZipArchive zip_;
+};
+
+absl::Status CheckVersion(const Records& records) {
+  WHITTLE_ASSIGN_OR_RETURN(const std::string_view version,
+                           records.Read("archive_version"));
+  if (version != "0") {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the archive has version ", absl::CEscape(version.substr(0, 20)),
+        ", and Whittle reads version 0; export it with PyTorch 2.9, or update "
+        "Whittle"));
+  }
+  if (records.Has("data/weights/model.pt")) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the archive has the layout of PyTorch 2.8; ", kExportAgain));
+  }
+  if (!records.Has("models/model.json")) {
+    return absl::InvalidArgumentError(
+        "the archive has no program named \"model\", as with a package of "
+        "AOTInductor or of several programs; write it with torch.export.save");
+  }
+  if (records.Read("byteorder").value_or("little") != "little") {
+    return absl::InvalidArgumentError(
+        "the archive is big-endian; export it on a little-endian machine");
+  }
+  return absl::OkStatus();
+}
+
+Value CopyToStorage(std::string_view bytes, core::Status& status) {
+  Value storage = Borrow(bytes, status);
+  if (status.ok()) core::MakeWritable(storage.storage(), status);
+  return storage;
+}
+
+core::Dims ToDims(const std::vector<Size>& sizes) {
+  core::Dims dims;
+  for (const Size& size : sizes) dims.Append(size.number);
+  return dims;
+}
+
+// `group` is "weights" or "constants".
+absl::Status ReadTensors(const Records& records, const std::string& group,
+                         std::map<std::string, Value>& tensors) {
+  const std::string folder = absl::StrCat("data/", group, "/");
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::string_view json,
+      records.Read(absl::StrCat(folder, "model_", group, "_config.json")));
+  WHITTLE_ASSIGN_OR_RETURN(const StoredTensors stored,
+                           ParseStoredTensors(json));
+  std::map<std::string, Value> storages;
+  for (const auto& [path, tensor] : stored) {
+    core::Status status;
+    Value& storage = storages[tensor.record];
+    if (storage.is_none()) {
+      WHITTLE_ASSIGN_OR_RETURN(const std::string_view bytes,
+                               records.Read(folder + tensor.record));
+      storage = CopyToStorage(bytes, status);
+    }
+    if (!status.ok()) return absl::ResourceExhaustedError(status.message());
+    tensors[path] = core::NewTensor(
+        storage.storage(), tensor.meta.dtype, ToDims(tensor.meta.sizes),
+        ToDims(tensor.meta.strides), tensor.meta.offset.number, status);
+    loader::CheckBools(tensors[path], status);
+    if (status.ok()) continue;
+    if (storage.storage()->size == 0) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          path,
+          " has no data, as with a fake tensor; export the model with "
+          "its real weights"));
+    }
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot read ", path, ": ", status.message()));
+  }
+  return absl::OkStatus();
+}
+
+// Rebuilds the pickled arguments with only tuples, lists and dicts.
+class SampleReader {
+ public:
+  std::optional<std::vector<Value>> Read(std::string_view bytes,
+                                         const Program& program) {
+    // The record is a whole torch.save archive of (args, kwargs).
+    const Value file = CopyToStorage(bytes, status_);
+    loader::ZipArchive zip;
+    if (!status_.ok() ||
+        !zip.Open({file.storage()->data, file.storage()->size}, status_)) {
+      return std::nullopt;
+    }
+    const Value pair =
+        loader::Unpickle(zip.Find("", "data.pkl", status_),
+                         {&zip, file.storage(), "data/", &objects_}, status_);
+    std::vector<Value> inputs;
+    for (const Tree& parameter : program.parameters) {
+      const auto index = static_cast<int64_t>(inputs.size());
+      inputs.push_back(Rebuild(
+          parameter, index < pair[0].size()
+                         ? pair[0][index]
+                         : Keyword(pair[1], program.parameter_names[index])));
+    }
+    if (!status_.ok()) return std::nullopt;
+    return inputs;
+  }
+
+ private:
+  Value Keyword(const Value& keywords, const std::string& name) {
+    return Entry(keywords,
+                 core::NewString(name.data(), static_cast<int64_t>(name.size()),
+                                 status_));
+  }
+
+  Value Entry(const Value& dict, const Value& key) {
+    const int64_t index =
+        dict.is(Kind::kDict) ? core::FindKey(dict.sequence(), key) : -1;
+    if (index < 0) status_.Fail("an entry is missing");
+    return dict[index];
+  }
+
+  // A dataclass has its fields in its state, and a named tuple in the arguments
+  // that it was made with.
+  Value ContentsOf(const Value& value) const {
+    if (!value.is(Kind::kObject)) return value;
+    for (const core::PendingState& pending : objects_) {
+      if (pending.object.cell() == value.cell()) return pending.state;
+    }
+    return value.sequence()->attributes;
+  }
+
+  Value Rebuild(const Tree& tree, const Value& pickled) {
+    if (tree.form == Tree::Form::kLeaf) {
+      if (pickled.sequence() != nullptr) status_.Fail("not a leaf");
+      return pickled;
+    }
+    const Value contents = ContentsOf(pickled);
+    const bool is_dict = tree.form == Tree::Form::kDict;
+    if (!is_dict &&
+        static_cast<size_t>(contents.size()) != tree.children.size())
+      status_.Fail("not the exported length");
+    Value result =
+        core::NewSequence(is_dict                          ? Kind::kDict
+                          : tree.form == Tree::Form::kList ? Kind::kList
+                                                           : Kind::kTuple,
+                          status_);
+    for (size_t i = 0; i < tree.children.size(); ++i) {
+      if (is_dict) core::Append(result, tree.keys[i], status_);
+      const Value item = is_dict ? Entry(contents, tree.keys[i])
+                                 : contents[static_cast<int64_t>(i)];
+      core::Append(result, Rebuild(tree.children[i], item), status_);
+    }
+    return result;
+  }
+
+  core::Status status_;
+  core::Vector<core::PendingState> objects_;
+};
+
+}  // namespace
+
+bool IsArchive(std::string_view bytes) {
+  if (IsEarlyArchive(bytes)) return true;
+  core::Status status;
+  const Value file = Borrow(bytes, status);
+  Records records;
+  return status.ok() && records.Open(loader::PlainFile(file, status)).ok() &&
+         records.Has("archive_format");
+}
+
+absl::StatusOr<Archive> ReadArchive(std::string_view bytes) {
+  if (IsEarlyArchive(bytes)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the archive has the layout of PyTorch 2.7 or earlier; ",
+                     kExportAgain));
+  }
+  core::Status status;
+  const Value file = Borrow(bytes, status);
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+  WHITTLE_ASSIGN_OR_RETURN(const Value plain, model::CheckedPlainFile(file));
+  Records records;
+  WHITTLE_RETURN_IF_ERROR(records.Open(plain));
+  WHITTLE_RETURN_IF_ERROR(CheckVersion(records));
+
+  Archive archive;
+  WHITTLE_ASSIGN_OR_RETURN(const std::string_view json,
+                           records.Read("models/model.json"));
+  WHITTLE_ASSIGN_OR_RETURN(archive.program, ParseProgram(json));
+  WHITTLE_RETURN_IF_ERROR(ReadTensors(records, "weights", archive.weights));
+  WHITTLE_RETURN_IF_ERROR(ReadTensors(records, "constants", archive.weights));
+
+  const std::string samples = "data/sample_inputs/model.pt";
+  if (records.Has(samples)) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::string_view pickled,
+                             records.Read(samples));
+    archive.sample_inputs = SampleReader().Read(pickled, archive.program);
+  }
+  return archive;
+}
+
+}  // namespace whittle::compiler::pt2

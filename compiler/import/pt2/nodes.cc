@@ -1,0 +1,318 @@
+#include "compiler/import/pt2/nodes.h"
+
+#include <limits>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "compiler/import/pt2/calls.h"
+#include "util/status_macros.h"
+
+namespace whittle::compiler::pt2 {
+namespace {
+
+using graph::Var;
+using Values = std::vector<Typed>;
+
+// Operators that exist for the sake of tracing, and what they amount to.
+constexpr std::pair<std::string_view, const char*> kRenamed[] = {
+    {"aten::sym_size.int", "aten::size.int"},
+    {"aten::sym_stride.int", "aten::stride.int"},
+    {"aten::sym_numel", "aten::numel"},
+    {"aten::sym_storage_offset", "aten::storage_offset"},
+    {"aten::lift_fresh_copy", "aten::clone"},
+    {"aten::_local_scalar_dense", "aten::item"},
+};
+
+// "torch.ops.aten.relu.default" gives "aten::relu". Other targets stay.
+std::string OperatorName(std::string_view target) {
+  if (!absl::ConsumePrefix(&target, "torch.ops.")) return std::string(target);
+  absl::ConsumeSuffix(&target, ".default");
+  std::string name(target);
+  if (const size_t dot = name.find('.'); dot != std::string::npos)
+    name.replace(dot, 1, "::");
+  for (const auto& [from, to] : kRenamed) {
+    if (name == from) return to;
+  }
+  return name;
+}
+
+std::vector<Var*> VarsOf(const Values& values) {
+  std::vector<Var*> vars;
+  vars.reserve(values.size());
+  for (const Typed& value : values) vars.push_back(value.var);
+  return vars;
+}
+
+// Imports one graph. Its names are its own: subgraphs get all that they use as
+// inputs.
+class GraphImporter {
+ public:
+  GraphImporter(graph::Block* block, std::set<std::string>& missing)
+      : builder_(block), block_(block), missing_(missing) {}
+
+  absl::StatusOr<Values> Run(const Graph& exported, const Values& inputs) {
+    if (inputs.size() != exported.inputs.size())
+      return Damaged("a graph gets the wrong number of inputs");
+    WHITTLE_RETURN_IF_ERROR(Define(exported.inputs, VarsOf(inputs)));
+    for (const Node& node : exported.nodes)
+      WHITTLE_RETURN_IF_ERROR(Import(node));
+    return Flatten(exported.outputs);
+  }
+
+ private:
+  absl::StatusOr<Typed> Resolve(const Argument& argument) {
+    if (argument.form == Argument::Form::kConstant)
+      return TypedConstant(builder_, argument.constant);
+    const auto found = values_.find(argument.name);
+    if (found != values_.end()) return found->second;
+    if (argument.type == "Any") {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the model passes a value of the kind ", argument.name,
+                       ", which Whittle lacks; use tensors and real numbers"));
+    }
+    return Damaged(absl::StrCat("nothing defines \"", argument.name, "\""));
+  }
+
+  // The values of the arguments from `first` on, with lists spliced in.
+  absl::StatusOr<Values> Flatten(const std::vector<Argument>& arguments,
+                                 size_t first = 0) {
+    Values values;
+    for (size_t i = first; i < arguments.size(); ++i) {
+      if (arguments[i].form == Argument::Form::kList) {
+        WHITTLE_ASSIGN_OR_RETURN(const Values items,
+                                 Flatten(arguments[i].items));
+        values.insert(values.end(), items.begin(), items.end());
+      } else {
+        WHITTLE_ASSIGN_OR_RETURN(values.emplace_back(), Resolve(arguments[i]));
+      }
+    }
+    return values;
+  }
+
+  absl::Status Define(const std::vector<Argument>& outputs,
+                      const std::vector<Var*>& vars) {
+    // A subgraph that returns nothing is written as one output of None.
+    if (vars.empty() && outputs.size() == 1 && outputs[0].type == "NoneType")
+      return absl::OkStatus();
+    if (outputs.size() != vars.size())
+      return Damaged("a node has the wrong number of outputs");
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const Argument& output = outputs[i];
+      if (output.form == Argument::Form::kNamed)
+        values_[output.name] = {vars[i], output.type};
+      if (output.items.empty()) continue;
+      const graph::Node* const unpacked =
+          builder_.Add(graph::NodeKind::kUnpackList, {vars[i]},
+                       static_cast<int>(output.items.size()));
+      WHITTLE_RETURN_IF_ERROR(Define(output.items, unpacked->outputs()));
+    }
+    return absl::OkStatus();
+  }
+
+  // Goes on with stand-ins for the outputs, to find the other missing ones.
+  absl::Status NoteMissing(const Node& node, const std::string& name) {
+    missing_.insert(name);
+    const graph::Node* const stand_in = builder_.Add(
+        graph::NodeKind::kOperator, {}, static_cast<int>(node.outputs.size()));
+    return Define(node.outputs, stand_in->outputs());
+  }
+
+  absl::Status Import(const Node& node) {
+    const std::string name = OperatorName(node.target);
+    if (name.find("::") == std::string::npos) return ImportArithmetic(node);
+    if (name == "higher_order::cond") return ImportCond(node);
+    if (name == "higher_order::while_loop") return ImportWhile(node);
+    if (name == "higher_order::wrap_with_set_grad_enabled")
+      return ImportWrapped(node, 1);
+    if (name == "higher_order::wrap_with_autocast") return ImportAutocast(node);
+    // The checks on the inputs fix every dtype already.
+    if (name == "aten::_assert_tensor_metadata") return absl::OkStatus();
+    if (name == "aten::_assert_scalar" || name == "aten::_assert_async" ||
+        name == "aten::_assert_async.msg") {
+      return ImportAssertion(node);
+    }
+    if (name.starts_with("aten::sym_constrain_range")) return ImportRange(node);
+    if (name == "aten::detach_") {
+      WHITTLE_ASSIGN_OR_RETURN(const Values self, Flatten(node.inputs));
+      return Define(node.outputs, VarsOf(self));
+    }
+    if (catalog::FindOperator(name) == nullptr) return NoteMissing(node, name);
+    return ImportCall(node, name);
+  }
+
+  absl::Status ImportCall(const Node& node, const std::string& name) {
+    Operands operands;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const Argument& input = node.inputs[i];
+      Operand& operand = operands[node.input_names[i]];
+      if (input.form == Argument::Form::kList) {
+        WHITTLE_ASSIGN_OR_RETURN(operand.items, Flatten(input.items));
+      } else {
+        WHITTLE_ASSIGN_OR_RETURN(operand.value, Resolve(input));
+      }
+    }
+    WHITTLE_ASSIGN_OR_RETURN(
+        const graph::Node* const call,
+        AddCall(builder_, *ChooseOverload(name, operands), operands));
+    return Define(node.outputs, call->outputs());
+  }
+
+  absl::Status ImportArithmetic(const Node& node) {
+    WHITTLE_ASSIGN_OR_RETURN(Values arguments, Flatten(node.inputs));
+    std::optional<Typed> result =
+        CallOnNumbers(builder_, node.target.substr(node.target.rfind('.') + 1),
+                      std::move(arguments));
+    if (!result) return NoteMissing(node, node.target);
+    if (node.outputs.size() != 1) return Damaged("arithmetic has no output");
+    values_[node.outputs[0].name] = *std::move(result);
+    return absl::OkStatus();
+  }
+
+  Var* Truth(const Typed& value) {
+    if (value.type != "Tensor" && value.type != "int") return value.var;
+    return builder_.Call("aten::Bool." + value.type, {value.var});
+  }
+
+  absl::Status ImportAssertion(const Node& node) {
+    if (node.inputs.empty()) return Damaged("an assertion has no condition");
+    WHITTLE_ASSIGN_OR_RETURN(const Typed condition, Resolve(node.inputs[0]));
+    Require(builder_, Truth(condition),
+            node.inputs.size() > 1 ? node.inputs[1].constant.text()
+                                   : "an assertion failed");
+    return absl::OkStatus();
+  }
+
+  absl::Status ImportRange(const Node& node) {
+    WHITTLE_ASSIGN_OR_RETURN(const Values values, Flatten(node.inputs));
+    if (values.size() != node.inputs.size()) return Damaged("a bad range");
+    for (size_t i = 1; i < values.size(); ++i) {
+      const bool is_min = node.input_names[i] == "min";
+      const std::optional<Typed> holds =
+          CallOnNumbers(builder_, is_min ? "ge" : "le", {values[0], values[i]});
+      if (!holds) continue;  // The bound is None.
+      Require(builder_, holds->var,
+              absl::StrCat(node.inputs[0].name, " must be at ",
+                           is_min ? "least " : "most ",
+                           node.inputs[i].constant.integer()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Values> ImportSubgraph(const Node& node, size_t position,
+                                        const Values& inputs,
+                                        graph::Block* block) {
+    if (position >= node.inputs.size() || !node.inputs[position].graph)
+      return Damaged(absl::StrCat(node.target, " lacks a graph"));
+    return GraphImporter(block, missing_)
+        .Run(*node.inputs[position].graph, inputs);
+  }
+
+  // (settings..., graph, operands...)
+  absl::Status ImportWrapped(const Node& node, size_t setting_count) {
+    WHITTLE_ASSIGN_OR_RETURN(const Values operands,
+                             Flatten(node.inputs, setting_count + 1));
+    WHITTLE_ASSIGN_OR_RETURN(
+        const Values results,
+        ImportSubgraph(node, setting_count, operands, block_));
+    return Define(node.outputs, VarsOf(results));
+  }
+
+  // The settings are (device, dtype, enabled, cache_enabled).
+  absl::Status ImportAutocast(const Node& node) {
+    constexpr size_t kSettings = 4;
+    if (node.inputs.size() > kSettings && node.inputs[2].constant.flag() &&
+        std::string_view(node.inputs[0].constant.text()) == "cpu") {
+      return absl::InvalidArgumentError(
+          "the model turns on torch.autocast, whose casts are not in the "
+          "graph; save the result of run_decompositions(), which adds them");
+    }
+    return ImportWrapped(node, kSettings);
+  }
+
+  static absl::Status AddResults(graph::Block* block, const Values& results,
+                                 size_t expected) {
+    if (results.size() != expected)
+      return Damaged("a subgraph has the wrong number of outputs");
+    for (const Typed& result : results) block->AddResult(result.var);
+    return absl::OkStatus();
+  }
+
+  // (predicate, true graph, false graph, operands)
+  absl::Status ImportCond(const Node& node) {
+    if (node.inputs.empty()) return Damaged("cond has no predicate");
+    WHITTLE_ASSIGN_OR_RETURN(const Typed predicate, Resolve(node.inputs[0]));
+    WHITTLE_ASSIGN_OR_RETURN(const Values operands, Flatten(node.inputs, 3));
+    const graph::Node* const choice =
+        builder_.If(Truth(predicate), static_cast<int>(node.outputs.size()));
+    for (int i = 0; i < 2; ++i) {
+      WHITTLE_ASSIGN_OR_RETURN(
+          const Values results,
+          ImportSubgraph(node, 1 + i, operands, choice->block(i)));
+      WHITTLE_RETURN_IF_ERROR(
+          AddResults(choice->block(i), results, node.outputs.size()));
+    }
+    return Define(node.outputs, choice->outputs());
+  }
+
+  absl::StatusOr<Var*> ImportLoopCondition(const Node& node,
+                                           const Values& state,
+                                           graph::Block* block) {
+    WHITTLE_ASSIGN_OR_RETURN(const Values results,
+                             ImportSubgraph(node, 0, state, block));
+    if (results.size() != 1) return Damaged("while_loop has no condition");
+    return GraphImporter(block, missing_).Truth(results[0]);
+  }
+
+  // (condition graph, body graph, carried values, other operands)
+  absl::Status ImportWhile(const Node& node) {
+    WHITTLE_ASSIGN_OR_RETURN(Values state, Flatten(node.inputs, 2));
+    const size_t count = node.outputs.size();
+    if (count > state.size()) return Damaged("while_loop lacks inputs");
+    WHITTLE_ASSIGN_OR_RETURN(Var* const enters,
+                             ImportLoopCondition(node, state, block_));
+    std::vector<Var*> carried = VarsOf(state);
+    carried.resize(count);
+    const graph::Node* const loop =
+        builder_.Loop(builder_.Constant(std::numeric_limits<int64_t>::max()),
+                      enters, carried);
+
+    graph::Block* const body = loop->block();
+    for (size_t i = 0; i < count; ++i) state[i].var = body->parameters()[1 + i];
+    WHITTLE_ASSIGN_OR_RETURN(const Values next,
+                             ImportSubgraph(node, 1, state, body));
+    for (size_t i = 0; i < count && i < next.size(); ++i) state[i] = next[i];
+    WHITTLE_ASSIGN_OR_RETURN(Var* const repeats,
+                             ImportLoopCondition(node, state, body));
+    body->AddResult(repeats);
+    WHITTLE_RETURN_IF_ERROR(AddResults(body, next, count));
+    return Define(node.outputs, loop->outputs());
+  }
+
+  graph::Builder builder_;
+  graph::Block* const block_;
+  std::set<std::string>& missing_;
+  std::map<std::string, Typed> values_;
+};
+
+}  // namespace
+
+absl::StatusOr<Values> AddNodes(const Graph& exported, const Values& inputs,
+                                graph::Block* block) {
+  std::set<std::string> missing;
+  absl::StatusOr<Values> outputs =
+      GraphImporter(block, missing).Run(exported, inputs);
+  if (missing.empty()) return outputs;
+  return absl::UnimplementedError(absl::StrCat(
+      "forward needs operators that Whittle lacks: ",
+      absl::StrJoin(missing, ", "),
+      "; save the result of run_decompositions(), which replaces many, or "
+      "rewrite those parts of the model"));
+}
+
+}  // namespace whittle::compiler::pt2

@@ -1,0 +1,21 @@
+#ifndef WHITTLE_COMPILER_IMPORT_PT2_NODES_H_
+#define WHITTLE_COMPILER_IMPORT_PT2_NODES_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "compiler/graph/graph.h"
+#include "compiler/import/pt2/numbers.h"
+#include "compiler/import/pt2/program.h"
+
+namespace whittle::compiler::pt2 {
+
+// Adds the nodes of an exported graph at the end of `block`, and returns its
+// outputs. If Whittle lacks operators, the error names them all.
+absl::StatusOr<std::vector<Typed>> AddNodes(const Graph& exported,
+                                            const std::vector<Typed>& inputs,
+                                            graph::Block* block);
+
+}  // namespace whittle::compiler::pt2
+
+#endif  // WHITTLE_COMPILER_IMPORT_PT2_NODES_H_

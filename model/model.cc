@@ -1,0 +1,150 @@
+#include "model/model.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "catalog/custom_ops.h"
+#include "catalog/features.h"
+#include "model/archive.h"
+#include "model/nesting.h"
+#include "runtime/core/tensor.h"
+#include "runtime/interpreter/interpreter.h"
+#include "runtime/loader/file.h"
+#include "runtime/loader/loader.h"
+#include "util/status_macros.h"
+
+namespace whittle::model {
+
+absl::Status ToStatus(const core::Status& status) {
+  return status.ok() ? absl::OkStatus()
+                     : absl::InvalidArgumentError(status.message());
+}
+
+absl::StatusOr<Model> Model::Load(const std::string& path) {
+  core::Status status;
+  core::Value file = loader::MapFile(path.c_str(), status);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+  return FromStorage(std::move(file), path);
+}
+
+absl::StatusOr<Model> Model::FromBytes(std::string_view bytes,
+                                       const std::string& name) {
+  core::Status status;
+  core::Value file = core::NewStorage(std::ssize(bytes), status);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+  bytes.copy(file.storage()->data, bytes.size());
+  return FromStorage(std::move(file), name);
+}
+
+absl::StatusOr<Model> Model::FromStorage(core::Value file,
+                                         const std::string& name) {
+  const absl::StatusOr<core::Value> plain = CheckedPlainFile(file);
+  if (!plain.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, ": ", plain.status().message()));
+  }
+  Model model;
+  model.name_ = name;
+  model.file_ = std::move(file);
+  WHITTLE_RETURN_IF_ERROR(model.Parse(*plain));
+  if (const absl::Status nesting = CheckNesting(model.program());
+      !nesting.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, ": ", nesting.message()));
+  }
+  return model;
+}
+
+absl::Status Model::Parse(const core::Value& plain_file) {
+  program_ = std::make_unique<core::Program>();
+  program_->runtime = &catalog::ToolRuntime();
+  core::Status status;
+  return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
+                      *program_, status)
+             ? absl::OkStatus()
+             : Error(status);
+}
+
+Model Model::Reload() const {
+  Model model;
+  model.name_ = name_;
+  model.file_ = file_;
+  // It loaded once, so only a lack of memory can fail, which ends a host tool
+  // anyway.
+  if (!model.Parse(program_->file).ok()) std::abort();
+  return model;
+}
+
+// Asks the loader itself, so the answer cannot differ from a device's.
+std::set<std::string> Model::NeededFeatures() const {
+  std::set<std::string> needed;
+  for (const catalog::Feature& feature : catalog::kFeatures) {
+    Runtime without = catalog::ToolRuntime();
+    feature.remove(without.features);
+    core::Program program{&without};
+    core::Status status;
+    if (!loader::Load(file_.storage(), loader::MissingOperators::kAllow,
+                      program, status)) {
+      needed.emplace(feature.name);
+    }
+  }
+  // The loader does not look at extra files, which may be compressed alone.
+  if (program_->file.cell() != file_.cell()) needed.emplace("deflate");
+  return needed;
+}
+
+absl::Status Model::Error(const core::Status& status) const {
+  return absl::InvalidArgumentError(
+      absl::StrCat(name_, ": ", status.message()));
+}
+
+absl::Status Model::RestoreState(core::Observer* observer) {
+  core::Status status;
+  return interpreter::RestoreState(*program_, observer, status)
+             ? absl::OkStatus()
+             : Error(status);
+}
+
+absl::StatusOr<core::Value> Model::Call(const std::string& method,
+                                        std::span<const core::Value> inputs,
+                                        core::Observer* observer) {
+  WHITTLE_RETURN_IF_ERROR(RestoreState(observer));
+  core::Status status;
+  core::Value result = interpreter::CallMethod(
+      *program_, method.c_str(), inputs.data(), static_cast<int>(inputs.size()),
+      observer, status);
+  if (!status.ok()) return Error(status);
+  return result;
+}
+
+std::string_view Model::bytes() const {
+  return {file_.storage()->data, static_cast<size_t>(file_.storage()->size)};
+}
+
+std::vector<const core::Function*> Model::Methods() const {
+  std::vector<const core::Function*> methods;
+  for (const core::Function& function : program_->functions) {
+    const std::string_view name = core::MethodName(function);
+    if (core::FindMethod(*program_, program_->module,
+                         core::MethodName(function)) == &function &&
+        name != "__setstate__" && name != "__getstate__" &&
+        !ProducesBundledInputs(function)) {
+      methods.push_back(&function);
+    }
+  }
+  return methods;
+}
+
+bool ProducesBundledInputs(const core::Function& function) {
+  const std::string_view name = core::MethodName(function);
+  return name.starts_with("get_all_bundled_inputs") ||
+         name.starts_with("_generate_bundled_inputs_for_") ||
+         name.starts_with("_inflate_helper_for_") ||
+         name == "get_num_bundled_inputs" ||
+         name == "get_bundled_inputs_functions_and_info" ||
+         name == "run_on_bundled_input";
+}
+
+}  // namespace whittle::model

@@ -1,0 +1,49 @@
+// Resizing is separable, so these kernels resize one dimension at a time.
+
+#ifndef WHITTLE_RUNTIME_KERNELS_NN_UPSAMPLE_H_
+#define WHITTLE_RUNTIME_KERNELS_NN_UPSAMPLE_H_
+
+#include <cstdint>
+
+#include "runtime/kernels/kernel.h"
+
+namespace whittle::kernels {
+
+// From dense [outer, in_size, inner] to dense [outer, out_size, inner].
+struct ResampleParams {
+  int64_t outer;
+  int64_t in_size;
+  int64_t out_size;
+  int64_t inner;
+  int64_t taps;  // How many input positions each output position blends.
+  double step;   // The distance in the input between two output positions.
+  // 0.5 if a position is the centre of its cell, and 0 if it is a corner.
+  double half;
+};
+
+// Here `inner` is in bytes.
+inline constexpr Kernel<ResampleParams> kResampleNearest{"resample_nearest",
+                                                         kUntyped};
+
+// These fill two tables of out_size * taps: int64 positions, and weights.
+using TapsKernel = Kernel<ResampleParams>;
+inline constexpr TapsKernel kLinearTaps{"linear_taps", kFloats};
+inline constexpr TapsKernel kCubicTaps{"cubic_taps", kFloats};
+inline constexpr TapsKernel kSmoothLinearTaps{"smooth_linear_taps", kFloats};
+inline constexpr TapsKernel kSmoothCubicTaps{"smooth_cubic_taps", kFloats};
+
+// Inputs: the data and those two tables.
+inline constexpr Kernel<ResampleParams> kResampleTaps{"resample_taps", kFloats};
+
+// Keys' cubic convolution filter at a distance of at least 0. `slope` is its
+// slope at distance 1.
+template <typename T>
+T CubicWeight(T distance, T slope) {
+  const T x = distance;
+  if (x <= 1) return ((slope + 2) * x - (slope + 3)) * x * x + 1;
+  return x < 2 ? (((x - 5) * x + 8) * x - 4) * slope : 0;
+}
+
+}  // namespace whittle::kernels
+
+#endif  // WHITTLE_RUNTIME_KERNELS_NN_UPSAMPLE_H_

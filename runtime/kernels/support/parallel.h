@@ -1,0 +1,21 @@
+#ifndef WHITTLE_RUNTIME_KERNELS_SUPPORT_PARALLEL_H_
+#define WHITTLE_RUNTIME_KERNELS_SUPPORT_PARALLEL_H_
+
+#include <cstdint>
+
+#include "runtime/kernels/thread_pool.h"
+
+namespace whittle::kernels {
+
+// Does the items [begin, end). No two calls at once have the same `thread`.
+using RangeFunction = void (*)(const void* job, int64_t begin, int64_t end,
+                               int thread);
+
+// Shares `count` items out between the threads, which may be null. `cost` is
+// about the multiplications in all; too few are not worth waking a thread for.
+void ParallelFor(ThreadPool* threads, int64_t count, int64_t cost,
+                 RangeFunction function, const void* job);
+
+}  // namespace whittle::kernels
+
+#endif  // WHITTLE_RUNTIME_KERNELS_SUPPORT_PARALLEL_H_

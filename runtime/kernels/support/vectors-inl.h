@@ -1,0 +1,41 @@
+// What the Highway kernels share. It is included once for each target.
+
+#if defined(WHITTLE_RUNTIME_KERNELS_SUPPORT_VECTORS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef WHITTLE_RUNTIME_KERNELS_SUPPORT_VECTORS_INL_H_
+#undef WHITTLE_RUNTIME_KERNELS_SUPPORT_VECTORS_INL_H_
+#else
+#define WHITTLE_RUNTIME_KERNELS_SUPPORT_VECTORS_INL_H_
+#endif
+
+#include "hwy/highway.h"
+#include "runtime/kernels/gemm/gemm.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace whittle::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<float, kPanelWidth / 2>;
+using Vector = hn::Vec<Tag>;
+inline constexpr Tag kTag;
+inline constexpr int64_t kLanes = hn::MaxLanes(kTag);
+
+HWY_INLINE Vector VectorAt(const float* from) { return hn::LoadU(kTag, from); }
+HWY_INLINE Vector Splat(float value) { return hn::Set(kTag, value); }
+HWY_INLINE void Put(Vector vector, float* to) { hn::StoreU(vector, kTag, to); }
+
+// NaN passes through.
+HWY_INLINE Vector Clamped(Vector value, Vector min, Vector max) {
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
+  // These instructions give their second operand if either is NaN.
+  return hn::Min(max, hn::Max(min, value));
+#else
+  value = hn::IfThenElse(hn::Lt(value, min), min, value);
+  return hn::IfThenElse(hn::Gt(value, max), max, value);
+#endif
+}
+
+}  // namespace whittle::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

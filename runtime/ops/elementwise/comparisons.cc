@@ -1,0 +1,168 @@
+// Elementwise comparisons and tests, which give bool.
+
+#include <cmath>
+
+#include "runtime/kernels/elementwise/comparisons.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/promotion.h"
+
+namespace whittle::ops {
+namespace {
+
+void ReturnComparison(OperatorCall& call, MapId kernel, const Value& other) {
+  const Operands operands = {call.arg(0), other};
+  ReturnMap(call, kernel, ResultType(operands), operands, {.gives_bool = true});
+}
+
+// For a test that has one answer for all integers.
+void ReturnFloatTest(OperatorCall& call, MapId kernel, Operands inputs,
+                     bool for_integers) {
+  Tensor* const self = call.tensor(0);
+  if (IsFloating(self->dtype))
+    return ReturnMap(call, kernel, self->dtype, inputs, {.gives_bool = true});
+  call.Return(Fill(
+      call, call.NewTensor(DType::kBool, self->sizes, PreservedStrides(self)),
+      for_integers));
+}
+
+}  // namespace
+
+void CompareEqual(OperatorCall& call) {
+  ReturnComparison(call, kernels::kEqual, call.arg(1));
+}
+void CompareNotEqual(OperatorCall& call) {
+  ReturnComparison(call, kernels::kNotEqual, call.arg(1));
+}
+void CompareLess(OperatorCall& call) {
+  ReturnComparison(call, kernels::kLess, call.arg(1));
+}
+void CompareLessEqual(OperatorCall& call) {
+  ReturnComparison(call, kernels::kLessEqual, call.arg(1));
+}
+void CompareGreater(OperatorCall& call) {
+  ReturnComparison(call, kernels::kGreater, call.arg(1));
+}
+void CompareGreaterEqual(OperatorCall& call) {
+  ReturnComparison(call, kernels::kGreaterEqual, call.arg(1));
+}
+
+void TestForNan(OperatorCall& call) {
+  ReturnFloatTest(call, kernels::kIsNan, {call.arg(0)}, false);
+}
+void TestForInf(OperatorCall& call) {
+  ReturnFloatTest(call, kernels::kIsInf, {call.arg(0)}, false);
+}
+void TestForFinite(OperatorCall& call) {
+  ReturnFloatTest(call, kernels::kIsFinite, {call.arg(0)}, true);
+}
+void TestForPositiveInf(OperatorCall& call) {
+  ReturnFloatTest(call, kernels::kEqual, {call.arg(0), HUGE_VAL}, false);
+}
+void TestForNegativeInf(OperatorCall& call) {
+  ReturnFloatTest(call, kernels::kEqual, {call.arg(0), -HUGE_VAL}, false);
+}
+
+void SignBit(OperatorCall& call) {
+  if (call.tensor(0)->dtype == DType::kBool)
+    return ReturnFloatTest(call, kernels::kSignBit, {}, false);
+  ReturnMap(call, kernels::kSignBit, call.tensor(0)->dtype, {call.arg(0)},
+            {.gives_bool = true});
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(CompareEqual),
+     DTypeRule::kPromote,
+     {&kernels::kEqual},
+     "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
+     "Tensor_out];"
+     "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out]",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(CompareNotEqual),
+     DTypeRule::kPromote,
+     {&kernels::kNotEqual},
+     "aten::ne.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
+     "Tensor_out];"
+     "aten::ne.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
+     "aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::not_equal.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(CompareLess),
+     DTypeRule::kPromote,
+     {&kernels::kLess},
+     "aten::lt.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
+     "Tensor_out];"
+     "aten::lt.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
+     "aten::less.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::less.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(CompareLessEqual),
+     DTypeRule::kPromote,
+     {&kernels::kLessEqual},
+     "aten::le.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
+     "Tensor_out];"
+     "aten::le.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
+     "aten::less_equal.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::less_equal.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(CompareGreater),
+     DTypeRule::kPromote,
+     {&kernels::kGreater},
+     "aten::gt.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
+     "Tensor_out];"
+     "aten::gt.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
+     "aten::greater.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
+     "aten::greater.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(CompareGreaterEqual),
+     DTypeRule::kPromote,
+     {&kernels::kGreaterEqual},
+     "aten::ge.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
+     "Tensor_out];"
+     "aten::ge.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
+     "Scalar_out];"
+     "aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor "
+     "[in_place];"
+     "aten::greater_equal.Scalar(Tensor self, Scalar other) -> Tensor "
+     "[in_place]",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(TestForNan),
+     DTypeRule::kFirst,
+     {&kernels::kIsNan},
+     "aten::isnan(Tensor self) -> Tensor",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(TestForInf),
+     DTypeRule::kFirst,
+     {&kernels::kIsInf},
+     "aten::isinf(Tensor self) -> Tensor",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(TestForFinite),
+     DTypeRule::kFirst,
+     {&kernels::kIsFinite},
+     "aten::isfinite(Tensor self) -> Tensor",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(TestForPositiveInf),
+     DTypeRule::kFirst,
+     {&kernels::kEqual},
+     "aten::isposinf(Tensor self) -> Tensor",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(TestForNegativeInf),
+     DTypeRule::kFirst,
+     {&kernels::kEqual},
+     "aten::isneginf(Tensor self) -> Tensor",
+     {.results = "b"}},
+    {WHITTLE_FUNCTION(SignBit),
+     DTypeRule::kFirst,
+     {&kernels::kSignBit},
+     "aten::signbit(Tensor self) -> Tensor",
+     {.results = "b"}},
+};
+WHITTLE_OPERATOR_FAMILY(comparisons, kOperators);
+
+}  // namespace whittle::ops

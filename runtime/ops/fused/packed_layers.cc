@@ -1,0 +1,283 @@
+// The layers that the optimizer has packed: see runtime/kernels/conv/packed.h.
+// A convolution takes an image in any layout, and gives one with its channels
+// last. Optimised files name them, so their schemas must never change.
+
+#include "runtime/kernels/conv/packed.h"
+
+#include "runtime/kernels/elementwise/fused.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/views.h"
+#include "runtime/ops/support/windows.h"
+
+namespace whittle::ops {
+namespace {
+
+using kernels::kPanelWidth;
+using kernels::PackedParams;
+
+// Every schema starts with these, and ends with the optional addend.
+enum Argument {
+  kInput,
+  kWeight,
+  kBias,
+  kMin,
+  kMax,
+  kStride,
+  kPadding,
+  kDilation
+};
+
+struct Layer {
+  explicit Layer(OperatorCall& operator_call) : call(operator_call) {
+    for (int i = kInput; i <= kBias; ++i) {
+      const DType dtype = call.tensor(i)->dtype;
+      call.Check(dtype == DType::kFloat32, "the layer takes float32, not {}",
+                 dtype);
+    }
+    params.range = {static_cast<float>(call.real(kMin)),
+                    static_cast<float>(call.real(kMax))};
+  }
+
+  bool CheckWeight(bool fits) {
+    return call.Check(
+        fits && weight->numel() > 0 && bias->sizes == Dims{params.outputs()},
+        "the file is damaged: these are not packed weights");
+  }
+
+  bool ReadPanels() {
+    const Dims& sizes = weight->sizes;
+    params.groups = kernels::Greatest(sizes[0], 1);
+    params.height.kernel = sizes[2];
+    params.width.kernel = sizes[3];
+    params.group_inputs = sizes[4];
+    params.group_outputs = bias->sizes[0] / params.groups;
+    return CheckWeight(
+        sizes.rank() == 6 && sizes[5] == kPanelWidth &&
+        sizes[1] == kernels::DivideUp(params.group_outputs, kPanelWidth));
+  }
+
+  // Follows the reading of the weights.
+  bool ReadImageAndWindow() {
+    const int rank = call.arg(kStride).size() == 1 ? 1 : 2;
+    Window window;
+    if (!ReadImage(call, input, rank, window)) return false;
+    ReadAxes(call, call.arg(kStride), "stride", 1, rank, &WindowAxis::stride,
+             window);
+    ReadAxes(call, call.arg(kPadding), "padding", 0, rank, &WindowAxis::padding,
+             window);
+    ReadAxes(call, call.arg(kDilation), "dilation", 1, rank,
+             &WindowAxis::dilation, window);
+    window.axes[1].kernel = params.height.kernel;
+    window.axes[2].kernel = params.width.kernel;
+    for (WindowAxis& axis : window.axes) {
+      const int64_t room =
+          axis.input + 2 * axis.padding - (axis.kernel - 1) * axis.dilation;
+      call.Check(room > 0, "the window overhangs an input of shape {}",
+                 input->sizes);
+      axis.output = (room - 1) / axis.stride + 1;
+    }
+    params.height = window.axes[1];
+    params.width = window.axes[2];
+    channel_dim = input->rank() - rank - 1;
+    params.batch = input->sizes.Product(0, channel_dim);
+    sizes = OutputSizes(input, rank, window);
+    return CheckChannels();
+  }
+
+  bool CheckChannels() {
+    sizes[channel_dim] = params.outputs();
+    return call.Check(
+        channel_dim >= 0 && input->sizes[channel_dim] == params.inputs(),
+        "the input must have {} channels, not shape {}", params.inputs(),
+        input->sizes);
+  }
+
+  void ReadStrides() {
+    const int last = input->rank() - 1;
+    params.strides[0] = input->strides[0];
+    params.strides[1] = input->strides[last - 1];
+    params.strides[2] = input->strides[last];
+    params.strides[3] = input->strides[channel_dim];
+  }
+
+  Dims ChannelsLast(const Dims& shape) const {
+    Dims order = {channel_dim};
+    for (int dim = shape.rank() - 1; dim >= 0; --dim) {
+      if (dim != channel_dim) order.Append(dim);
+    }
+    return StridesInOrder(shape, order);
+  }
+
+  Tensor* WithChannelsLast(Tensor* tensor) {
+    const Dims strides = ChannelsLast(tensor->sizes);
+    return tensor->strides == strides
+               ? tensor
+               : CopyAs(call, tensor, DType::kFloat32, strides);
+  }
+
+  Tensor* Launch(KernelId<PackedParams> kernel, int64_t scratch_size,
+                 Tensor* addend = nullptr) {
+    Tensor* const out =
+        call.NewTensor(DType::kFloat32, sizes, ChannelsLast(sizes));
+    Tensor* const scratch = scratch_size != 0
+                                ? call.Scratch(DType::kFloat32, scratch_size)
+                                : nullptr;
+    call.Launch(kernel, DType::kFloat32, params, {out, scratch},
+                {input, weight, bias, addend});
+    return out;
+  }
+
+  OperatorCall& call;
+  Tensor* input = call.tensor(kInput);
+  Tensor* const weight = Contiguous(call, call.tensor(kWeight));
+  Tensor* const bias = Contiguous(call, call.tensor(kBias));
+  PackedParams params = {};
+  Dims sizes;  // Of the output.
+  int channel_dim = 0;
+};
+
+Tensor* Direct(Layer& layer, Tensor* addend) {
+  return layer.Launch(kernels::kPackedConvolution,
+                      kernels::PackedConvolutionScratchSize(layer.params),
+                      addend);
+}
+
+Tensor* WinogradOrDirect(Layer& layer, Tensor* addend) {
+  const PackedParams& params = layer.params;
+  bool suits = params.groups == 1 && params.group_inputs % kPanelWidth == 0 &&
+               params.group_outputs % kPanelWidth == 0;
+  for (const WindowAxis* axis : {&params.height, &params.width}) {
+    // Smaller images waste too much of their tiles.
+    suits &= axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1 &&
+             axis->output >= 6;
+  }
+  if (!suits) return Direct(layer, addend);
+  return layer.Launch(
+      kernels::kWinograd,
+      kernels::WinogradScratchSize(params, layer.call.thread_count()), addend);
+}
+
+bool ReadConvolution(Layer& layer) {
+  if (!layer.ReadPanels() || !layer.ReadImageAndWindow()) return false;
+  layer.ReadStrides();
+  return true;
+}
+
+bool ReadLinear(Layer& layer) {
+  layer.sizes = layer.input->sizes;
+  layer.channel_dim = layer.sizes.rank() - 1;
+  PackedParams& params = layer.params;
+  if (!layer.ReadPanels() ||
+      !layer.CheckWeight(params.height.kernel * params.width.kernel == 1) ||
+      !layer.CheckChannels())
+    return false;
+  layer.input = Contiguous(layer.call, layer.input);
+  params.batch = layer.sizes.Product(0, layer.channel_dim);
+  params.strides[0] = params.inputs();
+  params.strides[3] = 1;
+  return true;
+}
+
+using Reader = bool (*)(Layer&);
+using Method = Tensor* (*)(Layer&, Tensor* addend);
+
+void ReturnLayer(OperatorCall& call, Reader read, Method method) {
+  Layer layer(call);
+  if (read(layer)) call.Return(method(layer, nullptr));
+}
+
+// The addition is part of the kernel unless it broadcasts or promotes.
+void ReturnSum(OperatorCall& call, Reader read, Method method) {
+  Layer layer(call);
+  if (!read(layer)) return;
+  Tensor* const addend = call.tensor(call.arg_count() - 1);
+  if (addend->dtype == DType::kFloat32 && addend->sizes == layer.sizes)
+    return call.Return(method(layer, layer.WithChannelsLast(addend)));
+  layer.params.range = {};
+  Tensor* const product = method(layer, nullptr);
+  ReturnMap(call, kernels::kAddClamp, ResultType({product, addend}),
+            {product, addend, call.arg(kMin), call.arg(kMax)});
+}
+
+}  // namespace
+
+void PackedLinear(OperatorCall& call) { ReturnLayer(call, ReadLinear, Direct); }
+void PackedLinearAdd(OperatorCall& call) {
+  ReturnSum(call, ReadLinear, Direct);
+}
+void PackedConv(OperatorCall& call) {
+  ReturnLayer(call, ReadConvolution, Direct);
+}
+void PackedConvAdd(OperatorCall& call) {
+  ReturnSum(call, ReadConvolution, Direct);
+}
+void WinogradConv(OperatorCall& call) {
+  ReturnLayer(call, ReadConvolution, WinogradOrDirect);
+}
+void WinogradConvAdd(OperatorCall& call) {
+  ReturnSum(call, ReadConvolution, WinogradOrDirect);
+}
+
+void DepthwiseConv(OperatorCall& call) {
+  Layer layer(call);
+  PackedParams& params = layer.params;
+  const Dims& weight = layer.weight->sizes;
+  params.height.kernel = weight[0];
+  params.width.kernel = weight[1];
+  params.groups = weight[2];
+  params.group_inputs = params.group_outputs = 1;
+  if (!layer.CheckWeight(weight.rank() == 3 && params.groups >= kPanelWidth &&
+                         weight[0] * weight[1] <= kernels::kMaxDepthwiseTaps) ||
+      !layer.ReadImageAndWindow())
+    return;
+  if (layer.input->strides[layer.channel_dim] != 1)
+    layer.input = layer.WithChannelsLast(layer.input);
+  layer.ReadStrides();
+  call.Return(layer.Launch(kernels::kPackedDepthwise,
+                           kernels::PackedDepthwiseScratchSize(params)));
+}
+
+#define WHITTLE_LAYER \
+  "(Tensor input, Tensor weight, Tensor bias, float min, float max"
+#define WHITTLE_CONVOLUTION \
+  WHITTLE_LAYER ", int[] stride, int[] padding, int[] dilation"
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(PackedLinear),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution},
+     "whittle::packed_linear" WHITTLE_LAYER ") -> Tensor"},
+    {WHITTLE_FUNCTION(PackedLinearAdd),
+     DTypeRule::kPromote,
+     {&kernels::kPackedConvolution, &kernels::kAddClamp},
+     "whittle::packed_linear.add" WHITTLE_LAYER ", Tensor addend) -> Tensor"},
+    {WHITTLE_FUNCTION(PackedConv),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution},
+     "whittle::packed_conv" WHITTLE_CONVOLUTION ") -> Tensor"},
+    {WHITTLE_FUNCTION(PackedConvAdd),
+     DTypeRule::kPromote,
+     {&kernels::kPackedConvolution, &kernels::kAddClamp},
+     "whittle::packed_conv.add" WHITTLE_CONVOLUTION
+     ", Tensor addend) -> Tensor"},
+    {WHITTLE_FUNCTION(WinogradConv),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution, &kernels::kWinograd},
+     "whittle::winograd_conv" WHITTLE_CONVOLUTION ") -> Tensor"},
+    {WHITTLE_FUNCTION(WinogradConvAdd),
+     DTypeRule::kPromote,
+     {&kernels::kPackedConvolution, &kernels::kWinograd, &kernels::kAddClamp},
+     "whittle::winograd_conv.add" WHITTLE_CONVOLUTION
+     ", Tensor addend) -> Tensor"},
+    {WHITTLE_FUNCTION(DepthwiseConv),
+     DTypeRule::kFirst,
+     {&kernels::kPackedDepthwise},
+     "whittle::depthwise_conv" WHITTLE_CONVOLUTION ") -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(packed_layers, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,291 @@
+// Inverses, solutions and determinants of batches of square matrices.
+
+#include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/kernels/elementwise/unary.h"
+#include "runtime/kernels/linalg/lu.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
+#include "runtime/ops/support/layout.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/products.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/shaping.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+Tensor* MatricesTransposed(OperatorCall& call, Tensor* matrices) {
+  return Transposed(call, matrices, matrices->rank() - 2, matrices->rank() - 1);
+}
+
+Dims BatchOf(const Tensor* matrices) {
+  Dims sizes = matrices->sizes;
+  sizes.Erase(sizes.rank() - 1);
+  sizes.Erase(sizes.rank() - 1);
+  return sizes;
+}
+
+// A column-major copy, broadcast to the batch.
+Tensor* ByColumns(OperatorCall& call, Tensor* matrices, Dims batch) {
+  batch.Append(matrices->sizes[matrices->rank() - 1]);
+  batch.Append(matrices->sizes[matrices->rank() - 2]);
+  Tensor* const copy =
+      MatricesTransposed(call, call.NewTensor(matrices->dtype, batch));
+  CopyInto(call, copy, matrices);
+  return copy;
+}
+
+// Every operator here has its matrices first.
+bool CheckSquare(OperatorCall& call) {
+  const Tensor* const self = call.tensor(0);
+  const int rank = self->rank();
+  return call.Check(rank >= 2 && self->sizes[rank - 1] == self->sizes[rank - 2],
+                    "shape {} is not that of square matrices", self->sizes);
+}
+
+bool CheckSquareFloats(OperatorCall& call) {
+  const DType dtype = call.tensor(0)->dtype;
+  return CheckSquare(call) &&
+         call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
+                    "needs float32 or float64, not {}", dtype);
+}
+
+struct Eliminated {
+  kernels::EliminationParams params;
+  Tensor* factors;
+  Tensor* pivots;
+  Tensor* first_zeros;
+  Tensor* solutions;
+};
+
+// `sides` are the right-hand sides, or null.
+Eliminated Eliminate(OperatorCall& call, Tensor* matrices, Tensor* sides,
+                     bool refuses_singular) {
+  Dims batch = BatchOf(matrices);
+  const int64_t order = matrices->sizes[batch.rank()];
+  Eliminated done = {{.order = order, .refuses_singular = refuses_singular}};
+  if (sides != nullptr) {
+    Broadcast(call, batch, BatchOf(sides));
+    done.params.columns = sides->sizes[sides->rank() - 1];
+    done.solutions = ByColumns(call, sides, batch);
+  }
+  done.params.matrices = batch.Product();
+  done.factors = ByColumns(call, matrices, batch);
+  done.first_zeros = call.NewTensor(DType::kInt32, batch);
+  batch.Append(order);
+  done.pivots = call.NewTensor(DType::kInt32, batch);
+  call.Launch(kernels::kEliminate, matrices->dtype, done.params,
+              {done.factors, done.pivots, done.first_zeros, done.solutions}, {},
+              "a matrix is singular");
+  return done;
+}
+
+// PyTorch's factors are those of the transpose when that saves it a copy.
+Eliminated Factorize(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  return Eliminate(call,
+                   IsContiguous(self) ? MatricesTransposed(call, self) : self,
+                   nullptr, false);
+}
+
+Tensor* Identities(OperatorCall& call, DType dtype, const Dims& sizes) {
+  Tensor* const out = Fill(call, call.NewTensor(dtype, sizes), 0);
+  Fill(call, DiagonalOf(call, out, 0, -2, -1), 1);
+  return out;
+}
+
+Eliminated Invert(OperatorCall& call, bool refuses_singular) {
+  if (!CheckSquareFloats(call)) return {};
+  Tensor* const self = call.tensor(0);
+  return Eliminate(call, self, Identities(call, self->dtype, self->sizes),
+                   refuses_singular);
+}
+
+// The arguments are A, B and left.
+Tensor* SolveArguments(OperatorCall& call, bool refuses_singular) {
+  if (!CheckSquareFloats(call)) return {};
+  Tensor* a = call.tensor(0);
+  Tensor* b = call.tensor(1);
+  const bool left = call.flag(2);
+  Dims vector_sizes = a->sizes;
+  vector_sizes.Erase(a->rank() - 1);
+  const bool vectors = b->rank() == 1 || b->sizes == vector_sizes;
+  if (vectors) b = Unsqueezed(call, b, b->rank());
+  if (!CheckSameDType(call, a, b) ||
+      !call.Check(b->rank() >= 2 && b->sizes[b->rank() - (left ? 2 : 1)] ==
+                                        a->sizes[a->rank() - 1],
+                  "shapes {} and {} make no system", a->sizes, b->sizes)) {
+    return {};
+  }
+  if (!left) {
+    a = MatricesTransposed(call, a);
+    b = MatricesTransposed(call, b);
+  }
+  Tensor* x = Eliminate(call, a, b, refuses_singular).solutions;
+  if (!left) x = MatricesTransposed(call, x);
+  if (vectors) x = Selected(call, x, x->rank() - 1, 0);
+  // PyTorch lays a batch of vectors out as one column-major matrix.
+  if (vectors && x->rank() > 1) x = ByColumns(call, x, BatchOf(x));
+  return x;
+}
+
+struct Determinants {
+  Eliminated eliminated;
+  Tensor* values;
+  Tensor* signs;
+  Tensor* logarithms;
+};
+
+Determinants FindDeterminants(OperatorCall& call) {
+  if (!CheckSquareFloats(call)) return {};
+  Tensor* const self = call.tensor(0);
+  const Eliminated done = Factorize(call);
+  const auto result = [&] {
+    return call.NewTensor(self->dtype, BatchOf(self));
+  };
+  const Determinants found = {done, result(), result(), result()};
+  call.Launch(kernels::kDeterminant, self->dtype, done.params,
+              {found.values, found.signs, found.logarithms},
+              {done.factors, done.pivots});
+  return found;
+}
+
+}  // namespace
+
+void MatrixInverse(OperatorCall& call) {
+  const Eliminated done = Invert(call, !call.given(1) || call.flag(1));
+  call.Return(done.solutions);
+  call.Return(done.first_zeros);
+}
+
+void SolveSystem(OperatorCall& call) {
+  call.Return(SolveArguments(call, true));
+}
+
+// The factors are of the matrices as they were given, not broadcast.
+void SolveSystemWithInfo(OperatorCall& call) {
+  call.Return(SolveArguments(call, call.flag(3)));
+  if (call.ok()) call.Return(Factorize(call).first_zeros);
+}
+
+void SolveSystemWithFactors(OperatorCall& call) {
+  call.Return(SolveArguments(call, call.flag(3)));
+  if (!call.ok()) return;
+  const Eliminated done = Factorize(call);
+  for (Tensor* part : {done.factors, done.pivots, done.first_zeros})
+    call.Return(part);
+}
+
+void CheckNotSingular(OperatorCall& call) {
+  Tensor* const first_zeros = call.tensor(0);
+  for (int64_t i = 0; i < first_zeros->numel() && call.ok(); ++i) {
+    call.Check(!ReadElement(call, first_zeros, i).flag(),
+               "matrix {} of {} is singular", i, call.text(1));
+  }
+}
+
+void MatrixDeterminant(OperatorCall& call) {
+  const Determinants found = FindDeterminants(call);
+  for (Tensor* part :
+       {found.values, found.eliminated.factors, found.eliminated.pivots})
+    call.Return(part);
+}
+
+void SignAndLogDeterminant(OperatorCall& call) {
+  const Determinants found = FindDeterminants(call);
+  for (Tensor* part : {found.signs, found.logarithms, found.eliminated.factors,
+                       found.eliminated.pivots})
+    call.Return(part);
+}
+
+// The logarithm of the sign is NaN for a negative determinant.
+void LogDeterminant(OperatorCall& call) {
+  const Determinants found = FindDeterminants(call);
+  if (!call.ok()) return;
+  const DType dtype = found.signs->dtype;
+  ReturnMap(
+      call, kernels::kAdd, dtype,
+      {found.logarithms, Map(call, kernels::kLog, dtype, {found.signs}), 1});
+}
+
+void MatrixPower(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t exponent = call.integer(1);
+  Tensor* square = exponent < 0 ? Invert(call, true).solutions : self;
+  if (!CheckSquare(call)) return;
+  if (exponent == -1) return call.Return(square);
+  Tensor* power = Identities(call, self->dtype, self->sizes);
+  for (int64_t left = exponent; left != 0; left /= 2) {
+    if (left % 2 != 0) power = MatrixProduct(call, power, square);
+    if (left / 2 != 0) square = MatrixProduct(call, square, square);
+  }
+  call.Return(power);
+}
+
+// Pivots and the places of zero pivots are int32.
+constexpr Traits kWithPivots = {.results = "waaa",
+                                .also = SetOf(DType::kInt32)};
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(MatrixInverse),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate},
+     "aten::inverse(Tensor self) -> Tensor;"
+     "aten::linalg_inv(Tensor A) -> Tensor;"
+     "aten::linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor "
+     "inverse, Tensor info)",
+     kWithPivots},
+    {WHITTLE_FUNCTION(SolveSystem),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate},
+     "aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor"},
+    {WHITTLE_FUNCTION(SolveSystemWithInfo),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate},
+     "aten::linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool "
+     "check_errors=False) -> (Tensor result, Tensor info)",
+     kWithPivots},
+    {WHITTLE_FUNCTION(SolveSystemWithFactors),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate},
+     "aten::_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool "
+     "check_errors=False) -> (Tensor result, Tensor LU, Tensor pivots, Tensor "
+     "info)",
+     kWithPivots},
+    {WHITTLE_FUNCTION(CheckNotSingular),
+     DTypeRule::kNone,
+     {},
+     "aten::_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) "
+     "-> ()",
+     {.reads_data = true, .has_side_effects = true}},
+    {WHITTLE_FUNCTION(MatrixDeterminant),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate, &kernels::kDeterminant},
+     "aten::det(Tensor self) -> Tensor;"
+     "aten::linalg_det(Tensor A) -> Tensor;"
+     "aten::_linalg_det(Tensor A) -> (Tensor result, Tensor LU, Tensor pivots)",
+     kWithPivots},
+    {WHITTLE_FUNCTION(SignAndLogDeterminant),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate, &kernels::kDeterminant},
+     "aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet);"
+     "aten::linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet);"
+     "aten::_linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet, "
+     "Tensor LU, Tensor pivots)",
+     kWithPivots},
+    {WHITTLE_FUNCTION(LogDeterminant),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate, &kernels::kDeterminant, &kernels::kLog,
+      &kernels::kAdd},
+     "aten::logdet(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(MatrixPower),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate, &kernels::kMatMul},
+     "aten::matrix_power(Tensor self, int n) -> Tensor;"
+     "aten::linalg_matrix_power(Tensor self, int n) -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(solve, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,290 @@
+// Attention, and the fused layers that torch.nn runs in eval mode.
+
+#include "runtime/kernels/nn/attention.h"
+
+#include <cmath>
+
+#include "runtime/kernels/elementwise/activations.h"
+#include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/kernels/elementwise/where_clamp.h"
+#include "runtime/kernels/nn/normalization.h"
+#include "runtime/kernels/nn/softmax.h"
+#include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/nested.h"
+#include "runtime/ops/support/products.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+using kernels::SoftmaxKind;
+
+// An argument that must have the first one's dtype, as kernels compute it.
+Tensor* Operand(OperatorCall& call, int index) {
+  Tensor* const tensor = call.tensor(index);
+  CheckSameDType(call, call.tensor(0), tensor);
+  call.Check(IsFloating(tensor->dtype), "needs a floating dtype, not {}",
+             tensor->dtype);
+  return Convert(call, tensor, ComputeType(tensor->dtype));
+}
+
+// softmax(scale * query @ key.mT + mask).
+Tensor* AttentionWeights(OperatorCall& call, Tensor* query, Tensor* key,
+                         Tensor* mask, double scale, SoftmaxKind kind) {
+  Tensor* const scores = MatrixProduct(
+      call, Map(call, kernels::kMul, query->dtype, {query, scale}),
+      Transposed(call, key, key->rank() - 2, key->rank() - 1), mask);
+  const int last = scores->rank() - 1;
+  const int64_t rows = scores->numel() > 0 ? scores->sizes.Product(0, last) : 0;
+  Tensor* const weights = call.NewTensor(scores->dtype, scores->sizes);
+  call.Launch(kernels::kSoftmax, scores->dtype,
+              {rows, scores->sizes[last], kind}, {weights}, {scores});
+  return weights;
+}
+
+// Repeats each head of a key or value for all the query's heads that share it.
+Tensor* WithHeadsOf(OperatorCall& call, const Tensor* query, Tensor* tensor) {
+  const int dim = tensor->rank() - 3;
+  const int64_t heads = tensor->sizes[dim];
+  const int64_t wanted = query->sizes[query->rank() - 3];
+  if (!call.Check(
+          dim >= 0 && query->rank() >= 3 && heads > 0 && wanted % heads == 0,
+          "the heads of shape {} cannot share those of shape {}", query->sizes,
+          tensor->sizes)) {
+    return tensor;
+  }
+  Dims repeated = tensor->sizes;
+  repeated.Insert(dim + 1, wanted / heads);
+  Dims sizes = tensor->sizes;
+  sizes[dim] = wanted;
+  return Reshaped(
+      call, Expanded(call, Unsqueezed(call, tensor, dim + 1), repeated), sizes);
+}
+
+// What attn_mask and is_causal add to the scores, or null.
+Tensor* ScoreMask(OperatorCall& call, DType dtype, int64_t queries,
+                  int64_t keys) {
+  Tensor* mask = call.tensor(3);
+  if (mask != nullptr && mask->dtype == DType::kBool) {
+    mask = Map(call, kernels::kWhere, dtype, {mask, 0, -HUGE_VAL},
+               {.first_is_mask = true});
+  } else if (mask != nullptr) {
+    call.Check(IsFloating(mask->dtype),
+               "attn_mask must be bool or floating, not {}", mask->dtype);
+    mask = Convert(call, mask, dtype);
+  }
+  if (!call.flag(5)) return mask;
+  Tensor* const causal = call.NewTensor(dtype, {queries, keys});
+  call.Launch(kernels::kCausalMask, dtype, {queries, keys}, {causal}, {});
+  return mask == nullptr ? causal
+                         : Map(call, kernels::kAdd, dtype, {mask, causal, 1});
+}
+
+// Whether PyTorch takes its fused path, whose result has the query's layout.
+bool KeepsQueryLayout(OperatorCall& call) {
+  const Dims& query = call.tensor(0)->sizes;
+  for (int i = 0; i < 3; ++i) {
+    const Tensor* const part = call.tensor(i);
+    if (part->rank() != 4 || part->strides[3] != 1 || part->numel() == 0 ||
+        part->sizes[0] != query[0] || part->sizes[3] != query[3] ||
+        (part->sizes[1] != query[1] && !call.flag(7))) {
+      return false;
+    }
+  }
+  const Tensor* const mask = call.tensor(3);
+  return mask == nullptr || mask->rank() == 2 || mask->rank() == 4;
+}
+
+// The fused layers' mask hides wherever it is not zero. A type of 1 means a row
+// for each sequence of the batch.
+Tensor* FusedMask(OperatorCall& call, Tensor* mask, const Value& type,
+                  DType dtype) {
+  if (mask == nullptr) return nullptr;
+  call.Check(!type.is_none(), "a mask needs a mask_type");
+  if (type.integer() == 1 && mask->rank() == 2)
+    mask = Unsqueezed(call, Unsqueezed(call, mask, 1), 1);
+  return Map(call, kernels::kHideNonzero, dtype, {mask});
+}
+
+struct Attended {
+  Tensor* output;
+  Tensor* weights;  // [batch, heads, queries, keys]
+};
+
+// `inputs` are the query, the key and the value. From `first` on, the arguments
+// are the width, the heads, and the weights and biases of two projections.
+Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
+                         int first, Tensor* mask, const Value& mask_type) {
+  const Dims& sizes = inputs[0]->sizes;
+  const int64_t width = call.integer(first);
+  const int64_t heads = call.integer(first + 1);
+  Tensor* const weight = Operand(call, first + 2);
+  Tensor* const bias = Operand(call, first + 3);
+  if (!call.Check(sizes.rank() == 3 && sizes[2] == width &&
+                      inputs[1]->sizes == sizes && inputs[2]->sizes == sizes,
+                  "the inputs must share a shape [batch, length, {}], not {}, "
+                  "{} and {}",
+                  width, sizes, inputs[1]->sizes, inputs[2]->sizes) ||
+      !call.Check(heads > 0 && width % heads == 0 &&
+                      weight->sizes == Dims{3 * width, width} &&
+                      bias->sizes == Dims{3 * width},
+                  "{} heads and projections of shapes {} and {} do not suit a "
+                  "width of {}",
+                  heads, weight->sizes, bias->sizes, width)) {
+    return {inputs[0], inputs[0]};
+  }
+  const int64_t head_width = width / heads;
+  Tensor* parts[3];
+  for (int i = 0; i < 3; ++i) {
+    Tensor* const projected = ApplyLinear(
+        call, inputs[i], Narrowed(call, weight, 0, i * width, width),
+        Narrowed(call, bias, 0, i * width, width));
+    parts[i] = Transposed(
+        call,
+        Reshaped(call, projected, {sizes[0], sizes[1], heads, head_width}), 1,
+        2);
+  }
+  Tensor* const weights = AttentionWeights(
+      call, parts[0], parts[1], FusedMask(call, mask, mask_type, weight->dtype),
+      1 / std::sqrt(head_width), SoftmaxKind::kPlain);
+  Tensor* const mixed =
+      Transposed(call, MatrixProduct(call, weights, parts[2]), 1, 2);
+  return {ApplyLinear(call, Reshaped(call, mixed, sizes),
+                      Operand(call, first + 4), Operand(call, first + 5)),
+          weights};
+}
+
+Tensor* MeanOfHeads(OperatorCall& call, Tensor* weights) {
+  Dims sizes = weights->sizes;
+  const kernels::Lanes lanes = {sizes[0], sizes[1], sizes.Product(2)};
+  sizes.Erase(1);
+  Tensor* const mean = call.NewTensor(weights->dtype, sizes);
+  call.Launch(kernels::kMean, mean->dtype, {lanes, 0}, {mean}, {weights});
+  return mean;
+}
+
+// The encoder layer's norm, whose weight and bias are arguments from `first`
+// on.
+Tensor* EncoderNorm(OperatorCall& call, Tensor* input, int first) {
+  const Dims row = {input->sizes[2]};
+  Tensor* const weight = Contiguous(call, Operand(call, first));
+  Tensor* const bias = Contiguous(call, Operand(call, first + 1));
+  call.Check(input->rank() == 3 && row[0] > 0 && weight->sizes == row &&
+                 bias->sizes == row,
+             "a norm of shapes {} and {} does not suit an input of shape {}",
+             weight->sizes, bias->sizes, input->sizes);
+  Tensor* const out = call.NewTensor(input->dtype, input->sizes);
+  call.Launch(kernels::kNormalizeRows, out->dtype,
+              {input->sizes.Product(0, 2), row[0], call.real(9), true},
+              {out, nullptr, nullptr}, {Contiguous(call, input), weight, bias});
+  return out;
+}
+
+Tensor* EncoderFeedForward(OperatorCall& call, Tensor* input) {
+  const bool gelu = call.flag(7);
+  Tensor* const hidden =
+      ApplyLinear(call, input, Operand(call, 14), Operand(call, 15));
+  return ApplyLinear(
+      call,
+      Map(call, gelu ? MapId(kernels::kGelu) : MapId(kernels::kRelu),
+          hidden->dtype, {hidden}),
+      Operand(call, 16), Operand(call, 17));
+}
+
+}  // namespace
+
+void ScaledDotProductAttention(OperatorCall& call) {
+  Tensor* const query = Operand(call, 0);
+  Tensor* key = Operand(call, 1);
+  Tensor* value = Operand(call, 2);
+  call.Check(call.real(4) == 0,
+             "dropout is for training; export the model in eval mode");
+  if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
+                  "shapes {}, {} and {} need two dimensions or more",
+                  query->sizes, key->sizes, value->sizes)) {
+    return;
+  }
+  if (call.flag(7)) {
+    key = WithHeadsOf(call, query, key);
+    value = WithHeadsOf(call, query, value);
+  }
+  const int last = query->rank() - 1;
+  Tensor* const mask = ScoreMask(call, query->dtype, query->sizes[last - 1],
+                                 key->sizes[key->rank() - 2]);
+  const double scale = call.real(6, 1 / std::sqrt(query->sizes[last]));
+  Tensor* out = MatrixProduct(
+      call, AttentionWeights(call, query, key, mask, scale, SoftmaxKind::kSafe),
+      value);
+  if (KeepsQueryLayout(call) && !IsContiguous(query))
+    out = CopyAs(call, out, out->dtype, PreservedStrides(query));
+  call.Return(Convert(call, out, call.tensor(0)->dtype));
+}
+
+void NativeMultiHeadAttention(OperatorCall& call) {
+  const DType dtype = call.tensor(0)->dtype;
+  auto [output, weights] = AttendWithHeads(
+      call, {Operand(call, 0), Operand(call, 1), Operand(call, 2)}, 3,
+      call.tensor(9), call.arg(12));
+  call.Return(Convert(call, output, dtype));
+  if (!call.flag(10)) return call.Return({});
+  call.Return(Convert(
+      call, call.flag(11) ? MeanOfHeads(call, weights) : weights, dtype));
+}
+
+void TransformerEncoderLayer(OperatorCall& call) {
+  const bool norm_first = call.flag(8);
+  Tensor* x = Operand(call, 0);
+  Tensor* const padding = PaddingFlags(call, call.tensor(0));
+  Tensor* const mask = padding != nullptr ? padding : call.tensor(18);
+  const Value mask_type = padding != nullptr ? Value(1) : call.arg(19);
+  for (int block = 0; block < 2; ++block) {
+    const int norm_index = 10 + 2 * block;
+    Tensor* const in = norm_first ? EncoderNorm(call, x, norm_index) : x;
+    Tensor* const change =
+        block == 0
+            ? AttendWithHeads(call, {in, in, in}, 1, mask, mask_type).output
+            : EncoderFeedForward(call, in);
+    x = Map(call, kernels::kAdd, x->dtype, {change, x, 1});
+    if (!norm_first) x = EncoderNorm(call, x, norm_index);
+  }
+  x = Convert(call, x, call.tensor(0)->dtype);
+  call.Return(padding != nullptr ? NewRagged(call, x, padding) : x);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(ScaledDotProductAttention),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul, &kernels::kAdd,
+      &kernels::kWhere, &kernels::kCausalMask},
+     "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor "
+     "value, Tensor? attn_mask=None, float dropout_p=0.0, bool "
+     "is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"},
+    {WHITTLE_FUNCTION(NativeMultiHeadAttention),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul,
+      &kernels::kHideNonzero, &kernels::kMean},
+     "aten::_native_multi_head_attention(Tensor query, Tensor key, Tensor "
+     "value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, "
+     "Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool "
+     "need_weights=True, bool average_attn_weights=True, int? mask_type=None) "
+     "-> (Tensor, Tensor)"},
+    {WHITTLE_FUNCTION(TransformerEncoderLayer),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul,
+      &kernels::kHideNonzero, &kernels::kAdd, &kernels::kNormalizeRows,
+      &kernels::kGelu, &kernels::kRelu},
+     "aten::_transformer_encoder_layer_fwd(Tensor src, int embed_dim, int "
+     "num_heads, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, "
+     "Tensor proj_bias, bool use_gelu, bool norm_first, float eps, Tensor "
+     "norm_weight_1, Tensor norm_bias_1, Tensor norm_weight_2, Tensor "
+     "norm_bias_2, Tensor ffn_weight_1, Tensor ffn_bias_1, Tensor "
+     "ffn_weight_2, Tensor ffn_bias_2, Tensor? mask=None, int? mask_type=None) "
+     "-> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(attention, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,88 @@
+// Softmax and its logarithm.
+
+#include "runtime/kernels/nn/softmax.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+using kernels::SoftmaxKind;
+
+void ReturnSoftmax(OperatorCall& call, SoftmaxKind kind, DType dtype) {
+  Tensor* const self = Convert(call, call.tensor(0), dtype);
+  const int dim = call.WrapDim(call.integer(1), self->rank());
+  const int last = call.WrapDim(-1, self->rank());
+  call.Check(IsFloating(dtype), "needs a floating dtype, not {}", dtype);
+  Tensor* const rows =
+      Dense(call, Transposed(call, self, dim, last), ComputeType(dtype));
+  Tensor* out = call.NewTensor(rows->dtype, rows->sizes);
+  const int64_t count = rows->numel() > 0 ? rows->sizes.Product(0, last) : 0;
+  call.Launch(kernels::kSoftmax, rows->dtype,
+              {count, rows->sizes.Product(last), kind}, {out}, {rows});
+  if (dim != last) out = Transposed(call, out, dim, last);
+  call.Return(Dense(call, out, dtype));
+}
+
+void ReturnSoftmaxAs(OperatorCall& call, SoftmaxKind kind) {
+  ReturnSoftmax(call, kind, call.dtype(2, call.tensor(0)->dtype));
+}
+
+void ReturnCoreSoftmax(OperatorCall& call, SoftmaxKind kind) {
+  call.Check(!call.flag(2),
+             "half_to_float is for GPUs; export the model on the CPU");
+  ReturnSoftmax(call, kind, call.tensor(0)->dtype);
+}
+
+}  // namespace
+
+void Softmax(OperatorCall& call) { ReturnSoftmaxAs(call, SoftmaxKind::kPlain); }
+void LogSoftmax(OperatorCall& call) {
+  ReturnSoftmaxAs(call, SoftmaxKind::kLog);
+}
+void SafeSoftmax(OperatorCall& call) {
+  ReturnSoftmaxAs(call, SoftmaxKind::kSafe);
+}
+void CoreSoftmax(OperatorCall& call) {
+  ReturnCoreSoftmax(call, SoftmaxKind::kPlain);
+}
+void CoreLogSoftmax(OperatorCall& call) {
+  ReturnCoreSoftmax(call, SoftmaxKind::kLog);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Softmax),
+     DTypeRule::kFirst,
+     {&kernels::kSoftmax},
+     "aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> "
+     "Tensor [int_out];"
+     "aten::special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> "
+     "Tensor"},
+    {WHITTLE_FUNCTION(LogSoftmax),
+     DTypeRule::kFirst,
+     {&kernels::kSoftmax},
+     "aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> "
+     "Tensor [int_out];"
+     "aten::special_log_softmax(Tensor self, int dim, *, ScalarType? "
+     "dtype=None) -> Tensor"},
+    {WHITTLE_FUNCTION(SafeSoftmax),
+     DTypeRule::kFirst,
+     {&kernels::kSoftmax},
+     "aten::_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> "
+     "Tensor"},
+    {WHITTLE_FUNCTION(CoreSoftmax),
+     DTypeRule::kFirst,
+     {&kernels::kSoftmax},
+     "aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor "
+     "[out]"},
+    {WHITTLE_FUNCTION(CoreLogSoftmax),
+     DTypeRule::kFirst,
+     {&kernels::kSoftmax},
+     "aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor "
+     "[out]"},
+};
+WHITTLE_OPERATOR_FAMILY(softmax, kOperators);
+
+}  // namespace whittle::ops

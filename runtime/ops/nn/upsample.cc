@@ -1,0 +1,271 @@
+// The modes of torch.nn.functional.interpolate.
+
+#include "runtime/kernels/nn/upsample.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/layout.h"
+#include "runtime/ops/support/promotion.h"
+
+namespace whittle::ops {
+namespace {
+
+using kernels::ResampleParams;
+
+// One resizing, dimension by dimension from the last. Dimensions that keep
+// their size go through the kernels too, so no shape changes which ones run.
+class Resizer {
+ public:
+  // Reads the input, the output size and, from argument `first_scale` on, the
+  // scales: a list in the `vec` overloads, otherwise one for each dimension.
+  Resizer(OperatorCall& call, int spatial_rank, int first_scale, DType dtype)
+      : call_(call),
+        tensor_(call.tensor(0)),
+        sizes_(tensor_->sizes),
+        format_(SuggestedFormat(tensor_)) {
+    const Value& factors = call.arg(first_scale);
+    const Value& size = call.arg(1);
+    if (!call.Check(sizes_.rank() == spatial_rank + 2 && sizes_.Product(1) > 0,
+                    "cannot resize shape {} in {} dimensions", sizes_,
+                    spatial_rank) ||
+        !call.Check(
+            size.is_none()
+                ? factors.size() == spatial_rank
+                : size.size() == spatial_rank && !factors.is(Kind::kList),
+            "needs either {} sizes or as many scale factors", spatial_rank)) {
+      return;
+    }
+    for (int i = 0; i < spatial_rank; ++i) {
+      scales_[i] =
+          size.is_none() ? factors[i].real() : call.real(first_scale + i);
+      int64_t& length = sizes_[i + 2];
+      length = size.is_none() ? Value(length * scales_[i]).integer()
+                              : size[i].integer();
+      call.Check(length > 0, "cannot resize to a length of {}", length);
+    }
+    if (tensor_->dtype != dtype || !IsContiguousIn(format_, tensor_)) {
+      tensor_ =
+          CopyAs(call, tensor_, dtype, StridesIn(format_, tensor_->sizes));
+    }
+    dim_ = sizes_.rank();
+  }
+
+  // Moves to the next dimension and describes it. Afterwards `source` is the
+  // tensor so far, and `result` the one to fill.
+  bool Next(ResampleParams& params) {
+    if (--dim_ < 2 || !call_.ok()) return false;
+    source_ = tensor_;
+    Dims sizes = source_->sizes;
+    params.in_size = sizes[dim_];
+    params.out_size = sizes[dim_] = sizes_[dim_];
+    tensor_ = call_.NewTensor(source_->dtype, sizes, StridesIn(format_, sizes));
+    if (!call_.ok()) return false;
+    params.inner = tensor_->strides[dim_];
+    params.outer = tensor_->numel() / (params.out_size * params.inner);
+    const double scale = scales_[dim_ - 2];
+    params.step = scale > 0 ? 1 / scale
+                            : static_cast<double>(params.in_size) /
+                                  static_cast<double>(params.out_size);
+    return true;
+  }
+
+  Tensor* source() const { return source_; }
+  Tensor* result() const { return tensor_; }
+  const Dims& sizes() const { return sizes_; }
+  MemoryFormat format() const { return format_; }
+
+ private:
+  OperatorCall& call_;
+  Tensor* tensor_;
+  Tensor* source_ = nullptr;
+  Dims sizes_;
+  MemoryFormat format_;
+  double scales_[3] = {};
+  int dim_ = 0;
+};
+
+void ResizeNearest(OperatorCall& call, int spatial_rank, bool exact) {
+  const DType dtype = call.tensor(0)->dtype;
+  Resizer resizer(call, spatial_rank, 2, dtype);
+  // For these tensors PyTorch has another kernel, which ignores the scale
+  // factor if the size stays or doubles.
+  const Dims& sizes = resizer.sizes();
+  const bool whole_steps =
+      !exact &&
+      ((resizer.format() != MemoryFormat::kContiguous && sizes[1] > 3) ||
+       (spatial_rank == 2 && sizes[2] + sizes[3] <= 128));
+  ResampleParams params = {.half = exact ? 0.5 : 0};
+  while (resizer.Next(params)) {
+    if (whole_steps && params.out_size == params.in_size) params.step = 1;
+    if (whole_steps && params.out_size == 2 * params.in_size) params.step = 0.5;
+    params.inner *= ElementSize(dtype);
+    call.Launch(kernels::kResampleNearest, dtype, params, {resizer.result()},
+                {resizer.source()});
+  }
+  call.Return(resizer.result());
+}
+
+// A way to blend neighbours. It stands in for its kernel in a launch, and holds
+// the id alone so that the kernel's name stays out of the binary.
+struct Filter {
+  using Params = ResampleParams;
+  uint32_t id;
+  int16_t radius;
+  bool antialiased;
+};
+
+constexpr Filter kLinear = {kernels::kLinearTaps.id, 1, false};
+constexpr Filter kCubic = {kernels::kCubicTaps.id, 2, false};
+constexpr Filter kSmoothLinear = {kernels::kSmoothLinearTaps.id, 1, true};
+constexpr Filter kSmoothCubic = {kernels::kSmoothCubicTaps.id, 2, true};
+
+void ChooseTaps(Filter filter, bool align_corners, ResampleParams& params) {
+  if (align_corners) {
+    params.step =
+        static_cast<double>(params.in_size - 1) /
+        static_cast<double>(std::max<int64_t>(params.out_size - 1, 1));
+    if (params.out_size == 1) params.step = 0;
+  }
+  // Only plain cubic heeds a scale factor that leaves the size as it is.
+  if (params.out_size == params.in_size && filter.id != kCubic.id)
+    params.step = 1;
+  params.half = align_corners ? 0 : 0.5;
+  params.taps = 2 * filter.radius;
+  if (filter.antialiased) {
+    params.taps = static_cast<int64_t>(
+        std::min(std::max(params.step, 1.0) * params.taps + 1,
+                 static_cast<double>(params.in_size)));
+  }
+}
+
+void ResizeFiltered(OperatorCall& call, int spatial_rank, Filter filter) {
+  const DType given = call.tensor(0)->dtype;
+  call.Check(IsFloating(given), "cannot interpolate a {} tensor", given);
+  const DType dtype = ComputeType(given);
+  Resizer resizer(call, spatial_rank, 3, dtype);
+  for (ResampleParams params = {}; resizer.Next(params);) {
+    ChooseTaps(filter, call.flag(2), params);
+    const Dims table = {params.out_size, params.taps};
+    Tensor* const positions = call.NewTensor(DType::kInt64, table);
+    Tensor* const weights = call.NewTensor(dtype, table);
+    call.Launch(filter, dtype, params, {positions, weights}, {});
+    call.Launch(kernels::kResampleTaps, dtype, params, {resizer.result()},
+                {resizer.source(), positions, weights});
+  }
+  call.Return(Convert(call, resizer.result(), given));
+}
+
+}  // namespace
+
+void UpsampleNearest1d(OperatorCall& call) { ResizeNearest(call, 1, false); }
+void UpsampleNearest2d(OperatorCall& call) { ResizeNearest(call, 2, false); }
+void UpsampleNearest3d(OperatorCall& call) { ResizeNearest(call, 3, false); }
+void UpsampleExact1d(OperatorCall& call) { ResizeNearest(call, 1, true); }
+void UpsampleExact2d(OperatorCall& call) { ResizeNearest(call, 2, true); }
+void UpsampleExact3d(OperatorCall& call) { ResizeNearest(call, 3, true); }
+
+void UpsampleLinear(OperatorCall& call) { ResizeFiltered(call, 1, kLinear); }
+void UpsampleBilinear(OperatorCall& call) { ResizeFiltered(call, 2, kLinear); }
+void UpsampleTrilinear(OperatorCall& call) { ResizeFiltered(call, 3, kLinear); }
+void UpsampleBicubic(OperatorCall& call) { ResizeFiltered(call, 2, kCubic); }
+void UpsampleSmoothBilinear(OperatorCall& call) {
+  ResizeFiltered(call, 2, kSmoothLinear);
+}
+void UpsampleSmoothBicubic(OperatorCall& call) {
+  ResizeFiltered(call, 2, kSmoothCubic);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(UpsampleNearest1d),
+     DTypeRule::kNone,
+     {&kernels::kResampleNearest},
+     "aten::upsample_nearest1d(Tensor self, int[1] output_size, float? "
+     "scales=None) -> Tensor;"
+     "aten::upsample_nearest1d.vec(Tensor input, int[]? output_size, float[]? "
+     "scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleNearest2d),
+     DTypeRule::kNone,
+     {&kernels::kResampleNearest},
+     "aten::upsample_nearest2d(Tensor self, int[2] output_size, float? "
+     "scales_h=None, float? scales_w=None) -> Tensor [out];"
+     "aten::upsample_nearest2d.vec(Tensor input, int[]? output_size, float[]? "
+     "scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleNearest3d),
+     DTypeRule::kNone,
+     {&kernels::kResampleNearest},
+     "aten::upsample_nearest3d(Tensor self, int[3] output_size, float? "
+     "scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::upsample_nearest3d.vec(Tensor input, int[]? output_size, float[]? "
+     "scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleExact1d),
+     DTypeRule::kNone,
+     {&kernels::kResampleNearest},
+     "aten::_upsample_nearest_exact1d(Tensor self, int[1] output_size, float? "
+     "scales=None) -> Tensor;"
+     "aten::_upsample_nearest_exact1d.vec(Tensor input, int[]? output_size, "
+     "float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleExact2d),
+     DTypeRule::kNone,
+     {&kernels::kResampleNearest},
+     "aten::_upsample_nearest_exact2d(Tensor self, int[2] output_size, float? "
+     "scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::_upsample_nearest_exact2d.vec(Tensor input, int[]? output_size, "
+     "float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleExact3d),
+     DTypeRule::kNone,
+     {&kernels::kResampleNearest},
+     "aten::_upsample_nearest_exact3d(Tensor self, int[3] output_size, float? "
+     "scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::_upsample_nearest_exact3d.vec(Tensor input, int[]? output_size, "
+     "float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleLinear),
+     DTypeRule::kFirst,
+     {&kernels::kLinearTaps, &kernels::kResampleTaps},
+     "aten::upsample_linear1d(Tensor self, int[1] output_size, bool "
+     "align_corners, float? scales=None) -> Tensor;"
+     "aten::upsample_linear1d.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleBilinear),
+     DTypeRule::kFirst,
+     {&kernels::kLinearTaps, &kernels::kResampleTaps},
+     "aten::upsample_bilinear2d(Tensor self, int[2] output_size, bool "
+     "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor "
+     "[out];"
+     "aten::upsample_bilinear2d.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleTrilinear),
+     DTypeRule::kFirst,
+     {&kernels::kLinearTaps, &kernels::kResampleTaps},
+     "aten::upsample_trilinear3d(Tensor self, int[3] output_size, bool "
+     "align_corners, float? scales_d=None, float? scales_h=None, float? "
+     "scales_w=None) -> Tensor;"
+     "aten::upsample_trilinear3d.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleBicubic),
+     DTypeRule::kFirst,
+     {&kernels::kCubicTaps, &kernels::kResampleTaps},
+     "aten::upsample_bicubic2d(Tensor self, int[2] output_size, bool "
+     "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::upsample_bicubic2d.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleSmoothBilinear),
+     DTypeRule::kFirst,
+     {&kernels::kSmoothLinearTaps, &kernels::kResampleTaps},
+     "aten::_upsample_bilinear2d_aa(Tensor self, int[2] output_size, bool "
+     "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::_upsample_bilinear2d_aa.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor"},
+    {WHITTLE_FUNCTION(UpsampleSmoothBicubic),
+     DTypeRule::kFirst,
+     {&kernels::kSmoothCubicTaps, &kernels::kResampleTaps},
+     "aten::_upsample_bicubic2d_aa(Tensor self, int[2] output_size, bool "
+     "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::_upsample_bicubic2d_aa.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(upsample, kOperators);
+
+}  // namespace whittle::ops

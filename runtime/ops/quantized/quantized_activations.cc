@@ -1,0 +1,229 @@
+// Activations and norms of quantized tensors. Each is the float32 operator,
+// between a dequantization and a rounding.
+
+#include <cmath>
+
+#include "runtime/kernels/elementwise/activations.h"
+#include "runtime/kernels/elementwise/unary.h"
+#include "runtime/kernels/elementwise/where_clamp.h"
+#include "runtime/kernels/nn/normalization.h"
+#include "runtime/kernels/nn/softmax.h"
+#include "runtime/ops/support/quantized.h"
+
+namespace whittle::ops {
+
+void BatchNorm(OperatorCall& call);
+void Celu(OperatorCall& call);
+void Clamp(OperatorCall& call);
+void Elu(OperatorCall& call);
+void GroupNorm(OperatorCall& call);
+void Hardswish(OperatorCall& call);
+void LayerNorm(OperatorCall& call);
+void LeakyRelu(OperatorCall& call);
+void Prelu(OperatorCall& call);
+void Sigmoid(OperatorCall& call);
+void Softmax(OperatorCall& call);
+void Threshold(OperatorCall& call);
+
+namespace {
+
+// The real values of the first argument, dense in the given format.
+Tensor* RealsIn(OperatorCall& call, MemoryFormat format) {
+  return Dequantized(call, DenseIn(call, call.tensor(0), format));
+}
+
+Tensor* Reals(OperatorCall& call) {
+  return RealsIn(call, SuggestedFormat(call.tensor(0)));
+}
+
+// For a norm, whose other tensors are not quantized.
+Tensor* RealsToNormalize(OperatorCall& call, MemoryFormat format) {
+  for (int i = 1; i < call.arg_count(); ++i)
+    CheckPlain(call, call.tensor(i), DType::kFloat32, "each parameter");
+  return RealsIn(call, format);
+}
+
+// Arguments `index` and `index + 1` are the result's scale and zero point.
+void ReturnRounded(OperatorCall& call, int index, const Value& reals,
+                   bool relu = false) {
+  call.Return(Quantized(call, reals.tensor(),
+                        OutputQuantization(call, call.tensor(0), index), relu));
+}
+
+Tensor* RoundedLikeSelf(OperatorCall& call, const Value& reals) {
+  return Quantized(call, reals.tensor(), call.tensor(0)->quantization);
+}
+
+// PyTorch's images have their channels last.
+void NormalizeBatch(OperatorCall& call, bool relu) {
+  const Value reals = call.RunOn(
+      BatchNorm,
+      {RealsToNormalize(call, SuggestedFormat(call.tensor(0))), call.arg(1),
+       call.arg(2), call.arg(3), call.arg(4), false, 0.0, call.arg(5), false});
+  if (!call.ok()) return;
+  const int rank = reals.tensor()->rank();
+  const MemoryFormat format = rank == 5   ? MemoryFormat::kChannelsLast3d
+                              : rank == 4 ? MemoryFormat::kChannelsLast
+                                          : MemoryFormat::kContiguous;
+  ReturnRounded(call, 6, DenseIn(call, reals.tensor(), format), relu);
+}
+
+}  // namespace
+
+void QuantizedHardswish(OperatorCall& call) {
+  ReturnRounded(call, 1, call.RunOn(Hardswish, {Reals(call)}));
+}
+
+void QuantizedSigmoid(OperatorCall& call) {
+  ReturnRounded(call, 1, call.RunOn(Sigmoid, {Reals(call)}));
+}
+
+void QuantizedElu(OperatorCall& call) {
+  ReturnRounded(call, 1,
+                call.RunOn(Elu, {RealsIn(call, MemoryFormat::kContiguous),
+                                 call.arg(3), call.arg(4), call.arg(5)}));
+}
+
+void QuantizedCelu(OperatorCall& call) {
+  ReturnRounded(call, 1,
+                call.RunOn(Celu, {RealsIn(call, MemoryFormat::kContiguous),
+                                  call.arg(3)}));
+}
+
+// PyTorch ignores `inplace` here.
+void QuantizedLeakyRelu(OperatorCall& call) {
+  ReturnRounded(call, 3, call.RunOn(LeakyRelu, {Reals(call), call.arg(1)}));
+}
+
+// PyTorch multiplies the positive part too, by 1 quantized as a weight.
+void QuantizedPrelu(OperatorCall& call) {
+  const Quantization& own = call.tensor(0)->quantization;
+  const Quantization& weight = call.tensor(1)->quantization;
+  const Quantization as = OutputQuantization(call, call.tensor(0), 2);
+  if (!CheckPerTensor(call, call.tensor(1))) return;
+  constexpr float kAlmostZero = 0x1p-20F;
+  const double room = GreatestOf(IntegerTypeOf(weight.type)) -
+                      static_cast<double>(weight.zero_point);
+  const float one = std::fmax(
+      static_cast<float>(std::fmin(std::nearbyint(1 / weight.scale), room)),
+      kAlmostZero);
+  const Value steps =
+      call.RunOn(Prelu, {StepsOf(call, Densified(call, call.tensor(0))),
+                         StepsOf(call, call.tensor(1), 1 / one)});
+  call.Return(FromSteps(
+      call, steps.tensor(),
+      static_cast<float>(own.scale * weight.scale * one / as.scale), as));
+}
+
+void QuantizedSoftmax(OperatorCall& call) {
+  ReturnRounded(call, 2,
+                call.RunOn(Softmax, {Reals(call), call.arg(1), Value()}));
+}
+
+void QuantizedRelu6(OperatorCall& call) {
+  Tensor* const out =
+      RoundedLikeSelf(call, call.RunOn(Clamp, {Reals(call), 0, 6}));
+  call.Return(call.flag(1) ? Overwrite(call, call.tensor(0), out) : out);
+}
+
+void QuantizedClamp(OperatorCall& call) {
+  call.Return(RoundedLikeSelf(
+      call, call.RunOn(Clamp, {Reals(call), call.arg(1), call.arg(2)})));
+}
+
+void QuantizedThreshold(OperatorCall& call) {
+  call.Return(RoundedLikeSelf(
+      call, call.RunOn(Threshold, {Reals(call), call.arg(1), call.arg(2)})));
+}
+
+void QuantizedBatchNorm(OperatorCall& call) { NormalizeBatch(call, false); }
+void QuantizedBatchNormRelu(OperatorCall& call) { NormalizeBatch(call, true); }
+
+void QuantizedLayerNorm(OperatorCall& call) {
+  ReturnRounded(
+      call, 5,
+      call.RunOn(LayerNorm,
+                 {RealsToNormalize(call, MemoryFormat::kContiguous),
+                  call.arg(1), call.arg(2), call.arg(3), call.arg(4), false}));
+}
+
+void QuantizedGroupNorm(OperatorCall& call) {
+  ReturnRounded(
+      call, 5,
+      call.RunOn(GroupNorm,
+                 {RealsToNormalize(call, SuggestedFormat(call.tensor(0))),
+                  call.arg(1), call.arg(2), call.arg(3), call.arg(4), false}));
+}
+
+void QuantizedInstanceNorm(OperatorCall& call) {
+  ReturnRounded(
+      call, 4,
+      call.RunOn(GroupNorm,
+                 {RealsToNormalize(call, SuggestedFormat(call.tensor(0))),
+                  call.tensor(0)->sizes[1], call.arg(1), call.arg(2),
+                  call.arg(3), false}));
+}
+
+#define WHITTLE_OUTPUT "float output_scale, int output_zero_point"
+#define WHITTLE_NORM_END \
+  "Tensor? weight, Tensor? bias, float eps, " WHITTLE_OUTPUT ") -> Tensor"
+#define WHITTLE_BATCH_NORM(name)                                             \
+  name "(Tensor qx, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, " \
+       "float eps, " WHITTLE_OUTPUT ") -> Tensor;"
+#define WHITTLE_BATCH_NORMS(suffix)                    \
+  WHITTLE_BATCH_NORM("quantized::batch_norm" suffix)   \
+  WHITTLE_BATCH_NORM("quantized::batch_norm1d" suffix) \
+  WHITTLE_BATCH_NORM("quantized::batch_norm2d" suffix) \
+  WHITTLE_BATCH_NORM("quantized::batch_norm3d" suffix)
+#define WHITTLE_ON_REALS(function, ...)                     \
+  WHITTLE_FUNCTION(function), DTypeRule::kQuantized, {      \
+    &kernels::kQuantize, &kernels::kDequantize, __VA_ARGS__ \
+  }
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_ON_REALS(QuantizedHardswish, &kernels::kHardswish),
+     "quantized::hardswish(Tensor input, " WHITTLE_OUTPUT ") -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedSigmoid, &kernels::kSigmoid),
+     "quantized::sigmoid(Tensor qx, " WHITTLE_OUTPUT ") -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedElu, &kernels::kElu),
+     "quantized::elu(Tensor self, " WHITTLE_OUTPUT
+     ", Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedCelu, &kernels::kElu),
+     "quantized::celu(Tensor self, " WHITTLE_OUTPUT
+     ", Scalar alpha=1) -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedLeakyRelu, &kernels::kLeakyRelu),
+     "quantized::leaky_relu(Tensor qx, Scalar negative_slope, bool "
+     "inplace, " WHITTLE_OUTPUT ") -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedPrelu, &kernels::kLeakyRelu),
+     "quantized::prelu(Tensor qx, Tensor weight, " WHITTLE_OUTPUT
+     ") -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedSoftmax, &kernels::kSoftmax),
+     "quantized::softmax(Tensor qx, int dim, " WHITTLE_OUTPUT ") -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedRelu6, &kernels::kClamp),
+     "quantized::relu6(Tensor qx, bool inplace=False) -> Tensor"},
+    {WHITTLE_ON_REALS(QuantizedClamp, &kernels::kClamp),
+     "quantized::clamp(Tensor qx, Scalar? min=None, Scalar? max=None) -> "
+     "Tensor qy"},
+    {WHITTLE_ON_REALS(QuantizedThreshold, &kernels::kThreshold),
+     "quantized::threshold(Tensor qx, Scalar threshold, Scalar value) -> "
+     "Tensor qy"},
+    {WHITTLE_ON_REALS(QuantizedBatchNorm, &kernels::kNormalizeChannels),
+     WHITTLE_BATCH_NORMS(
+         "") "aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? "
+             "bias, Tensor mean, Tensor var, float eps, " WHITTLE_OUTPUT
+             ") -> Tensor;"},
+    {WHITTLE_ON_REALS(QuantizedBatchNormRelu, &kernels::kNormalizeChannels),
+     WHITTLE_BATCH_NORMS("_relu")},
+    {WHITTLE_ON_REALS(QuantizedLayerNorm, &kernels::kNormalizeRows),
+     "quantized::layer_norm(Tensor input, int[] "
+     "normalized_shape, " WHITTLE_NORM_END},
+    {WHITTLE_ON_REALS(QuantizedGroupNorm, &kernels::kChannelMoments,
+                      &kernels::kNormalizeChannels),
+     "quantized::group_norm(Tensor input, int num_groups, " WHITTLE_NORM_END},
+    {WHITTLE_ON_REALS(QuantizedInstanceNorm, &kernels::kChannelMoments,
+                      &kernels::kNormalizeChannels),
+     "quantized::instance_norm(Tensor input, " WHITTLE_NORM_END},
+};
+WHITTLE_OPERATOR_FAMILY(quantized_activations, kOperators);
+
+}  // namespace whittle::ops

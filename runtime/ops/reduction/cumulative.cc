@@ -1,0 +1,76 @@
+// Running totals along a dimension.
+
+#include "runtime/kernels/reduction/cumulative.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
+
+namespace whittle::ops {
+namespace {
+
+void ReturnScan(OperatorCall& call, KernelId<kernels::Lanes> kernel,
+                DType dtype, bool with_indices = false) {
+  Tensor* const in =
+      Dense(call, Convert(call, call.tensor(0), dtype), ComputeType(dtype));
+  const int dim = call.WrapDim(call.integer(1), in->rank());
+  const kernels::Lanes lanes = LanesAlong(in->sizes, dim);
+  Tensor* const values = call.NewTensor(in->dtype, in->sizes);
+  Tensor* const indices =
+      with_indices ? call.NewTensor(DType::kInt64, in->sizes) : nullptr;
+  call.Launch(kernel, in->dtype, lanes, {values, indices}, {in});
+  call.Return(Convert(call, values, dtype));
+  if (with_indices) call.Return(indices);
+}
+
+DType TotalType(OperatorCall& call) {
+  return call.dtype(2, AccumulatedType(call.tensor(0)));
+}
+
+}  // namespace
+
+void Cumsum(OperatorCall& call) {
+  ReturnScan(call, kernels::kRunningSum, TotalType(call));
+}
+void Cumprod(OperatorCall& call) {
+  ReturnScan(call, kernels::kRunningProduct, TotalType(call));
+}
+void LogCumsumExp(OperatorCall& call) {
+  ReturnScan(call, kernels::kRunningLogSumExp, call.tensor(0)->dtype);
+}
+void Cummax(OperatorCall& call) {
+  ReturnScan(call, kernels::kRunningMax, call.tensor(0)->dtype, true);
+}
+void Cummin(OperatorCall& call) {
+  ReturnScan(call, kernels::kRunningMin, call.tensor(0)->dtype, true);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Cumsum),
+     DTypeRule::kAccumulate,
+     {&kernels::kRunningSum},
+     "aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor "
+     "[in_place, out]"},
+    {WHITTLE_FUNCTION(Cumprod),
+     DTypeRule::kAccumulate,
+     {&kernels::kRunningProduct},
+     "aten::cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor "
+     "[in_place, out]"},
+    {WHITTLE_FUNCTION(LogCumsumExp),
+     DTypeRule::kFirst,
+     {&kernels::kRunningLogSumExp},
+     "aten::logcumsumexp(Tensor self, int dim) -> Tensor"},
+    {WHITTLE_FUNCTION(Cummax),
+     DTypeRule::kFirst,
+     {&kernels::kRunningMax},
+     "aten::cummax(Tensor self, int dim) -> (Tensor values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(Cummin),
+     DTypeRule::kFirst,
+     {&kernels::kRunningMin},
+     "aten::cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)",
+     {.results = "wl"}},
+};
+WHITTLE_OPERATOR_FAMILY(cumulative, kOperators);
+
+}  // namespace whittle::ops

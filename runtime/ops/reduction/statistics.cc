@@ -1,0 +1,400 @@
+// Variances, norms and distances.
+
+#include <cmath>
+#include <cstring>
+
+#include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/kernels/elementwise/comparisons.h"
+#include "runtime/kernels/elementwise/unary.h"
+#include "runtime/kernels/elementwise/where_clamp.h"
+#include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/shaping.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+DType CheckFloating(OperatorCall& call, DType dtype) {
+  call.Check(IsFloating(dtype), "needs a floating dtype, not {}", dtype);
+  return dtype;
+}
+
+// The overloads are (self, unbiased) and (self, dim, correction or unbiased,
+// keepdim).
+void ReturnSpread(OperatorCall& call, bool root, bool with_mean) {
+  Tensor* const self = call.tensor(0);
+  const bool whole = call.arg_count() == 2;
+  const Reduction reduction = PlanReduction(
+      call, self, CheckFloating(call, self->dtype),
+      whole ? kEveryDim : DimSetOf(call, call.arg(1), self->rank()),
+      call.flag(3));
+  const DType compute = reduction.input->dtype;
+  Tensor* spread = call.NewTensor(compute, reduction.sizes);
+  Tensor* const mean = call.NewTensor(compute, reduction.sizes);
+  call.Launch(kernels::kVariance, compute,
+              {reduction.lanes, call.real(whole ? 1 : 2, 1)}, {spread, mean},
+              {reduction.input});
+  if (root) spread = Map(call, kernels::kSqrt, compute, {spread});
+  call.Return(Convert(call, spread, self->dtype));
+  if (with_mean) call.Return(Convert(call, mean, self->dtype));
+}
+
+Tensor* NormOf(OperatorCall& call, Tensor* self, DType dtype, double order,
+               const Value& dims, bool keepdim) {
+  const Reduction reduction =
+      PlanReduction(call, self, CheckFloating(call, dtype),
+                    DimSetOf(call, dims, self->rank()), keepdim);
+  if (order < 0 || order == HUGE_VAL) CheckLanesNotEmpty(call, reduction);
+  return Reduce(call,
+                order == 2 ? ReduceId(kernels::kEuclideanNorm)
+                           : ReduceId(kernels::kVectorNorm),
+                reduction, order);
+}
+
+// An operand of cosine_similarity, divided by its length.
+Tensor* UnitVectors(OperatorCall& call, Tensor* vectors, DType dtype,
+                    const Dims& sizes) {
+  vectors = Expanded(call, Convert(call, vectors, dtype), sizes);
+  const Reduction reduction = PlanReduction(
+      call, vectors, dtype, DimSetOf(call, call.arg(2), sizes.rank()), true);
+  Tensor* const lengths =
+      Map(call, kernels::kMaximum, dtype,
+          {Reduce(call, kernels::kEuclideanNorm, reduction), call.arg(3)});
+  return Map(call, kernels::kDiv, dtype, {vectors, lengths});
+}
+
+Tensor* Difference(OperatorCall& call, DType dtype) {
+  return Map(call, kernels::kAdd, dtype, {call.arg(0), call.arg(1), -1});
+}
+
+Dims BatchSizes(const Tensor* matrices) {
+  Dims sizes;
+  for (int dim = 0; dim + 2 < matrices->rank(); ++dim)
+    sizes.Append(matrices->sizes[dim]);
+  return sizes;
+}
+
+Tensor* DenseBatches(OperatorCall& call, Tensor* matrices, Dims sizes,
+                     DType dtype) {
+  sizes.Append(matrices->sizes[matrices->rank() - 2]);
+  sizes.Append(matrices->sizes[matrices->rank() - 1]);
+  return Dense(call, Expanded(call, matrices, sizes), ComputeType(dtype));
+}
+
+void ReturnDistances(OperatorCall& call, kernels::DistanceParams params,
+                     const Dims& sizes, Tensor* a, Tensor* b) {
+  const DType dtype = CheckFloating(call, call.tensor(0)->dtype);
+  call.Check(params.order >= 0, "p cannot be negative");
+  Tensor* const out = call.NewTensor(a->dtype, sizes);
+  if (out->numel() == 0) params.batches = 0;
+  call.Launch(kernels::kDistances, a->dtype, params, {out}, {a, b});
+  call.Return(Convert(call, out, dtype));
+}
+
+Tensor* Limited(OperatorCall& call, Tensor* tensor, DimSet kept, double order,
+                double limit) {
+  call.Check(order > 0 && limit >= 0,
+             "the order must be positive, and the limit not negative");
+  const DType dtype = ComputeType(CheckFloating(call, tensor->dtype));
+  Tensor* const norms =
+      Reduce(call, kernels::kVectorNorm,
+             PlanReduction(call, tensor, dtype, ~kept, true), order);
+  constexpr double kMargin = 1e-7;
+  Tensor* const shrunk =
+      Map(call, kernels::kDiv, dtype,
+          {limit, Map(call, kernels::kAdd, dtype, {norms, kMargin, 1})});
+  Tensor* const exceeds =
+      Map(call, kernels::kGreater, dtype, {norms, limit}, {.gives_bool = true});
+  Tensor* const factors = Map(call, kernels::kWhere, dtype,
+                              {exceeds, shrunk, 1}, {.first_is_mask = true});
+  return Convert(call, Map(call, kernels::kMul, dtype, {tensor, factors}),
+                 tensor->dtype);
+}
+
+}  // namespace
+
+void Variance(OperatorCall& call) { ReturnSpread(call, false, false); }
+void VarianceAndMean(OperatorCall& call) { ReturnSpread(call, false, true); }
+void Deviation(OperatorCall& call) { ReturnSpread(call, true, false); }
+void DeviationAndMean(OperatorCall& call) { ReturnSpread(call, true, true); }
+
+// The arguments are self, order, dim, keepdim and dtype, or the first few.
+void VectorNorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Return(NormOf(call, self, call.dtype(4, self->dtype), call.real(1, 2),
+                     call.arg(2), call.flag(3)));
+}
+
+void WholeNormAs(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Return(NormOf(call, self, call.dtype(2, self->dtype), call.real(1, 2),
+                     {}, false));
+}
+
+void FrobeniusNorm(OperatorCall& call) {
+  call.Return(
+      Reduce(call, kernels::kEuclideanNorm,
+             PlanReduction(call, CheckFloating(call, call.tensor(0)->dtype))));
+}
+
+void MatrixNorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const DType dtype = CheckFloating(call, call.dtype(4, self->dtype));
+  const Dims dims = call.given(2) ? call.dims(2) : Dims{0, 1};
+  call.Check(dims.rank() == 2 && (call.given(2) || self->rank() == 2),
+             "a matrix norm needs two dimensions");
+  const DimSet both = DimBits(call, dims, self->rank());
+  const bool keepdim = call.flag(3);
+  if (std::strcmp(call.text(1), "fro") == 0) {
+    return call.Return(Reduce(call, kernels::kEuclideanNorm,
+                              PlanReduction(call, self, dtype, both, keepdim)));
+  }
+  const double order = call.real(1);
+  call.Check(std::fabs(order) == 1 || std::isinf(order),
+             "the order must be fro, 1, -1, inf or -inf; the others need "
+             "singular values, which Whittle lacks");
+  const int summed =
+      call.WrapDim(dims[std::isinf(order) ? 1 : 0], self->rank());
+  Tensor* const sums =
+      Reduce(call, kernels::kVectorNorm,
+             PlanReduction(call, self, dtype, 1U << summed, true), 1);
+  const Reduction extremes = PlanReduction(call, sums, dtype, both, keepdim);
+  if (order < 0) CheckLanesNotEmpty(call, extremes);
+  call.Return(Reduce(call, kernels::kVectorNorm, extremes, order * HUGE_VAL));
+}
+
+// Of matrices, if there is an order and there are two dimensions.
+void LinalgNorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t count = call.given(2) ? call.arg(2).size() : self->rank();
+  if (call.given(1) && (count != 1 || call.arg(1).is(Kind::kString)))
+    return MatrixNorm(call);
+  VectorNorm(call);
+}
+
+// Scales down each slice along `dim` whose norm exceeds the limit.
+void Renorm(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Check(self->rank() >= 2, "shape {} has no slices", self->sizes);
+  Tensor* const out =
+      Limited(call, self, DimSetOf(call, call.arg(2), self->rank()),
+              call.real(1), call.real(3));
+  call.Return(Contiguous(call, out));
+}
+
+void WholeDistance(OperatorCall& call) {
+  const DType dtype = ResultType({call.arg(0), call.arg(1)});
+  call.Return(
+      NormOf(call, Difference(call, dtype), dtype, call.real(2), {}, false));
+}
+
+void PairwiseDistance(OperatorCall& call) {
+  const DType dtype = FloatingOrDefault(ResultType({call.arg(0), call.arg(1)}));
+  Tensor* const shifted = Map(call, kernels::kAdd, dtype,
+                              {Difference(call, dtype), call.arg(3), 1});
+  call.Return(NormOf(call, shifted, dtype, call.real(2), -1, call.flag(4)));
+}
+
+void CosineSimilarity(OperatorCall& call) {
+  const DType dtype =
+      CheckFloating(call, ResultType({call.arg(0), call.arg(1)}));
+  const DType compute = ComputeType(dtype);
+  Dims sizes = call.tensor(0)->sizes;
+  if (!Broadcast(call, sizes, call.tensor(1)->sizes)) return;
+  Tensor* const products =
+      Map(call, kernels::kMul, compute,
+          {UnitVectors(call, call.tensor(0), compute, sizes),
+           UnitVectors(call, call.tensor(1), compute, sizes)});
+  const Reduction reduction =
+      PlanReduction(call, products, compute,
+                    DimSetOf(call, call.arg(2), sizes.rank()), false);
+  call.Return(Convert(call, Reduce(call, kernels::kSum, reduction), dtype));
+}
+
+// v * g / |v|, with one norm for each index of `dim`, or one in all for -1.
+void WeightNorm(OperatorCall& call) {
+  Tensor* const v = Contiguous(call, call.tensor(0));
+  const DType dtype = CheckFloating(call, v->dtype);
+  const DType compute = ComputeType(dtype);
+  const DimSet kept =
+      call.integer(2) == -1 ? 0 : DimSetOf(call, call.arg(2), v->rank());
+  Tensor* const norms = Reduce(call, kernels::kEuclideanNorm,
+                               PlanReduction(call, v, compute, ~kept, true));
+  Tensor* const gains = Map(call, kernels::kDiv, compute, {call.arg(1), norms});
+  call.Return(
+      Convert(call, Map(call, kernels::kMul, compute, {v, gains}), dtype));
+}
+
+void Cdist(OperatorCall& call) {
+  Tensor* a = call.tensor(0);
+  Tensor* b = call.tensor(1);
+  const int64_t length = a->sizes[a->rank() - 1];
+  Dims sizes = BatchSizes(a);
+  if (!call.Check(
+          a->rank() >= 2 && b->rank() >= 2 && b->sizes[b->rank() - 1] == length,
+          "needs matrices with rows of one length, not shapes {} and {}",
+          a->sizes, b->sizes) ||
+      !Broadcast(call, sizes, BatchSizes(b))) {
+    return;
+  }
+  const kernels::DistanceParams params = {
+      sizes.Product(), a->sizes[a->rank() - 2], b->sizes[b->rank() - 2], length,
+      call.real(2)};
+  b = DenseBatches(call, b, sizes, a->dtype);
+  a = DenseBatches(call, a, sizes, a->dtype);
+  sizes.Append(params.rows);
+  sizes.Append(params.other_rows);
+  ReturnDistances(call, params, sizes, a, b);
+}
+
+void Pdist(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t rows = self->sizes[0];
+  if (!call.Check(self->rank() == 2 && rows <= INT32_MAX,
+                  "needs a matrix of fewer than 2^31 rows, not shape {}",
+                  self->sizes))
+    return;
+  ReturnDistances(call, {1, rows, rows, self->sizes[1], call.real(1)},
+                  {rows * (rows - 1) / 2},
+                  Dense(call, self, ComputeType(self->dtype)), nullptr);
+}
+
+void MeanOfNumbers(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const DType dtype = CheckFloating(call, call.dtype(3, self->dtype));
+  const DType compute = ComputeType(dtype);
+  Tensor* totals[2];
+  // The numbers, and then ones in their places.
+  for (int i = 0; i < 2; ++i) {
+    Tensor* const terms =
+        Map(call, kernels::kWhere, compute,
+            {Map(call, kernels::kIsNan, compute, {self}, {.gives_bool = true}),
+             0, i == 0 ? call.arg(0) : Value(1)},
+            {.first_is_mask = true});
+    totals[i] = Reduce(
+        call, kernels::kSum,
+        PlanReduction(call, terms, compute,
+                      DimSetOf(call, call.arg(1), self->rank()), call.flag(2)));
+  }
+  call.Return(Convert(
+      call, Map(call, kernels::kDiv, compute, {totals[0], totals[1]}), dtype));
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Variance),
+     DTypeRule::kFirst,
+     {&kernels::kVariance},
+     "aten::var(Tensor self, bool unbiased=True) -> Tensor;"
+     "aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> Tensor;"
+     "aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> Tensor"},
+    {WHITTLE_FUNCTION(VarianceAndMean),
+     DTypeRule::kFirst,
+     {&kernels::kVariance},
+     "aten::var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor);"
+     "aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> (Tensor, Tensor);"
+     "aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> (Tensor, Tensor)"},
+    {WHITTLE_FUNCTION(Deviation),
+     DTypeRule::kFirst,
+     {&kernels::kVariance, &kernels::kSqrt},
+     "aten::std(Tensor self, bool unbiased=True) -> Tensor;"
+     "aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> Tensor;"
+     "aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> Tensor"},
+    {WHITTLE_FUNCTION(DeviationAndMean),
+     DTypeRule::kFirst,
+     {&kernels::kVariance, &kernels::kSqrt},
+     "aten::std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor);"
+     "aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
+     "keepdim=False) -> (Tensor, Tensor);"
+     "aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? "
+     "correction=None, bool keepdim=False) -> (Tensor, Tensor)"},
+    {WHITTLE_FUNCTION(VectorNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, "
+     "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor [out];"
+     "aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor;"
+     "aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool "
+     "keepdim=False) -> Tensor [out];"
+     "aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool "
+     "keepdim, *, ScalarType dtype) -> Tensor"},
+    {WHITTLE_FUNCTION(WholeNormAs),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) "
+     "-> Tensor"},
+    {WHITTLE_FUNCTION(FrobeniusNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm},
+     "aten::frobenius_norm.dim(Tensor self, int[1] dim, bool keepdim=False) -> "
+     "Tensor"},
+    {WHITTLE_FUNCTION(LinalgNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool "
+     "keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
+     "aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool "
+     "keepdim=False, *, ScalarType? dtype=None) -> Tensor"},
+    {WHITTLE_FUNCTION(WholeDistance),
+     DTypeRule::kPromote,
+     {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor"},
+    {WHITTLE_FUNCTION(PairwiseDistance),
+     DTypeRule::kPromoteToFloat,
+     {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float "
+     "eps=1e-06, bool keepdim=False) -> Tensor"},
+    {WHITTLE_FUNCTION(CosineSimilarity),
+     DTypeRule::kPromote,
+     {&kernels::kEuclideanNorm, &kernels::kMaximum, &kernels::kDiv,
+      &kernels::kMul, &kernels::kSum},
+     "aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float "
+     "eps=1e-08) -> Tensor"},
+    {WHITTLE_FUNCTION(WeightNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kDiv, &kernels::kMul},
+     "aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor"},
+    {WHITTLE_FUNCTION(Cdist),
+     DTypeRule::kFirst,
+     {&kernels::kDistances},
+     "aten::cdist(Tensor x1, Tensor x2, float p=2.0, int? compute_mode=None) "
+     "-> Tensor;"
+     "aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) "
+     "-> Tensor"},
+    {WHITTLE_FUNCTION(Pdist),
+     DTypeRule::kFirst,
+     {&kernels::kDistances},
+     "aten::pdist(Tensor self, float p=2.0) -> Tensor;"
+     "aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor"},
+    {WHITTLE_FUNCTION(MatrixNorm),
+     DTypeRule::kFirst,
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     "aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2, -1], "
+     "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
+     "aten::linalg_matrix_norm.str_ord(Tensor self, str ord=\"fro\", int[] "
+     "dim=[-2, -1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor"},
+    {WHITTLE_FUNCTION(Renorm),
+     DTypeRule::kFirst,
+     {&kernels::kVectorNorm, &kernels::kAdd, &kernels::kDiv, &kernels::kGreater,
+      &kernels::kWhere, &kernels::kMul},
+     "aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor "
+     "[in_place]"},
+    {WHITTLE_FUNCTION(MeanOfNumbers),
+     DTypeRule::kFirst,
+     {&kernels::kIsNan, &kernels::kWhere, &kernels::kSum, &kernels::kDiv},
+     "aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, "
+     "ScalarType? dtype=None) -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(statistics, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,96 @@
+// Reads the elements or slices that a tensor of indices names.
+
+#include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/layout.h"
+#include "runtime/ops/support/selection.h"
+#include "runtime/ops/support/shaping.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+
+void IndexSelect(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  Tensor* const index = call.tensor(2);
+  call.Check(index->rank() <= 1, "the index must be a vector, not of shape {}",
+             index->sizes);
+  const int dim = call.WrapDim(call.integer(1), self->rank());
+  Tensor* const shaped =
+      self->rank() == 0 ? Reshaped(call, index, {}) : Flattened(call, index);
+  call.Return(Gathered(call, SelectSlices(call, WithRankAtLeast(call, self, 1),
+                                          dim, shaped, Negatives::kRefused)));
+}
+
+void Embedding(OperatorCall& call) {
+  Tensor* const weight = call.tensor(0);
+  call.Check(weight->rank() == 2, "the weight must be 2-d, not of shape {}",
+             weight->sizes);
+  call.Return(Gathered(call, SelectSlices(call, weight, 0, call.tensor(1),
+                                          Negatives::kRefused)));
+}
+
+void GatherElements(OperatorCall& call) {
+  call.Return(Gathered(call, SelectElements(call, call.tensor(0),
+                                            call.integer(1), call.tensor(2))));
+}
+
+void TakeElements(OperatorCall& call) {
+  call.Return(
+      Gathered(call, SelectSlices(call, Flattened(call, call.tensor(0)), 0,
+                                  call.tensor(1), Negatives::kFromEnd)));
+}
+
+void TakeAlongDim(OperatorCall& call) {
+  Tensor* self = call.tensor(0);
+  Tensor* index = call.tensor(1);
+  if (!call.given(2)) {
+    self = Flattened(call, self);
+    index = Flattened(call, index);
+  }
+  call.Check(self->rank() == index->rank(),
+             "an index of shape {} does not fit shape {}", index->sizes,
+             self->sizes);
+  // The other dimensions broadcast.
+  const int dim = ExistingDim(call, self, call.integer(2));
+  Dims sizes = self->sizes;
+  sizes[dim] = index->sizes[dim];
+  Broadcast(call, sizes, index->sizes);
+  index = Expanded(call, index, sizes);
+  sizes[dim] = self->sizes[dim];
+  call.Return(Gathered(
+      call, SelectElements(call, Expanded(call, self, sizes), dim, index)));
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(IndexSelect),
+     DTypeRule::kNone,
+     {&kernels::kIndexOffsets, &kernels::kGather},
+     "aten::index_select(Tensor self, int dim, Tensor index) -> Tensor [out]",
+     {.results = "f"}},
+    {WHITTLE_FUNCTION(Embedding),
+     DTypeRule::kNone,
+     {&kernels::kIndexOffsets, &kernels::kGather},
+     "aten::embedding(Tensor weight, Tensor indices, int padding_idx=-1, bool "
+     "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
+     {.results = "f"}},
+    {WHITTLE_FUNCTION(GatherElements),
+     DTypeRule::kNone,
+     {&kernels::kIndexOffsets, &kernels::kGather},
+     "aten::gather(Tensor self, int dim, Tensor index, *, bool "
+     "sparse_grad=False) -> Tensor [out]",
+     {.results = "f"}},
+    {WHITTLE_FUNCTION(TakeElements),
+     DTypeRule::kNone,
+     {&kernels::kIndexOffsets, &kernels::kGather},
+     "aten::take(Tensor self, Tensor index) -> Tensor",
+     {.results = "f"}},
+    {WHITTLE_FUNCTION(TakeAlongDim),
+     DTypeRule::kNone,
+     {&kernels::kIndexOffsets, &kernels::kGather},
+     "aten::take_along_dim(Tensor self, Tensor indices, int? dim=None) -> "
+     "Tensor",
+     {.results = "f"}},
+};
+WHITTLE_OPERATOR_FAMILY(gather, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,347 @@
+// Random tensors, with PyTorch's distributions but not its numbers. A model
+// file cannot hold a Generator, so those arguments are always None.
+
+#include "runtime/kernels/tensor/random.h"
+
+#include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/kernels/elementwise/unary.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/creation.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
+#include "runtime/ops/support/forms.h"
+#include "runtime/ops/support/layout.h"
+#include "runtime/ops/support/map.h"
+#include "runtime/ops/support/promotion.h"
+
+namespace whittle::ops {
+namespace {
+
+// The Draw functions fill a new, dense tensor and return it.
+
+// Where a kernel that writes `dtype` can work for `out`.
+Tensor* Staging(OperatorCall& call, Tensor* out, DType dtype) {
+  return out->dtype == dtype ? out
+                             : call.NewTensor(dtype, out->sizes, out->strides);
+}
+
+Tensor* Delivered(OperatorCall& call, Tensor* out, Tensor* staged) {
+  if (staged != out) CopyInto(call, out, staged);
+  return out;
+}
+
+Tensor* FloatStaging(OperatorCall& call, Tensor* out) {
+  call.Check(IsFloating(out->dtype), "the dtype must be floating, not {}",
+             out->dtype);
+  return Staging(call, out, ComputeType(out->dtype));
+}
+
+int SignificandBits(DType dtype) {
+  if (dtype == DType::kFloat16) return 11;
+  if (dtype == DType::kBFloat16) return 8;
+  return dtype == DType::kFloat32 ? 24 : 53;
+}
+
+Tensor* DrawUniform(OperatorCall& call, Tensor* out, double from, double to) {
+  call.Check(from <= to, "from cannot be greater than to");
+  Tensor* const staged = FloatStaging(call, out);
+  call.Launch(kernels::kRandomUniform, staged->dtype,
+              {out->numel(), from, to - from, SignificandBits(out->dtype)},
+              {staged}, {});
+  return Delivered(call, out, staged);
+}
+
+Tensor* DrawNormal(OperatorCall& call, Tensor* out, double mean,
+                   double deviation) {
+  call.Check(deviation >= 0, "std cannot be negative");
+  Tensor* const staged = FloatStaging(call, out);
+  call.Launch(kernels::kRandomNormal, staged->dtype,
+              {out->numel(), mean, deviation}, {staged}, {});
+  return Delivered(call, out, staged);
+}
+
+Tensor* DrawIntegers(OperatorCall& call, Tensor* out, int64_t low,
+                     int64_t high) {
+  call.Check(low < high, "there is no integer from {} up to {}", low, high);
+  CheckFits(call, low, out->dtype);
+  CheckFits(call, high - 1, out->dtype);
+  Tensor* const staged = Staging(call, out, DType::kInt64);
+  call.Launch(kernels::kRandomIntegers, DType::kInt64,
+              {out->numel(), low, static_cast<uint64_t>(high - low)}, {staged},
+              {});
+  return Delivered(call, out, staged);
+}
+
+// The probability is a number, or a tensor that broadcasts.
+Tensor* DrawBernoulli(OperatorCall& call, Tensor* out, const Value& chance) {
+  Tensor* const staged = Staging(call, out, DType::kFloat64);
+  if (chance.is(Kind::kTensor)) {
+    CopyInto(call, staged, chance.tensor());
+  } else {
+    Fill(call, staged, chance);
+  }
+  call.Launch(kernels::kRandomBernoulli, DType::kFloat64, out->numel(),
+              {staged}, {}, "a probability is not between 0 and 1");
+  return Delivered(call, out, staged);
+}
+
+Tensor* NewShapedAsSelf(OperatorCall& call) {
+  const Tensor* const self = call.tensor(0);
+  return call.NewTensor(self->dtype, self->sizes, PreservedStrides(self));
+}
+
+Tensor* NewContiguousAsSelf(OperatorCall& call) {
+  return call.NewTensor(call.tensor(0)->dtype, call.tensor(0)->sizes);
+}
+
+}  // namespace
+
+void Rand(OperatorCall& call) {
+  call.Return(DrawUniform(call, NewWithOptions(call, call.dims(0)), 0, 1));
+}
+void RandLike(OperatorCall& call) {
+  call.Return(DrawUniform(call, NewLikeSelf(call), 0, 1));
+}
+void UniformAsSelf(OperatorCall& call) {
+  call.Return(
+      DrawUniform(call, NewShapedAsSelf(call), call.real(1), call.real(2)));
+}
+
+void Randn(OperatorCall& call) {
+  call.Return(DrawNormal(call, NewWithOptions(call, call.dims(0)), 0, 1));
+}
+void RandnLike(OperatorCall& call) {
+  call.Return(DrawNormal(call, NewLikeSelf(call), 0, 1));
+}
+void NormalOfSize(OperatorCall& call) {
+  call.Return(DrawNormal(call, NewWithOptions(call, call.dims(2)), call.real(0),
+                         call.real(1)));
+}
+void NormalAsSelf(OperatorCall& call) {
+  call.Return(
+      DrawNormal(call, NewShapedAsSelf(call), call.real(1), call.real(2)));
+}
+void NormalIntoSelf(OperatorCall& call) { RunInPlace(call, NormalAsSelf); }
+
+void NormalOfTensors(OperatorCall& call) {
+  const Tensor* const mean = call.tensor(0);
+  const Tensor* const deviation = call.tensor(1);
+  const Tensor* const first = mean != nullptr ? mean : deviation;
+  Dims sizes = first->sizes;
+  if (deviation != nullptr) Broadcast(call, sizes, deviation->sizes);
+  Tensor* const noise = DrawNormal(call, call.NewTensor(first->dtype, sizes), 0,
+                                   deviation != nullptr ? 1 : call.real(1));
+  Tensor* const out =
+      Map(call, kernels::kAdd, first->dtype,
+          {call.arg(0), noise, deviation != nullptr ? call.arg(1) : Value(1)});
+  call.Return(Contiguous(call, out));
+}
+
+void Randint(OperatorCall& call) {
+  const int high = call.arg(1).is_number() ? 1 : 0;
+  call.Return(DrawIntegers(call, NewWithOptions(call, call.dims(high + 1)),
+                           high == 1 ? call.integer(0) : 0,
+                           call.integer(high)));
+}
+void RandintLike(OperatorCall& call) {
+  const int high = call.arg_count() - 6;
+  call.Return(DrawIntegers(call, NewLikeSelf(call),
+                           high == 2 ? call.integer(1) : 0,
+                           call.integer(high)));
+}
+
+void Randperm(OperatorCall& call) {
+  Tensor* const out = NewWithOptions(call, {call.integer(0)}, DType::kInt64);
+  CheckFits(call, out->numel() - 1, out->dtype);
+  Tensor* const staged = Staging(call, out, DType::kInt64);
+  call.Launch(kernels::kRandomPermutation, DType::kInt64, {out->numel()},
+              {staged}, {});
+  call.Return(Delivered(call, out, staged));
+}
+
+void BernoulliOfSelf(OperatorCall& call) {
+  call.Return(DrawBernoulli(call, NewContiguousAsSelf(call), call.arg(0)));
+}
+void BernoulliOfChance(OperatorCall& call) {
+  call.Return(DrawBernoulli(call, NewContiguousAsSelf(call), call.arg(1)));
+}
+void BernoulliAsSelf(OperatorCall& call) {
+  call.Return(DrawBernoulli(call, NewShapedAsSelf(call), call.arg(1)));
+}
+void BernoulliIntoSelf(OperatorCall& call) {
+  RunInPlace(call, BernoulliAsSelf);
+}
+
+void Multinomial(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int last = self->rank() - 1;
+  call.Check((last == 0 || last == 1) && IsFloating(self->dtype),
+             "needs a floating vector or matrix, not {} of shape {}",
+             self->dtype, self->sizes);
+  const int64_t classes = self->sizes[last];
+  const int64_t samples = call.integer(1);
+  call.Check(classes > 0 && samples > 0 && (call.flag(2) || samples <= classes),
+             "cannot draw {} samples from {} classes", samples, classes);
+  Dims sizes = self->sizes;
+  sizes[last] = samples;
+  Tensor* const out = call.NewTensor(DType::kInt64, sizes);
+  call.Launch(kernels::kRandomMultinomial, DType::kFloat64,
+              {sizes.Product(0, last), classes, samples, call.flag(2) ? 1 : 0},
+              {out, call.NewTensor(DType::kFloat64, {2, classes})},
+              {Dense(call, self, DType::kFloat64)},
+              "a weight is negative or not finite, or too few are positive");
+  call.Return(out);
+}
+
+// What gumbel_softmax draws: -log(1 - u) / lambda.
+void ExponentialAsSelf(OperatorCall& call) {
+  const double rate = call.real(1);
+  call.Check(rate > 0, "lambd must be positive");
+  const Tensor* const self = call.tensor(0);
+  Tensor* const uniform =
+      DrawUniform(call, FloatStaging(call, NewShapedAsSelf(call)), 0, 1);
+  const DType dtype = uniform->dtype;
+  Tensor* const logs = Map(call, kernels::kLog1p, dtype,
+                           {Map(call, kernels::kMul, dtype, {uniform, -1})});
+  call.Return(Convert(call, Map(call, kernels::kMul, dtype, {logs, -1 / rate}),
+                      self->dtype));
+}
+
+constexpr Traits kRandom = {.has_side_effects = true};
+constexpr Traits kViaInt64 = {.also = SetOf(DType::kInt64),
+                              .has_side_effects = true};
+constexpr Traits kViaFloat64 = {.also = SetOf(DType::kFloat64),
+                                .has_side_effects = true};
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Rand),
+     DTypeRule::kFactory,
+     {&kernels::kRandomUniform},
+     "aten::rand(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::rand.generator(int[] size, *, Generator? "
+     "generator, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(RandLike),
+     DTypeRule::kFirst,
+     {&kernels::kRandomUniform},
+     "aten::rand_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(UniformAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomUniform},
+     "aten::uniform(Tensor self, float from=0, float to=1, *, Generator? "
+     "generator=None) -> Tensor [in_place]",
+     kRandom},
+    {WHITTLE_FUNCTION(Randn),
+     DTypeRule::kFactory,
+     {&kernels::kRandomNormal},
+     "aten::randn(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::randn.generator(int[] size, *, Generator? "
+     "generator, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(RandnLike),
+     DTypeRule::kFirst,
+     {&kernels::kRandomNormal},
+     "aten::randn_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(NormalOfSize),
+     DTypeRule::kFactory,
+     {&kernels::kRandomNormal},
+     "aten::normal.float_float(float mean, float std, int[] size, *, "
+     "Generator? generator=None, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(NormalAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomNormal},
+     "aten::normal_functional(Tensor self, float mean=0, float std=1, *, "
+     "Generator? generator=None) -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(NormalIntoSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomNormal},
+     "aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? "
+     "generator=None) -> Tensor(a!)",
+     kRandom},
+    {WHITTLE_FUNCTION(NormalOfTensors),
+     DTypeRule::kFirst,
+     {&kernels::kRandomNormal, &kernels::kAdd},
+     "aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? "
+     "generator=None) -> Tensor;"
+     "aten::normal.float_Tensor(float mean, Tensor std, *, Generator? "
+     "generator=None) -> Tensor;"
+     "aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? "
+     "generator=None) -> Tensor",
+     kRandom},
+    {WHITTLE_FUNCTION(Randint),
+     DTypeRule::kFactory,
+     {&kernels::kRandomIntegers},
+     "aten::randint(int high, int[] size, *, ScalarType? dtype=long, Layout? "
+     "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor;"
+     "aten::randint.generator(int high, int[] size, *, Generator? generator, "
+     "ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? "
+     "pin_memory=None) -> Tensor;"
+     "aten::randint.low(int low, int high, int[] size, *, ScalarType? "
+     "dtype=long, Layout? layout=None, Device? device=None, bool? "
+     "pin_memory=None) -> Tensor;"
+     "aten::randint.low_generator(int low, int high, int[] size, *, Generator? "
+     "generator, ScalarType? dtype=long, Layout? layout=None, Device? "
+     "device=None, bool? pin_memory=None) -> Tensor",
+     kViaInt64},
+    {WHITTLE_FUNCTION(RandintLike),
+     DTypeRule::kFirst,
+     {&kernels::kRandomIntegers},
+     "aten::randint_like(Tensor self, int high, *, " WHITTLE_LIKE_OPTIONS
+     ") -> Tensor;"
+     "aten::randint_like.low_dtype(Tensor self, int low, int high, "
+     "*, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
+     kViaInt64},
+    {WHITTLE_FUNCTION(Randperm),
+     DTypeRule::kFirst,
+     {&kernels::kRandomPermutation},
+     "aten::randperm(int n, *, ScalarType? dtype=long, Layout? layout=None, "
+     "Device? device=None, bool? pin_memory=None) -> Tensor;"
+     "aten::randperm.generator(int n, *, Generator? generator, ScalarType? "
+     "dtype=long, Layout? layout=None, Device? device=None, bool? "
+     "pin_memory=None) -> Tensor",
+     {.results = "a", .also = SetOf(DType::kInt64), .has_side_effects = true}},
+    {WHITTLE_FUNCTION(BernoulliOfSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomBernoulli},
+     "aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor",
+     kViaFloat64},
+    {WHITTLE_FUNCTION(BernoulliOfChance),
+     DTypeRule::kFirst,
+     {&kernels::kRandomBernoulli},
+     "aten::bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> "
+     "Tensor",
+     kViaFloat64},
+    {WHITTLE_FUNCTION(BernoulliAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomBernoulli},
+     "aten::bernoulli.Tensor(Tensor self, Tensor p, *, Generator? "
+     "generator=None) -> Tensor [in_place]",
+     kViaFloat64},
+    {WHITTLE_FUNCTION(BernoulliIntoSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomBernoulli},
+     "aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? "
+     "generator=None) -> Tensor(a!)",
+     kViaFloat64},
+    {WHITTLE_FUNCTION(Multinomial),
+     DTypeRule::kFirst,
+     {&kernels::kRandomMultinomial},
+     "aten::multinomial(Tensor self, int num_samples, bool replacement=False, "
+     "*, Generator? generator=None) -> Tensor",
+     {.results = "l",
+      .also = SetOf(DType::kFloat64),
+      .has_side_effects = true}},
+    {WHITTLE_FUNCTION(ExponentialAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomUniform, &kernels::kLog1p, &kernels::kMul},
+     "aten::exponential(Tensor self, float lambd=1.0, *, Generator? "
+     "generator=None) -> Tensor [in_place]",
+     {.has_side_effects = true}},
+};
+WHITTLE_OPERATOR_FAMILY(random, kOperators);
+
+}  // namespace whittle::ops

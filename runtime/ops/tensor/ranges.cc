@@ -1,0 +1,163 @@
+// Evenly spaced numbers, and window functions.
+
+#include "runtime/kernels/tensor/ranges.h"
+
+#include <cmath>
+#include <type_traits>
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/creation.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
+#include "runtime/ops/support/promotion.h"
+
+namespace whittle::ops {
+namespace {
+
+// The arguments before the options.
+int LeadingCount(const OperatorCall& call) { return call.arg_count() - 4; }
+
+// The kernel is a template argument so that its name stays out of the binary.
+template <const auto& Kernel>
+void ReturnVector(
+    OperatorCall& call, DType dtype,
+    const typename std::remove_cvref_t<decltype(Kernel)>::Params& params) {
+  call.Check(dtype != DType::kBool, "the dtype cannot be bool");
+  Tensor* const out = call.NewTensor(ComputeType(dtype), {params.count});
+  call.Launch(Kernel, out->dtype, params, {out}, {});
+  call.Return(Convert(call, out, dtype));
+}
+
+// Negative if there is no such range.
+int64_t RangeLength(const kernels::ArangeParams& range, const Value& end,
+                    DType dtype) {
+  const double steps = (end.real() - range.start) / range.step;
+  if (!(steps >= 0 && steps < 0x1p62)) return -1;
+  if (dtype != DType::kInt64) {
+    const auto whole = static_cast<int64_t>(steps);
+    return static_cast<double>(whole) < steps ? whole + 1 : whole;
+  }
+  const int64_t sign = range.step < 0 ? -1 : 1;
+  const uint64_t distance = (end.integer() - range.integer_start) * sign;
+  const uint64_t stride = range.integer_step * sign;
+  if (stride == 0) return -1;
+  return distance == 0 ? 0 : static_cast<int64_t>((distance - 1) / stride + 1);
+}
+
+void ReturnWindow(OperatorCall& call, double alpha, double beta) {
+  const int leading = LeadingCount(call);
+  const DType dtype = OptionsDType(call, leading, DType::kFloat32);
+  call.Check(IsFloating(dtype), "the dtype must be floating, not {}", dtype);
+  const int64_t count = call.integer(0);
+  const bool periodic = leading < 2 || call.flag(1);
+  ReturnVector<kernels::kCosineWindow>(
+      call, dtype, {count, periodic ? count : count - 1, alpha, beta});
+}
+
+void ReturnLinspace(OperatorCall& call, double start, double end) {
+  const DType dtype = OptionsDType(call, 3, DType::kFloat32);
+  if (IsInteger(dtype)) {
+    start = std::trunc(start);
+    end = std::trunc(end);
+  }
+  ReturnVector<kernels::kLinspace>(call, dtype, {call.integer(2), start, end});
+}
+
+}  // namespace
+
+void Arange(OperatorCall& call) {
+  const int leading = LeadingCount(call);
+  const Value start = leading > 1 ? call.arg(0) : Value(0);
+  const Value& end = call.arg(leading > 1 ? 1 : 0);
+  const Value step = leading > 2 ? call.arg(2) : Value(1);
+  const bool real = start.is(Kind::kDouble) || end.is(Kind::kDouble) ||
+                    step.is(Kind::kDouble);
+  const DType dtype =
+      OptionsDType(call, leading, real ? DType::kFloat32 : DType::kInt64);
+  kernels::ArangeParams params = {0, start.integer(), step.integer(),
+                                  start.real(), step.real()};
+  params.count = RangeLength(params, end, dtype);
+  call.Check(params.count >= 0, "the step does not lead from start to end");
+  ReturnVector<kernels::kArange>(call, dtype, params);
+}
+
+void Linspace(OperatorCall& call) {
+  ReturnLinspace(call, call.real(0), call.real(1));
+}
+
+void LinspaceOfTensors(OperatorCall& call) {
+  const auto bound = [&](int index) {
+    Tensor* const tensor = call.tensor(index);
+    return tensor != nullptr ? ReadItem(call, tensor).real() : call.real(index);
+  };
+  ReturnLinspace(call, bound(0), bound(1));
+}
+
+void Logspace(OperatorCall& call) {
+  ReturnVector<kernels::kLogspace>(
+      call, OptionsDType(call, 4, DType::kFloat32),
+      {call.integer(2), call.real(0), call.real(1), call.real(3)});
+}
+
+void HannWindow(OperatorCall& call) { ReturnWindow(call, 0.5, 0.5); }
+
+void HammingWindow(OperatorCall& call) {
+  const int leading = LeadingCount(call);
+  ReturnWindow(call, leading > 2 ? call.real(2) : 0.54,
+               leading > 3 ? call.real(3) : 0.46);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(Arange),
+     DTypeRule::kFactory,
+     {&kernels::kArange},
+     "aten::arange(Scalar end, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::arange.start(Scalar start, Scalar end, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor;"
+     "aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(Linspace),
+     DTypeRule::kFirst,
+     {&kernels::kLinspace},
+     "aten::linspace(Scalar start, Scalar end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     {.results = "a", .also = SetOf(DType::kFloat32)}},
+    {WHITTLE_FUNCTION(Logspace),
+     DTypeRule::kFirst,
+     {&kernels::kLogspace},
+     "aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     {.results = "a", .also = SetOf(DType::kFloat32)}},
+    {WHITTLE_FUNCTION(HannWindow),
+     DTypeRule::kFactory,
+     {&kernels::kCosineWindow},
+     "aten::hann_window(int window_length, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor;"
+     "aten::hann_window.periodic(int window_length, bool periodic, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+    {WHITTLE_FUNCTION(HammingWindow),
+     DTypeRule::kFactory,
+     {&kernels::kCosineWindow},
+     "aten::hamming_window(int window_length, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor;"
+     "aten::hamming_window.periodic(int window_length, bool periodic, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::hamming_window.periodic_alpha(int window_length, bool periodic, "
+     "float alpha, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::hamming_window.periodic_alpha_beta(int window_length, bool "
+     "periodic, float alpha, float beta, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor"},
+    {WHITTLE_FUNCTION(LinspaceOfTensors),
+     DTypeRule::kFactory,
+     {&kernels::kLinspace},
+     "aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     {.results = "a", .also = SetOf(DType::kFloat32), .reads_data = true}},
+};
+WHITTLE_OPERATOR_FAMILY(ranges, kOperators);
+
+}  // namespace whittle::ops

@@ -1,0 +1,384 @@
+// Sorting, the elements of given ranks, and unique values.
+
+#include <cmath>
+#include <cstring>
+
+#include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/kernels/tensor/sort.h"
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/elements.h"
+#include "runtime/ops/support/forms.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/selection.h"
+#include "runtime/ops/support/shaping.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+struct Sorted {
+  Tensor* values;  // At the dtype that kernels compute in.
+  Tensor* indices;
+};
+
+// Keeps the first `kept` elements of each lane, or all for None.
+Sorted SortLanes(OperatorCall& call, Tensor* self, int64_t given_dim,
+                 bool descending, const Value& kept = {}) {
+  const int dim = call.WrapDim(given_dim, self->rank());
+  const kernels::Lanes lanes = LanesAlong(self->sizes, dim);
+  const int64_t count = kept.is_none() ? lanes.length : kept.integer();
+  call.Check(count >= 0 && count <= lanes.length,
+             "k is {}, but there are {} elements", count, lanes.length);
+  Dims sizes = self->sizes;
+  if (sizes.rank() > 0) sizes[dim] = count;
+  Tensor* const in = Dense(call, self, ComputeType(self->dtype));
+  const Sorted sorted = {call.NewTensor(in->dtype, sizes),
+                         call.NewTensor(DType::kInt64, sizes)};
+  call.Launch(kernels::kSort, in->dtype,
+              {lanes, sizes.rank() > 0 ? count : 1, descending},
+              {sorted.values, sorted.indices}, {in});
+  return sorted;
+}
+
+// The last two arguments of every overload are dim and descending.
+Sorted SortSelf(OperatorCall& call) {
+  return SortLanes(call, call.tensor(0), call.integer(call.arg_count() - 2),
+                   call.flag(call.arg_count() - 1));
+}
+
+void ReturnLikeSelf(OperatorCall& call, Tensor* result, DType dtype) {
+  const Dims strides = PreservedStrides(call.tensor(0));
+  call.Return(result->strides == strides
+                  ? Convert(call, result, dtype)
+                  : CopyAs(call, result, dtype, strides));
+}
+
+void ReturnOfRank(OperatorCall& call, const Reduction& reduction, int64_t rank,
+                  bool nan_wins, bool skips_nan = false) {
+  CheckLanesNotEmpty(call, reduction);
+  call.Check(rank >= 1 && rank <= reduction.lanes.length,
+             "k is {}, but there are {} elements", rank,
+             reduction.lanes.length);
+  Tensor* const values =
+      call.NewTensor(reduction.input->dtype, reduction.sizes);
+  Tensor* const indices = call.NewTensor(DType::kInt64, reduction.sizes);
+  call.Launch(kernels::kElementOfRank, values->dtype,
+              {reduction.lanes, rank, nan_wins, skips_nan},
+              {values, indices, call.Scratch(DType::kInt64, rank)},
+              {reduction.input});
+  call.Return(Convert(call, values, reduction.dtype));
+  if (call.given(1)) call.Return(indices);
+}
+
+kernels::Interpolation InterpolationNamed(OperatorCall& call,
+                                          const char* name) {
+  static constexpr char kNames[][9] = {"linear", "lower", "higher", "midpoint",
+                                       "nearest"};
+  for (const auto& known : kNames) {
+    if (std::strcmp(name, known) == 0)
+      return static_cast<kernels::Interpolation>(&known - kNames);
+  }
+  call.Fail("there is no interpolation called {}", name);
+  return {};
+}
+
+// What is not asked for is an empty tensor.
+void ReturnRuns(OperatorCall& call, const Sorted& elements, bool with_inverse,
+                bool with_counts) {
+  const Tensor* const self = call.tensor(0);
+  const int64_t count = self->numel();
+  Tensor* const values = call.Scratch(elements.values->dtype, count);
+  Tensor* const inverse = call.NewTensor(DType::kInt64, self->sizes);
+  Tensor* const lengths = call.Scratch(DType::kInt64, count);
+  Tensor* const total = call.Scratch(DType::kInt64, 1);
+  call.Launch(kernels::kFindRuns, values->dtype, count,
+              {values, inverse, lengths, total},
+              {elements.values, elements.indices});
+  const int64_t runs = ReadItem(call, total).integer();
+  call.Return(Convert(call, Narrowed(call, values, 0, 0, runs), self->dtype));
+  call.Return(with_inverse ? inverse : call.Scratch(DType::kInt64, 0));
+  call.Return(Narrowed(call, lengths, 0, 0, with_counts ? runs : 0));
+}
+
+void ReturnMedian(OperatorCall& call, bool skips_nan) {
+  const DType dtype = call.tensor(0)->dtype;
+  const Reduction reduction = PlanReduction(call, dtype);
+  if (!call.given(1) && reduction.lanes.length == 0)
+    return call.Return(Fill(call, call.NewTensor(dtype, {}), NAN));
+  ReturnOfRank(call, reduction, (reduction.lanes.length + 1) / 2, !skips_nan,
+               skips_nan);
+}
+
+// PyTorch gives the inverse and the counts here, whether or not they are asked
+// for.
+void ReturnSliceRuns(OperatorCall& call, int64_t along, bool sorts) {
+  Tensor* const self = call.tensor(0);
+  const int dim = ExistingDim(call, self, along);
+  Dims order = {dim};
+  for (int other = 0; other < self->rank(); ++other) {
+    if (other != dim) order.Append(other);
+  }
+  Tensor* const rows = Permuted(call, self, order);
+  const int64_t count = rows->sizes[0];
+  const auto indices = [&] { return call.Scratch(DType::kInt64, count); };
+  Tensor* const firsts = indices();
+  Tensor* const inverse = indices();
+  Tensor* const lengths = indices();
+  Tensor* const total = call.Scratch(DType::kInt64, 1);
+  const DType dtype = ComputeType(self->dtype);
+  call.Launch(
+      kernels::kFindRowRuns, dtype, {count, rows->sizes.Product(1), sorts},
+      {firsts, inverse, lengths, total, indices()}, {Dense(call, rows, dtype)});
+  const int64_t runs = ReadItem(call, total).integer();
+  Tensor* const kept = Gathered(
+      call, SelectSlices(call, rows, 0, Narrowed(call, firsts, 0, 0, runs),
+                         Negatives::kRefused));
+  order.Erase(0);
+  for (int other = 0; other < order.rank(); ++other) order[other] = other + 1;
+  order.Insert(dim, 0);
+  call.Return(Permuted(call, kept, order));
+  call.Return(inverse);
+  call.Return(Narrowed(call, lengths, 0, 0, runs));
+}
+
+}  // namespace
+
+void SortTensor(OperatorCall& call) {
+  const Sorted sorted = SortSelf(call);
+  ReturnLikeSelf(call, sorted.values, call.tensor(0)->dtype);
+  ReturnLikeSelf(call, sorted.indices, DType::kInt64);
+}
+
+void Argsort(OperatorCall& call) {
+  ReturnLikeSelf(call, SortSelf(call).indices, DType::kInt64);
+}
+
+void Topk(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const Sorted sorted =
+      SortLanes(call, self, call.integer(2), call.flag(3), call.arg(1));
+  call.Return(Convert(call, sorted.values, self->dtype));
+  call.Return(sorted.indices);
+}
+
+void KthValue(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  ReturnOfRank(
+      call,
+      PlanReduction(call, self, self->dtype,
+                    DimSetOf(call, call.arg(2), self->rank()), call.flag(3)),
+      call.integer(1), false);
+}
+
+void Median(OperatorCall& call) { ReturnMedian(call, false); }
+void MedianOfNumbers(OperatorCall& call) { ReturnMedian(call, true); }
+
+void Quantile(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const DType dtype = self->dtype;
+  Tensor* const fractions =
+      call.arg(1).is_number()
+          ? Fill(call, call.NewTensor(dtype, {}), call.arg(1))
+          : Dense(call, call.tensor(1), dtype);
+  call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
+             "needs float32 or float64, not {}", dtype);
+  call.Check(fractions->rank() <= 1, "q must be a number or a vector");
+  Reduction reduction =
+      PlanReduction(call, self, dtype,
+                    DimSetOf(call, call.arg(2), self->rank()), call.flag(3));
+  CheckLanesNotEmpty(call, reduction);
+  Tensor* const sorted = call.Scratch(dtype, self->numel());
+  call.Launch(
+      kernels::kSort, dtype, {reduction.lanes, reduction.lanes.length, 0},
+      {sorted, call.Scratch(DType::kInt64, self->numel())}, {reduction.input});
+  if (fractions->rank() == 1) reduction.sizes.Insert(0, fractions->numel());
+  Tensor* const out = call.NewTensor(dtype, reduction.sizes);
+  call.Launch(kernels::kQuantiles, dtype,
+              {reduction.lanes, fractions->numel(),
+               InterpolationNamed(call, call.text(4))},
+              {out}, {sorted, fractions}, "q must be between 0 and 1");
+  if (fractions->rank() == 0) return call.Return(out);
+  // In PyTorch's result, the quantiles of a lane lie side by side.
+  Dims strides = out->strides;
+  for (int dim = 0; dim < out->rank(); ++dim)
+    strides[dim] = dim == 0 ? 1 : strides[dim] * fractions->numel();
+  call.Return(CopyAs(call, out, dtype, strides));
+}
+
+void Unique(OperatorCall& call) {
+  Tensor* const flat =
+      Reshaped(call, call.tensor(0), {call.tensor(0)->numel()});
+  ReturnRuns(call, SortLanes(call, flat, 0, false), call.flag(2), call.flag(3));
+}
+
+void UniqueConsecutive(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  if (call.given(3) && (self->rank() != 1 || call.integer(3) != 0))
+    return ReturnSliceRuns(call, call.integer(3), false);
+  ReturnRuns(call, {Dense(call, self, ComputeType(self->dtype)), nullptr},
+             call.flag(1), call.flag(2));
+}
+
+void UniqueSlices(OperatorCall& call) {
+  ReturnSliceRuns(call, call.integer(1), true);
+}
+
+void SortFirstDim(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  ReturnLikeSelf(call, SortLanes(call, self, 0, false).values, self->dtype);
+}
+
+void Mode(OperatorCall& call) {
+  const Reduction reduction = PlanReduction(call, call.tensor(0)->dtype);
+  CheckLanesNotEmpty(call, reduction);
+  const DType dtype = reduction.input->dtype;
+  const int64_t count = reduction.input->numel();
+  const Sorted all = {call.Scratch(dtype, count),
+                      call.Scratch(DType::kInt64, count)};
+  call.Launch(kernels::kSort, dtype,
+              {reduction.lanes, reduction.lanes.length, 0},
+              {all.values, all.indices}, {reduction.input});
+  Tensor* const values = call.NewTensor(dtype, reduction.sizes);
+  Tensor* const indices = call.NewTensor(DType::kInt64, reduction.sizes);
+  call.Launch(kernels::kCommonest, dtype, reduction.lanes, {values, indices},
+              {all.values, all.indices});
+  call.Return(Convert(call, values, reduction.dtype));
+  call.Return(indices);
+}
+
+void Histogram(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  const int64_t bins = call.integer(1);
+  call.Check(IsFloating(self->dtype) && bins > 0,
+             "needs floats and some bins, not {} and {}", self->dtype, bins);
+  const DType dtype = ComputeType(self->dtype);
+  Tensor* const out = Fill(call, call.NewTensor(dtype, {bins}), 0);
+  call.Launch(kernels::kHistogram, dtype,
+              {self->numel(), bins, call.real(2), call.real(3)}, {out},
+              {Dense(call, self, dtype)},
+              "the range must be finite, and min cannot exceed max");
+  call.Return(Convert(call, out, self->dtype));
+}
+
+void SortInto(OperatorCall& call) {
+  const int dim_index = call.arg_count() - 4;
+  const Sorted sorted = SortLanes(call, call.tensor(0), call.integer(dim_index),
+                                  call.flag(dim_index + 1));
+  ReturnIntoLastTwo(call, sorted.values, sorted.indices);
+}
+
+void TopkInto(OperatorCall& call) {
+  const Sorted sorted = SortLanes(call, call.tensor(0), call.integer(2),
+                                  call.flag(3), call.arg(1));
+  ReturnIntoLastTwo(call, sorted.values, sorted.indices);
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(SortTensor),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor "
+     "values, Tensor indices);"
+     "aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool "
+     "descending=False) -> (Tensor values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(Argsort),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor;"
+     "aten::argsort.stable(Tensor self, *, bool stable, int dim=-1, bool "
+     "descending=False) -> Tensor",
+     {.results = "l"}},
+    {WHITTLE_FUNCTION(Topk),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::topk(Tensor self, int k, int dim=-1, bool largest=True, bool "
+     "sorted=True) -> (Tensor values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(KthValue),
+     DTypeRule::kFirst,
+     {&kernels::kElementOfRank},
+     "aten::kthvalue(Tensor self, int k, int dim=-1, bool keepdim=False) -> "
+     "(Tensor values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(Median),
+     DTypeRule::kFirst,
+     {&kernels::kElementOfRank},
+     "aten::median(Tensor self) -> Tensor;"
+     "aten::median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
+     "values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(Unique),
+     DTypeRule::kFirst,
+     {&kernels::kSort, &kernels::kFindRuns},
+     "aten::_unique2(Tensor self, bool sorted=True, bool return_inverse=False, "
+     "bool return_counts=False) -> (Tensor, Tensor, Tensor);"
+     "aten::_unique(Tensor self, bool sorted=True, bool return_inverse=False) "
+     "-> (Tensor, Tensor)",
+     {.results = "wll", .reads_data = true}},
+    {WHITTLE_FUNCTION(UniqueConsecutive),
+     DTypeRule::kFirst,
+     {&kernels::kFindRuns, &kernels::kFindRowRuns, &kernels::kIndexOffsets,
+      &kernels::kGather},
+     "aten::unique_consecutive(Tensor self, bool return_inverse=False, bool "
+     "return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)",
+     {.results = "wll", .reads_data = true}},
+    {WHITTLE_FUNCTION(Quantile),
+     DTypeRule::kFirst,
+     {&kernels::kSort, &kernels::kQuantiles},
+     "aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, "
+     "*, str interpolation=\"linear\") -> Tensor;"
+     "aten::quantile.scalar(Tensor self, float q, int? dim=None, bool "
+     "keepdim=False, *, str interpolation=\"linear\") -> Tensor"},
+    {WHITTLE_FUNCTION(MedianOfNumbers),
+     DTypeRule::kFirst,
+     {&kernels::kElementOfRank},
+     "aten::nanmedian(Tensor self) -> Tensor;"
+     "aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
+     "values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(UniqueSlices),
+     DTypeRule::kFirst,
+     {&kernels::kFindRowRuns, &kernels::kIndexOffsets, &kernels::kGather},
+     "aten::unique_dim(Tensor self, int dim, bool sorted=True, bool "
+     "return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, "
+     "Tensor)",
+     {.results = "wll", .reads_data = true}},
+    {WHITTLE_FUNCTION(SortFirstDim),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::msort(Tensor self) -> Tensor"},
+    {WHITTLE_FUNCTION(Mode),
+     DTypeRule::kFirst,
+     {&kernels::kSort, &kernels::kCommonest},
+     "aten::mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor "
+     "values, Tensor indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(Histogram),
+     DTypeRule::kFirst,
+     {&kernels::kHistogram},
+     "aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> "
+     "Tensor"},
+    {WHITTLE_FUNCTION(SortInto),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::sort.values(Tensor self, int dim=-1, bool descending=False, *, "
+     "Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) "
+     "indices);"
+     "aten::sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool "
+     "descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) "
+     "values, Tensor(b!) indices)",
+     {.results = "wl"}},
+    {WHITTLE_FUNCTION(TopkInto),
+     DTypeRule::kFirst,
+     {&kernels::kSort},
+     "aten::topk.values(Tensor self, int k, int dim=-1, bool largest=True, "
+     "bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> "
+     "(Tensor(a!) values, Tensor(b!) indices)",
+     {.results = "wl"}},
+};
+WHITTLE_OPERATOR_FAMILY(sort, kOperators);
+
+}  // namespace whittle::ops

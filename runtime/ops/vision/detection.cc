@@ -1,0 +1,181 @@
+// torchvision's operators for object detection.
+
+#include "runtime/kernels/vision/detection.h"
+
+#include <cstdint>
+
+#include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/products.h"
+#include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/views.h"
+
+namespace whittle::ops {
+namespace {
+
+constexpr char kBadRegion[] =
+    "a region is too large, or its batch index is out of range";
+
+struct RegionPlan {
+  kernels::RoiAlignParams params;
+  Tensor* out;
+  Tensor* images;
+  Tensor* regions;
+};
+
+RegionPlan PlanRegions(OperatorCall& call) {
+  Tensor* const input = call.tensor(0);
+  Tensor* const regions = call.tensor(1);
+  const Dims& in = input->sizes;
+  const Dims sizes = {regions->sizes[0], in[1], call.integer(3),
+                      call.integer(4)};
+  call.Check(IsFloating(input->dtype) && in.rank() == 4 && in.Product(2) > 0 &&
+                 regions->sizes == Dims{sizes[0], 5},
+             "needs float images [N, C, H, W] and regions [K, 5], not {} {} "
+             "and {}",
+             input->dtype, in, regions->sizes);
+  const DType dtype = ComputeType(input->dtype);
+  Tensor* const out = call.NewTensor(dtype, sizes);
+  const kernels::RoiAlignParams params = {
+      .batch = in[0],
+      .channels = in[1],
+      .regions = out->numel() > 0 ? sizes[0] : 0,
+      .in_sizes = {in[3], in[2]},
+      .out_sizes = {sizes[3], sizes[2]},
+      .samples = call.integer(5),
+      .aligned = call.flag(6),
+      .scale = call.real(2)};
+  return {params, out, Dense(call, input, dtype), Dense(call, regions, dtype)};
+}
+
+// The strides, paddings and dilations are arguments 5 to 10, y before x.
+kernels::DeformParams::Axis DeformedAxis(OperatorCall& call, int index) {
+  kernels::DeformParams::Axis axis = {
+      .input = call.tensor(0)->sizes[2 + index],
+      .kernel = call.tensor(1)->sizes[2 + index],
+      .stride = call.integer(5 + index),
+      .padding = call.integer(7 + index),
+      .dilation = call.integer(9 + index)};
+  if (call.Check(axis.stride > 0 && axis.dilation > 0 && axis.padding >= 0 &&
+                     (axis.stride | axis.dilation | axis.padding) <= INT32_MAX,
+                 "a stride, padding or dilation is out of range")) {
+    const int64_t room =
+        axis.input + 2 * axis.padding - (axis.kernel - 1) * axis.dilation;
+    call.Check(room > 0, "the kernel overhangs the input");
+    axis.output = (room - 1) / axis.stride + 1;
+  }
+  return axis;
+}
+
+}  // namespace
+
+void NonMaximumSuppression(OperatorCall& call) {
+  Tensor* const boxes = call.tensor(0);
+  Tensor* const scores = call.tensor(1);
+  const int64_t count = scores->numel();
+  call.Check(IsFloating(boxes->dtype) && scores->rank() == 1 &&
+                 boxes->sizes == Dims{count, 4},
+             "needs float boxes [N, 4] and scores [N], not {} {} and {}",
+             boxes->dtype, boxes->sizes, scores->sizes);
+  const DType dtype = ComputeType(boxes->dtype);
+  Tensor* const kept = call.NewTensor(DType::kInt64, {count});
+  Tensor* const kept_count = call.Scratch(DType::kInt64, 1);
+  call.Launch(kernels::kSuppressBoxes, dtype, {count, call.real(2)},
+              {kept, kept_count, call.Scratch(DType::kInt64, count)},
+              {Dense(call, boxes, dtype), Dense(call, scores, dtype)});
+  if (const auto* size = static_cast<const int64_t*>(call.Read(kept_count)))
+    call.Return(call.View(kept, {*size}, {1}, 0));
+}
+
+void AlignRegions(OperatorCall& call) {
+  const auto [params, out, images, regions] = PlanRegions(call);
+  call.Launch(kernels::kRoiAlign, out->dtype, params, {out}, {images, regions},
+              kBadRegion);
+  call.Return(Convert(call, out, call.tensor(0)->dtype));
+}
+
+void PoolRegions(OperatorCall& call) {
+  const auto [params, out, images, regions] = PlanRegions(call);
+  Tensor* const places = call.NewTensor(DType::kInt32, out->sizes);
+  call.Launch(kernels::kRoiPool, out->dtype, params, {out, places},
+              {images, regions}, kBadRegion);
+  call.Return(Convert(call, out, call.tensor(0)->dtype));
+  call.Return(places);
+}
+
+void DeformableConvolution(OperatorCall& call) {
+  Tensor* const input = call.tensor(0);
+  const Dims& in = input->sizes;
+  const Dims& weight = call.tensor(1)->sizes;
+  const int64_t groups = call.integer(11);
+  const int64_t offset_groups = call.integer(12);
+  if (!call.Check(IsFloating(input->dtype) && in.rank() == 4 &&
+                      weight.rank() == 4 && weight.Product() > 0 &&
+                      groups > 0 && offset_groups > 0 && in[1] % groups == 0 &&
+                      in[1] / groups == weight[1] && weight[0] % groups == 0 &&
+                      in[1] % offset_groups == 0,
+                  "a {} input of shape {} does not fit a weight of shape {} "
+                  "and its groups",
+                  input->dtype, in, weight)) {
+    return;
+  }
+  const kernels::DeformParams params = {in[0] * in[1], in[1] / offset_groups,
+                                        DeformedAxis(call, 0),
+                                        DeformedAxis(call, 1)};
+  const int64_t taps = weight.Product(2);
+  Dims sizes = {in[0], offset_groups * taps, params.y.output, params.x.output};
+  Tensor* const mask = call.flag(13) ? call.tensor(3) : nullptr;
+  call.Check(mask == nullptr || mask->sizes == sizes,
+             "the mask must have shape {}", sizes);
+  sizes[1] *= 2;
+  if (!call.Check(call.tensor(2)->sizes == sizes,
+                  "the offset must have shape {}", sizes))
+    return;
+
+  const DType dtype = ComputeType(input->dtype);
+  const int64_t depth = weight.Product(1);
+  Tensor* const patches =
+      call.NewTensor(dtype, {in[0], groups, depth, sizes.Product(2)});
+  call.Launch(kernels::kDeformedPatches, dtype, params, {patches},
+              {Dense(call, input, dtype), Dense(call, call.tensor(2), dtype),
+               Dense(call, mask, dtype)});
+  const auto grouped = [&](int index, int64_t columns) {
+    return Reshaped(call, Convert(call, call.tensor(index), dtype),
+                    {groups, weight[0] / groups, columns});
+  };
+  sizes[1] = weight[0];
+  Tensor* const out =
+      MatrixProduct(call, grouped(1, depth), patches, grouped(4, 1));
+  call.Return(Convert(call, Reshaped(call, out, sizes), input->dtype));
+}
+
+constexpr Declaration kOperators[] = {
+    {WHITTLE_FUNCTION(NonMaximumSuppression),
+     DTypeRule::kFirst,
+     {&kernels::kSuppressBoxes},
+     "torchvision::nms(Tensor dets, Tensor scores, float iou_threshold) -> "
+     "Tensor",
+     {.results = "l", .reads_data = true}},
+    {WHITTLE_FUNCTION(AlignRegions),
+     DTypeRule::kFirst,
+     {&kernels::kRoiAlign},
+     "torchvision::roi_align(Tensor input, Tensor rois, float spatial_scale, "
+     "int pooled_height, int pooled_width, int sampling_ratio, bool aligned) "
+     "-> Tensor"},
+    {WHITTLE_FUNCTION(PoolRegions),
+     DTypeRule::kFirst,
+     {&kernels::kRoiPool},
+     "torchvision::roi_pool(Tensor input, Tensor rois, float spatial_scale, "
+     "int pooled_height, int pooled_width) -> (Tensor, Tensor)",
+     {.results = "wa", .also = SetOf(DType::kInt32)}},
+    {WHITTLE_FUNCTION(DeformableConvolution),
+     DTypeRule::kFirst,
+     {&kernels::kDeformedPatches, &kernels::kMatMul},
+     "torchvision::deform_conv2d(Tensor input, Tensor weight, Tensor offset, "
+     "Tensor mask, Tensor bias, int stride_h, int stride_w, int pad_h, int "
+     "pad_w, int dilation_h, int dilation_w, int groups, int offset_groups, "
+     "bool use_mask) -> Tensor"},
+};
+WHITTLE_OPERATOR_FAMILY(detection, kOperators);
+
+}  // namespace whittle::ops
