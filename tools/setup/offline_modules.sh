@@ -28,7 +28,7 @@ declare_modules() {
   done
   echo 'bazel_dep(name = "platforms")' | tee -a bazel_skylib/MODULE.bazel >>rules_cc/MODULE.bazel
   echo 'bazel_dep(name = "bazel_skylib")' >>rules_cc/MODULE.bazel
-  echo 'use_repo(use_extension("//util:extension.bzl", "host_platform"), "host_platform")' >>platforms/MODULE.bazel
+  echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")' >>platforms/MODULE.bazel
   echo 'bazel_dep(name = "rules_license")' >>platforms/MODULE.bazel
   mkdir -p registry rules_license/rules rules_python/python
   touch rules_license/rules/BUILD rules_python/python/BUILD
