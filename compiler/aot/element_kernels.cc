@@ -1,33 +1,37 @@
 #include "compiler/aot/element_kernels.h"
 
-#include <utility>
+#include <algorithm>
+#include <string_view>
 
-namespace whittle::aot {
-namespace {
-
-// A link of the list that reading elements.h makes.
-struct Listed {
-  explicit Listed(const char* name) noexcept
-      : symbol(name), next(std::exchange(first, this)) {}
-
-  static inline const Listed* first = nullptr;
-  const char* symbol;
-  const Listed* next;
-};
-
-}  // namespace
-}  // namespace whittle::aot
-
-#define WHITTLE_ON_ELEMENT(symbol) const aot::Listed kListed(symbol);
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "compiler/aot/spelling.h"
 #include "runtime/aot/elements.h"
 
 namespace whittle::aot {
 
-bool HasElementFunction(const std::string& symbol) {
-  for (const Listed* link = Listed::first; link != nullptr; link = link->next) {
-    if (symbol == link->symbol) return true;
+std::string ElementFunction(const Launch& launch) {
+  std::string name;
+  for (const std::string_view word : absl::StrSplit(launch.kernel->name, '_')) {
+    name += absl::ascii_toupper(word.front());
+    name += word.substr(1);
   }
-  return false;
+  return absl::StrCat("element::", name, "<", ElementType(launch.dtype), ">");
+}
+
+bool MayAddToInput(const Launch& launch) {
+  namespace k = kernels;
+  // A kernel that is missing here only costs an instruction under gcc.
+  static constexpr uint32_t kWithoutSums[] = {
+      k::kCopy.id,      k::kWiden.id,   k::kFromFloat64.id, k::kMul.id,
+      k::kDiv.id,       k::kNeg.id,     k::kAbs.id,         k::kSqrt.id,
+      k::kRsqrt.id,     k::kFloor.id,   k::kCeil.id,        k::kRelu.id,
+      k::kLeakyRelu.id, k::kExp.id,     k::kSigmoid.id,     k::kSilu.id,
+      k::kTanh.id,      k::kClamp.id,   k::kMaximum.id,     k::kMinimum.id,
+      k::kWhere.id,     k::kEqual.id,   k::kNotEqual.id,    k::kLess.id,
+      k::kLessEqual.id, k::kGreater.id, k::kGreaterEqual.id};
+  return std::ranges::count(kWithoutSums, launch.kernel->id) == 0;
 }
 
 bool IsCopy(const Launch& launch) {

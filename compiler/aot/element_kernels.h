@@ -7,8 +7,12 @@
 
 namespace whittle::aot {
 
-// Whether runtime/aot/elements.h has the kernel with this symbol.
-bool HasElementFunction(const std::string& symbol);
+// The function of an ElementKernel's launch, such as element::AddRelu<float>.
+std::string ElementFunction(const Launch& launch);
+
+// False if the launch is known not to add anything to an input as it comes, so
+// that no FMA can take in the multiplication which made that input.
+bool MayAddToInput(const Launch& launch);
 
 // Whether it copies its one input, or fills with its one number.
 bool IsCopy(const Launch& launch);

@@ -77,6 +77,7 @@ namespace whittle::kernels {
 {kernels}
 namespace {
 
+using aot::Rounder;
 using aot::Valid;
 
 {definitions}}  // namespace

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "catalog/table_source.h"
 #include "compiler/aot/element_kernels.h"
 #include "compiler/aot/spelling.h"
 
@@ -17,8 +16,7 @@ bool IsElementwise(const Launch& launch) {
   ForEachView(launch, [&](const View& view, bool) {
     plain &= !ElementType(view.dtype).empty();
   });
-  return plain && (IsCopy(launch) || HasElementFunction(catalog::KernelSymbol(
-                                         *launch.kernel, launch.dtype)));
+  return plain && (IsCopy(launch) || launch.kernel->has_element_function);
 }
 
 bool CanJoin(const Step& loop, const Launch& next) {

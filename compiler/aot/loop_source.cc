@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "catalog/table_source.h"
 #include "compiler/aot/element_kernels.h"
 #include "compiler/aot/spelling.h"
+#include "runtime/core/dtype_set.h"
 #include "runtime/kernels/elementwise/map.h"
 
 namespace whittle::aot {
@@ -19,6 +19,7 @@ constexpr int64_t kLeastHotElements = 16;
 struct Operand {
   View view;
   std::string value;  // The variable that holds its element, once there is one.
+  bool computed = false;  // Whether the loop itself makes `value`.
   bool loaded = false;
   bool stored = false;
   std::vector<int64_t> steps;  // For each of the nested loops.
@@ -65,7 +66,8 @@ class LoopWriter {
     loop.is_hot &= dense && sizes_.Product() >= kLeastHotElements;
 
     loop.text = absl::StrCat("(", absl::StrJoin(parameters, ", "),
-                             ") {\n  bool valid = true;\n");
+                             ") {\n  bool valid = true;\n",
+                             rounds_ ? "  const Rounder rounded{};\n" : "");
     std::string indent = "  ";
     for (size_t level = 0; level < counts_.size(); ++level, indent += "  ") {
       const bool vector = dense && level + 1 == counts_.size();
@@ -94,13 +96,17 @@ class LoopWriter {
                                     : operands_.emplace_back(Operand{view});
   }
 
-  std::string Read(const View& view) {
+  std::string Read(const View& view, const Launch& reader) {
     Operand& operand = OperandOf(view);
     if (operand.value.empty()) {
       operand.loaded = true;
       operand.value = absl::StrCat("x", &operand - operands_.data());
     }
-    return operand.value;
+    if (!operand.computed || !core::IsFloating(view.dtype) ||
+        !MayAddToInput(reader))
+      return operand.value;
+    rounds_ = true;
+    return absl::StrCat("rounded(", operand.value, ")");
   }
 
   void AddStatement(const Launch& launch) {
@@ -110,18 +116,17 @@ class LoopWriter {
     for (int i = 1; i < params.operand_count; ++i) {
       const std::optional<View>& input = launch.inputs[i - 1];
       arguments.push_back(
-          input ? Read(*input)
+          input ? Read(*input, launch)
                 : ElementLiteral(launch.dtype, params.operands[i].constant));
     }
     const std::string value =
         IsCopy(launch)
             ? arguments[0]
-            : absl::StrCat("Valid(",
-                           catalog::KernelSymbol(*launch.kernel, launch.dtype),
-                           "_element::kOf(", absl::StrJoin(arguments, ", "),
-                           "), valid)");
+            : absl::StrCat("Valid(", ElementFunction(launch), "(",
+                           absl::StrJoin(arguments, ", "), "), valid)");
     const View& out = *launch.outputs[0];
     Operand& operand = OperandOf(out);
+    operand.computed = true;
     operand.stored = !step_.scalars.contains(out.buffer);
     operand.value = absl::StrCat("y", statements_.size());
     statements_.push_back(absl::StrCat("const ", ElementType(out.dtype), " ",
@@ -174,6 +179,7 @@ class LoopWriter {
   std::vector<Operand> operands_;
   std::vector<std::string> statements_;
   std::vector<int64_t> counts_;  // From the outermost loop in.
+  bool rounds_ = false;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #ifndef WHITTLE_RUNTIME_AOT_SUPPORT_H_
 #define WHITTLE_RUNTIME_AOT_SUPPORT_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -56,6 +57,33 @@ template <typename T>
   valid &= result.valid;
   return result.value;
 }
+
+// Passes one function's result to the next in a loop, rounded as if it had been
+// stored. gcc would otherwise contract a multiplication in the one and an
+// addition in the other into an FMA. clang contracts only within an expression.
+class Rounder {
+ public:
+#if defined(__clang__)
+  template <typename T>
+  [[gnu::always_inline]] T operator()(T value) const {
+    return value;
+  }
+#else
+  // Adding -0.0 changes no number, and is the only addition that a product can
+  // be contracted with. The empty assembly hides that it could be left out.
+  // __builtin_assoc_barrier would not do: gcc 12 drops it from vectorised
+  // loops.
+  [[gnu::always_inline]] Rounder() { __asm__("" : "+r"(minus_zero_)); }
+
+  template <typename T>
+  [[gnu::always_inline]] T operator()(T value) const {
+    return value + std::bit_cast<float>(minus_zero_);
+  }
+
+ private:
+  uint32_t minus_zero_ = std::bit_cast<uint32_t>(-0.0F);
+#endif
+};
 
 }  // namespace whittle::aot
 

@@ -42,6 +42,7 @@ struct KernelInfo {
   const char* name;
   uint32_t dtypes;
   Chosen chosen;
+  bool has_element_function;  // Whether it is an ElementKernel.
   uint32_t id;
 };
 
@@ -51,7 +52,7 @@ struct Kernel : KernelInfo {
 
   consteval Kernel(const char* kernel_name, uint32_t kernel_dtypes,
                    Chosen how = Chosen::kByArguments)
-      : KernelInfo{kernel_name, kernel_dtypes, how, 2166136261U} {
+      : KernelInfo{kernel_name, kernel_dtypes, how, false, 2166136261U} {
     // FNV-1a. The low bits are those of runtime/core/operator_table.h.
     for (; *kernel_name != '\0'; ++kernel_name)
       id = (id ^ static_cast<uint8_t>(*kernel_name)) * 16777619U;

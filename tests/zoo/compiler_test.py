@@ -1,8 +1,10 @@
 """The ahead-of-time compiler."""
 
+import ctypes
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -137,3 +139,28 @@ def test_other_failures_name_their_remedy_and_write_nothing(tmp_path):
     late = [f"--output_source={tmp_path}/a.cc", f"--output_model={tmp_path}/z/a.bin", "--output_llvm", ""]
     assert "cannot write" in compile_model(HERE / "ranker.ptl", *late, code=1).stderr
     assert os.listdir(tmp_path) == []
+
+
+class Steps(torch.nn.Module):
+    def forward(self, x, y):
+        wide = x.double()
+        return x * y - x, x * x - y * y > 0, wide * wide - wide / 3, -x * 0 * y
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang"])
+def test_a_loop_rounds_each_step_as_pytorch_does(compiler, tmp_path):
+    inputs = (torch.arange(1000.0) / 10, torch.arange(1000.0) * 0.1)
+    project = tmp_path / "steps"
+    run(program("WHITTLE"), "export", save(Steps(), tmp_path / "steps.ptl", inputs), "--compiled", "-o", project)
+    command = ["g++"] if compiler == "g++" else [program("CLANG"), "--no-default-config"]
+    sources = ["steps.cc", "runtime/kernels/support/cpu.cc"]
+    flags = ["-std=c++20", "-O2", "-ftree-vectorize", "-march=native", "-shared", "-fPIC", "-I.", "-osteps.so"]
+    subprocess.run([*command, *flags, *sources], cwd=project, check=True)
+
+    wanted = Steps()(*inputs)
+    outputs = [torch.empty_like(tensor) for tensor in wanted]
+    arena = torch.empty(1 << 16)
+    pointers = [ctypes.c_void_p(tensor.data_ptr()) for tensor in (*inputs, *outputs, arena)]
+    assert ctypes.CDLL(str(project / "steps.so")).steps_run(*pointers) == 0
+    for got, want in zip(outputs, wanted, strict=True):
+        assert got.numpy().tobytes() == want.numpy().tobytes()

@@ -2,12 +2,8 @@
 
 namespace whittle::kernels {
 
-WHITTLE_MAP_KERNEL(add, WHITTLE_NUMBERS,
-                   [](T a, T b, T alpha) -> T { return a + b * alpha; })
-WHITTLE_MAP_KERNEL(add, WHITTLE_BOOL,
-                   [](T a, T b, T alpha) -> T { return a || (b && alpha); })
-WHITTLE_MAP_KERNEL(mul, WHITTLE_NUMBERS, [](T a, T b) -> T { return a * b; })
-WHITTLE_MAP_KERNEL(mul, WHITTLE_BOOL, [](T a, T b) -> T { return a && b; })
-WHITTLE_MAP_KERNEL(div, WHITTLE_FLOATS, [](T a, T b) -> T { return a / b; })
+WHITTLE_ELEMENT_KERNEL(add, WHITTLE_NUMBERS_AND_BOOL, Add)
+WHITTLE_ELEMENT_KERNEL(mul, WHITTLE_NUMBERS_AND_BOOL, Mul)
+WHITTLE_ELEMENT_KERNEL(div, WHITTLE_FLOATS, Div)
 
 }  // namespace whittle::kernels

@@ -2,10 +2,6 @@
 
 namespace whittle::kernels {
 
-WHITTLE_MAP_KERNEL(add_clamp, WHITTLE_NUMBERS, [](T a, T b, T min, T max) -> T {
-  const T sum = a + b;
-  const T raised = sum < min ? min : sum;
-  return raised > max ? max : raised;
-})
+WHITTLE_ELEMENT_KERNEL(add_clamp, WHITTLE_NUMBERS, AddClamp)
 
 }  // namespace whittle::kernels

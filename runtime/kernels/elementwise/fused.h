@@ -5,9 +5,19 @@
 
 namespace whittle::kernels {
 
-// a + b, within [min, max]. NaN passes through.
-inline constexpr MapKernel kAddClamp{"add_clamp", kNumbers};
+inline constexpr ElementKernel kAddClamp{"add_clamp", kNumbers};
 
+namespace element {
+
+// NaN passes through.
+template <typename T>
+T AddClamp(T a, T b, T min, T max) {
+  const T sum = a + b;
+  const T raised = sum < min ? min : sum;
+  return raised > max ? max : raised;
+}
+
+}  // namespace element
 }  // namespace whittle::kernels
 
 #endif  // WHITTLE_RUNTIME_KERNELS_ELEMENTWISE_FUSED_H_

@@ -1,8 +1,17 @@
 // Elementwise kernels. One shared loop walks the broadcast, strided operands
-// and hands each kernel dense runs, so a kernel is just one short loop:
+// and hands each kernel dense runs, so a kernel is just a function of single
+// elements. A header declares the kernel and defines that function:
 //
-//   WHITTLE_MAP_KERNEL(mul, WHITTLE_NUMBERS, [](T a, T b) -> T { return a * b;
-//   })
+//   inline constexpr ElementKernel kCube{"cube", kNumbers};
+//
+//   namespace element {
+//   template <typename T>
+//   T Cube(T x) { return x * x * x; }
+//   }
+//
+// and its source defines the kernel for each dtype:
+//
+//   WHITTLE_ELEMENT_KERNEL(cube, WHITTLE_NUMBERS, Cube)
 
 #ifndef WHITTLE_RUNTIME_KERNELS_ELEMENTWISE_MAP_H_
 #define WHITTLE_RUNTIME_KERNELS_ELEMENTWISE_MAP_H_
@@ -36,6 +45,20 @@ struct MapParams {
 };
 
 using MapKernel = Kernel<MapParams>;
+
+// A kernel whose function is in the namespace `element`, under the kernel's
+// name in CamelCase. runtime/aot/elements.h must include its header: compiled
+// models call the function directly, to put several kernels in one loop.
+struct ElementKernel : MapKernel {
+  consteval ElementKernel(const char* kernel_name, uint32_t kernel_dtypes)
+      : MapKernel(kernel_name, kernel_dtypes) {
+    has_element_function = true;
+  }
+};
+
+// An input's element. A bool is read as a byte, which may hold any value.
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
 // Computes `count` elements; `data` points into the output, then each input.
 using RunFunction = bool (*)(int64_t count, void* const* data);
@@ -84,8 +107,8 @@ struct MapLoop<Function, std::index_sequence<Index...>, Inputs...> {
   }
 };
 
-template <typename Function, typename Result, typename... Inputs>
-RunFunction RunOf(Result (Function::*)(Inputs...) const) {
+template <typename Function, typename Base, typename Result, typename... Inputs>
+RunFunction RunOf(Result (Base::*)(Inputs...) const) {
   using Loop = MapLoop<Function, std::index_sequence_for<Inputs...>, Inputs...>;
   constexpr bool kHot =
       std::is_same_v<Result, float> && (std::is_same_v<Inputs, float> || ...);
@@ -95,21 +118,46 @@ RunFunction RunOf(Result (Function::*)(Inputs...) const) {
 template <typename Function>
 bool Map(Function, const void* params, void* const* buffers) {
   return ForEachRun(*static_cast<const MapParams*>(params), Buffers(buffers),
-                    RunOf(&Function::operator()));
+                    RunOf<Function>(&Function::operator()));
 }
+
+// An element function as a type.
+template <auto kFunction, typename = decltype(kFunction)>
+struct Caller;
+
+template <auto kFunction, typename Result, typename... Inputs>
+struct Caller<kFunction, Result (*)(Inputs...)> {
+  [[gnu::always_inline, gnu::flatten]] Result operator()(
+      Inputs... inputs) const {
+    return kFunction(inputs...);
+  }
+};
 
 }  // namespace internal
 }  // namespace whittle::kernels
 
-// Like WHITTLE_KERNEL. The last argument is a lambda from one element of each
-// input to the output's, whose types must be exactly those of the tensors.
+// Like WHITTLE_KERNEL, for an ElementKernel. `Function` goes from one element
+// of each input to the output's, whose types must be exactly those of the
+// tensors.
+#define WHITTLE_ELEMENT_KERNEL(name, TYPES, Function) \
+  static_assert(k##Function.has_element_function);    \
+  TYPES(WHITTLE_ELEMENT_KERNEL_FOR, name, Function)
+
+// The same for a plain MapKernel, with a lambda as the last argument.
 #define WHITTLE_MAP_KERNEL(name, TYPES, ...) \
   TYPES(WHITTLE_MAP_KERNEL_FOR, name, __VA_ARGS__)
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 #define WHITTLE_MAP_KERNEL_FOR(dtype, type, name, ...)                      \
   bool name##_##dtype(const void* params, void* const* buffers) {           \
     using T [[maybe_unused]] = type;                                        \
     return ::whittle::kernels::internal::Map(__VA_ARGS__, params, buffers); \
+  }
+// The local type keeps the kernel's loops private to its source.
+#define WHITTLE_ELEMENT_KERNEL_FOR(dtype, type, name, Function)   \
+  bool name##_##dtype(const void* params, void* const* buffers) { \
+    struct Local : internal::Caller<&element::Function<type>> {}; \
+    return internal::Map(Local(), params, buffers);               \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
