@@ -21,8 +21,8 @@ static_assert(kernels::kIntegers == core::kIntegerDTypes &&
               kernels::kHalves == core::kHalfDTypes &&
               (kernels::kNumbersAndBool | kernels::kHalves) ==
                   core::kAllDTypes);
-static_assert((kernels::kCopy.id & core::kKernelUntyped) != 0 &&
-              (kernels::kWiden.id & core::kKernelDTypeMask) == 0);
+static_assert((kernels::kCopy.id & kKernelUntyped) != 0 &&
+              (kernels::kWiden.id & kKernelDTypeMask) == 0);
 
 [[noreturn]] void Reject(std::string_view declaration, std::string_view fault) {
   std::fputs(

@@ -85,7 +85,7 @@ absl::Status Add(const custom::Registration& registration) {
                              registration.function,
                              static_cast<uint8_t>(op->schema.results.size())});
   for (DType dtype : DTypesIn(definition.dtypes)) {
-    table.kernels.push_back({core::KernelKey(definition.kernel_id, dtype),
+    table.kernels.push_back({KernelKey(definition.kernel_id, dtype),
                              registration.kernels[static_cast<int>(dtype)]});
   }
   std::ranges::sort(table.kernels, {}, &core::KernelEntry::key);

@@ -155,7 +155,7 @@ std::map<uint32_t, KernelRow> KernelRows(const KernelNeeds& needs) {
     for (DType dtype : DTypesIn(kernel.dtypes == kernels::kUntyped
                                     ? dtypes
                                     : dtypes & kernel.dtypes)) {
-      rows[core::KernelKey(kernel.id, dtype)] = {&kernel, dtype};
+      rows[KernelKey(kernel.id, dtype)] = {&kernel, dtype};
     }
   }
   return rows;
@@ -203,7 +203,7 @@ std::string TableSource(const TableContents& contents,
   for (const auto& [key, row] : KernelRows(contents.kernels)) {
     const std::string symbol = KernelSymbol(*row.kernel, row.dtype);
     absl::StrAppend(&kernel_declarations, "bool ", symbol,
-                    "(const void*, void* const*);\n");
+                    "(const void*, const KernelArguments&);\n");
     kernels.rows.push_back(
         absl::StrFormat("{0x%08x, kernels::%s}", key, symbol));
   }

@@ -25,11 +25,11 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const model::Model& model,
       if (example.method == request.method) return example.inputs;
     }
   }
-  core::Status status;
+  core::RunContext context;
   core::Vector<Value> tensors;
   if (!request.inputs.empty())
-    runner::ReadInputs(request.inputs.c_str(), tensors, status);
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+    runner::ReadInputs(request.inputs.c_str(), tensors, context);
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
 
   const core::Program& program = model.program();
   const core::Function* const method =
@@ -63,20 +63,20 @@ absl::Status RunModel(const RunRequest& request) {
                            GatherInputs(model, request));
   WHITTLE_ASSIGN_OR_RETURN(const Value result,
                            model.Call(request.method, inputs));
-  core::Status status;
+  core::RunContext context;
   if (!request.outputs.empty() &&
-      !runner::WriteOutputs(request.outputs.c_str(), result, status)) {
-    return model::ToStatus(status);
+      !runner::WriteOutputs(request.outputs.c_str(), result, context)) {
+    return model::ToStatus(context.status);
   }
   std::cout << ValueText(result) << "\n";
   std::cout.flush();
   interpreter::Session session(model.program());
   const auto run = [&] {
     session.Call(request.method.c_str(), inputs.data(),
-                 static_cast<int>(inputs.size()), status);
+                 static_cast<int>(inputs.size()), context);
   };
-  runner::PrintMedianTime(run, request.iterations, status);
-  return model::ToStatus(status);
+  runner::PrintMedianTime(run, request.iterations, context.status);
+  return model::ToStatus(context.status);
 }
 
 }  // namespace whittle::cli

@@ -78,24 +78,25 @@ std::string_view InnerType(std::string_view type, size_t index) {
 
 // What does not fit the type is converted as it is; the call then names the
 // input.
-Value FromJson(const Json& json, std::string_view type, core::Status& status) {
+Value FromJson(const Json& json, std::string_view type,
+               core::RunContext& context) {
   if (json.is_null()) return {};
   if (type.starts_with("Optional["))
-    return FromJson(json, InnerType(type, 0), status);
+    return FromJson(json, InnerType(type, 0), context);
   if (json.is_boolean()) return json.get<bool>();
   if (json.is_number_integer() && type != "float") return json.get<int64_t>();
   if (json.is_number()) return json.get<double>();
   if (json.is_string()) {
     const auto& text = json.get_ref<const std::string&>();
     return type == "Tensor"
-               ? runner::ReadNpy(text.c_str(), status)
-               : core::NewString(text.data(), std::ssize(text), status);
+               ? runner::ReadNpy(text.c_str(), context)
+               : core::NewString(text.data(), std::ssize(text), context);
   }
   const bool is_list = type.empty() || type.starts_with("List[");
   Value sequence = core::NewSequence(json.is_object() ? Kind::kDict
                                      : is_list        ? Kind::kList
                                                       : Kind::kTuple,
-                                     status);
+                                     context);
   size_t index = 0;
   for (const auto& [key, item] : json.items()) {
     if (json.is_object()) {
@@ -104,13 +105,13 @@ Value FromJson(const Json& json, std::string_view type, core::Status& status) {
           key_type == "str" || key_type.empty() || !Json::accept(key);
       core::Append(
           sequence,
-          FromJson(is_text ? Json(key) : Json::parse(key), key_type, status),
-          status);
+          FromJson(is_text ? Json(key) : Json::parse(key), key_type, context),
+          context);
     }
-    core::Append(
-        sequence,
-        FromJson(item, InnerType(type, json.is_object() ? 1 : index++), status),
-        status);
+    core::Append(sequence,
+                 FromJson(item, InnerType(type, json.is_object() ? 1 : index++),
+                          context),
+                 context);
   }
   return sequence;
 }
@@ -133,9 +134,9 @@ absl::StatusOr<Value> ParseValue(const std::string& text,
     return absl::InvalidArgumentError(
         absl::StrCat("--arg=", text, " is not a ", type, "; write it as JSON"));
   }
-  core::Status status;
-  Value value = FromJson(json, type, status);
-  if (!status.ok()) return model::ToStatus(status);
+  core::RunContext context;
+  Value value = FromJson(json, type, context);
+  if (!context.ok()) return model::ToStatus(context.status);
   return value;
 }
 

@@ -14,9 +14,9 @@ namespace {
 
 const char* RunUnder() { return std::getenv("WHITTLE_RUN_UNDER"); }
 
-core::Value ReadFolder(const std::string& folder, core::Status& status) {
+core::Value ReadFolder(const std::string& folder, core::RunContext& context) {
   core::Vector<core::Value> tensors;
-  runner::ReadInputs(folder.c_str(), tensors, status);
+  runner::ReadInputs(folder.c_str(), tensors, context);
   return graph::SequenceOf(core::Kind::kTuple,
                            std::vector(tensors.begin(), tensors.end()));
 }
@@ -32,17 +32,17 @@ absl::StatusOr<Difference> CompareWithRunner(
   const std::string in = folder.path() / "in";
   const std::string want = folder.path() / "want";
   const std::string got = folder.path() / "got";
-  core::Status status;
+  core::RunContext context;
   runner::WriteOutputs(in.c_str(),
-                       graph::SequenceOf(core::Kind::kTuple, inputs), status);
-  runner::WriteOutputs(want.c_str(), expected, status);
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+                       graph::SequenceOf(core::Kind::kTuple, inputs), context);
+  runner::WriteOutputs(want.c_str(), expected, context);
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
   if (RunsOnAnotherDevice()) command.insert(command.begin(), RunUnder());
   command.insert(command.end(), {"--inputs=" + in, "--outputs=" + got});
   WHITTLE_RETURN_IF_ERROR(util::RunProgram(command));
   Difference difference =
-      DifferenceOf(ReadFolder(got, status), ReadFolder(want, status));
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+      DifferenceOf(ReadFolder(got, context), ReadFolder(want, context));
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
   return difference;
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "model/model.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/rezipped.h"
 #include "runtime/loader/zip.h"
@@ -25,22 +26,23 @@ bool MatchesChecksum(const loader::ZipRecord& record) {
 }  // namespace
 
 absl::StatusOr<core::Value> CheckedPlainFile(const core::Value& file) {
-  core::Status status;
-  core::Value plain = loader::PlainFile(file, status);
+  core::RunContext context;
+  core::Value plain = loader::PlainFile(file, context);
   const loader::Bytes bytes = {plain.storage()->data, plain.storage()->size};
   loader::ZipArchive archive;
-  if (status.ok() && bytes.HasText(0, "PK") && archive.Open(bytes, status)) {
+  if (context.ok() && bytes.HasText(0, "PK") &&
+      archive.Open(bytes, context.status)) {
     loader::ZipRecord record{};
-    for (int64_t cursor = 0; archive.Next(cursor, record, status);) {
+    for (int64_t cursor = 0; archive.Next(cursor, record, context.status);) {
       if (MatchesChecksum(record)) continue;
       const std::string_view path(record.path.data, record.path.size);
-      return absl::InvalidArgumentError(
+      return absl::DataLossError(
           absl::StrCat("the file is damaged: record ",
                        absl::CHexEscape(path.substr(path.find('/') + 1)),
                        " fails its checksum; copy it again"));
     }
   }
-  if (!status.ok()) return absl::InvalidArgumentError(status.message());
+  if (!context.ok()) return ToStatus(context.status);
   return plain;
 }
 

@@ -46,11 +46,11 @@ absl::StatusOr<Value> MakeTensor(std::string_view dims, std::string_view type,
                      catalog::DTypeNames(core::kAllDTypes)));
   }
   WHITTLE_ASSIGN_OR_RETURN(const core::Dims shape, ParseShape(dims));
-  core::Status status;
-  Value tensor = core::NewContiguousTensor(*dtype, shape, status);
-  if (!status.ok())
+  core::RunContext context;
+  Value tensor = core::NewContiguousTensor(*dtype, shape, context);
+  if (!context.ok())
     return absl::InvalidArgumentError(
-        absl::StrCat("input_dims \"", dims, "\": ", status.message()));
+        absl::StrCat("input_dims \"", dims, "\": ", context.status.message()));
   char* const data = tensor.tensor()->data();
   for (int64_t i = 0, count = shape.Product(); i < count; ++i) {
     // The standard fixes mt19937's numbers, but not those of its distributions.
@@ -83,11 +83,11 @@ absl::StatusOr<std::vector<Value>> MakeTensors(const InputFlags& flags) {
 
 absl::StatusOr<std::vector<Value>> ReadTensors(
     const std::vector<std::string>& files) {
-  core::Status status;
+  core::RunContext context;
   std::vector<Value> tensors;
   for (const std::string& file : files) {
-    tensors.push_back(runner::ReadNpy(file.c_str(), status));
-    WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+    tensors.push_back(runner::ReadNpy(file.c_str(), context));
+    WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
   }
   return tensors;
 }
@@ -149,20 +149,20 @@ absl::StatusOr<std::vector<Example>> ExamplesFor(const Model& model,
 }
 
 Value DeepCopy(const Value& value) {
-  core::Status status;
+  core::RunContext context;
   if (const core::Tensor* tensor = value.tensor()) {
     const Value storage = core::NewBorrowedStorage(
-        tensor->storage->data, tensor->storage->size, nullptr, status);
-    if (!status.ok() || !core::MakeWritable(storage.storage(), status))
+        tensor->storage->data, tensor->storage->size, nullptr, context);
+    if (!context.ok() || !core::MakeWritable(storage.storage(), context))
       throw std::bad_alloc();
     return core::NewTensor(storage.storage(), tensor->dtype, tensor->sizes,
-                           tensor->strides, tensor->offset, status);
+                           tensor->strides, tensor->offset, context);
   }
   if (value.sequence() == nullptr || value.is(core::Kind::kObject))
     return value;
-  Value copy = core::NewSequence(value.kind(), status);
+  Value copy = core::NewSequence(value.kind(), context);
   for (int64_t i = 0; i < value.size(); ++i)
-    core::Append(copy, DeepCopy(value[i]), status);
+    core::Append(copy, DeepCopy(value[i]), context);
   return copy;
 }
 

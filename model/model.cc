@@ -16,24 +16,50 @@
 #include "util/status_macros.h"
 
 namespace whittle::model {
+namespace {
+
+absl::StatusCode ToStatusCode(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kOk:
+      return absl::StatusCode::kOk;
+    case ErrorCode::kInvalidArgument:
+    case ErrorCode::kOperatorFailed:
+      return absl::StatusCode::kInvalidArgument;
+    case ErrorCode::kInvalidFile:
+      return absl::StatusCode::kDataLoss;
+    case ErrorCode::kUnsupported:
+      return absl::StatusCode::kUnimplemented;
+    case ErrorCode::kNotInRuntime:
+      return absl::StatusCode::kFailedPrecondition;
+    case ErrorCode::kOutOfMemory:
+    case ErrorCode::kLimitReached:
+      return absl::StatusCode::kResourceExhausted;
+    case ErrorCode::kModelRaised:
+      return absl::StatusCode::kAborted;
+    case ErrorCode::kIo:
+      return absl::StatusCode::kUnavailable;
+  }
+  return absl::StatusCode::kUnknown;
+}
+
+}  // namespace
 
 absl::Status ToStatus(const core::Status& status) {
-  return status.ok() ? absl::OkStatus()
-                     : absl::InvalidArgumentError(status.message());
+  return {ToStatusCode(status.code()), status.message()};
 }
 
 absl::StatusOr<Model> Model::Load(const std::string& path) {
-  core::Status status;
-  core::Value file = loader::MapFile(path.c_str(), status);
-  WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+  core::RunContext context;
+  core::Value file = loader::MapFile(path.c_str(), context);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
   return FromStorage(std::move(file), path);
 }
 
 absl::StatusOr<Model> Model::FromBytes(std::string_view bytes,
                                        const std::string& name) {
-  core::Status status;
-  core::Value file = core::NewStorage(std::ssize(bytes), status);
-  WHITTLE_RETURN_IF_ERROR(ToStatus(status));
+  core::RunContext context;
+  core::Value file = core::NewStorage(std::ssize(bytes), context);
+  WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
   bytes.copy(file.storage()->data, bytes.size());
   return FromStorage(std::move(file), name);
 }
@@ -42,8 +68,8 @@ absl::StatusOr<Model> Model::FromStorage(core::Value file,
                                          const std::string& name) {
   const absl::StatusOr<core::Value> plain = CheckedPlainFile(file);
   if (!plain.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(name, ": ", plain.status().message()));
+    return absl::Status(plain.status().code(),
+                        absl::StrCat(name, ": ", plain.status().message()));
   }
   Model model;
   model.name_ = name;
@@ -60,11 +86,11 @@ absl::StatusOr<Model> Model::FromStorage(core::Value file,
 absl::Status Model::Parse(const core::Value& plain_file) {
   program_ = std::make_unique<core::Program>();
   program_->runtime = &catalog::ToolRuntime();
-  core::Status status;
+  core::RunContext context;
   return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
-                      *program_, status)
+                      *program_, context)
              ? absl::OkStatus()
-             : Error(status);
+             : Error(context.status);
 }
 
 Model Model::Reload() const {
@@ -84,9 +110,9 @@ std::set<std::string> Model::NeededFeatures() const {
     Runtime without = catalog::ToolRuntime();
     feature.remove(without.features);
     core::Program program{&without};
-    core::Status status;
+    core::RunContext context;
     if (!loader::Load(file_.storage(), loader::MissingOperators::kAllow,
-                      program, status)) {
+                      program, context)) {
       needed.emplace(feature.name);
     }
   }
@@ -96,26 +122,26 @@ std::set<std::string> Model::NeededFeatures() const {
 }
 
 absl::Status Model::Error(const core::Status& status) const {
-  return absl::InvalidArgumentError(
-      absl::StrCat(name_, ": ", status.message()));
+  return {ToStatusCode(status.code()),
+          absl::StrCat(name_, ": ", status.message())};
 }
 
 absl::Status Model::RestoreState(core::Observer* observer) {
-  core::Status status;
-  return interpreter::RestoreState(*program_, observer, status)
+  core::RunContext context;
+  return interpreter::RestoreState(*program_, observer, context)
              ? absl::OkStatus()
-             : Error(status);
+             : Error(context.status);
 }
 
 absl::StatusOr<core::Value> Model::Call(const std::string& method,
                                         std::span<const core::Value> inputs,
                                         core::Observer* observer) {
   WHITTLE_RETURN_IF_ERROR(RestoreState(observer));
-  core::Status status;
+  core::RunContext context;
   core::Value result = interpreter::CallMethod(
       *program_, method.c_str(), inputs.data(), static_cast<int>(inputs.size()),
-      observer, status);
-  if (!status.ok()) return Error(status);
+      observer, context);
+  if (!context.ok()) return Error(context.status);
   return result;
 }
 

@@ -28,8 +28,8 @@ class Runs {
   Runs(const model::Model& model, const model::Example& example, bool planned,
        Threads& threads)
       : session_(model.program()), example_(example) {
-    session_.state = interpreter::CopyState(model.program(), status_);
-    session_.memory.Use(&threads);
+    session_.state = interpreter::CopyState(model.program(), context_);
+    session_.memory.UseThreads(&threads);
     if (planned) return;
     session_.memory.place = [](core::Resources&, core::Storage& storage) {
       return core::AllocateData(storage, nullptr);
@@ -47,14 +47,14 @@ class Runs {
     kernels::SeekRandomSequence(0);
     const double start = Milliseconds();
     result_ = session_.Call(example_.method.c_str(), inputs.data(),
-                            static_cast<int>(inputs.size()), status_);
+                            static_cast<int>(inputs.size()), context_);
     const double time = Milliseconds() - start;
-    WHITTLE_RETURN_IF_ERROR(model::ToStatus(status_));
+    WHITTLE_RETURN_IF_ERROR(model::ToStatus(context_.status));
     return time;
   }
 
  private:
-  core::Status status_;
+  core::RunContext context_;
   interpreter::Session session_;
   const model::Example& example_;
   Value result_;

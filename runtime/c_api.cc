@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "runtime/access.h"
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/vector.h"
 #include "runtime/whittle.h"
 #include "runtime/whittle_c.h"
@@ -23,19 +23,29 @@ struct WhittleValue {
 
 namespace {
 
+using whittle::ErrorCode;
 using whittle::Value;
 using whittle::internal::Access;
 
 static_assert(kWhittleKindOther == static_cast<int>(Value::Kind::kOther));
+static_assert(kWhittleErrorIo == static_cast<int>(ErrorCode::kIo));
 
 constexpr char kOutOfMemory[] = "out of memory";
 
-std::nullptr_t Fail(const char* text, const char** error) {
+std::nullptr_t OutOfMemory(const char** error) {
+  if (error != nullptr) *error = kOutOfMemory;
+  return nullptr;
+}
+
+// An error is its text, a NUL, and its code.
+std::nullptr_t Fail(ErrorCode code, const char* text, const char** error) {
   if (error == nullptr) return nullptr;
   const size_t size = std::strlen(text) + 1;
-  void* const copy = std::malloc(size);
-  *error = copy != nullptr ? static_cast<char*>(std::memcpy(copy, text, size))
-                           : kOutOfMemory;
+  auto* const copy = static_cast<char*>(std::malloc(size + 1));
+  if (copy == nullptr) return OutOfMemory(error);
+  std::memcpy(copy, text, size);
+  copy[size] = static_cast<char>(code);
+  *error = copy;
   return nullptr;
 }
 
@@ -48,9 +58,9 @@ Handle* New(T&& inner) {
 
 template <typename Handle, typename T>
 Handle* New(whittle::Result<T> result, const char** error) {
-  if (!result.ok()) return Fail(result.error(), error);
+  if (!result.ok()) return Fail(result.code(), result.error(), error);
   auto* const handle = New<Handle>(std::move(*result));
-  if (handle == nullptr) return Fail(kOutOfMemory, error);
+  if (handle == nullptr) return OutOfMemory(error);
   if (error != nullptr) *error = nullptr;
   return handle;
 }
@@ -84,7 +94,7 @@ WhittleValue* Run(whittle::Context* context, const char* method,
                   WhittleValue* const* inputs, size_t count,
                   const char** error) {
   whittle::core::Vector<Value> values;
-  if (!Gather(inputs, count, values)) return Fail(kOutOfMemory, error);
+  if (!Gather(inputs, count, values)) return OutOfMemory(error);
   whittle::Context empty;
   return New<WhittleValue>((context != nullptr ? *context : empty)
                                .Run(method, values.begin(), count),
@@ -94,8 +104,10 @@ WhittleValue* Run(whittle::Context* context, const char* method,
 template <typename... Source>
 WhittleModel* Load(const WhittleRuntime* runtime, const WhittleLimits* given,
                    const char** error, Source... source) {
-  if (runtime == nullptr)
-    return Fail("the runtime is NULL; pass whittle_runtime_NAME()", error);
+  if (runtime == nullptr) {
+    return Fail(ErrorCode::kInvalidArgument,
+                "the runtime is NULL; pass whittle_runtime_NAME()", error);
+  }
   whittle::Limits limits;
   if (given != nullptr) {
     if (given->memory != 0) limits.memory = given->memory;
@@ -109,6 +121,12 @@ WhittleModel* Load(const WhittleRuntime* runtime, const WhittleLimits* given,
 }
 
 }  // namespace
+
+int whittle_error_code(const char* error) {
+  if (error == nullptr) return kWhittleOk;
+  if (error == kOutOfMemory) return kWhittleErrorOutOfMemory;
+  return error[std::strlen(error) + 1];
+}
 
 void whittle_error_free(const char* error) {
   if (error != kOutOfMemory) std::free(const_cast<char*>(error));
@@ -175,7 +193,7 @@ WhittleValue* whittle_string(const char* text) { return NewValue(text); }
 
 WhittleValue* whittle_tensor(int dtype, const void* elements,
                              const int64_t* shape, int rank) {
-  if (!whittle::core::IsDTypeNumber(dtype) || (shape == nullptr && rank > 0))
+  if (!whittle::IsDTypeNumber(dtype) || (shape == nullptr && rank > 0))
     return nullptr;
   return NewValue(
       Value::Tensor(static_cast<whittle::DType>(dtype), elements, shape, rank));

@@ -9,32 +9,36 @@ namespace whittle {
 namespace {
 
 core::Value FindExtraFile(const core::Program& program, const char* name,
-                          core::Status& status) {
-  const core::Value files = loader::ReadExtraFiles(program, status);
-  if (!status.ok()) return {};
+                          core::RunContext& context) {
+  context.status.BeginStage(ErrorCode::kInvalidFile);
+  const core::Value files = loader::ReadExtraFiles(program, context);
+  if (!context.ok()) return {};
   for (int64_t i = 0; i < files.size(); i += 2) {
     if (std::strcmp(files[i].text(), name) != 0) continue;
     core::Storage* const bytes = files[i + 1].storage();
-    return core::NewTensor(bytes, DType::kUInt8, {bytes->size}, {1}, 0, status);
+    return core::NewTensor(bytes, DType::kUInt8, {bytes->size}, {1}, 0,
+                           context);
   }
-  status.Fail("the model has no extra file {}", name);
+  context.Fail<ErrorCode::kInvalidArgument>("the model has no extra file {}",
+                                            name);
   for (int64_t i = 0; i < files.size(); i += 2)
-    status.Append(i == 0 ? "; it has {}" : ", {}", files[i].text());
+    context.status.Append(i == 0 ? "; it has {}" : ", {}", files[i].text());
   return {};
 }
 
 }  // namespace
 
 Result<Value> Model::ExtraFile(const char* name) const {
-  core::Status status;
+  core::RunContext context;
   core::Value bytes;
   if (program_ == nullptr) {
-    status.Fail("the model is not loaded; check the result of Model::Load");
+    context.Fail("the model is not loaded; check the result of Model::Load");
   } else {
     bytes = FindExtraFile(*static_cast<const core::Program*>(program_),
-                          name != nullptr ? name : "", status);
+                          name != nullptr ? name : "", context);
   }
-  return internal::Access::MakeResult(internal::Access::Wrap(bytes), status);
+  return internal::Access::MakeResult(internal::Access::Wrap(bytes),
+                                      context.status);
 }
 
 }  // namespace whittle

@@ -21,43 +21,43 @@ constexpr char kNotLoaded[] =
     "the model is not loaded; check the results of Model::Load and NewContext";
 
 Context MakeContext(const core::Program& program, const ContextOptions& options,
-                    core::Status& status) {
-  Context context;
+                    core::RunContext& context) {
+  Context made;
   void* const memory = std::malloc(sizeof(interpreter::Session));
   if (memory == nullptr) {
-    status.OutOfMemory();
-    return context;
+    context.status.OutOfMemory();
+    return made;
   }
   auto* const session = new (memory) interpreter::Session(program);
-  Access::SetSession(context, session);
-  session->state = interpreter::CopyState(program, status);
+  Access::SetSession(made, session);
+  session->state = interpreter::CopyState(program, context);
   if (options.arena != nullptr)
     session->memory.UseArena(options.arena,
                              static_cast<int64_t>(options.arena_bytes));
-  session->memory.Use(options.threads);
-  return context;
+  session->memory.UseThreads(options.threads);
+  return made;
 }
 
 Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
                        const char* path, const Limits& limits,
-                       core::Status& status) {
+                       core::RunContext& context) {
   Model model;
   void* const memory =
-      status.ok() ? std::malloc(sizeof(core::Program)) : nullptr;
+      context.ok() ? std::malloc(sizeof(core::Program)) : nullptr;
   if (memory == nullptr) {
-    status.OutOfMemory();
+    context.status.OutOfMemory();
   } else {
     auto* const program = new (memory) core::Program{&runtime};
     program->limits = limits;
     Access::SetProgram(model, program);
     const bool loaded =
         loader::Load(file.storage(), loader::MissingOperators::kFail, *program,
-                     status) &&
-        interpreter::RestoreState(*program, nullptr, status);
-    if (loaded) Access::ContextOf(model) = MakeContext(*program, {}, status);
-    if (!loaded && path != nullptr) status.AddContext(path);
+                     context) &&
+        interpreter::RestoreState(*program, nullptr, context);
+    if (loaded) Access::ContextOf(model) = MakeContext(*program, {}, context);
+    if (!loaded && path != nullptr) context.status.AddContext(path);
   }
-  return Access::MakeResult(std::move(model), status);
+  return Access::MakeResult(std::move(model), context.status);
 }
 
 }  // namespace
@@ -73,22 +73,24 @@ void Access::SetMessage(Message& message, const core::Status& status) {
       copy != nullptr
           ? static_cast<char*>(std::memcpy(copy, status.message(), size))
           : kOutOfMemory;
+  message.code_ = copy != nullptr ? status.code() : ErrorCode::kOutOfMemory;
 }
 
 Result<Model> Model::Load(const Runtime& runtime, const char* path,
                           const Limits& limits) {
-  core::Status status;
-  return LoadFrom(runtime, loader::MapFile(path != nullptr ? path : "", status),
-                  path, limits, status);
+  core::RunContext context;
+  return LoadFrom(runtime,
+                  loader::MapFile(path != nullptr ? path : "", context), path,
+                  limits, context);
 }
 
 Result<Model> Model::Load(const Runtime& runtime, const void* buffer,
                           size_t size, const Limits& limits) {
-  core::Status status;
+  core::RunContext context;
   const int64_t length = buffer != nullptr ? static_cast<int64_t>(size) : 0;
   return LoadFrom(runtime,
-                  core::NewBorrowedStorage(buffer, length, nullptr, status),
-                  nullptr, limits, status);
+                  core::NewBorrowedStorage(buffer, length, nullptr, context),
+                  nullptr, limits, context);
 }
 
 Model::~Model() {
@@ -97,15 +99,15 @@ Model::~Model() {
 }
 
 Result<Context> Model::NewContext(const ContextOptions& options) const {
-  core::Status status;
-  Context context;
+  core::RunContext context;
+  Context made;
   if (program_ == nullptr) {
-    status.Fail(kNotLoaded);
+    context.Fail(kNotLoaded);
   } else {
-    context =
-        MakeContext(*static_cast<core::Program*>(program_), options, status);
+    made =
+        MakeContext(*static_cast<core::Program*>(program_), options, context);
   }
-  return Access::MakeResult(std::move(context), status);
+  return Access::MakeResult(std::move(made), context.status);
 }
 
 Context::~Context() {
@@ -122,27 +124,27 @@ size_t Context::arena_bytes() const {
 
 Result<Value> Context::Run(const char* method, const Value* inputs,
                            size_t count) {
-  core::Status status;
+  core::RunContext context;
   auto* const session = static_cast<interpreter::Session*>(session_);
   if (session == nullptr) {
-    status.Fail(kNotLoaded);
-    return Access::MakeResult(Value(), status);
+    context.Fail(kNotLoaded);
+    return Access::MakeResult(Value(), context.status);
   }
   core::Vector<core::Value> args;
   if (args.Extend(static_cast<int64_t>(count), session->memory.pool) == nullptr)
-    status.OutOfMemory();
-  for (size_t i = 0; i < count && status.ok(); ++i) {
+    context.status.OutOfMemory();
+  for (size_t i = 0; i < count && context.ok(); ++i) {
     if (Access::Failed(inputs[i]))
-      status.Fail("input {} could not be made: a bad shape, or out of memory",
-                  i);
+      context.Fail("input {} could not be made: a bad shape, or out of memory",
+                   i);
     args[static_cast<int64_t>(i)] = Access::Inner(inputs[i]);
   }
   core::Value result;
-  if (status.ok()) {
+  if (context.ok()) {
     result = session->Call(method != nullptr ? method : "", args.begin(),
-                           static_cast<int>(count), status);
+                           static_cast<int>(count), context);
   }
-  return Access::MakeResult(Access::Wrap(result), status);
+  return Access::MakeResult(Access::Wrap(result), context.status);
 }
 
 }  // namespace whittle

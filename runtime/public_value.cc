@@ -2,7 +2,7 @@
 #include <new>
 
 #include "runtime/access.h"
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/tensor.h"
 #include "runtime/whittle.h"
 
@@ -28,10 +28,10 @@ Value::Value(int64_t number) { new (state_) core::Value(number); }
 Value::Value(double number) { new (state_) core::Value(number); }
 
 Value::Value(const char* text) : Value() {
-  core::Status status;
+  core::RunContext context;
   if (text != nullptr)
-    Access::Inner(*this) = core::NewString(text, std::strlen(text), status);
-  failed_ = !status.ok();
+    Access::Inner(*this) = core::NewString(text, std::strlen(text), context);
+  failed_ = !context.ok();
 }
 
 Value::Value(const Value& other) : failed_(other.failed_) {
@@ -49,35 +49,35 @@ Value::~Value() { Access::Inner(*this).~Value(); }
 
 Value Value::Tensor(DType dtype, const void* elements, const int64_t* shape,
                     int rank) {
-  if (rank < 0 || !core::IsDTypeNumber(static_cast<int>(dtype)))
+  if (rank < 0 || !IsDTypeNumber(static_cast<int>(dtype)))
     return Access::Wrap({}, true);
   core::Dims sizes;
   for (int dim = 0; dim < rank; ++dim) sizes.Append(shape[dim]);
-  core::Status status;
-  const core::Value tensor = core::NewContiguousTensor(dtype, sizes, status);
-  const int64_t bytes = status.ok() ? sizes.Product() * ElementSize(dtype) : 0;
+  core::RunContext context;
+  const core::Value tensor = core::NewContiguousTensor(dtype, sizes, context);
+  const int64_t bytes = context.ok() ? sizes.Product() * ElementSize(dtype) : 0;
   if (bytes > 0 && elements == nullptr) return Access::Wrap({}, true);
   if (bytes > 0) std::memcpy(tensor.tensor()->data(), elements, bytes);
-  return Access::Wrap(tensor, !status.ok());
+  return Access::Wrap(tensor, !context.ok());
 }
 
 Value Value::Container(Kind kind, const Value* items, size_t count) {
   const bool is_dict = kind == Kind::kDict && count % 2 == 0;
   if (kind != Kind::kList && kind != Kind::kTuple && !is_dict)
     return Access::Wrap({}, true);
-  core::Status status;
+  core::RunContext context;
   const core::Value container =
-      core::NewSequence(kInnerKinds[static_cast<int>(kind)], status);
-  for (size_t i = 0; i < count && status.ok(); ++i) {
+      core::NewSequence(kInnerKinds[static_cast<int>(kind)], context);
+  for (size_t i = 0; i < count && context.ok(); ++i) {
     if (items[i].failed_) return items[i];
     if (!is_dict) {
-      core::Append(container, Inner(&items[i]), status);
+      core::Append(container, Inner(&items[i]), context);
     } else if (i % 2 == 1) {
       core::SetItem(container.sequence(), Inner(&items[i - 1]),
-                    Inner(&items[i]), status);
+                    Inner(&items[i]), context);
     }
   }
-  return Access::Wrap(container, !status.ok());
+  return Access::Wrap(container, !context.ok());
 }
 
 Value::Kind Value::kind() const {

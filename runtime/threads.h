@@ -8,7 +8,7 @@
 #ifndef WHITTLE_RUNTIME_THREADS_H_
 #define WHITTLE_RUNTIME_THREADS_H_
 
-#include "runtime/kernels/thread_pool.h"
+#include "runtime/base/thread_pool.h"
 
 #pragma GCC visibility push(default)
 

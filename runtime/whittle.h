@@ -14,9 +14,10 @@
 #include <initializer_list>
 #include <utility>
 
-#include "runtime/core/dtype.h"
+#include "runtime/base/dtype.h"
+#include "runtime/base/error_code.h"
+#include "runtime/base/thread_pool.h"
 #include "runtime/core/limits.h"
-#include "runtime/kernels/thread_pool.h"
 
 #pragma GCC visibility push(default)
 
@@ -30,23 +31,27 @@ namespace internal {
 
 struct Access;
 
-// Owns the text of an error. Null stands for success.
+// Owns the text of an error, which is null for a success.
 class Message {
  public:
   Message() = default;
   Message(Message&& other) noexcept
-      : text_(std::exchange(other.text_, nullptr)) {}
+      : text_(std::exchange(other.text_, nullptr)),
+        code_(std::exchange(other.code_, ErrorCode::kOk)) {}
   Message& operator=(Message&& other) noexcept {
     std::swap(text_, other.text_);
+    std::swap(code_, other.code_);
     return *this;
   }
   ~Message();
 
   const char* text() const { return text_; }
+  ErrorCode code() const { return code_; }
 
  private:
   friend struct Access;
   const char* text_ = nullptr;
+  ErrorCode code_ = ErrorCode::kOk;
 };
 
 constexpr DType DTypeOf(const bool*) { return DType::kBool; }
@@ -68,6 +73,8 @@ class Result {
   bool ok() const { return message_.text() == nullptr; }
   // "" if it is ok. The text lives as long as the Result.
   const char* error() const { return ok() ? "" : message_.text(); }
+  // For a program to branch on. The text is for people, and may change.
+  ErrorCode code() const { return message_.code(); }
 
   T& operator*() { return value_; }
   const T& operator*() const { return value_; }

@@ -51,6 +51,20 @@ enum WhittleKind {
   kWhittleKindOther
 };
 
+// runtime/base/error_code.h says what each means. A later release may add more.
+enum WhittleErrorCode {
+  kWhittleOk = 0,
+  kWhittleErrorInvalidArgument = 1,
+  kWhittleErrorInvalidFile = 2,
+  kWhittleErrorUnsupported = 3,
+  kWhittleErrorNotInRuntime = 4,
+  kWhittleErrorOutOfMemory = 5,
+  kWhittleErrorLimitReached = 6,
+  kWhittleErrorModelRaised = 7,
+  kWhittleErrorOperatorFailed = 8,
+  kWhittleErrorIo = 9
+};
+
 // As in runtime/core/limits.h. A 0 stands for the default.
 typedef struct WhittleLimits {
   int64_t memory;
@@ -58,6 +72,9 @@ typedef struct WhittleLimits {
   int nesting;
 } WhittleLimits;
 
+// The WhittleErrorCode of an error that a function here has stored, and not of
+// a copy of its text. NULL gives kWhittleOk.
+int whittle_error_code(const char* error);
 void whittle_error_free(const char* error);
 
 // `limits` may be NULL. The file must not change while the model is in use, and

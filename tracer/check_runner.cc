@@ -60,12 +60,12 @@ bool RunnerCanRun(const model::Example& example) {
 absl::Status CompareAnswers(const Job& job, const model::Model& model,
                             const model::Example& example) {
   // The runner's inputs are dense, whatever the example's strides.
-  core::Status status;
+  core::RunContext context;
   std::vector<core::Value> inputs;
   inputs.reserve(example.inputs.size());
   for (const core::Value& input : example.inputs)
-    inputs.push_back(core::DenseCopy(input, status));
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+    inputs.push_back(core::DenseCopy(input, context));
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
   Recording recording;
   WHITTLE_ASSIGN_OR_RETURN(
       const core::Value expected,

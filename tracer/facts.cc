@@ -149,10 +149,10 @@ std::optional<Value> KnownValue(const Fact& fact) {
     return std::nullopt;
   const Container& container = **fact.containers.begin();
   if (container.kind != Kind::kList || container.irregular) return std::nullopt;
-  core::Status status;
-  Value list = core::NewSequence(Kind::kList, status);
+  core::RunContext context;
+  Value list = core::NewSequence(Kind::kList, context);
   for (const Fact& item : container.items) {
-    if (!item.constant || !core::Append(list, *item.constant, status))
+    if (!item.constant || !core::Append(list, *item.constant, context))
       return std::nullopt;
   }
   return list;

@@ -99,10 +99,10 @@ class OperatorFlow {
       stack.push_back(*value);
     }
     stack.resize(args_.size() + core::OperatorCall::kMaxResults);
-    core::Status status;
+    core::RunContext context;
     if (!core::OperatorCall::Run(runtime, use_, stack.data(),
                                  static_cast<int>(passed_.size()), nullptr,
-                                 status)) {
+                                 context)) {
       return false;
     }
     for (size_t i = 0; i < op_.schema.results.size(); ++i)

@@ -120,7 +120,7 @@ class BodyWriter {
     const std::string symbol = SymbolOf(launch);
     if (declared_.insert(symbol).second) {
       absl::StrAppend(&body_.kernel_declarations, "bool ", symbol,
-                      "(const void* params, void* const* buffers);\n");
+                      "(const void*, const KernelArguments&);\n");
     }
     std::vector<std::string> buffers;
     for (const auto* views : {&launch.outputs, &launch.inputs}) {

@@ -79,7 +79,7 @@ class Recorder final : public core::Observer {
       std::memset(storage.data, 0, storage.size);
       return true;
     };
-    status_.resources = &resources_;
+    context_.resources = &resources_;
     ForEachOwnValue(program, [this](const Value& value) {
       if (value.tensor() != nullptr)
         origins_[value.tensor()->storage] = Origin::kModel;
@@ -88,19 +88,19 @@ class Recorder final : public core::Observer {
 
   absl::StatusOr<Recording> Run(const model::Example& example) {
     std::vector<Value> inputs = model::DeepCopy(example.inputs);
-    for (Value& input : inputs) input = core::DenseCopy(input, status_);
+    for (Value& input : inputs) input = core::DenseCopy(input, context_);
     WHITTLE_RETURN_IF_ERROR(AddInputs(example.method, inputs));
     const std::string state = DescribeState(program_);
-    const Value result =
-        interpreter::CallMethod(program_, example.method.c_str(), inputs.data(),
-                                static_cast<int>(inputs.size()), this, status_);
+    const Value result = interpreter::CallMethod(
+        program_, example.method.c_str(), inputs.data(),
+        static_cast<int>(inputs.size()), this, context_);
     if (DescribeState(program_) != state)
       Refuse("the model changes its attributes");
     std::vector<Value> leaves;
-    if (status_.ok()) Flatten(result, leaves);
+    if (context_.ok()) Flatten(result, leaves);
     for (const Value& leaf : leaves) AddOutput(leaf);
     WHITTLE_RETURN_IF_ERROR(refusal_);
-    WHITTLE_RETURN_IF_ERROR(model::ToStatus(status_));
+    WHITTLE_RETURN_IF_ERROR(model::ToStatus(context_.status));
     for (size_t i = 0; i < buffers().size(); ++i) {
       const core::Storage& storage = *result_.storages[i].storage();
       buffers()[i].final = {storage.data, static_cast<size_t>(storage.size)};
@@ -213,7 +213,7 @@ class Recorder final : public core::Observer {
     const core::OperatorUse use = {graph::StringOf(name),
                                    core::FindOperator(*program_.runtime, name)};
     core::OperatorCall::Run(*program_.runtime, use, arguments.data(),
-                            static_cast<int>(arguments.size()), this, status_);
+                            static_cast<int>(arguments.size()), this, context_);
     return arguments[0];
   }
 
@@ -244,7 +244,7 @@ class Recorder final : public core::Observer {
 
   const core::Program& program_;
   core::Resources resources_;
-  core::Status status_;
+  core::RunContext context_;
   absl::Status refusal_;
   Recording result_;
   std::string operator_name_;

@@ -41,8 +41,8 @@ Node* Builder::TryOperator(std::string_view name, std::vector<Var*> inputs) {
       .signature = op->signature.c_str(),
       .out_count = static_cast<uint8_t>(op->out_count())};
   core::OperatorUse use = {.entry = &entry};
-  core::Status status;
-  if (!core::BindDefaults(use, static_cast<int>(inputs.size()), status))
+  core::RunContext context;
+  if (!core::BindDefaults(use, static_cast<int>(inputs.size()), context))
     return nullptr;
   for (int64_t i = 0; i < use.defaults.size(); ++i)
     inputs.insert(inputs.end() - entry.out_count, Constant(use.defaults[i]));

@@ -20,16 +20,16 @@ Value Allocated(Value value) {
 }  // namespace
 
 Value StringOf(std::string_view text) {
-  core::Status status;
+  core::RunContext context;
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it has the size.
-  return Allocated(core::NewString(text.data(), std::ssize(text), status));
+  return Allocated(core::NewString(text.data(), std::ssize(text), context));
 }
 
 Value SequenceOf(core::Kind kind, std::vector<Value> items,
                  std::string_view type) {
-  core::Status status;
+  core::RunContext context;
   Value sequence = Allocated(
-      core::NewSequence(kind, items.data(), std::ssize(items), status));
+      core::NewSequence(kind, items.data(), std::ssize(items), context));
   if (!type.empty()) sequence.sequence()->type = StringOf(type);
   return sequence;
 }
@@ -40,8 +40,8 @@ Value IntListOf(const std::vector<int64_t>& items) {
 }
 
 void AppendTo(const Value& sequence, Value item) {
-  core::Status status;
-  if (!core::Append(sequence, std::move(item), status)) throw std::bad_alloc();
+  core::RunContext context;
+  if (!core::Append(sequence, std::move(item), context)) throw std::bad_alloc();
 }
 
 std::vector<double> ElementsOf(const core::Tensor& tensor) {
@@ -61,8 +61,8 @@ std::vector<double> ElementsOf(const core::Tensor& tensor) {
 
 Value TensorOf(DType dtype, const core::Dims& sizes,
                const std::vector<double>& elements) {
-  core::Status status;
-  Value tensor = Allocated(core::NewContiguousTensor(dtype, sizes, status));
+  core::RunContext context;
+  Value tensor = Allocated(core::NewContiguousTensor(dtype, sizes, context));
   char* data = tensor.tensor()->data();
   const int width = ElementSize(dtype);
   for (const double element : elements) {

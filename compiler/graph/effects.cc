@@ -80,9 +80,9 @@ std::optional<std::vector<core::Value>> Evaluate(
   use.entry = core::FindOperator(runtime, std::string(name).c_str());
   const int count = static_cast<int>(arguments.size());
   arguments.resize(std::max(count, core::OperatorCall::kMaxResults));
-  core::Status status;
+  core::RunContext context;
   if (!core::OperatorCall::Run(runtime, use, arguments.data(), count, nullptr,
-                               status))
+                               context))
     return std::nullopt;
   arguments.resize(use.entry->result_count);
   return arguments;

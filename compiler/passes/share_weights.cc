@@ -74,9 +74,9 @@ bool TrimStorages(const std::vector<Tensor*>& tensors) {
   }
   for (Tensor* tensor : loose) {
     const std::string_view span = SpanOf(*tensor);
-    core::Status status;
-    const Value copy = core::NewStorage(std::ssize(span), status);
-    if (!status.ok()) throw std::bad_alloc();
+    core::RunContext run;
+    const Value copy = core::NewStorage(std::ssize(span), run);
+    if (!run.ok()) throw std::bad_alloc();
     std::memcpy(copy.storage()->data, span.data(), span.size());
     Rebind(*tensor, copy.storage(), 0);
   }

@@ -4,13 +4,12 @@
 
 namespace whittle::aot {
 
-bool Launch(bool (*kernel)(const void*, void* const*), const void* params,
+bool Launch(KernelFunction kernel, const void* params,
             std::initializer_list<const void*> buffers) {
-  // The first stands for the threads.
-  void* pointers[1 + kernels::kMaxBuffers] = {};
-  void** next = pointers + 1;
+  KernelArguments arguments = {};
+  void** next = arguments.buffers;
   for (const void* buffer : buffers) *next++ = const_cast<void*>(buffer);
-  return kernel(params, pointers + 1);
+  return kernel(params, arguments);
 }
 
 const char* CheckModelFile(const void* file, size_t size, const char* header,

@@ -39,7 +39,7 @@ inline char* AlignedArena(void* arena) {
 
 // Calls a kernel on its outputs and then its inputs. Returns false if it finds
 // their values invalid.
-bool Launch(bool (*kernel)(const void*, void* const*), const void* params,
+bool Launch(KernelFunction kernel, const void* params,
             std::initializer_list<const void*> buffers);
 
 // Checks that a compiled-model file starts with `header` and has `file_bytes`.

@@ -7,24 +7,24 @@
 namespace whittle::core {
 namespace {
 
-Value Copy(const Value& value, int nesting, Status& status) {
-  if (value.is(Kind::kTensor)) return DenseTensor(value.tensor(), status);
+Value Copy(const Value& value, int nesting, RunContext& context) {
+  if (value.is(Kind::kTensor)) return DenseTensor(value.tensor(), context);
   if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
   // A list that holds itself would never end.
-  if (nesting >= status.left.nesting) status.OverLimit("nesting");
-  Value copy = NewSequence(value.kind(), status);
-  for (int64_t i = 0; i < value.size() && status.ok(); ++i)
-    Append(copy, Copy(value[i], nesting + 1, status), status);
+  if (nesting >= context.left.nesting) context.OverLimit("nesting");
+  Value copy = NewSequence(value.kind(), context);
+  for (int64_t i = 0; i < value.size() && context.ok(); ++i)
+    Append(copy, Copy(value[i], nesting + 1, context), context);
   return copy;
 }
 
 }  // namespace
 
-Value DenseTensor(const Tensor* tensor, Status& status) {
+Value DenseTensor(const Tensor* tensor, RunContext& context) {
   const bool shared = IsContiguous(tensor);
   Value copy = NewTensor(shared ? tensor->storage : nullptr, tensor->dtype,
                          tensor->sizes, ContiguousStrides(tensor->sizes),
-                         shared ? tensor->offset : 0, status);
+                         shared ? tensor->offset : 0, context);
   if (shared || copy.is_none()) return copy;
   const int width = ElementSize(tensor->dtype);
   const int64_t row_size = tensor->sizes[tensor->rank() - 1];
@@ -40,8 +40,8 @@ Value DenseTensor(const Tensor* tensor, Status& status) {
   return copy;
 }
 
-Value DenseCopy(const Value& value, Status& status) {
-  return Copy(value, 0, status);
+Value DenseCopy(const Value& value, RunContext& context) {
+  return Copy(value, 0, context);
 }
 
 }  // namespace whittle::core

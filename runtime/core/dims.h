@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "runtime/base/rank.h"
+
 namespace whittle::core {
 
-inline constexpr int kMaxRank = 8;
+using whittle::kMaxRank;
 
 // A tensor's sizes or strides, stored inline. No index or insertion can leave
 // the array: a Dims that outgrows it is marked, and no tensor is made from it.

@@ -5,11 +5,11 @@
 
 namespace whittle::core {
 
-class Status;
 struct Program;
+struct RunContext;
 
 // A step of loading, which works on the program so far.
-using LoadStep = bool (*)(Program& program, Status& status);
+using LoadStep = bool (*)(Program& program, RunContext& context);
 
 // Gives the 64-bit number that stands for the full 32-bit one at `header` +
 // `field` of a zip archive, or -1.

@@ -3,7 +3,7 @@
 #include <new>
 #include <utility>
 
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/replay.h"
 #include "runtime/core/signature.h"
 
@@ -16,28 +16,28 @@ constexpr char kRemedy[] =
     "dtypes = \"safe\" or \"all\"";
 
 // Null unless the run is being recorded.
-Replay* RecordingOf(const Status& status) {
+Replay* RecordingOf(const RunContext& context) {
   Replay* const replay =
-      status.resources != nullptr ? status.resources->replay : nullptr;
+      context.resources != nullptr ? context.resources->replay : nullptr;
   return replay != nullptr && replay->state == Replay::State::kRecording
              ? replay
              : nullptr;
 }
 
 // What an operator does with elements itself cannot be replayed.
-void StopRecording(const Status& status) {
-  if (Replay* replay = RecordingOf(status))
+void StopRecording(const RunContext& context) {
+  if (Replay* replay = RecordingOf(context))
     replay->state = Replay::State::kEmpty;
 }
 
 bool FailNameOnly(const OperatorUse& use, const Value* args, int count,
                   Status& status) {
-  status.Fail("{}", use.name.text());
   if (use.entry == nullptr || use.entry->signature == nullptr) {
-    status.Append(
-        " is not implemented by Whittle; export the model without it");
-    return false;
+    return status.Fail<ErrorCode::kUnsupported>(
+        "{} is not implemented by Whittle; export the model without it",
+        use.name.text());
   }
+  status.Fail<ErrorCode::kNotInRuntime>("{}", use.name.text());
   if (count > 0 && args[0].is(Kind::kTensor))
     status.Append(" for {}", args[0].tensor()->dtype);
   status.Append(kRemedy);
@@ -48,8 +48,8 @@ bool FailNameOnly(const OperatorUse& use, const Value* args, int count,
 
 bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
                        Value* args, int count, Observer* observer,
-                       Status& status) {
-  if (!use.runnable()) return FailNameOnly(use, args, count, status);
+                       RunContext& context) {
+  if (!use.runnable()) return FailNameOnly(use, args, count, context.status);
   const OperatorEntry& entry = *use.entry;
 
   if (const int missing = static_cast<int>(use.defaults.size()); missing > 0) {
@@ -65,10 +65,10 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
     Uninitialized() {}
     Tensor tensor;
   } placeholder;
-  OperatorCall call(runtime, args, count, observer, status);
+  OperatorCall call(runtime, args, count, observer, context);
   call.name_ = entry.name;
   call.placeholder_ = &placeholder.tensor;
-  if (CheckArguments(entry.signature, args, status)) {
+  if (CheckArguments(entry.signature, args, context.status)) {
     if (observer != nullptr) observer->OnOperator(entry, args, count);
     if (runtime.quantization != nullptr) {
       runtime.quantization->run(call, entry, args, call.results_);
@@ -78,16 +78,16 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
     if (observer != nullptr) observer->OnOperatorEnd();
   }
 
-  if (status.resources != nullptr) status.resources->inputs = nullptr;
+  if (context.resources != nullptr) context.resources->inputs = nullptr;
   for (int i = 0; i < count; ++i) args[i] = Value();
   for (int i = 0; i < kMaxResults; ++i) {
     Value result = std::move(call.results_[i]);
-    if (status.ok() && i < entry.result_count) args[i] = std::move(result);
+    if (context.ok() && i < entry.result_count) args[i] = std::move(result);
   }
   while (call.temporaries_ != nullptr)
     Release(std::exchange(call.temporaries_, call.temporaries_->next));
-  if (!status.ok()) status.AddContext(entry.name);
-  return status.ok();
+  if (!context.ok()) context.status.AddContext(entry.name);
+  return context.ok();
 }
 
 const Value& OperatorCall::arg(int index) const {
@@ -111,14 +111,16 @@ Dims OperatorCall::dims(int index) {
   const Value& list = arg(index);
   Dims dims;
   for (int64_t i = 0; i < list.size(); ++i) dims.Append(list[i].integer());
-  Check(!dims.overflowed(), "argument {} can have at most {} items", index + 1,
-        kMaxRank);
+  Check<ErrorCode::kUnsupported>(!dims.overflowed(),
+                                 "argument {} can have at most {} items",
+                                 index + 1, kMaxRank);
   return dims;
 }
 
 DType OperatorCall::dtype(int index, DType if_none) {
   const int64_t number = integer(index, static_cast<int64_t>(if_none));
-  return Check(IsDTypeNumber(number), "ScalarType {} is not supported", number)
+  return Check<ErrorCode::kUnsupported>(
+             IsDTypeNumber(number), "ScalarType {} is not supported", number)
              ? static_cast<DType>(number)
              : if_none;
 }
@@ -150,8 +152,9 @@ Tensor* OperatorCall::NewTensor(DType dtype, const Dims& sizes) {
 
 Tensor* OperatorCall::NewTensor(DType dtype, const Dims& sizes,
                                 const Dims& strides) {
-  return Keep(ok() ? core::NewTensor(nullptr, dtype, sizes, strides, 0, status_)
-                   : Value(),
+  return Keep(ok()
+                  ? core::NewTensor(nullptr, dtype, sizes, strides, 0, context_)
+                  : Value(),
               dtype, sizes.rank());
 }
 
@@ -162,12 +165,12 @@ Tensor* OperatorCall::Scratch(DType dtype, int64_t count) {
 Tensor* OperatorCall::View(Tensor* base, const Dims& sizes, const Dims& strides,
                            int64_t offset) {
   return Keep(ok() ? core::NewTensor(base->storage, base->dtype, sizes, strides,
-                                     offset, status_)
+                                     offset, context_)
                    : Value(),
               base->dtype, sizes.rank());
 }
 
-Value OperatorCall::NewList() { return NewSequence(Kind::kList, status_); }
+Value OperatorCall::NewList() { return NewSequence(Kind::kList, context_); }
 
 Value OperatorCall::NewIntList(const Dims& values) {
   Value list = NewList();
@@ -176,13 +179,13 @@ Value OperatorCall::NewIntList(const Dims& values) {
 }
 
 Value OperatorCall::NewString(const char* data, int64_t size) {
-  return core::NewString(data, size, status_);
+  return core::NewString(data, size, context_);
 }
 
 bool OperatorCall::Append(const Value& list, Value item) {
   // After a failure the item may be the placeholder, which must not outlive the
   // call.
-  return ok() && core::Append(list, std::move(item), status_);
+  return ok() && core::Append(list, std::move(item), context_);
 }
 
 bool OperatorCall::Launch(const KernelLaunch& launch) {
@@ -190,45 +193,45 @@ bool OperatorCall::Launch(const KernelLaunch& launch) {
   const KernelFunction kernel =
       FindKernel(runtime_, KernelKey(launch.id, launch.dtype));
   if (kernel == nullptr) {
-    Fail("the kernel for {}", launch.dtype);
-    status_.Append(kRemedy);
-    status_.Append(", if the operator supports this dtype");
+    Fail<ErrorCode::kNotInRuntime>("the kernel for {}", launch.dtype);
+    context_.status.Append(kRemedy);
+    context_.status.Append(", if the operator supports this dtype");
     return false;
   }
-  // Kernels find the threads just before their buffers.
-  void* pointers[1 + kMaxKernelBuffers] = {
-      status_.resources != nullptr ? status_.resources->threads : nullptr};
-  void** const buffers = pointers + 1;
+  KernelArguments arguments = {{}, context_.threads()};
+  void** const buffers = arguments.buffers;
   int count = 0;
   for (Tensor* output : launch.outputs) {
-    if (output != nullptr && !MakeWritable(output->storage, status_))
+    if (output != nullptr && !MakeWritable(output->storage, context_))
       return false;
     buffers[count++] = output != nullptr ? output->data() : nullptr;
   }
   for (Tensor* input : launch.inputs)
     buffers[count++] = input != nullptr ? input->data() : nullptr;
   if (observer_ != nullptr) observer_->OnKernel(launch);
-  if (Replay* replay = RecordingOf(status_)) replay->Add(launch, kernel, name_);
-  return kernel(launch.params, buffers) ||
+  if (Replay* replay = RecordingOf(context_))
+    replay->Add(launch, kernel, name_);
+  return kernel(launch.params, arguments) ||
          Fail("{}", launch.complaint != nullptr ? launch.complaint
                                                 : "invalid values");
 }
 
 int OperatorCall::thread_count() const {
-  return status_.resources != nullptr ? status_.resources->thread_count : 1;
+  const ThreadPool* const threads = context_.threads();
+  return threads != nullptr ? threads->size : 1;
 }
 
 const void* OperatorCall::Read(Tensor* tensor) {
   if (!ok()) return nullptr;
   if (observer_ != nullptr) observer_->OnRead(*tensor);
-  StopRecording(status_);
+  StopRecording(context_);
   return tensor->data();
 }
 
 void* OperatorCall::Write(Tensor* tensor) {
-  if (!ok() || !MakeWritable(tensor->storage, status_)) return nullptr;
+  if (!ok() || !MakeWritable(tensor->storage, context_)) return nullptr;
   if (observer_ != nullptr) observer_->OnWrite(*tensor);
-  StopRecording(status_);
+  StopRecording(context_);
   return tensor->data();
 }
 

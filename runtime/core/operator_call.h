@@ -8,6 +8,7 @@
 #include "runtime/core/observer.h"
 #include "runtime/core/operator_table.h"
 #include "runtime/core/program.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/status.h"
 #include "runtime/core/tensor.h"
 #include "runtime/core/value.h"
@@ -33,7 +34,7 @@ class OperatorCall {
   // Runs an operator on the `count` values at `args`, which must have room for
   // its defaults and its results. Leaves the results in their place.
   static bool Run(const Runtime& runtime, const OperatorUse& use, Value* args,
-                  int count, Observer* observer, Status& status);
+                  int count, Observer* observer, RunContext& context);
 
   // Arguments. One beyond the last is None, so that overloads can share a
   // function.
@@ -51,16 +52,16 @@ class OperatorCall {
 
   // Errors. The operator's name is put in front of the message.
 
-  bool ok() const { return status_.ok(); }
-  Status& status() { return status_; }
-  template <typename... Args>
+  bool ok() const { return context_.ok(); }
+  Status& status() { return context_.status; }
+  template <ErrorCode kCode = Status::kCodeOfStage, typename... Args>
   bool Fail(const char* format, const Args&... args) {
-    return status_.Fail(format, args...);
+    return context_.Fail<kCode>(format, args...);
   }
   // Returns whether the condition holds and nothing has failed before.
-  template <typename... Args>
+  template <ErrorCode kCode = Status::kCodeOfStage, typename... Args>
   bool Check(bool condition, const char* format, const Args&... args) {
-    return condition ? ok() : Fail(format, args...);
+    return condition ? ok() : Fail<kCode>(format, args...);
   }
   // Counts a negative dimension from the end. A rank of 0 accepts 0 and -1, as
   // in PyTorch. Fails and returns 0 if it is out of range.
@@ -68,6 +69,8 @@ class OperatorCall {
 
   // New values. Tensors are uninitialised, and never null.
 
+  // For the functions of core that allocate.
+  RunContext& context() { return context_; }
   Tensor* NewTensor(DType dtype, const Dims& sizes);
   Tensor* NewTensor(DType dtype, const Dims& sizes, const Dims& strides);
   Tensor* Scratch(DType dtype, int64_t count);
@@ -119,12 +122,12 @@ class OperatorCall {
 
  private:
   OperatorCall(const Runtime& runtime, const Value* args, int count,
-               Observer* observer, Status& status)
+               Observer* observer, RunContext& context)
       : runtime_(runtime),
         args_(args),
         arg_count_(count),
         observer_(observer),
-        status_(status) {}
+        context_(context) {}
 
   bool Launch(const KernelLaunch& launch);
   Tensor* Keep(const Value& tensor, DType dtype, int rank);
@@ -133,7 +136,7 @@ class OperatorCall {
   const Value* args_;
   int arg_count_;
   Observer* observer_;
-  Status& status_;
+  RunContext& context_;
   const char* name_ = nullptr;
   Tensor* destination_ = nullptr;
   Cell* temporaries_ = nullptr;

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "runtime/core/dtype.h"
+#include "runtime/base/kernel_function.h"
 #include "runtime/core/features.h"
 
 namespace whittle {
@@ -13,13 +13,6 @@ class OperatorCall;
 struct QuantizationHooks;
 
 using OperatorFunction = void (*)(OperatorCall& call);
-
-// `buffers` has the first element of each output, then of each input, and
-// buffers[-1] is a ThreadPool or null. Returns false if the data is invalid,
-// such as an index that is out of range.
-using KernelFunction = bool (*)(const void* params, void* const* buffers);
-
-inline constexpr int kMaxKernelBuffers = 16;
 
 // An operator, or a custom class: then `name` is the class's qualified name,
 // and `function` takes the new object and its saved state.
@@ -37,15 +30,6 @@ struct OperatorEntry {
   // An ops::QuantizedForm: how it treats quantized arguments.
   uint8_t quantized_form;
 };
-
-// A kernel's id is a hash of its name, with the low bits left for these.
-inline constexpr uint32_t kKernelDTypeMask = 0x0F;
-inline constexpr uint32_t kKernelUntyped =
-    0x10;  // One function serves every dtype.
-
-constexpr uint32_t KernelKey(uint32_t id, DType dtype) {
-  return (id & kKernelUntyped) != 0 ? id : id | static_cast<uint32_t>(dtype);
-}
 
 struct KernelEntry {
   uint32_t key;

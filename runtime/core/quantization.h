@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "runtime/core/dtype.h"
+#include "runtime/base/dtype.h"
 #include "runtime/core/operator_table.h"
 #include "runtime/core/value.h"
 
@@ -44,13 +44,13 @@ struct Quantization {
 // table of a runtime that has them refers to these.
 struct QuantizationHooks {
   // What a pickle means by torch._utils._rebuild_qtensor.
-  Value (*rebuild_tensor)(const Value& args, Status& status);
+  Value (*rebuild_tensor)(const Value& args, RunContext& context);
   // Calls the entry's function, adapting or refusing quantized arguments.
   void (*run)(OperatorCall& call, const OperatorEntry& entry, Value* args,
               Value* results);
   // Dequantizes the tensors in a method's result.
   void (*finish)(const Runtime& runtime, Value& result, Observer* observer,
-                 Status& status);
+                 RunContext& context);
 };
 
 }  // namespace whittle::core

@@ -65,7 +65,7 @@ class Recording final : public Replay {
   }
 
   bool Run(const char* method, const Value* inputs, int count, Value& result,
-           Status& status) override {
+           RunContext& context) override {
     if (count != input_count_ || std::strcmp(method, method_) != 0)
       return false;
     for (int i = 0; i < count; ++i) {
@@ -78,17 +78,18 @@ class Recording final : public Replay {
         return false;
       moving_[i].data = input->storage->data;
     }
-    const Value storages = NewSequence(Kind::kTuple, status);
-    for (int64_t i = count; i < moving_.size() && status.ok(); ++i) {
+    const Value storages = NewSequence(Kind::kTuple, context);
+    for (int64_t i = count; i < moving_.size() && context.ok(); ++i) {
       Value made =
-          NewBorrowedStorage(nullptr, moving_[i].size, nullptr, status);
-      if (made.is_none() || !AllocateData(*made.storage(), status.pool()))
-        return !status.OutOfMemory();
+          NewBorrowedStorage(nullptr, moving_[i].size, nullptr, context);
+      if (made.is_none() || !AllocateData(*made.storage(), context.pool()))
+        return !context.status.OutOfMemory();
       made.storage()->read_only = false;
       moving_[i].data = made.storage()->data;
-      Append(storages, std::move(made), status);
+      Append(storages, std::move(made), context);
     }
-    if (status.ok() && LaunchAll(status)) result = MakeResult(storages, status);
+    if (context.ok() && LaunchAll(context))
+      result = MakeResult(storages, context);
     return true;
   }
 
@@ -153,18 +154,19 @@ class Recording final : public Replay {
     Require(pointers_.Append(pointer));
   }
 
-  bool LaunchAll(Status& status) const {
+  bool LaunchAll(RunContext& context) const {
     const Pointer* pointer = pointers_.begin();
     for (const Step& step : launches_) {
-      void* buffers[1 + kMaxKernelBuffers] = {status.resources->threads};
-      for (size_t i = 1; i <= step.pointer_count; ++i, ++pointer) {
-        buffers[i] = pointer->moving < 0
-                         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                         ? reinterpret_cast<char*>(pointer->offset)
-                         : moving_[pointer->moving].data + pointer->offset;
+      KernelArguments arguments = {{}, context.resources->threads};
+      for (size_t i = 0; i < step.pointer_count; ++i, ++pointer) {
+        arguments.buffers[i] =
+            pointer->moving < 0
+                // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                ? reinterpret_cast<char*>(pointer->offset)
+                : moving_[pointer->moving].data + pointer->offset;
       }
-      if (!step.kernel(&words_[step.params], buffers + 1)) {
-        return status.Fail(
+      if (!step.kernel(&words_[step.params], arguments)) {
+        return context.Fail<ErrorCode::kOperatorFailed>(
             "{}: {}", step.operator_name,
             step.complaint != nullptr ? step.complaint : "invalid values");
       }
@@ -172,15 +174,15 @@ class Recording final : public Replay {
     return true;
   }
 
-  Value MakeResult(const Value& storages, Status& status) const {
-    Value all = kind_ == Kind::kTensor ? Value() : NewSequence(kind_, status);
+  Value MakeResult(const Value& storages, RunContext& context) const {
+    Value all = kind_ == Kind::kTensor ? Value() : NewSequence(kind_, context);
     for (const Moving& result : results_) {
       const Tensor& like = result.tensor;
       Value tensor =
           NewTensor(storages[result.size - input_count_].storage(), like.dtype,
-                    like.sizes, like.strides, like.offset, status);
+                    like.sizes, like.strides, like.offset, context);
       if (kind_ == Kind::kTensor) return tensor;
-      Append(all, std::move(tensor), status);
+      Append(all, std::move(tensor), context);
     }
     return all;
   }
@@ -198,8 +200,8 @@ class Recording final : public Replay {
 
 }  // namespace
 
-void StartRecording(Status& status) {
-  Resources* const resources = status.resources;
+void StartRecording(RunContext& context) {
+  Resources* const resources = context.resources;
   if (resources == nullptr || resources->inputs == nullptr) return;
   if (resources->replay == nullptr) {
     void* const memory = Reallocate(nullptr, sizeof(Recording), nullptr);

@@ -10,7 +10,7 @@
 #define WHITTLE_RUNTIME_CORE_REPLAY_H_
 
 #include "runtime/core/observer.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/value.h"
 
 namespace whittle::core {
@@ -24,7 +24,7 @@ class Replay {
   virtual void Finish(const char* /*method*/, const Value& /*result*/) {}
   // Returns whether the call is like the recorded one, and so was made.
   virtual bool Run(const char* /*method*/, const Value* /*inputs*/,
-                   int /*count*/, Value& /*result*/, Status& /*status*/) {
+                   int /*count*/, Value& /*result*/, RunContext& /*context*/) {
     return false;
   }
   virtual void Delete() {}
@@ -37,7 +37,7 @@ class Replay {
 };
 
 // Records the rest of the run, if it is a session's.
-void StartRecording(Status& status);
+void StartRecording(RunContext& context);
 
 }  // namespace whittle::core
 

@@ -39,21 +39,21 @@ bool Accepts(char letter, const Value& value) {
   return value.is(Kind::kList);
 }
 
-Value ParseDefault(const char*& cursor, Status& status) {
+Value ParseDefault(const char*& cursor, RunContext& context) {
   const char kind = *cursor;
   const char* const text = cursor + 1;
   cursor = std::strchr(text, ',') + 1;
   if (kind == 'n') return {};
-  if (kind == 's') return NewString(text, cursor - 1 - text, status);
+  if (kind == 's') return NewString(text, cursor - 1 - text, context);
   // Floats are written without a decimal point, which would depend on the
   // locale.
   if (kind == 'f') return std::strtod(text, nullptr);
   const int64_t number = std::strtoll(text, nullptr, 10);
   if (kind == 'b') return number != 0;
   if (kind == 'i') return number;
-  Value list = NewSequence(Kind::kList, status);
+  Value list = NewSequence(Kind::kList, context);
   for (int64_t i = 0; i < number; ++i)
-    Append(list, ParseDefault(cursor, status), status);
+    Append(list, ParseDefault(cursor, context), context);
   return list;
 }
 
@@ -64,25 +64,25 @@ int ArgumentCount(const char* signature) {
                            : static_cast<int>(std::strcspn(signature, ":"));
 }
 
-bool BindDefaults(OperatorUse& use, int specified, Status& status) {
+bool BindDefaults(OperatorUse& use, int specified, RunContext& context) {
   const char* const signature = use.entry->signature;
   const int count = ArgumentCount(signature);
   if (count < 0 || specified == count) return true;
-  const Value all = NewSequence(Kind::kList, status);
+  const Value all = NewSequence(Kind::kList, context);
   if (const char* cursor = std::strchr(signature, ':')) {
     for (++cursor; *cursor != '\0';)
-      Append(all, ParseDefault(cursor, status), status);
+      Append(all, ParseDefault(cursor, context), context);
   }
   const int missing = count - specified;
   if (missing < 0 || missing > all.size() || specified < use.entry->out_count) {
-    return status.Fail(
+    return context.Fail<ErrorCode::kUnsupported>(
         "{} is called with {} arguments, but takes {}; was the model saved by "
         "a newer PyTorch?",
         use.name.text(), specified, count);
   }
   use.defaults = NewSequence(Kind::kList, all.sequence()->items.end() - missing,
-                             missing, status);
-  return status.ok();
+                             missing, context);
+  return context.ok();
 }
 
 bool CheckArguments(const char* signature, const Value* args, Status& status) {

@@ -14,6 +14,7 @@
 #define WHITTLE_RUNTIME_CORE_SIGNATURE_H_
 
 #include "runtime/core/program.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/status.h"
 #include "runtime/core/value.h"
 
@@ -23,7 +24,7 @@ namespace whittle::core {
 int ArgumentCount(const char* signature);
 
 // Gives a runnable operator the defaults that follow `specified` arguments.
-bool BindDefaults(OperatorUse& use, int specified, Status& status);
+bool BindDefaults(OperatorUse& use, int specified, RunContext& context);
 
 // `args` has ArgumentCount(signature) values.
 bool CheckArguments(const char* signature, const Value* args, Status& status);

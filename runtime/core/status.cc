@@ -15,17 +15,8 @@ const char* Status::message() const {
   return text_.empty() ? "" : text_.begin();
 }
 
-bool Status::OutOfMemory() { return Fail(kOutOfMemory); }
-
-bool Status::Spend(int64_t bytes) {
-  if (bytes > left.memory) return OverLimit("memory");
-  left.memory -= bytes;
-  return true;
-}
-
-bool Status::OverLimit(const char* limit) {
-  return Fail("the model is over the limit on {}; if it is sound, raise that",
-              limit);
+bool Status::OutOfMemory() {
+  return Fail<ErrorCode::kOutOfMemory>(kOutOfMemory);
 }
 
 void Status::AddContext(const char* context) {
@@ -55,8 +46,12 @@ void Status::PutInteger(int64_t number) {
 }
 
 bool Status::Print(const char* format, uint32_t kinds, ...) {
-  if (failed_ && (kinds & kAppend) == 0) return false;
-  failed_ = true;
+  if (ok()) {
+    code_ = static_cast<ErrorCode>((kinds & ~kAppend) >> kCodeShift);
+    if (code_ == kCodeOfStage) code_ = stage_code_;
+  } else if ((kinds & kAppend) == 0) {
+    return false;
+  }
   va_list args;
   va_start(args, kinds);
   for (; *format != '\0'; ++format) {

@@ -4,62 +4,63 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "runtime/base/dtype.h"
+#include "runtime/base/error_code.h"
 #include "runtime/core/dims.h"
-#include "runtime/core/dtype.h"
-#include "runtime/core/limits.h"
-#include "runtime/core/resources.h"
 #include "runtime/core/vector.h"
 
 namespace whittle::core {
 
-// Success, or a message that names the cause. Functions that can fail take a
-// Status& and return false or null.
+// Success, or an error: a code, and a message that names the cause. Functions
+// that can fail take a Status&, or the RunContext that holds one, and return
+// false or null.
 //
 // In a format, each {} takes the next argument: an integer, a C string, a
 // DType or a Dims.
+//
+// A check need not name a code, which would cost bytes at each. It gets that of
+// the stage that it runs in, such as kInvalidFile during a load. The few
+// exceptions say Fail<ErrorCode::kUnsupported>(...).
 class Status {
  public:
-  bool ok() const { return !failed_; }
+  static constexpr ErrorCode kCodeOfStage = ErrorCode::kOk;
+
+  bool ok() const { return code_ == ErrorCode::kOk; }
+  ErrorCode code() const {
+    return truncated_ ? ErrorCode::kOutOfMemory : code_;
+  }
   const char* message() const;
 
+  // Sets the code of a later failure that names none.
+  void BeginStage(ErrorCode code) { stage_code_ = code; }
+
   // Records the failure unless there is one already. Returns false.
-  template <typename... Args>
+  template <ErrorCode kCode = kCodeOfStage, typename... Args>
   bool Fail(const char* format, const Args&... args) {
-    return Print(format, KindsOf<Args...>(), ToWord(args)...);
+    return Print(format, Describe<kCode, Args...>(), ToWord(args)...);
   }
   bool OutOfMemory();
 
-  // What is left of the limits of the load or call that is under way.
-  Limits left;
-  // Counts bytes against that before they are allocated, or fails.
-  bool Spend(int64_t bytes);
-  bool OverLimit(const char* limit);
-
   // Fails, or adds to the message of the failure.
-  template <typename... Args>
+  template <ErrorCode kCode = kCodeOfStage, typename... Args>
   void Append(const char* format, const Args&... args) {
-    Print(format, KindsOf<Args...>() | kAppend, ToWord(args)...);
+    Print(format, Describe<kCode, Args...>() | kAppend, ToWord(args)...);
   }
 
   // Puts "context: " in front of the failure's message.
   void AddContext(const char* context);
 
-  // Whatever allocates can fail, and so is handed a Status. During a run, that
-  // also tells it where memory comes from.
-  Resources* resources = nullptr;
-  Pool* pool() const {
-    return resources != nullptr ? resources->pool : nullptr;
-  }
-
  private:
-  // Arguments travel as words, with two bits each for their kind, which keeps
-  // the many call sites short.
+  // Arguments travel as words. One more has two bits for the kind of each, and
+  // the code, which keeps the many call sites short.
   enum ArgumentKind : uint32_t { kInteger, kText, kDType, kDims };
+  static constexpr int kCodeShift = 24;
   static constexpr uint32_t kAppend = 1U << 31;
 
-  template <typename... Args>
-  static consteval uint32_t KindsOf() {
-    uint32_t kinds = 0;
+  template <ErrorCode kCode, typename... Args>
+  static consteval uint32_t Describe() {
+    static_assert(2 * sizeof...(Args) <= kCodeShift);
+    uint32_t kinds = static_cast<uint32_t>(kCode) << kCodeShift;
     [[maybe_unused]] int shift = -2;
     ((kinds |= (std::is_same_v<Args, Dims>    ? kDims
                 : std::is_same_v<Args, DType> ? kDType
@@ -84,7 +85,8 @@ class Status {
   void PutInteger(int64_t number);
 
   Vector<char> text_;  // Ends with a NUL unless it is empty.
-  bool failed_ = false;
+  ErrorCode code_ = ErrorCode::kOk;
+  ErrorCode stage_code_ = ErrorCode::kInvalidArgument;
   bool truncated_ = false;
 };
 

@@ -7,7 +7,8 @@ namespace whittle::core {
 namespace {
 
 bool FailAllocation(const Storage* storage, Status& status) {
-  return status.Fail("out of memory for {} bytes", storage->size);
+  return status.Fail<ErrorCode::kOutOfMemory>("out of memory for {} bytes",
+                                              storage->size);
 }
 
 // The bytes from the start of the storage to the end of the last element, or
@@ -64,24 +65,24 @@ bool MoveToHeap(Storage& storage) {
   return true;
 }
 
-Value NewStorage(int64_t size, Status& status) {
-  if (!status.Spend(size)) return {};
-  Value value = NewBorrowedStorage(nullptr, size, nullptr, status);
+Value NewStorage(int64_t size, RunContext& context) {
+  if (!context.Spend(size)) return {};
+  Value value = NewBorrowedStorage(nullptr, size, nullptr, context);
   Storage* const storage = value.storage();
   if (storage == nullptr) return value;
   storage->read_only = false;
-  Resources* const resources = status.resources;
+  Resources* const resources = context.resources;
   if (resources != nullptr ? resources->place(*resources, *storage)
                            : AllocateData(*storage, nullptr))
     return value;
-  FailAllocation(storage, status);
+  FailAllocation(storage, context.status);
   return {};
 }
 
 Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
-                         Status& status) {
+                         RunContext& context) {
   auto* storage =
-      static_cast<Storage*>(NewCell(Kind::kStorage, sizeof(Storage), status));
+      static_cast<Storage*>(NewCell(Kind::kStorage, sizeof(Storage), context));
   if (storage != nullptr) {
     storage->data = static_cast<char*>(const_cast<void*>(data));
     storage->size = size;
@@ -92,30 +93,31 @@ Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
   return Value::Adopt(storage);
 }
 
-bool MakeWritable(Storage* storage, Status& status) {
+bool MakeWritable(Storage* storage, RunContext& context) {
   return !storage->read_only || MoveToHeap(*storage) ||
-         FailAllocation(storage, status);
+         FailAllocation(storage, context.status);
 }
 
 Value NewTensor(Storage* storage, DType dtype, const Dims& sizes,
-                const Dims& strides, int64_t offset, Status& status) {
+                const Dims& strides, int64_t offset, RunContext& context) {
   if (sizes.overflowed() || strides.overflowed()) {
-    status.Fail("a tensor can have at most {} dimensions", kMaxRank);
+    context.Fail<ErrorCode::kUnsupported>(
+        "a tensor can have at most {} dimensions", kMaxRank);
     return {};
   }
   const int64_t bytes = BytesSpanned(dtype, sizes, strides, offset);
   if (bytes < 0 || (storage != nullptr && bytes > storage->size)) {
-    status.Fail(
+    context.Fail(
         "sizes {} with strides {} at offset {} are negative, too large or "
         "outside the storage",
         sizes, strides, offset);
     return {};
   }
   const Value memory =
-      storage != nullptr ? Value(storage) : NewStorage(bytes, status);
+      storage != nullptr ? Value(storage) : NewStorage(bytes, context);
   if (memory.is_none()) return {};
   auto* tensor =
-      static_cast<Tensor*>(NewCell(Kind::kTensor, sizeof(Tensor), status));
+      static_cast<Tensor*>(NewCell(Kind::kTensor, sizeof(Tensor), context));
   if (tensor != nullptr) {
     tensor->storage = memory.storage();
     Retain(tensor->storage);
@@ -127,8 +129,8 @@ Value NewTensor(Storage* storage, DType dtype, const Dims& sizes,
   return Value::Adopt(tensor);
 }
 
-Value NewContiguousTensor(DType dtype, const Dims& sizes, Status& status) {
-  return NewTensor(nullptr, dtype, sizes, ContiguousStrides(sizes), 0, status);
+Value NewContiguousTensor(DType dtype, const Dims& sizes, RunContext& context) {
+  return NewTensor(nullptr, dtype, sizes, ContiguousStrides(sizes), 0, context);
 }
 
 bool IsContiguous(const Tensor* tensor) {

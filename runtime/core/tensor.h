@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
+#include "runtime/base/dtype.h"
 #include "runtime/core/dims.h"
-#include "runtime/core/dtype.h"
 #include "runtime/core/quantization.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/value.h"
 
 namespace whittle::core {
@@ -57,20 +57,20 @@ char* AlignUp(void* address);
 bool AllocateData(Storage& storage, Pool* pool);
 bool MoveToHeap(Storage& storage);
 
-// The New functions return None after failing `status`.
+// The New functions return None after failing `context`.
 
 // Uninitialised and aligned for any SIMD load.
-Value NewStorage(int64_t size, Status& status);
+Value NewStorage(int64_t size, RunContext& context);
 // Read-only bytes that `owner`, if it is not null, keeps alive.
 Value NewBorrowedStorage(const void* data, int64_t size, Cell* owner,
-                         Status& status);
+                         RunContext& context);
 // Gives a read-only storage its own aligned copy of the bytes.
-bool MakeWritable(Storage* storage, Status& status);
+bool MakeWritable(Storage* storage, RunContext& context);
 
 // With null `storage`, allocates one that just fits.
 Value NewTensor(Storage* storage, DType dtype, const Dims& sizes,
-                const Dims& strides, int64_t offset, Status& status);
-Value NewContiguousTensor(DType dtype, const Dims& sizes, Status& status);
+                const Dims& strides, int64_t offset, RunContext& context);
+Value NewContiguousTensor(DType dtype, const Dims& sizes, RunContext& context);
 
 // As in PyTorch, the strides of dimensions of size 1 and of empty tensors do
 // not matter.

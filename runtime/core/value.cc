@@ -27,11 +27,11 @@ const char* KindName(Kind kind) {
   return kNames[static_cast<int>(kind)];
 }
 
-Cell* NewCell(Kind kind, size_t bytes, Status& status) {
-  if (!status.Spend(static_cast<int64_t>(bytes))) return nullptr;
-  auto* cell = static_cast<Cell*>(Reallocate(nullptr, bytes, status.pool()));
+Cell* NewCell(Kind kind, size_t bytes, RunContext& context) {
+  if (!context.Spend(static_cast<int64_t>(bytes))) return nullptr;
+  auto* cell = static_cast<Cell*>(Reallocate(nullptr, bytes, context.pool()));
   if (cell == nullptr) {
-    status.OutOfMemory();
+    context.status.OutOfMemory();
     return nullptr;
   }
   std::memset(cell, 0, bytes);
@@ -153,9 +153,9 @@ const Value& Value::operator[](int64_t index) const {
   return index >= 0 && index < size() ? sequence()->items[index] : None();
 }
 
-Value NewString(const char* data, int64_t size, Status& status) {
+Value NewString(const char* data, int64_t size, RunContext& context) {
   auto* string = static_cast<String*>(
-      NewCell(Kind::kString, sizeof(String) + size + 1, status));
+      NewCell(Kind::kString, sizeof(String) + size + 1, context));
   if (string != nullptr) {
     string->size = size;
     if (data != nullptr) std::memcpy(string->data(), data, size);
@@ -163,27 +163,27 @@ Value NewString(const char* data, int64_t size, Status& status) {
   return Value::Adopt(string);
 }
 
-Value NewSequence(Kind kind, Status& status) {
-  Value value = Value::Adopt(NewCell(kind, sizeof(Sequence), status));
+Value NewSequence(Kind kind, RunContext& context) {
+  Value value = Value::Adopt(NewCell(kind, sizeof(Sequence), context));
   // Its items go in the same pool.
-  if (value.is_none() || status.pool() == nullptr ||
-      value.sequence()->items.Extend(0, status.pool()) != nullptr)
+  if (value.is_none() || context.pool() == nullptr ||
+      value.sequence()->items.Extend(0, context.pool()) != nullptr)
     return value;
-  status.OutOfMemory();
+  context.status.OutOfMemory();
   return {};
 }
 
-Value NewSequence(Kind kind, Value* items, int64_t count, Status& status) {
-  Value sequence = NewSequence(kind, status);
+Value NewSequence(Kind kind, Value* items, int64_t count, RunContext& context) {
+  Value sequence = NewSequence(kind, context);
   for (int64_t i = 0; i < count; ++i)
-    Append(sequence, std::move(items[i]), status);
+    Append(sequence, std::move(items[i]), context);
   return sequence;
 }
 
-bool Append(const Value& sequence, Value item, Status& status) {
-  return (sequence.sequence() != nullptr && status.Spend(sizeof(Value)) &&
+bool Append(const Value& sequence, Value item, RunContext& context) {
+  return (sequence.sequence() != nullptr && context.Spend(sizeof(Value)) &&
           sequence.sequence()->items.Append(std::move(item))) ||
-         status.OutOfMemory();
+         context.status.OutOfMemory();
 }
 
 bool IsSame(const Value& a, const Value& b) {
@@ -208,14 +208,14 @@ int64_t FindKey(const Sequence* dict, const Value& key) {
 }
 
 bool SetItem(Sequence* dict, const Value& key, const Value& value,
-             Status& status) {
+             RunContext& context) {
   const int64_t index = FindKey(dict, key);
   if (index >= 0) {
     dict->items[index] = value;
     return true;
   }
   Value* const pair = dict->items.Extend(2);
-  if (pair == nullptr) return status.OutOfMemory();
+  if (pair == nullptr) return context.status.OutOfMemory();
   pair[0] = key;
   pair[1] = value;
   return true;

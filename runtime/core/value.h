@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/vector.h"
 
 namespace whittle::core {
@@ -37,8 +37,8 @@ struct Cell {
                // freed.
 };
 
-// Returns zeroed memory with one reference, or null after failing `status`.
-Cell* NewCell(Kind kind, size_t bytes, Status& status);
+// Returns zeroed memory with one reference, or null after failing `context`.
+Cell* NewCell(Kind kind, size_t bytes, RunContext& context);
 void Retain(Cell* cell);
 void Release(Cell* cell);
 
@@ -122,15 +122,15 @@ struct Sequence : Cell {
   Value attributes;
 };
 
-// These return None after failing `status`. With null `data`, the string is
+// These return None after failing `context`. With null `data`, the string is
 // zeroed for the caller to fill.
-Value NewString(const char* data, int64_t size, Status& status);
-Value NewSequence(Kind kind, Status& status);
+Value NewString(const char* data, int64_t size, RunContext& context);
+Value NewSequence(Kind kind, RunContext& context);
 // Moves `count` values into a new sequence.
-Value NewSequence(Kind kind, Value* items, int64_t count, Status& status);
+Value NewSequence(Kind kind, Value* items, int64_t count, RunContext& context);
 
 // Appends to a sequence. Does nothing to the None of an earlier failure.
-bool Append(const Value& sequence, Value item, Status& status);
+bool Append(const Value& sequence, Value item, RunContext& context);
 
 // Python's `is`, except that equal numbers of one kind are the same.
 bool IsSame(const Value& a, const Value& b);
@@ -138,7 +138,7 @@ bool IsSame(const Value& a, const Value& b);
 // Returns the index in `dict->items` of the value for `key`, or -1.
 int64_t FindKey(const Sequence* dict, const Value& key);
 bool SetItem(Sequence* dict, const Value& key, const Value& value,
-             Status& status);
+             RunContext& context);
 
 }  // namespace whittle::core
 

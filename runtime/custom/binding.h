@@ -9,8 +9,8 @@
 #include <iterator>
 #include <type_traits>
 
+#include "runtime/custom/call.h"
 #include "runtime/custom/definition.h"
-#include "runtime/custom_op.h"
 
 namespace whittle::custom {
 
@@ -47,8 +47,8 @@ consteval Definition Define(const char* name) {
   // Any hash will do, as long as it leaves the low bits to the dtype.
   for (; *name != '\0'; ++name)
     definition.kernel_id = (definition.kernel_id + *name) * 2654435761U;
-  definition.kernel_id &= ~(core::kKernelUntyped | core::kKernelDTypeMask);
-  for (const DType dtype : Op::kDTypes) definition.dtypes |= core::SetOf(dtype);
+  definition.kernel_id &= ~(kKernelUntyped | kKernelDTypeMask);
+  for (const DType dtype : Op::kDTypes) definition.dtypes |= SetOf(dtype);
   if constexpr (ListedResults<Op>() > 0) {
     for (int i = 0; i < ListedResults<Op>(); ++i)
       definition.results[i] = Op::kResults[i];
@@ -57,11 +57,11 @@ consteval Definition Define(const char* name) {
 }
 
 template <typename Op, DType kDType, typename T>
-bool RunKernel(const void* parameters, void* const* pointers) {
-  if constexpr (core::Contains(Define<Op>("").dtypes, kDType)) {
+bool RunKernel(const void* parameters, const KernelArguments& arguments) {
+  if constexpr (Contains(Define<Op>("").dtypes, kDType)) {
     Op op;
     std::memcpy(&op, parameters, sizeof(op));
-    const CustomBuffers buffers(pointers);
+    const CustomBuffers buffers(arguments.buffers);
     if constexpr (std::is_void_v<decltype(op.template Run<T>(buffers))>) {
       op.template Run<T>(buffers);
       return true;
@@ -75,9 +75,10 @@ bool RunKernel(const void* parameters, void* const* pointers) {
 }  // namespace whittle::custom
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define WHITTLE_INTERNAL_CUSTOM_KERNEL(Op, name, dtype, T)                 \
-  bool Custom##Op##_##name(const void* parameters, void* const* buffers) { \
-    return custom::RunKernel<::Op, DType::dtype, T>(parameters, buffers);  \
+#define WHITTLE_INTERNAL_CUSTOM_KERNEL(Op, name, dtype, T)                  \
+  bool Custom##Op##_##name(const void* parameters,                          \
+                           const KernelArguments& arguments) {              \
+    return custom::RunKernel<::Op, DType::dtype, T>(parameters, arguments); \
   }
 
 #ifdef WHITTLE_CUSTOM_OP_PLUGIN
@@ -102,7 +103,7 @@ bool RunKernel(const void* parameters, void* const* pointers) {
 #define WHITTLE_INTERNAL_CUSTOM_OP(Op)                                  \
   namespace whittle::ops {                                              \
   constexpr custom::Definition kCustom##Op = custom::Define<::Op>(#Op); \
-  static_assert((kCustom##Op.dtypes & core::kHalfDTypes) == 0,          \
+  static_assert((kCustom##Op.dtypes & kHalfDTypes) == 0,                \
                 "kDTypes cannot have float16 or bfloat16");             \
   void Custom##Op(core::OperatorCall& call) {                           \
     constexpr int kResultCount = custom::CountResults(::Op::kSchema);   \

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/operator_table.h"
 
 namespace whittle {
@@ -23,7 +23,7 @@ struct Parameters {
 struct Definition {
   void (*prepare)(CustomCall& call, Parameters& parameters);
   uint32_t kernel_id;
-  core::DTypeSet dtypes;
+  DTypeSet dtypes;
   DType results[4];
 };
 
@@ -38,7 +38,7 @@ struct Registration {
   const Definition* definition;
   int listed_results;  // The length of kResults, or 0.
   core::OperatorFunction function;
-  core::KernelFunction kernels[16];  // By dtype.
+  KernelFunction kernels[16];  // By dtype.
   const Registration* next;
 };
 

@@ -1,7 +1,8 @@
 // Runs a custom operator within the contract of Whittle's own.
 
 #include "runtime/core/operator_call.h"
-#include "runtime/custom_op.h"
+#include "runtime/custom/call.h"
+#include "runtime/custom/definition.h"
 #include "runtime/ops/support/copy.h"
 
 namespace whittle::custom {
@@ -91,7 +92,7 @@ void Run(core::OperatorCall& call, const Definition& definition, int results) {
   int first = 0;
   while (call.tensor(first) == nullptr) ++first;
   const DType dtype = call.tensor(first)->dtype;
-  if (!call.Check(core::Contains(definition.dtypes, dtype),
+  if (!call.Check(Contains(definition.dtypes, dtype),
                   "{} is not among its kDTypes", dtype)) {
     return;
   }

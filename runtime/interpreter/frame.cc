@@ -20,44 +20,44 @@ constexpr int kMaxAttributes = 1 << 20;
 // stack depth; the kinds of values are checked here.
 class Frame {
  public:
-  Frame(const Context& context, const core::Function& function, int depth)
-      : context_(context),
-        status_(context.status),
+  Frame(const Invocation& invocation, const core::Function& function, int depth)
+      : invocation_(invocation),
+        context_(invocation.context),
         function_(function),
         constants_(
-            context.state.is_none()
+            invocation.state.is_none()
                 ? function.constants
-                : context.state[1 + (&function -
-                                     context.program.functions.begin())]),
+                : invocation.state[1 + (&function -
+                                        invocation.program.functions.begin())]),
         depth_(depth) {}
 
   Value Run(Value* args, int count) {
-    if (depth_ > status_.left.nesting) status_.OverLimit("nesting");
-    if (!status_.ok() || count != function_.parameters.size()) {
-      status_.Fail("the file is damaged: a bad call of {}",
-                   core::MethodName(function_));
+    if (depth_ > context_.left.nesting) context_.OverLimit("nesting");
+    if (!context_.ok() || count != function_.parameters.size()) {
+      context_.Fail<ErrorCode::kInvalidFile>(
+          "the file is damaged: a bad call of {}", core::MethodName(function_));
       return {};
     }
-    if (!status_.Spend((function_.register_count + function_.stack_size) *
-                       int64_t{sizeof(Value)}))
+    if (!context_.Spend((function_.register_count + function_.stack_size) *
+                        int64_t{sizeof(Value)}))
       return {};
     registers_ = slots_.Extend(
-        1 + function_.register_count + function_.stack_size, status_.pool());
+        1 + function_.register_count + function_.stack_size, context_.pool());
     if (registers_ == nullptr) {
-      status_.OutOfMemory();
+      context_.status.OutOfMemory();
       return {};
     }
     Value* top = registers_ + 1 + function_.register_count;
     for (int i = 0; i < count; ++i) *top++ = std::move(args[i]);
 
-    for (int position = 0; status_.ok();) {
-      if (--status_.left.steps < 0) {
-        status_.OverLimit("steps");
+    for (int position = 0; context_.ok();) {
+      if (--context_.left.steps < 0) {
+        context_.OverLimit("steps");
         break;
       }
       const Instruction& instruction = function_.code[position];
-      if (context_.observer != nullptr)
-        context_.observer->OnInstruction(function_, position);
+      if (invocation_.observer != nullptr)
+        invocation_.observer->OnInstruction(function_, position);
       if (instruction.opcode == Opcode::kReturn) return std::move(top[-1]);
       const core::StackEffect effect = core::EffectOf(function_, instruction);
       Value* const operands = top - effect.pops;
@@ -80,9 +80,9 @@ class Frame {
     const int n = instruction.n;
     switch (instruction.opcode) {
       case Opcode::kOperator:
-        core::OperatorCall::Run(*context_.program.runtime,
+        core::OperatorCall::Run(*invocation_.program.runtime,
                                 function_.operators[x], operands, n,
-                                context_.observer, status_);
+                                invocation_.observer, context_);
         break;
       case Opcode::kStore:
         for (int i = 0; i < n; ++i) registers_[x + i] = std::move(operands[i]);
@@ -103,7 +103,7 @@ class Frame {
         Unpack(operands, n);
         break;
       case Opcode::kRaise:
-        status_.Fail(
+        context_.Fail<ErrorCode::kModelRaised>(
             "the model raised {}: {}",
             n > 1 && !operands[1].is_none() ? operands[1].text() : "an error",
             operands[0].text());
@@ -135,13 +135,13 @@ class Frame {
       case Opcode::kGetAttribute:
         return Item(first, Kind::kObject, x);
       case Opcode::kMakeTuple:
-        return core::NewSequence(Kind::kTuple, operands, n, status_);
+        return core::NewSequence(Kind::kTuple, operands, n, context_);
       case Opcode::kMakeList:
-        return Typed(core::NewSequence(Kind::kList, operands, n, status_), x);
+        return Typed(core::NewSequence(Kind::kList, operands, n, context_), x);
       case Opcode::kMakeDict:
         return MakeDict(operands, n);
       case Opcode::kMakeObject:
-        return Typed(core::NewSequence(Kind::kObject, status_), x);
+        return Typed(core::NewSequence(Kind::kObject, context_), x);
       case Opcode::kIsInstance:
         for (int64_t i = 0; i < n && i < function_.types.size(); ++i) {
           if (core::HasType(first, function_.types[x + i].text())) return true;
@@ -179,15 +179,15 @@ class Frame {
 
   bool Expect(const Value& value, Kind kind) {
     return value.is(kind) ||
-           status_.Fail("{} expected a {}, not this {}",
-                        core::MethodName(function_), core::KindName(kind),
-                        core::KindName(value.kind()));
+           context_.Fail("{} expected a {}, not this {}",
+                         core::MethodName(function_), core::KindName(kind),
+                         core::KindName(value.kind()));
   }
 
   const Value& Item(const Value& sequence, Kind kind, int64_t index) {
     if (Expect(sequence, kind) && (index < 0 || index >= sequence.size())) {
-      status_.Fail("index {} is out of range for this {} of {}", index,
-                   core::KindName(kind), sequence.size());
+      context_.Fail("index {} is out of range for this {} of {}", index,
+                    core::KindName(kind), sequence.size());
     }
     return sequence[index];
   }
@@ -212,40 +212,41 @@ class Frame {
   void SetAttribute(const Value& object, int slot, const Value& value) {
     if (!Expect(object, Kind::kObject)) return;
     while (object.size() <= slot && slot < kMaxAttributes &&
-           core::Append(object, {}, status_)) {
+           core::Append(object, {}, context_)) {
     }
     Item(object, Kind::kObject, slot);
-    if (status_.ok()) object.sequence()->items[slot] = value;
+    if (context_.ok()) object.sequence()->items[slot] = value;
   }
 
   void Unpack(Value* operands, int count) {
     const Value sequence = std::move(operands[0]);
     if (sequence.size() != count)
-      status_.Fail("expected {} values to unpack, but got {}", count,
-                   sequence.size());
+      context_.Fail("expected {} values to unpack, but got {}", count,
+                    sequence.size());
     for (int i = 0; i < count; ++i) operands[i] = sequence[i];
   }
 
   Value Call(const char* name, Value* args, int count) {
     const core::Function* const method =
-        core::FindMethod(context_.program, args[0], name);
+        core::FindMethod(invocation_.program, args[0], name);
     if (method != nullptr)
-      return RunFunction(context_, *method, args, count, depth_ + 1);
-    status_.Fail("the file has no code for the method {}", name);
+      return RunFunction(invocation_, *method, args, count, depth_ + 1);
+    context_.Fail<ErrorCode::kInvalidFile>(
+        "the file has no code for the method {}", name);
     return {};
   }
 
   Value MakeDict(const Value* items, int count) {
-    Value dict = core::NewSequence(Kind::kDict, status_);
-    for (int i = 0; i < count && status_.ok(); i += 2)
-      core::SetItem(dict.sequence(), items[i], items[i + 1], status_);
+    Value dict = core::NewSequence(Kind::kDict, context_);
+    for (int i = 0; i < count && context_.ok(); i += 2)
+      core::SetItem(dict.sequence(), items[i], items[i + 1], context_);
     return dict;
   }
 
   Value SliceTuple(const Value& tuple, int64_t first, int count) {
-    Value slice = core::NewSequence(Kind::kTuple, status_);
-    for (int i = 0; i < count && status_.ok(); ++i)
-      core::Append(slice, Item(tuple, Kind::kTuple, first + i), status_);
+    Value slice = core::NewSequence(Kind::kTuple, context_);
+    for (int i = 0; i < count && context_.ok(); ++i)
+      core::Append(slice, Item(tuple, Kind::kTuple, first + i), context_);
     return slice;
   }
 
@@ -253,13 +254,13 @@ class Frame {
     if (!Expect(dict, Kind::kDict)) return {};
     const int64_t index = core::FindKey(dict.sequence(), key);
     if (index < 0 && key.is(Kind::kString))
-      status_.Fail("the dict has no key {}", key.text());
-    if (index < 0) status_.Fail("the dict has no key {}", key.integer());
+      context_.Fail("the dict has no key {}", key.text());
+    if (index < 0) context_.Fail("the dict has no key {}", key.integer());
     return dict[index];
   }
 
-  const Context& context_;
-  core::Status& status_;
+  const Invocation& invocation_;
+  core::RunContext& context_;
   const core::Function& function_;
   const Value& constants_;
   const int depth_;
@@ -269,9 +270,9 @@ class Frame {
 
 }  // namespace
 
-Value RunFunction(const Context& context, const core::Function& function,
+Value RunFunction(const Invocation& invocation, const core::Function& function,
                   Value* args, int count, int depth) {
-  return Frame(context, function, depth).Run(args, count);
+  return Frame(invocation, function, depth).Run(args, count);
 }
 
 }  // namespace whittle::interpreter

@@ -3,21 +3,22 @@
 
 #include "runtime/core/observer.h"
 #include "runtime/core/program.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 
 namespace whittle::interpreter {
 
 // What all the frames of one run share.
-struct Context {
+struct Invocation {
   const core::Program& program;
   core::Observer* observer;
-  core::Status& status;
+  core::RunContext& context;
   const core::Value& state;  // From CopyState, or None.
 };
 
 // Runs one function, moving from `args`. `depth` counts the calls around it.
-core::Value RunFunction(const Context& context, const core::Function& function,
-                        core::Value* args, int count, int depth);
+core::Value RunFunction(const Invocation& invocation,
+                        const core::Function& function, core::Value* args,
+                        int count, int depth);
 
 }  // namespace whittle::interpreter
 

@@ -10,6 +10,7 @@ namespace whittle::interpreter {
 namespace {
 
 using core::Function;
+using core::RunContext;
 using core::Status;
 using core::Value;
 
@@ -62,17 +63,19 @@ bool BindInputs(const Function& method, const Value* inputs, int count,
 }  // namespace
 
 bool RestoreState(core::Program& program, core::Observer* observer,
-                  Status& status) {
-  const Context context = {program, observer, status, Value::None()};
+                  RunContext& context) {
+  const Invocation invocation = {program, observer, context, Value::None()};
+  // Nothing but the file can be at fault.
+  context.status.BeginStage(ErrorCode::kInvalidFile);
   for (const core::PendingState& pending : program.pending) {
     Value args[] = {pending.object, pending.state};
     if (pending.method != nullptr) {
-      RunFunction(context, *pending.method, args, 2, 0);
+      RunFunction(invocation, *pending.method, args, 2, 0);
     } else {
       core::OperatorCall::Run(*program.runtime, pending.custom_class, args, 2,
-                              observer, status);
+                              observer, context);
     }
-    if (!status.ok()) return false;
+    if (!context.ok()) return false;
   }
   program.pending.Truncate(0);
   return true;
@@ -80,25 +83,28 @@ bool RestoreState(core::Program& program, core::Observer* observer,
 
 Value CallMethod(const core::Program& program, const char* name,
                  const Value* inputs, int count, core::Observer* observer,
-                 Status& status, const Value& state) {
-  status.left = program.limits;
+                 RunContext& context, const Value& state) {
+  context.left = program.limits;
+  context.status.BeginStage(ErrorCode::kInvalidArgument);
   const Function* const method =
       core::FindMethod(program, program.module, name);
   if (method == nullptr) {
-    status.Fail("the model has no method {}", name);
-    ListMethods(program, status);
+    context.Fail("the model has no method {}", name);
+    ListMethods(program, context.status);
     return {};
   }
   core::Vector<Value> args;
-  if (args.Extend(method->parameters.size(), status.pool()) == nullptr)
-    status.OutOfMemory();
-  if (!status.ok() || !BindInputs(*method, inputs, count, args.begin(), status))
+  if (args.Extend(method->parameters.size(), context.pool()) == nullptr)
+    context.status.OutOfMemory();
+  if (!context.ok() ||
+      !BindInputs(*method, inputs, count, args.begin(), context.status))
     return {};
+  context.status.BeginStage(ErrorCode::kOperatorFailed);
   args[0] = state.is_none() ? program.module : state[0];
-  Value result = RunFunction({program, observer, status, state}, *method,
+  Value result = RunFunction({program, observer, context, state}, *method,
                              args.begin(), static_cast<int>(args.size()), 0);
   if (const auto* const hooks = program.runtime->quantization)
-    hooks->finish(*program.runtime, result, observer, status);
+    hooks->finish(*program.runtime, result, observer, context);
   return result;
 }
 

@@ -17,7 +17,7 @@
 
 #include <cstdint>
 
-#include "runtime/core/resources.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/tensor.h"
 #include "runtime/core/vector.h"
 

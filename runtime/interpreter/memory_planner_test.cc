@@ -26,15 +26,15 @@ struct Marked {
 std::pair<std::vector<Marked>, int> RunOnce(MemoryPlanner& planner, int seed,
                                             int turn, int64_t scale) {
   std::mt19937 random(seed);
-  core::Status status;
-  status.resources = &planner;
+  core::RunContext context;
+  context.resources = &planner;
   std::vector<Marked> live;
   int in_arena = 0;
   EXPECT_TRUE(planner.BeginRun());
   for (int step = 0; step < 60; ++step) {
     if (step == turn) random.seed(turn + 1000);
     if (live.empty() || random() % 9 < 5) {
-      const Marked made = {core::NewStorage(random() % 50 * scale, status),
+      const Marked made = {core::NewStorage(random() % 50 * scale, context),
                            static_cast<char>(step + turn)};
       const core::Storage& storage = *made.value.storage();
       std::memset(storage.data, made.mark, storage.size);

@@ -7,36 +7,36 @@
 namespace whittle::interpreter {
 
 core::Value Session::Call(const char* method, const core::Value* inputs,
-                          int count, core::Status& status) {
+                          int count, core::RunContext& context) {
   using State = core::Replay::State;
   core::Value result;
-  status.left = program.limits;
-  status.resources = &memory;
+  context.left = program.limits;
+  context.resources = &memory;
   if (memory.replay != nullptr && memory.replay->state == State::kReady) {
     if (observer == nullptr &&
-        memory.replay->Run(method, inputs, count, result, status)) {
-      status.resources = nullptr;
+        memory.replay->Run(method, inputs, count, result, context)) {
+      context.resources = nullptr;
       return result;
     }
     memory.replay->state = State::kEmpty;
   }
 
-  if (!memory.BeginRun()) status.OutOfMemory();
-  core::Value args = core::NewSequence(core::Kind::kTuple, status);
+  if (!memory.BeginRun()) context.status.OutOfMemory();
+  core::Value args = core::NewSequence(core::Kind::kTuple, context);
   for (int i = 0; i < count; ++i)
-    core::Append(args, core::DenseCopy(inputs[i], status), status);
-  if (status.ok()) {
+    core::Append(args, core::DenseCopy(inputs[i], context), context);
+  if (context.ok()) {
     memory.inputs = &args;
     result =
-        CallMethod(program, method, &args[0], count, observer, status, state);
-    result = core::DenseCopy(result, status);
+        CallMethod(program, method, &args[0], count, observer, context, state);
+    result = core::DenseCopy(result, context);
   }
   memory.inputs = nullptr;
   args = {};
-  status.resources = nullptr;
-  if (!memory.EndRun()) status.OutOfMemory();
+  context.resources = nullptr;
+  if (!memory.EndRun()) context.status.OutOfMemory();
   if (memory.replay != nullptr && memory.replay->state == State::kRecording) {
-    memory.replay->Finish(method, status.ok() && memory.kept_to_plan()
+    memory.replay->Finish(method, context.ok() && memory.kept_to_plan()
                                       ? result
                                       : core::Value::None());
   }

@@ -3,7 +3,7 @@
 
 #include "runtime/core/observer.h"
 #include "runtime/core/program.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 #include "runtime/interpreter/memory_planner.h"
 
 namespace whittle::interpreter {
@@ -15,7 +15,7 @@ struct Session {
   // Like CallMethod. The inputs' lists and shapes are not changed, and the
   // result's tensors are dense.
   core::Value Call(const char* method, const core::Value* inputs, int count,
-                   core::Status& status);
+                   core::RunContext& context);
 
   const core::Program& program;
   core::Observer* observer = nullptr;

@@ -13,7 +13,7 @@ using core::Value;
 // Works through a list, as recursion would overflow on deep nesting.
 class Copier {
  public:
-  explicit Copier(core::Status& status) : status_(status) {}
+  explicit Copier(core::RunContext& context) : context_(context) {}
 
   // A sequence is empty until Finish.
   Value Copy(const Value& value) {
@@ -28,19 +28,19 @@ class Copier {
     if (copies_.Append({cell, copy, bucket})) {
       bucket = static_cast<int32_t>(copies_.size());
     } else {
-      status_.OutOfMemory();
+      context_.status.OutOfMemory();
     }
     return copy;
   }
 
   void Finish() {
-    for (int64_t i = 0; i < copies_.size() && status_.ok(); ++i) {
+    for (int64_t i = 0; i < copies_.size() && context_.ok(); ++i) {
       const Value original = copies_[i].original;
       const Value copy = copies_[i].copy;
       if (copy.sequence() == nullptr) continue;
       copy.sequence()->type = original.sequence()->type;
       for (const Value& item : original.sequence()->items)
-        core::Append(copy, Copy(item), status_);
+        core::Append(copy, Copy(item), context_);
     }
   }
 
@@ -56,14 +56,14 @@ class Copier {
   Value CopyCell(const Value& value) {
     if (core::Storage* storage = value.storage())
       return core::NewBorrowedStorage(storage->data, storage->size, storage,
-                                      status_);
+                                      context_);
     const core::Tensor* const tensor = value.tensor();
-    if (tensor == nullptr) return core::NewSequence(value.kind(), status_);
+    if (tensor == nullptr) return core::NewSequence(value.kind(), context_);
     const Value storage = Copy(tensor->storage);
     if (storage.is_none()) return {};
     Value copy =
         core::NewTensor(storage.storage(), tensor->dtype, tensor->sizes,
-                        tensor->strides, tensor->offset, status_);
+                        tensor->strides, tensor->offset, context_);
     if (core::Tensor* const made = copy.tensor()) {
       made->quantization = tensor->quantization;
       core::Retain(made->quantization.channels);
@@ -71,19 +71,19 @@ class Copier {
     return copy;
   }
 
-  core::Status& status_;
+  core::RunContext& context_;
   core::Vector<Entry> copies_;
   int32_t buckets_[kBuckets] = {};
 };
 
 }  // namespace
 
-Value CopyState(const core::Program& program, core::Status& status) {
-  Copier copier(status);
-  Value state = core::NewSequence(Kind::kTuple, status);
-  core::Append(state, copier.Copy(program.module), status);
+Value CopyState(const core::Program& program, core::RunContext& context) {
+  Copier copier(context);
+  Value state = core::NewSequence(Kind::kTuple, context);
+  core::Append(state, copier.Copy(program.module), context);
   for (const core::Function& function : program.functions)
-    core::Append(state, copier.Copy(function.constants), status);
+    core::Append(state, copier.Copy(function.constants), context);
   copier.Finish();
   return state;
 }

@@ -15,21 +15,23 @@
 
 #include <cstdint>
 
-#include "runtime/kernels/thread_pool.h"
+#include "runtime/base/dtype_set.h"
+#include "runtime/base/kernel_function.h"
+#include "runtime/base/rank.h"
 
 namespace whittle::kernels {
 
-// Sets of dtypes: one bit at the number that PyTorch gives each.
-inline constexpr uint32_t kIntegers = 0x1F;
-inline constexpr uint32_t kFloat32 = 1U << 6;
-inline constexpr uint32_t kFloats = kFloat32 | 1U << 7;
-inline constexpr uint32_t kBool = 1U << 11;
-inline constexpr uint32_t kHalves = 1U << 5 | 1U << 15;
-inline constexpr uint32_t kNumbers = kIntegers | kFloats;
-inline constexpr uint32_t kNumbersAndBool = kNumbers | kBool;
+// The dtypes that kernels are defined for, named as the macros below are.
+inline constexpr DTypeSet kIntegers = kIntegerDTypes;
+inline constexpr DTypeSet kFloat32 = SetOf(DType::kFloat32);
+inline constexpr DTypeSet kFloats = kFloat32 | SetOf(DType::kFloat64);
+inline constexpr DTypeSet kBool = SetOf(DType::kBool);
+inline constexpr DTypeSet kHalves = kHalfDTypes;
+inline constexpr DTypeSet kNumbers = kIntegers | kFloats;
+inline constexpr DTypeSet kNumbersAndBool = kNumbers | kBool;
 // The kernel only moves data, or fixes its own types, so one function serves
 // all.
-inline constexpr uint32_t kUntyped = 0;
+inline constexpr DTypeSet kUntyped = 0;
 
 enum class Chosen : uint8_t {
   kByArguments,
@@ -40,7 +42,7 @@ enum class Chosen : uint8_t {
 
 struct KernelInfo {
   const char* name;
-  uint32_t dtypes;
+  DTypeSet dtypes;
   Chosen chosen;
   bool has_element_function;  // Whether it is an ElementKernel.
   uint32_t id;
@@ -50,43 +52,44 @@ template <typename ParamsType>
 struct Kernel : KernelInfo {
   using Params = ParamsType;
 
-  consteval Kernel(const char* kernel_name, uint32_t kernel_dtypes,
+  consteval Kernel(const char* kernel_name, DTypeSet kernel_dtypes,
                    Chosen how = Chosen::kByArguments)
       : KernelInfo{kernel_name, kernel_dtypes, how, false, 2166136261U} {
-    // FNV-1a. The low bits are those of runtime/core/operator_table.h.
+    // FNV-1a, above the bits that KernelKey uses.
     for (; *kernel_name != '\0'; ++kernel_name)
       id = (id ^ static_cast<uint8_t>(*kernel_name)) * 16777619U;
-    id = id << 5 | (dtypes == kUntyped ? 0x10 : 0);
+    id = id << 5 | (dtypes == kUntyped ? kKernelUntyped : 0);
   }
 };
 
-inline constexpr int kMaxBuffers = 16;
-
-// The first element of each output, then of each input. Null for one that is
-// absent.
+// A kernel's arguments, as its body sees them.
 class Buffers {
  public:
-  explicit Buffers(void* const* pointers) : pointers_(pointers) {}
+  Buffers() = default;
+  explicit Buffers(const KernelArguments& arguments) : arguments_(&arguments) {}
+
+  // The first element of each output, then of each input. Null for one that is
+  // absent.
   template <typename T>
   T* at(int index) const {
-    return static_cast<T*>(pointers_[index]);
+    return static_cast<T*>(arguments_->buffers[index]);
   }
-  ThreadPool* threads() const { return at<ThreadPool>(-1); }  // May be null.
+  ThreadPool* threads() const { return arguments_->threads; }  // May be null.
 
  private:
-  void* const* pointers_;
+  const KernelArguments* arguments_ = nullptr;
 };
 
 // A kernel's body returns void, or false if the data is invalid.
 template <typename Params>
 bool Invoke(bool (*body)(const Params&, Buffers), const void* params,
-            void* const* buffers) {
-  return body(*static_cast<const Params*>(params), Buffers(buffers));
+            const KernelArguments& arguments) {
+  return body(*static_cast<const Params*>(params), Buffers(arguments));
 }
 template <typename Params>
 bool Invoke(void (*body)(const Params&, Buffers), const void* params,
-            void* const* buffers) {
-  body(*static_cast<const Params*>(params), Buffers(buffers));
+            const KernelArguments& arguments) {
+  body(*static_cast<const Params*>(params), Buffers(arguments));
   return true;
 }
 
@@ -112,10 +115,10 @@ bool Invoke(void (*body)(const Params&, Buffers), const void* params,
 // and may use T for the element type.
 #define WHITTLE_KERNEL(name, TYPES, ...) \
   TYPES(WHITTLE_KERNEL_FOR, name, __VA_ARGS__)
-#define WHITTLE_KERNEL_FOR(dtype, type, name, ...)                   \
-  bool name##_##dtype(const void* params, void* const* buffers) {    \
-    using T [[maybe_unused]] = type;                                 \
-    return ::whittle::kernels::Invoke(__VA_ARGS__, params, buffers); \
+#define WHITTLE_KERNEL_FOR(dtype, type, name, ...)                            \
+  bool name##_##dtype(const void* params, const KernelArguments& arguments) { \
+    using T [[maybe_unused]] = type;                                          \
+    return ::whittle::kernels::Invoke(__VA_ARGS__, params, arguments);        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -9,7 +9,7 @@ namespace {
 using core::Function;
 using core::Instruction;
 using core::Opcode;
-using core::Status;
+using core::RunContext;
 using core::Value;
 
 // Each table is one string, to avoid a relocation for every name.
@@ -70,8 +70,8 @@ int32_t Operand(const Value& number) {
 
 class FunctionParser {
  public:
-  FunctionParser(Function& function, Status& status)
-      : function_(function), status_(status) {}
+  FunctionParser(Function& function, RunContext& context)
+      : function_(function), context_(context) {}
 
   void Parse(const Value& method) {
     const Value& code = method[1];
@@ -82,12 +82,12 @@ class FunctionParser {
     operators_ = Field(code, "operators");
     const Value& instructions = Field(code, "instructions");
     if (function_.code.Extend(instructions.size()) == nullptr)
-      status_.OutOfMemory();
+      context_.status.OutOfMemory();
     // Backwards, so that an instruction can look at the one after it.
-    for (int64_t i = instructions.size() - 1; i >= 0 && status_.ok(); --i) {
+    for (int64_t i = instructions.size() - 1; i >= 0 && context_.ok(); --i) {
       ParseInstruction(instructions[i], function_.code[i]);
     }
-    if (status_.ok()) ParseSchema(method[2]);
+    if (context_.ok()) ParseSchema(method[2]);
   }
 
  private:
@@ -99,7 +99,8 @@ class FunctionParser {
     int64_t count = arguments.size();
     if (count == 0 && !function_.code.empty()) count = function_.code[0].n;
     if (count < 0 || count > UINT16_MAX) count = 0;
-    if (function_.parameters.Extend(count) == nullptr) status_.OutOfMemory();
+    if (function_.parameters.Extend(count) == nullptr)
+      context_.status.OutOfMemory();
     for (int64_t i = 0; i < function_.parameters.size(); ++i) {
       core::Parameter& parameter = function_.parameters[i];
       parameter.name = Field(arguments[i], "name");
@@ -138,8 +139,9 @@ class FunctionParser {
       case kNumToTensor:
         return CallOperator("prim::NumToTensor", "Scalar", 1, instruction);
       case -1:
-        status_.Fail("the instruction {} is not one of the lite interpreter's",
-                     source[0].text());
+        context_.Fail<ErrorCode::kUnsupported>(
+            "the instruction {} is not one of the lite interpreter's",
+            source[0].text());
         return;
       default:
         return;
@@ -193,7 +195,7 @@ class FunctionParser {
         std::snprintf(qualified, sizeof(qualified),
                       *overload == '\0' ? "%s" : "%s.%s", name, overload);
     if (length == 0 || length >= static_cast<int>(sizeof(qualified))) {
-      status_.Fail("the file is damaged: an operator has no valid name");
+      context_.Fail("the file is damaged: an operator has no valid name");
       return;
     }
     int32_t index = 0;
@@ -207,16 +209,16 @@ class FunctionParser {
     if (index < function_.operators.size()) return;
     if (function_.operators.Extend() == nullptr ||
         counts_.Extend() == nullptr) {
-      status_.OutOfMemory();
+      context_.status.OutOfMemory();
       return;
     }
     function_.operators.back().name =
-        core::NewString(qualified, length, status_);
+        core::NewString(qualified, length, context_);
     counts_.back() = count;
   }
 
   Function& function_;
-  Status& status_;
+  RunContext& context_;
   Value operators_;
   core::Vector<int64_t> counts_;
 };
@@ -229,12 +231,12 @@ bool IsInstruction(const char* operator_name) {
 }
 
 bool ParseBytecode(const Value& bytecode, core::Program& program,
-                   Status& status) {
+                   RunContext& context) {
   // Version 3 did not record its number.
   const int64_t version =
       bytecode[0].is(core::Kind::kInt) ? bytecode[0].integer() : 3;
   if (version < kOldestBytecode || version > kNewestBytecode) {
-    return status.Fail(
+    return context.Fail<ErrorCode::kUnsupported>(
         "the model has bytecode version {}, and this runtime reads {} to {}; "
         "{}",
         version, kOldestBytecode, kNewestBytecode,
@@ -244,11 +246,11 @@ bool ParseBytecode(const Value& bytecode, core::Program& program,
   }
   program.bytecode_version = static_cast<int>(version);
   if (program.functions.Extend(bytecode.size() - 1) == nullptr)
-    return status.OutOfMemory();
-  for (int64_t i = 1; i < bytecode.size() && status.ok(); ++i) {
-    FunctionParser(program.functions[i - 1], status).Parse(bytecode[i]);
+    return context.status.OutOfMemory();
+  for (int64_t i = 1; i < bytecode.size() && context.ok(); ++i) {
+    FunctionParser(program.functions[i - 1], context).Parse(bytecode[i]);
   }
-  return status.ok();
+  return context.ok();
 }
 
 }  // namespace whittle::loader

@@ -2,7 +2,7 @@
 #define WHITTLE_RUNTIME_LOADER_BYTECODE_H_
 
 #include "runtime/core/program.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 
 namespace whittle::loader {
 
@@ -16,7 +16,7 @@ inline constexpr int kAllArguments = -1;
 // Fills the program's functions from the unpickled bytecode.pkl. Its operators
 // are named but not yet resolved.
 bool ParseBytecode(const core::Value& bytecode, core::Program& program,
-                   core::Status& status);
+                   core::RunContext& context);
 
 // Whether an operator that old files name is an instruction here, and so needs
 // no entry in a runtime.

@@ -10,29 +10,31 @@
 
 namespace whittle::loader {
 
-core::Value ReadExtraFiles(const core::Program& program, core::Status& status) {
+core::Value ReadExtraFiles(const core::Program& program,
+                           core::RunContext& context) {
   core::Storage* const file = program.file.storage();
   const Bytes bytes = {file->data, file->size};
-  core::Value files = core::NewSequence(core::Kind::kDict, status);
+  core::Value files = core::NewSequence(core::Kind::kDict, context);
   const auto add = [&](Bytes name, Bytes contents) {
-    core::Append(files, core::NewString(name.data, name.size, status), status);
+    core::Append(files, core::NewString(name.data, name.size, context),
+                 context);
     core::Append(files,
                  core::NewBorrowedStorage(contents.found() ? contents.data : "",
-                                          contents.size, file, status),
-                 status);
+                                          contents.size, file, context),
+                 context);
   };
   if (flat::IsFlatbuffer(bytes)) {
     const FlatVector all = FlatTable::Root(bytes).Vector(flat::kExtraFiles);
-    for (int64_t i = 0; i < all.size() && status.ok(); ++i) {
+    for (int64_t i = 0; i < all.size() && context.ok(); ++i) {
       add(all.Table(i).Text(flat::kFileName),
           all.Table(i).Text(flat::kFileContents));
     }
     return files;
   }
   ZipArchive archive;
-  if (!archive.Open(bytes, status)) return {};
+  if (!archive.Open(bytes, context.status)) return {};
   ZipRecord record{};
-  for (int64_t cursor = 0; archive.Next(cursor, record, status);) {
+  for (int64_t cursor = 0; archive.Next(cursor, record, context.status);) {
     const Bytes path = record.path;
     int64_t start = 0;
     while (start < path.size && path.data[start] != '/') ++start;
@@ -40,7 +42,7 @@ core::Value ReadExtraFiles(const core::Program& program, core::Status& status) {
     if (!path.HasText(start, kExtraFolder) || path.data[path.size - 1] == '/')
       continue;
     start += sizeof(kExtraFolder) - 1;
-    if (record.method != 0) LacksFeature("deflate", status);
+    if (record.method != 0) LacksFeature("deflate", context.status);
     add({path.data + start, path.size - start}, record.stored);
   }
   return files;

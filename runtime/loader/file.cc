@@ -54,14 +54,15 @@ int Map(int descriptor, core::Storage* storage) {
 
 }  // namespace
 
-core::Value MapFile(const char* path, core::Status& status) {
-  core::Value file = core::NewBorrowedStorage("", 0, nullptr, status);
+core::Value MapFile(const char* path, core::RunContext& context) {
+  core::Value file = core::NewBorrowedStorage("", 0, nullptr, context);
   if (file.is_none()) return file;
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   const int error = descriptor < 0 ? errno : Map(descriptor, file.storage());
   if (descriptor >= 0) close(descriptor);
   if (error == 0) return file;
-  status.Fail("cannot read {}: {}", path, std::strerror(error));
+  context.Fail<ErrorCode::kIo>("cannot read {}: {}", path,
+                               std::strerror(error));
   return {};
 }
 

@@ -28,9 +28,9 @@ constexpr char kOpcodeNames[] =
 
 class FlatbufferReader {
  public:
-  FlatbufferReader(core::Program& program, core::Status& status)
+  FlatbufferReader(core::Program& program, core::RunContext& context)
       : program_(program),
-        status_(status),
+        context_(context),
         file_(program.file.storage()),
         module_(FlatTable::Root({file_->data, file_->size})),
         // Parts may be shared, so a small file could describe a huge model. A
@@ -42,19 +42,19 @@ class FlatbufferReader {
         static_cast<int>(module_.Number(flat::kOperatorVersion, 4));
     methods_ = Tuple({module_.Number(flat::kBytecodeVersion, 4)});
     // A later version may have anything in the other fields.
-    if (!status_.ok() || methods_[0].integer() > kNewestBytecode)
-      return status_.ok() && ParseBytecode(methods_, program_, status_);
+    if (!context_.ok() || methods_[0].integer() > kNewestBytecode)
+      return context_.ok() && ParseBytecode(methods_, program_, context_);
     ReadOpcodeNames();
     ReadStorages();
     ReadValues();
     program_.module = At(module_.Number(flat::kRootObject, 4));
-    return status_.ok() && ParseBytecode(methods_, program_, status_);
+    return context_.ok() && ParseBytecode(methods_, program_, context_);
   }
 
  private:
   bool Require(bool condition) {
-    return (condition && status_.ok()) ||
-           status_.Fail(
+    return (condition && context_.ok()) ||
+           context_.Fail(
                "the file is cut off or damaged: bad flatbuffer at value {}",
                values_.size());
   }
@@ -67,18 +67,18 @@ class FlatbufferReader {
 
   Value Text(Bytes text) {
     return Require(text.found())
-               ? core::NewString(text.data, Count(text.size), status_)
+               ? core::NewString(text.data, Count(text.size), context_)
                : Value();
   }
 
   Value Tuple(std::initializer_list<Value> items) {
-    Value tuple = core::NewSequence(Kind::kTuple, status_);
+    Value tuple = core::NewSequence(Kind::kTuple, context_);
     for (const Value& item : items) Add(tuple, item);
     return tuple;
   }
 
   void Add(const Value& sequence, const Value& item) {
-    core::Append(sequence, item, status_);
+    core::Append(sequence, item, context_);
   }
 
   Value Field(const char* key, const Value& value) {
@@ -95,7 +95,7 @@ class FlatbufferReader {
     opcodes_ = Tuple({});
     for (const char* name = kOpcodeNames; *name != '\0';) {
       const auto length = static_cast<int64_t>(std::strcspn(name, " "));
-      Add(opcodes_, core::NewString(name, length, status_));
+      Add(opcodes_, core::NewString(name, length, context_));
       name += length + 1;
     }
   }
@@ -107,7 +107,7 @@ class FlatbufferReader {
       const Bytes bytes = storages.Table(i).Text(flat::kContents);
       if (!Require(bytes.found())) return;
       Add(storages_, core::NewBorrowedStorage(bytes.data, Count(bytes.size),
-                                              file_, status_));
+                                              file_, context_));
     }
   }
 
@@ -135,7 +135,7 @@ class FlatbufferReader {
       case flat::kTensor:
         return table.Table(flat::kQuantization).found()
                    ? ReadQuantized(table)
-                   : CheckBools(ReadTensor(table), status_);
+                   : CheckBools(ReadTensor(table), context_.status);
       case flat::kString:
         return Text(table.Text(flat::kContents));
       case flat::kList:
@@ -158,8 +158,9 @@ class FlatbufferReader {
         return {};
       case flat::kComplex:
       case flat::kEnum:
-        status_.Fail("the model holds {}, which is not supported",
-                     type == flat::kEnum ? "an Enum" : "a complex number");
+        context_.Fail<ErrorCode::kUnsupported>(
+            "the model holds {}, which is not supported",
+            type == flat::kEnum ? "an Enum" : "a complex number");
         return {};
       default:
         return Require(false);
@@ -167,14 +168,14 @@ class FlatbufferReader {
   }
 
   Value Gather(Kind kind, FlatVector indices) {
-    Value sequence = core::NewSequence(kind, status_);
+    Value sequence = core::NewSequence(kind, context_);
     for (int64_t i = 0, count = Count(indices.size()); i < count; ++i)
       Add(sequence, At(indices.Number(i)));
     return sequence;
   }
 
   Value Zip(const Value& keys, FlatVector indices) {
-    Value dict = core::NewSequence(Kind::kDict, status_);
+    Value dict = core::NewSequence(Kind::kDict, context_);
     for (int64_t i = 0;
          Require(keys.size() == indices.size()) && i < keys.size(); ++i) {
       Add(dict, keys[i]);
@@ -193,7 +194,7 @@ class FlatbufferReader {
   Value ReadNumbers(FlatTable table, int64_t type) {
     const FlatVector items =
         table.Vector(flat::kContents, type == flat::kBoolList ? 1 : 8);
-    Value list = core::NewSequence(Kind::kList, status_);
+    Value list = core::NewSequence(Kind::kList, context_);
     for (int64_t i = 0, count = Count(items.size()); i < count; ++i) {
       const int64_t bits = items.Number(i);
       Add(list, type == flat::kIntList    ? Value(bits)
@@ -205,8 +206,8 @@ class FlatbufferReader {
 
   Value ReadDevice(const Value& name) {
     if (std::strncmp(name.text(), "cpu", 3) != 0)
-      status_.Fail("the model uses the device {}; export it on the CPU",
-                   name.text());
+      context_.Fail<ErrorCode::kUnsupported>(
+          "the model uses the device {}; export it on the CPU", name.text());
     return Value::Device();
   }
 
@@ -220,7 +221,8 @@ class FlatbufferReader {
   Value ReadTensor(FlatTable tensor) {
     const int64_t type = tensor.Number(flat::kScalarType, 1);
     if (!core::IsDTypeNumber(type))
-      status_.Fail("tensors of ScalarType {} are not supported", type);
+      context_.Fail<ErrorCode::kUnsupported>(
+          "tensors of ScalarType {} are not supported", type);
     core::Storage* const storage =
         storages_[tensor.Number(flat::kStorage, 4)].storage();
     if (!Require(storage != nullptr)) return {};
@@ -228,20 +230,20 @@ class FlatbufferReader {
     // PyTorch aligns storages, but a buffer that holds the file may be
     // anywhere.
     if (reinterpret_cast<uintptr_t>(storage->data) % ElementSize(dtype) != 0 &&
-        !core::MakeWritable(storage, status_)) {
+        !core::MakeWritable(storage, context_)) {
       return {};
     }
     return core::NewTensor(storage, dtype,
                            ReadDims(tensor.Vector(flat::kSizes)),
                            ReadDims(tensor.Vector(flat::kStrides)),
-                           tensor.Number(flat::kOffset, 4), status_);
+                           tensor.Number(flat::kOffset, 4), context_);
   }
 
   // Describes it as a pickle would, for the code that reads those.
   Value ReadQuantized(FlatTable tensor) {
     const core::QuantizationHooks* const hooks = program_.runtime->quantization;
     if (hooks == nullptr)
-      return status_.Fail(
+      return context_.Fail<ErrorCode::kNotInRuntime>(
           "the model is quantized; add it to its pruned_runtime");
     Value args = Tuple({Tuple({{},
                                tensor.Number(flat::kScalarType, 1),
@@ -268,15 +270,16 @@ class FlatbufferReader {
       Add(scheme, how.Number(flat::kZeroPoint, 4));
     }
     Add(args, scheme);
-    return hooks->rebuild_tensor(args, status_);
+    return hooks->rebuild_tensor(args, context_);
   }
 
   Value ReadObject(FlatTable table) {
     const FlatTable type =
         module_.Vector(flat::kClasses).Table(table.Number(flat::kClass, 4));
-    Value object = core::NewSequence(Kind::kObject, status_);
+    Value object = core::NewSequence(Kind::kObject, context_);
     core::PendingState* const pending = program_.pending.Extend();
-    if (pending == nullptr || object.is_none()) return status_.OutOfMemory();
+    if (pending == nullptr || object.is_none())
+      return context_.status.OutOfMemory();
     object.sequence()->type = Text(type.Text(flat::kClassName));
     pending->object = object;
     pending->state =
@@ -312,7 +315,7 @@ class FlatbufferReader {
 
   Value ReadArguments(FlatVector arguments) {
     Value tuple = Tuple({});
-    for (int64_t i = 0; i < arguments.size() && status_.ok(); ++i) {
+    for (int64_t i = 0; i < arguments.size() && context_.ok(); ++i) {
       const FlatTable argument = arguments.Table(i);
       Add(tuple, Tuple({Field("name", Text(argument.Text(flat::kArgumentName))),
                         Field("type", Text(argument.Text(flat::kArgumentType))),
@@ -340,7 +343,7 @@ class FlatbufferReader {
   }
 
   core::Program& program_;
-  core::Status& status_;
+  core::RunContext& context_;
   core::Storage* const file_;
   const FlatTable module_;
   int64_t allowance_;
@@ -352,8 +355,8 @@ class FlatbufferReader {
 
 }  // namespace
 
-bool ReadFlatbuffer(core::Program& program, core::Status& status) {
-  return FlatbufferReader(program, status).Run();
+bool ReadFlatbuffer(core::Program& program, core::RunContext& context) {
+  return FlatbufferReader(program, context).Run();
 }
 
 }  // namespace whittle::loader

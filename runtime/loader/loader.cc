@@ -18,6 +18,7 @@ using core::Function;
 using core::Kind;
 using core::OperatorUse;
 using core::Program;
+using core::RunContext;
 using core::Status;
 using core::Value;
 
@@ -30,84 +31,88 @@ int ReadOperatorVersion(const ZipArchive& archive, Status& status) {
   return version;
 }
 
-bool ReadFile(Program& program, Status& status) {
+bool ReadFile(Program& program, RunContext& context) {
   const core::Features& features = program.runtime->features;
   core::Storage* const file = program.file.storage();
   const Bytes bytes = {file->data, file->size};
   if (flat::IsFlatbuffer(bytes)) {
-    return features.flatbuffer != nullptr ? features.flatbuffer(program, status)
-                                          : LacksFeature("flatbuffer", status);
+    return features.flatbuffer != nullptr
+               ? features.flatbuffer(program, context)
+               : LacksFeature("flatbuffer", context.status);
   }
   ZipArchive archive;
-  if (!bytes.HasText(0, "PK")) return RefuseFile(bytes, status);
-  if (!archive.Open(bytes, status, features.zip64)) return false;
-  const Bytes bytecode = archive.Find("", "bytecode.pkl", status);
-  if (!bytecode.found()) return RefuseArchive(archive, status);
-  if (archive.Find("", "byteorder", status).HasText(0, "big")) {
-    return status.Fail(
+  if (!bytes.HasText(0, "PK")) return RefuseFile(bytes, context.status);
+  if (!archive.Open(bytes, context.status, features.zip64)) return false;
+  const Bytes bytecode = archive.Find("", "bytecode.pkl", context.status);
+  if (!bytecode.found()) return RefuseArchive(archive, context.status);
+  if (archive.Find("", "byteorder", context.status).HasText(0, "big")) {
+    return context.Fail<ErrorCode::kUnsupported>(
         "the model was saved on a big-endian machine; save it on a "
         "little-endian one");
   }
-  program.operator_version = ReadOperatorVersion(archive, status);
+  program.operator_version = ReadOperatorVersion(archive, context.status);
 
   // Bytecode 4 has its own copies of the constant tensors; later ones share
   // TorchScript's.
-  const bool own_tensors = archive.Find("bytecode/", "0", status).found();
+  const bool own_tensors =
+      archive.Find("bytecode/", "0", context.status).found();
   PickleSource source = {&archive, file,
                          own_tensors ? "bytecode/" : "constants/",
                          &program.pending, program.runtime->quantization};
-  const Value methods = Unpickle(bytecode, source, status);
-  if (!status.ok() || !ParseBytecode(methods, program, status)) return false;
+  const Value methods = Unpickle(bytecode, source, context);
+  if (!context.ok() || !ParseBytecode(methods, program, context)) return false;
 
   source.tensor_folder = "data/";
   program.module =
-      Unpickle(archive.Find("", "data.pkl", status), source, status);
-  return status.ok();
+      Unpickle(archive.Find("", "data.pkl", context.status), source, context);
+  return context.ok();
 }
 
-bool RunIfSelected(core::LoadStep step, Program& program, Status& status) {
-  return step == nullptr || step(program, status);
+bool RunIfSelected(core::LoadStep step, Program& program, RunContext& context) {
+  return step == nullptr || step(program, context);
 }
 
 // Looks names up in the table, and gathers all that are missing in one message.
 class Resolver {
  public:
-  Resolver(const Program& program, MissingOperators missing, Status& status)
+  Resolver(const Program& program, MissingOperators missing,
+           RunContext& context)
       : program_(program),
         missing_(missing),
-        status_(status),
-        reported_(core::NewSequence(Kind::kDict, status)) {}
+        context_(context),
+        reported_(core::NewSequence(Kind::kDict, context)) {}
 
   void Resolve(OperatorUse& use) {
     use.entry = core::FindOperator(*program_.runtime, use.name.text());
     if (use.entry != nullptr && use.entry->since > program_.operator_version)
-      LacksFeature("upgraders", status_);
+      LacksFeature("upgraders", context_.status);
     if (use.entry != nullptr || missing_ == MissingOperators::kAllow ||
-        (reported_.size() == 0 && !status_.ok()) ||
+        (reported_.size() == 0 && !context_.ok()) ||
         core::FindKey(reported_.sequence(), use.name) >= 0) {
       return;
     }
-    status_.Append(reported_.size() == 0 ? "this runtime lacks {}" : ", {}",
-                   use.name.text());
-    core::SetItem(reported_.sequence(), use.name, use.name, status_);
+    context_.status.Append<ErrorCode::kNotInRuntime>(
+        reported_.size() == 0 ? "this runtime lacks {}" : ", {}",
+        use.name.text());
+    core::SetItem(reported_.sequence(), use.name, use.name, context_);
   }
 
   bool Finish() {
     if (reported_.size() > 0)
-      status_.Append("; add this model to its pruned_runtime");
-    return status_.ok();
+      context_.status.Append("; add this model to its pruned_runtime");
+    return context_.ok();
   }
 
  private:
   const Program& program_;
   const MissingOperators missing_;
-  Status& status_;
+  RunContext& context_;
   const Value reported_;
 };
 
 // Fills the objects that were saved as plain attributes, and leaves the rest
 // pending.
-void ResolveObjects(Program& program, Resolver& resolver, Status& status) {
+void ResolveObjects(Program& program, Resolver& resolver, RunContext& context) {
   int64_t kept = 0;
   for (core::PendingState& pending : program.pending) {
     core::Sequence* const object = pending.object.sequence();
@@ -120,7 +125,7 @@ void ResolveObjects(Program& program, Resolver& resolver, Status& status) {
     } else if (pending.method == nullptr) {
       object->attributes = pending.state;
       for (int64_t i = 1; i < pending.state.size(); i += 2)
-        core::Append(pending.object, pending.state[i], status);
+        core::Append(pending.object, pending.state[i], context);
       continue;
     }
     program.pending[kept++] = std::move(pending);
@@ -128,7 +133,7 @@ void ResolveObjects(Program& program, Resolver& resolver, Status& status) {
   program.pending.Truncate(kept);
 }
 
-bool BindArguments(Function& function, Status& status) {
+bool BindArguments(Function& function, RunContext& context) {
   for (core::Instruction& instruction : function.code) {
     if (instruction.opcode != core::Opcode::kOperator) continue;
     OperatorUse& use = function.operators[instruction.x];
@@ -136,7 +141,7 @@ bool BindArguments(Function& function, Status& status) {
       instruction.n =
           use.runnable() ? core::ArgumentCount(use.entry->signature) : 0;
     if (use.runnable() && use.defaults.is_none() &&
-        !core::BindDefaults(use, instruction.n, status))
+        !core::BindDefaults(use, instruction.n, context))
       return false;
   }
   return true;
@@ -145,25 +150,26 @@ bool BindArguments(Function& function, Status& status) {
 }  // namespace
 
 bool Load(core::Storage* file, MissingOperators missing, Program& program,
-          Status& status) {
+          RunContext& context) {
   const core::Features& features = program.runtime->features;
-  status.left = program.limits;
+  context.left = program.limits;
+  context.status.BeginStage(ErrorCode::kInvalidFile);
   program.file = file;
-  if (!RunIfSelected(features.deflate, program, status) ||
-      !ReadFile(program, status) ||
-      !RunIfSelected(features.upgraders, program, status)) {
+  if (!RunIfSelected(features.deflate, program, context) ||
+      !ReadFile(program, context) ||
+      !RunIfSelected(features.upgraders, program, context)) {
     return false;
   }
   if (!program.module.is(Kind::kObject))
-    return status.Fail("the file is damaged: it has no module");
-  Resolver resolver(program, missing, status);
+    return context.Fail("the file is damaged: it has no module");
+  Resolver resolver(program, missing, context);
   for (Function& function : program.functions) {
     for (OperatorUse& use : function.operators) resolver.Resolve(use);
   }
-  ResolveObjects(program, resolver, status);
+  ResolveObjects(program, resolver, context);
   if (!resolver.Finish()) return false;
   for (Function& function : program.functions) {
-    if (!BindArguments(function, status) || !Verify(function, status))
+    if (!BindArguments(function, context) || !Verify(function, context.status))
       return false;
   }
   return true;

@@ -44,7 +44,7 @@ bool RefuseFile(Bytes file, core::Status& status) {
 }
 
 bool LacksFeature(const char* feature, core::Status& status) {
-  return status.Fail(
+  return status.Fail<ErrorCode::kNotInRuntime>(
       "this runtime lacks the build feature {}; add this model to its "
       "pruned_runtime",
       feature);

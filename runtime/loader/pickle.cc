@@ -16,11 +16,11 @@ using core::Value;
 
 class Unpickler {
  public:
-  Unpickler(Bytes pickle, const PickleSource& source, core::Status& status)
-      : pickle_(pickle), source_(source), status_(status) {}
+  Unpickler(Bytes pickle, const PickleSource& source, core::RunContext& context)
+      : pickle_(pickle), source_(source), context_(context) {}
 
   Value Run() {
-    while (status_.ok()) {
+    while (context_.ok()) {
       const auto opcode = static_cast<PickleOpcode>(Read(1));
       if (opcode == kStop) return Pop();
       Step(opcode);
@@ -30,9 +30,9 @@ class Unpickler {
 
  private:
   bool Require(bool condition) {
-    return (condition && status_.ok()) ||
-           status_.Fail("the file is damaged: bad pickle at byte {}",
-                        position_);
+    return (condition && context_.ok()) ||
+           context_.Fail("the file is damaged: bad pickle at byte {}",
+                         position_);
   }
 
   int64_t Read(int width) {
@@ -50,7 +50,7 @@ class Unpickler {
   Value ReadString(int64_t length) {
     if (!Require(pickle_.Has(position_, length))) return {};
     position_ += length;
-    return core::NewString(pickle_.data + position_ - length, length, status_);
+    return core::NewString(pickle_.data + position_ - length, length, context_);
   }
 
   // "module\nname\n" becomes the string "module.name".
@@ -64,12 +64,12 @@ class Unpickler {
     }
     Value name = ReadString(length);
     Read(1);
-    if (status_.ok()) name.string()->data()[first_break] = '.';
+    if (context_.ok()) name.string()->data()[first_break] = '.';
     return name;
   }
 
   void Push(Value value) {
-    if (!stack_.Append(std::move(value))) status_.OutOfMemory();
+    if (!stack_.Append(std::move(value))) context_.status.OutOfMemory();
   }
 
   Value Pop() {
@@ -96,14 +96,14 @@ class Unpickler {
       return;
     }
     for (int64_t i = first; i < stack_.size(); ++i)
-      core::Append(stack_[first - 1], std::move(stack_[i]), status_);
+      core::Append(stack_[first - 1], std::move(stack_[i]), context_);
     stack_.Truncate(first);
   }
 
   void MakeTuple(int64_t count) {
     if (!Require(count >= 0 && count <= stack_.size())) return;
     Value tuple =
-        core::NewSequence(Kind::kTuple, stack_.end() - count, count, status_);
+        core::NewSequence(Kind::kTuple, stack_.end() - count, count, context_);
     stack_.Truncate(stack_.size() - count);
     Push(std::move(tuple));
   }
@@ -114,7 +114,7 @@ class Unpickler {
     if (index < memo_.size()) {
       memo_[index] = stack_.back();
     } else if (!memo_.Append(stack_.back())) {
-      status_.OutOfMemory();
+      context_.status.OutOfMemory();
     }
   }
 
@@ -123,7 +123,7 @@ class Unpickler {
     if (!Require(!stack_.empty() && stack_.back().is(Kind::kObject))) return;
     core::PendingState* const pending = source_.objects->Extend();
     if (pending == nullptr) {
-      status_.OutOfMemory();
+      context_.status.OutOfMemory();
       return;
     }
     pending->object = stack_.back();
@@ -134,9 +134,9 @@ class Unpickler {
     const Value args = Pop();
     const Value callee = Pop();
     if (opcode == kReduce)
-      return Push(Reduce(callee.text(), args, source_, status_));
-    Value object = core::NewSequence(Kind::kObject, status_);
-    if (status_.ok()) {
+      return Push(Reduce(callee.text(), args, source_, context_));
+    Value object = core::NewSequence(Kind::kObject, context_);
+    if (context_.ok()) {
       object.sequence()->type = callee;
       // Only Python's named tuples have arguments, which are their fields.
       object.sequence()->attributes = args;
@@ -150,7 +150,7 @@ class Unpickler {
         Read(1);
         return;
       case kMark:
-        if (!marks_.Append(stack_.size())) status_.OutOfMemory();
+        if (!marks_.Append(stack_.size())) context_.status.OutOfMemory();
         return;
       case kNone:
         return Push({});
@@ -172,7 +172,7 @@ class Unpickler {
       case kEmptyList:
       case kEmptyDict:
         return Push(core::NewSequence(
-            opcode == kEmptyList ? Kind::kList : Kind::kDict, status_));
+            opcode == kEmptyList ? Kind::kList : Kind::kDict, context_));
       case kEmptyTuple:
         return MakeTuple(0);
       case kTuple1:
@@ -197,7 +197,8 @@ class Unpickler {
         return;
       }
       case kBinPersId:
-        return Push(CheckBools(LoadStorage(Pop(), source_, status_), status_));
+        return Push(
+            CheckBools(LoadStorage(Pop(), source_, context_), context_.status));
       case kReduce:
       case kNewObj:
         return Call(opcode);
@@ -210,7 +211,7 @@ class Unpickler {
 
   const Bytes pickle_;
   const PickleSource& source_;
-  core::Status& status_;
+  core::RunContext& context_;
   int64_t position_ = 0;
   core::Vector<Value> stack_;
   core::Vector<Value> memo_;
@@ -219,8 +220,9 @@ class Unpickler {
 
 }  // namespace
 
-Value Unpickle(Bytes pickle, const PickleSource& source, core::Status& status) {
-  return Unpickler(pickle, source, status).Run();
+Value Unpickle(Bytes pickle, const PickleSource& source,
+               core::RunContext& context) {
+  return Unpickler(pickle, source, context).Run();
 }
 
 }  // namespace whittle::loader

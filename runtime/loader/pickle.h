@@ -21,7 +21,7 @@ struct PickleSource {
 // builds data: nothing is ever called by name. Gives None after failing
 // `status`.
 core::Value Unpickle(Bytes pickle, const PickleSource& source,
-                     core::Status& status);
+                     core::RunContext& context);
 
 }  // namespace whittle::loader
 

@@ -39,43 +39,44 @@ core::Dims ToDims(const Value& tuple) {
 }  // namespace
 
 Value LoadStorage(const Value& id, const PickleSource& source,
-                  core::Status& status) {
+                  core::RunContext& context) {
   DType dtype = DType::kUInt8;
   const bool known = FindStorageDType(id[1].text(), dtype);
   if (!StartsWith(id[3].text(), "cpu")) {
-    status.Fail("the weights were saved on {}; call model.cpu() before saving",
-                id[3].text());
+    context.Fail<ErrorCode::kUnsupported>(
+        "the weights were saved on {}; call model.cpu() before saving",
+        id[3].text());
   }
   const Bytes bytes =
-      source.archive->Find(source.tensor_folder, id[2].text(), status);
+      source.archive->Find(source.tensor_folder, id[2].text(), context.status);
   if (!bytes.found())
-    status.Fail("the file is damaged: record {}{} is missing",
-                source.tensor_folder, id[2].text());
-  if (!status.ok()) return {};
+    context.Fail("the file is damaged: record {}{} is missing",
+                 source.tensor_folder, id[2].text());
+  if (!context.ok()) return {};
 
   const Value storage =
-      core::NewBorrowedStorage(bytes.data, bytes.size, source.file, status);
+      core::NewBorrowedStorage(bytes.data, bytes.size, source.file, context);
   // PyTorch aligns records, but a buffer that holds the file may be anywhere.
   const bool aligned =
       reinterpret_cast<uintptr_t>(bytes.data) % ElementSize(dtype) == 0;
-  if (!status.ok() ||
-      (!aligned && !core::MakeWritable(storage.storage(), status)))
+  if (!context.ok() ||
+      (!aligned && !core::MakeWritable(storage.storage(), context)))
     return {};
   if (!known) {
-    core::Append(id, storage, status);
+    core::Append(id, storage, context);
     return id;
   }
   return core::NewTensor(storage.storage(), dtype,
-                         {bytes.size / ElementSize(dtype)}, {1}, 0, status);
+                         {bytes.size / ElementSize(dtype)}, {1}, 0, context);
 }
 
 Value Reduce(const char* function, const Value& args,
-             const PickleSource& source, core::Status& status) {
+             const PickleSource& source, core::RunContext& context) {
   const core::Tensor* const whole = args[0].tensor();
   if (StartsWith(function, "torch._utils._rebuild_tensor") &&
       whole != nullptr) {
     return core::NewTensor(whole->storage, whole->dtype, ToDims(args[2]),
-                           ToDims(args[3]), args[1].integer(), status);
+                           ToDims(args[3]), args[1].integer(), context);
   }
   // These only add a type or requires_grad to their first argument.
   if (StartsWith(function, "torch.jit._pickle.") ||
@@ -83,16 +84,18 @@ Value Reduce(const char* function, const Value& args,
     return args[0];
   }
   if (StartsWith(function, "collections.OrderedDict"))
-    return core::NewSequence(Kind::kDict, status);
+    return core::NewSequence(Kind::kDict, context);
   if (StartsWith(function, "torch.device")) {
     if (StartsWith(args[0].text(), "cpu")) return Value::Device();
-    status.Fail("the model uses the device {}; export it on the CPU",
-                args[0].text());
+    context.Fail<ErrorCode::kUnsupported>(
+        "the model uses the device {}; export it on the CPU", args[0].text());
   }
-  if (source.quantization != nullptr &&
-      StartsWith(function, "torch._utils._rebuild_q"))
-    return source.quantization->rebuild_tensor(args, status);
-  status.Fail(
+  const bool quantized = StartsWith(function, "torch._utils._rebuild_q");
+  if (quantized && source.quantization != nullptr)
+    return source.quantization->rebuild_tensor(args, context);
+  context.status.BeginStage(quantized ? ErrorCode::kNotInRuntime
+                                      : ErrorCode::kUnsupported);
+  context.Fail(
       "cannot load a value made by {}({}); add a quantized model to its "
       "pruned_runtime",
       function, args[0][1].text());

@@ -12,11 +12,11 @@ namespace whittle::loader {
 // one-dimensional tensor over the record's bytes. For a class that is not
 // a DType, such as a quantized one, returns the id with its storage appended.
 core::Value LoadStorage(const core::Value& id, const PickleSource& source,
-                        core::Status& status);
+                        core::RunContext& context);
 
 // The value that one of a fixed set of functions would return for `args`.
 core::Value Reduce(const char* function, const core::Value& args,
-                   const PickleSource& source, core::Status& status);
+                   const PickleSource& source, core::RunContext& context);
 
 }  // namespace whittle::loader
 

@@ -9,6 +9,7 @@
 namespace whittle::loader {
 namespace {
 
+using core::RunContext;
 using core::Status;
 using core::Value;
 
@@ -48,7 +49,7 @@ bool Extract(const ZipRecord& record, char* out, Status& status) {
 // Done before any memory is set aside for the record.
 bool CanExtract(const ZipRecord& record, Status& status) {
   if (record.method != 0 && record.method != kDeflate) {
-    return status.Fail(
+    return status.Fail<ErrorCode::kUnsupported>(
         "the archive was zipped again with method {}; use deflate or no "
         "compression",
         record.method);
@@ -68,22 +69,24 @@ void Put(char* header, int field, int64_t number, int width) {
 
 class Repacker {
  public:
-  Repacker(const Value& file, Status& status) : file_(file), status_(status) {}
+  Repacker(const Value& file, RunContext& context)
+      : file_(file), context_(context) {}
 
   // With `unwrap`, an archive of a single file stands for that file.
   Value Run(bool unwrap) {
     const Bytes bytes = {file_.storage()->data, file_.storage()->size};
-    if (!bytes.HasText(0, "PK") || !archive_.Open(bytes, status_)) return file_;
+    if (!bytes.HasText(0, "PK") || !archive_.Open(bytes, context_.status))
+      return file_;
     int64_t files = 0;
     ZipRecord last{};
     ZipRecord record{};
-    for (int64_t cursor = 0; archive_.Next(cursor, record, status_);) {
+    for (int64_t cursor = 0; archive_.Next(cursor, record, context_.status);) {
       if (IsLitter(record.path)) continue;
       ++files;
       last = record;
       NoteFolder(record.path);
     }
-    if (!status_.ok()) return file_;
+    if (!context_.ok()) return file_;
     if (folder_.found()) return IsPlain() ? file_ : Repack();
     return unwrap && files == 1 ? Unwrap(last) : file_;
   }
@@ -101,7 +104,7 @@ class Repacker {
   // The records that a loader may read. PyTorch itself compresses the others:
   // source code and debugging tables.
   bool NextNeeded(int64_t& cursor, ZipRecord& record) {
-    while (archive_.Next(cursor, record, status_)) {
+    while (archive_.Next(cursor, record, context_.status)) {
       const Bytes path = record.path;
       if (!IsLitter(path) && path.size > folder_.size &&
           std::memcmp(path.data, folder_.data, folder_.size) == 0 &&
@@ -124,11 +127,12 @@ class Repacker {
   }
 
   Value Unwrap(const ZipRecord& record) {
-    if (!CanExtract(record, status_)) return file_;
-    const Value inner = core::NewStorage(record.size, status_);
-    if (!status_.ok() || !Extract(record, inner.storage()->data, status_))
+    if (!CanExtract(record, context_.status)) return file_;
+    const Value inner = core::NewStorage(record.size, context_);
+    if (!context_.ok() ||
+        !Extract(record, inner.storage()->data, context_.status))
       return file_;
-    return Repacker(inner, status_).Run(false);
+    return Repacker(inner, context_).Run(false);
   }
 
   int64_t PathSize(const ZipRecord& record) const {
@@ -146,19 +150,19 @@ class Repacker {
     int64_t directory_size = 0;
     ZipRecord record{};
     for (int64_t cursor = 0; NextNeeded(cursor, record);) {
-      if (!CanExtract(record, status_)) return file_;
+      if (!CanExtract(record, context_.status)) return file_;
       data_size = DataStart(data_size) + record.size;
       directory_size += kZipEntrySize + PathSize(record);
       if (data_size >= UINT32_MAX || PathSize(record) > UINT16_MAX) {
-        status_.Fail(
+        context_.Fail<ErrorCode::kUnsupported>(
             "the archive was zipped again and is too large to unpack; zip it "
             "without compression");
         return file_;
       }
     }
     Value plain =
-        core::NewStorage(data_size + directory_size + kZipEndSize, status_);
-    if (!status_.ok()) return file_;
+        core::NewStorage(data_size + directory_size + kZipEndSize, context_);
+    if (!context_.ok()) return file_;
     char* const out = plain.storage()->data;
     std::memset(out, 0, plain.storage()->size);
     Put(out, 0, 0x4B50, 2);  // "PK"
@@ -168,7 +172,7 @@ class Repacker {
       const int64_t start = DataStart(end);
       end = start + record.size;
       Put(out + start - kZipLocalSize, 0, 0x04034B50, 4);
-      Extract(record, out + start, status_);
+      Extract(record, out + start, context_.status);
       entry = PutEntry(entry, record, start - kZipLocalSize);
     }
     Put(entry, 0, 0x06054B50, 4);
@@ -192,20 +196,20 @@ class Repacker {
   }
 
   const Value& file_;
-  Status& status_;
+  RunContext& context_;
   ZipArchive archive_;
   Bytes folder_;
 };
 
 }  // namespace
 
-Value PlainFile(const Value& file, Status& status) {
-  return Repacker(file, status).Run(true);
+Value PlainFile(const Value& file, RunContext& context) {
+  return Repacker(file, context).Run(true);
 }
 
-bool UndoRezipping(core::Program& program, Status& status) {
-  program.file = PlainFile(program.file, status);
-  return status.ok();
+bool UndoRezipping(core::Program& program, RunContext& context) {
+  program.file = PlainFile(program.file, context);
+  return context.ok();
 }
 
 }  // namespace whittle::loader

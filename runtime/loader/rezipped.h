@@ -5,7 +5,7 @@
 #define WHITTLE_RUNTIME_LOADER_REZIPPED_H_
 
 #include "runtime/core/program.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/value.h"
 
 namespace whittle::loader {
@@ -13,10 +13,10 @@ namespace whittle::loader {
 // Gives a storage with the file as PyTorch would have written it: records that
 // are uncompressed, aligned and below one top folder. That is `file` itself if
 // it is such an archive already, or no archive of a model.
-core::Value PlainFile(const core::Value& file, core::Status& status);
+core::Value PlainFile(const core::Value& file, core::RunContext& context);
 
 // The build feature "deflate": replaces the program's file with the plain one.
-bool UndoRezipping(core::Program& program, core::Status& status);
+bool UndoRezipping(core::Program& program, core::RunContext& context);
 
 }  // namespace whittle::loader
 

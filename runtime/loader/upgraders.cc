@@ -6,7 +6,7 @@ namespace whittle::loader {
 namespace {
 
 void Upgrade(const ChangedOperator& changed, core::Function& function,
-             core::Status& status) {
+             core::RunContext& context) {
   for (core::Instruction& instruction : function.code) {
     if (instruction.opcode != core::Opcode::kOperator) continue;
     core::Value& name = function.operators[instruction.x].name;
@@ -16,21 +16,21 @@ void Upgrade(const ChangedOperator& changed, core::Function& function,
     } else {
       name = core::NewString(
           changed.old_name, static_cast<int64_t>(std::strlen(changed.old_name)),
-          status);
+          context);
     }
   }
 }
 
 }  // namespace
 
-bool UpgradeOperators(core::Program& program, core::Status& status) {
+bool UpgradeOperators(core::Program& program, core::RunContext& context) {
   for (const ChangedOperator& changed : kChangedOperators) {
     if (program.operator_version >= changed.since) continue;
     for (core::Function& function : program.functions)
-      Upgrade(changed, function, status);
+      Upgrade(changed, function, context);
   }
   program.operator_version = UINT8_MAX;  // No operator is newer than it now.
-  return status.ok();
+  return context.ok();
 }
 
 }  // namespace whittle::loader

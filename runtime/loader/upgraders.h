@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "runtime/core/program.h"
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 
 namespace whittle::loader {
 
@@ -34,7 +34,7 @@ inline constexpr ChangedOperator kChangedOperators[] = {
 };
 
 // The build feature "upgraders". Run it before operators are resolved.
-bool UpgradeOperators(core::Program& program, core::Status& status);
+bool UpgradeOperators(core::Program& program, core::RunContext& context);
 
 }  // namespace whittle::loader
 

@@ -30,20 +30,20 @@ void AddLeaves(const Value& value, OutputFolder& folder) {
 }  // namespace
 
 bool ReadInputs(const char* folder, core::Vector<Value>& inputs,
-                core::Status& status) {
-  const int count = CountInputs(folder, status);
-  for (int index = 0; index < count && status.ok(); ++index) {
-    if (!inputs.Append(ReadNpy(NumberedPath(folder, index).text(), status)))
-      status.OutOfMemory();
+                core::RunContext& context) {
+  const int count = CountInputs(folder, context.status);
+  for (int index = 0; index < count && context.ok(); ++index) {
+    if (!inputs.Append(ReadNpy(NumberedPath(folder, index).text(), context)))
+      context.status.OutOfMemory();
   }
-  return status.ok();
+  return context.ok();
 }
 
 bool WriteOutputs(const char* folder, const Value& result,
-                  core::Status& status) {
-  const Value dense = core::DenseCopy(result, status);
-  if (!status.ok()) return false;
-  OutputFolder files(folder, status);
+                  core::RunContext& context) {
+  const Value dense = core::DenseCopy(result, context);
+  if (!context.ok()) return false;
+  OutputFolder files(folder, context.status);
   AddLeaves(dense, files);
   return files.Finish();
 }

@@ -3,18 +3,18 @@
 #ifndef WHITTLE_RUNTIME_RUNNER_FOLDERS_H_
 #define WHITTLE_RUNTIME_RUNNER_FOLDERS_H_
 
-#include "runtime/core/status.h"
+#include "runtime/core/run_context.h"
 #include "runtime/core/value.h"
 
 namespace whittle::runner {
 
 bool ReadInputs(const char* folder, core::Vector<core::Value>& inputs,
-                core::Status& status);
+                core::RunContext& context);
 
 // Writes the result's tensors and numbers, depth first; of a dict, the values.
 // Makes the folder if it is missing. After a failure no new file is left.
 bool WriteOutputs(const char* folder, const core::Value& result,
-                  core::Status& status);
+                  core::RunContext& context);
 
 }  // namespace whittle::runner
 

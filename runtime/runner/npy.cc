@@ -21,29 +21,30 @@ Dims ColumnMajorStrides(const Dims& shape) {
 
 }  // namespace
 
-Value ParseNpy(loader::Bytes file, core::Status& status) {
+Value ParseNpy(loader::Bytes file, core::RunContext& context) {
   NpyHeader header;
-  if (!ParseNpyHeader(file, header, status)) return {};
+  if (!ParseNpyHeader(file, header, context.status)) return {};
   Value tensor = core::NewTensor(nullptr, header.dtype, header.shape,
                                  header.column_major
                                      ? ColumnMajorStrides(header.shape)
                                      : core::ContiguousStrides(header.shape),
-                                 0, status);
-  if (!status.ok()) return {};
+                                 0, context);
+  if (!context.ok()) return {};
   const core::Storage& storage = *tensor.tensor()->storage;
   if (!file.Has(header.size, storage.size)) {
-    FailCutOff(header, status);
+    FailCutOff(header, context.status);
     return {};
   }
   std::memcpy(storage.data, file.data + header.size, storage.size);
-  return loader::CheckBools(tensor, status);
+  return loader::CheckBools(tensor, context.status);
 }
 
-Value ReadNpy(const char* path, core::Status& status) {
-  const Value file = loader::MapFile(path, status);
+Value ReadNpy(const char* path, core::RunContext& context) {
+  const Value file = loader::MapFile(path, context);
   if (file.is_none()) return {};
-  Value tensor = ParseNpy({file.storage()->data, file.storage()->size}, status);
-  if (!status.ok()) status.AddContext(path);
+  Value tensor =
+      ParseNpy({file.storage()->data, file.storage()->size}, context);
+  if (!context.ok()) context.status.AddContext(path);
   return tensor;
 }
 

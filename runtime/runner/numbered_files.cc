@@ -22,7 +22,8 @@ NumberedPath::NumberedPath(const char* folder, int index, const char* suffix) {
 }
 
 bool FailReading(const char* path, core::Status& status) {
-  return status.Fail("cannot read {}: {}", path, std::strerror(errno));
+  return status.Fail<ErrorCode::kIo>("cannot read {}: {}", path,
+                                     std::strerror(errno));
 }
 
 int CountInputs(const char* folder, core::Status& status) {
@@ -47,7 +48,8 @@ OutputFolder::OutputFolder(const char* folder, core::Status& status)
 }
 
 void OutputFolder::Fail() {
-  status_.Fail("cannot write to {}: {}", folder_, std::strerror(errno));
+  status_.Fail<ErrorCode::kIo>("cannot write to {}: {}", folder_,
+                               std::strerror(errno));
 }
 
 void OutputFolder::Add(DType dtype, const core::Dims& shape,

@@ -21,17 +21,17 @@ enum class Phase { kLoad, kRun };
 
 // Lets that many allocations of the phase succeed, or all if it is negative.
 std::string ErrorOf(const core::Value& file, Phase phase, int successes) {
-  core::Status status;
+  core::RunContext context;
   core::Program program{&runtimes::Full(), fuzz::kLimits};
   if (phase == Phase::kLoad) test::FailAllocationAfter(successes);
   const bool loaded = loader::Load(
-      file.storage(), loader::MissingOperators::kFail, program, status);
+      file.storage(), loader::MissingOperators::kFail, program, context);
   if (phase == Phase::kRun) {
     test::FailAllocationAfter(successes);
-    if (loaded && interpreter::RestoreState(program, nullptr, status))
-      interpreter::CallMethod(program, "forward", nullptr, 0, nullptr, status);
+    if (loaded && interpreter::RestoreState(program, nullptr, context))
+      interpreter::CallMethod(program, "forward", nullptr, 0, nullptr, context);
   }
-  return status.message();
+  return context.status.message();
 }
 
 // Returns how many there were, in the seeds that work.
@@ -39,8 +39,8 @@ int FailEachAllocation(const std::string& target, Phase phase) {
   int total = 0;
   for (const auto& seed : std::filesystem::directory_iterator(
            std::filesystem::path(std::getenv("SEEDS")) / target)) {
-    core::Status status;
-    const core::Value file = loader::MapFile(seed.path().c_str(), status);
+    core::RunContext context;
+    const core::Value file = loader::MapFile(seed.path().c_str(), context);
     if (!ErrorOf(file, phase, -1).empty()) continue;
     for (int successes = 0;; ++successes, ++total) {
       const std::string error = ErrorOf(file, phase, successes);

@@ -14,10 +14,10 @@ void LoadOnly(const core::Value& file) {
       .features = {loader::UndoRezipping, loader::ReadFlatbuffer,
                    loader::UpgradeOperators, loader::ReadZip64}};
   core::Program program{&kRuntime, kLimits};
-  core::Status status;
+  core::RunContext context;
   if (loader::Load(file.storage(), loader::MissingOperators::kAllow, program,
-                   status))
-    loader::ReadExtraFiles(program, status);
+                   context))
+    loader::ReadExtraFiles(program, context);
 }
 
 }  // namespace whittle::fuzz

@@ -17,9 +17,9 @@ inline constexpr Limits kLimits = {.memory = 4 << 20, .steps = 5000};
 
 // The input as a storage, where AddressSanitizer guards both of its ends.
 inline core::Value Borrow(const uint8_t* data, size_t size) {
-  core::Status status;
+  core::RunContext context;
   return core::NewBorrowedStorage(data, static_cast<int64_t>(size), nullptr,
-                                  status);
+                                  context);
 }
 
 // Parses and verifies with every build feature and no operators.

@@ -5,12 +5,12 @@
 #include "tests/fuzz/fuzzing.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  whittle::core::Status status;
-  status.left = whittle::fuzz::kLimits;
+  whittle::core::RunContext context;
+  context.left = whittle::fuzz::kLimits;
   whittle::core::DenseCopy(
       whittle::runner::ParseNpy(
           {reinterpret_cast<const char*>(data), static_cast<int64_t>(size)},
-          status),
-      status);
+          context),
+      context);
   return 0;
 }

@@ -34,16 +34,16 @@ std::string ArchiveOfZeros() {
 
 void Read(loader::Bytes pickle) {
   static const std::string& zeros = *new std::string(ArchiveOfZeros());
-  core::Status status;
-  status.left = fuzz::kLimits;
+  core::RunContext context;
+  context.left = fuzz::kLimits;
   loader::ZipArchive archive;
-  archive.Open({zeros.data(), std::ssize(zeros)}, status);
+  archive.Open({zeros.data(), std::ssize(zeros)}, context.status);
   core::Program program;
   const core::Value value = loader::Unpickle(
-      pickle, {&archive, nullptr, "data/", &program.pending}, status);
-  if (!status.ok() || !loader::ParseBytecode(value, program, status)) return;
+      pickle, {&archive, nullptr, "data/", &program.pending}, context);
+  if (!context.ok() || !loader::ParseBytecode(value, program, context)) return;
   for (core::Function& function : program.functions)
-    loader::Verify(function, status);
+    loader::Verify(function, context.status);
 }
 
 }  // namespace

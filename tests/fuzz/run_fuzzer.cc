@@ -48,31 +48,31 @@ class HugeViewGuard final : public core::Observer {
 
 void LoadAndRun(const Value& file) {
   core::Program program{&runtimes::Full(), fuzz::kLimits};
-  core::Status status;
-  HugeViewGuard guard(status);
+  core::RunContext context;
+  HugeViewGuard guard(context.status);
   if (!loader::Load(file.storage(), loader::MissingOperators::kFail, program,
-                    status) ||
-      !interpreter::RestoreState(program, &guard, status)) {
+                    context) ||
+      !interpreter::RestoreState(program, &guard, context)) {
     return;
   }
   const core::Function* const forward =
       core::FindMethod(program, program.module, "forward");
   const int count = forward != nullptr && forward->parameters.size() > 1;
   const Value input =
-      core::NewContiguousTensor(DType::kFloat32, {2, 3}, status);
-  if (!status.ok()) return;
+      core::NewContiguousTensor(DType::kFloat32, {2, 3}, context);
+  if (!context.ok()) return;
   constexpr float kElements[] = {1, -2, 3, 0.5, 0.25, -8};
   std::memcpy(input.tensor()->data(), kElements, sizeof(kElements));
 
   // First without the planner, whose arena hides overruns from the sanitizer.
   core::DenseCopy(interpreter::CallMethod(program, "forward", &input, count,
-                                          &guard, status),
-                  status);
+                                          &guard, context),
+                  context);
   if (count == 0) return;
   interpreter::Session session(program);
   session.observer = &guard;
-  for (int run = 0; run < 3 && status.ok(); ++run)
-    session.Call("forward", &input, count, status);
+  for (int run = 0; run < 3 && context.ok(); ++run)
+    session.Call("forward", &input, count, context);
 }
 
 // Where the 8 bytes after each `marker` start.

@@ -32,9 +32,9 @@ class Exchange final : Wire {
     const std::string name = ReadText();
     const core::Value args = ReadValue();
     const core::Value results = Call(name, args);
-    WriteText(status().message());
+    WriteText(context().status.message());
     WriteText(check_.breaches());
-    if (status().ok()) {
+    if (context().ok()) {
       WriteValue(results);
       WriteValue(args);
     }
@@ -46,25 +46,25 @@ class Exchange final : Wire {
     core::OperatorUse use{NewString(name),
                           core::FindOperator(runtimes::Full(), name.c_str())};
     const int count = static_cast<int>(args.size());
-    if (!status().ok() ||
-        (use.runnable() && !core::BindDefaults(use, count, status())))
+    if (!context().ok() ||
+        (use.runnable() && !core::BindDefaults(use, count, context())))
       return {};
     std::vector<core::Value> stack(count + use.defaults.size() +
                                    core::OperatorCall::kMaxResults);
     for (int i = 0; i < count; ++i) stack[i] = args[i];
     if (!core::OperatorCall::Run(runtimes::Full(), use, stack.data(), count,
-                                 &check_, status()))
+                                 &check_, context()))
       return {};
     for (int i = 0; i < use.entry->result_count; ++i)
       check_.OnResult(i, stack[i]);
     return core::NewSequence(core::Kind::kTuple, stack.data(),
-                             use.entry->result_count, status());
+                             use.entry->result_count, context());
   }
 
   void Restore(const core::Value& object, const core::Value& state) override {
     core::Value args[] = {object, state};
     Call(object.sequence()->type.text(),
-         core::NewSequence(core::Kind::kTuple, args, 2, status()));
+         core::NewSequence(core::Kind::kTuple, args, 2, context()));
   }
 
   CallCheck& check_;

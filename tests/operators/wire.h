@@ -49,10 +49,10 @@ class Wire {
 
   virtual ~Wire() = default;
 
-  core::Status& status() { return status_; }
+  core::RunContext& context() { return context_; }
 
   Value NewString(const std::string& text) {
-    return core::NewString(text.data(), std::ssize(text), status_);
+    return core::NewString(text.data(), std::ssize(text), context_);
   }
 
   Value ReadValue() {
@@ -64,14 +64,14 @@ class Wire {
     if (kind == Kind::kDevice) return Value::Device();
     if (kind == Kind::kString) return NewString(ReadText());
     if (kind == Kind::kTensor) return ReadTensor();
-    Value sequence = core::NewSequence(kind, status_);
+    Value sequence = core::NewSequence(kind, context_);
     if (kind == Kind::kObject) {
       sequence.sequence()->type = NewString(ReadText());
       Restore(sequence, ReadValue());
       return sequence;
     }
     for (int64_t left = ReadInt(); left > 0; --left)
-      core::Append(sequence, ReadValue(), status_);
+      core::Append(sequence, ReadValue(), context_);
     return sequence;
   }
 
@@ -98,7 +98,7 @@ class Wire {
   Value ReadTensor() {
     const int64_t index = ReadInt();
     if (index == std::ssize(storages_)) {
-      storages_.push_back(core::NewStorage(ReadInt(), status_));
+      storages_.push_back(core::NewStorage(ReadInt(), context_));
       sent_.push_back(false);
       ReadBytes(storages_.back().storage()->data,
                 storages_.back().storage()->size);
@@ -112,7 +112,7 @@ class Wire {
       strides.Append(ReadInt());
     }
     Value tensor = core::NewTensor(storages_[index].storage(), dtype, sizes,
-                                   strides, offset, status_);
+                                   strides, offset, context_);
     const auto type = static_cast<core::QuantizedType>(ReadInt());
     if (type != core::QuantizedType::kNone) {
       const Value scheme = ReadValue();
@@ -164,10 +164,10 @@ class Wire {
     Value scheme[] = {{}, quantization.scale, quantization.zero_point};
     WriteValue(quantization.channels != nullptr
                    ? Value(quantization.channels)
-                   : core::NewSequence(Kind::kTuple, scheme, 3, status_));
+                   : core::NewSequence(Kind::kTuple, scheme, 3, context_));
   }
 
-  core::Status status_;
+  core::RunContext context_;
   std::vector<Value> storages_;
   std::vector<Value> tensors_;
   std::vector<bool> sent_;

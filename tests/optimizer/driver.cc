@@ -41,9 +41,9 @@ absl::Status CheckPlannedRuns(const model::Model& model,
   model::Model plain = model.Reload();
   model::Model shared = model.Reload();
   WHITTLE_RETURN_IF_ERROR(shared.RestoreState());
-  core::Status status;
+  core::RunContext context;
   interpreter::Session session(shared.program());
-  session.state = interpreter::CopyState(shared.program(), status);
+  session.state = interpreter::CopyState(shared.program(), context);
   for (const core::Value& call : ItemsOf(calls)) {
     for (int repeat = 0; repeat < 4; ++repeat) {
       std::vector<core::Value> inputs = model::DeepCopy(ItemsOf(call));
@@ -51,8 +51,8 @@ absl::Status CheckPlannedRuns(const model::Model& model,
       WHITTLE_ASSIGN_OR_RETURN(const core::Value want,
                                plain.Call("forward", model::DeepCopy(inputs)));
       const core::Value got = session.Call(
-          "forward", inputs.data(), static_cast<int>(inputs.size()), status);
-      WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+          "forward", inputs.data(), static_cast<int>(inputs.size()), context);
+      WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
       if (const compiler::Difference difference =
               compiler::DifferenceOf(got, want);
           difference.error > 0)

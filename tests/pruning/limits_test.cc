@@ -15,22 +15,22 @@ namespace {
 
 // Returns the error of calling forward that often, or "".
 std::string ErrorWith(Limits load, Limits call, int calls = 1) {
-  core::Status status;
+  core::RunContext context;
   core::Program program{&runtimes::tests_pruning_safe(), load};
   const core::Value file =
-      loader::MapFile("tests/pruning/containers.ptl", status);
+      loader::MapFile("tests/pruning/containers.ptl", context);
   const core::Value input =
-      core::NewContiguousTensor(DType::kFloat32, {2, 3}, status);
+      core::NewContiguousTensor(DType::kFloat32, {2, 3}, context);
   std::memset(input.tensor()->data(), 0, input.tensor()->storage->size);
   loader::Load(file.storage(), loader::MissingOperators::kFail, program,
-               status);
+               context);
   program.limits = call;
-  while (status.ok() && calls-- > 0) {
-    core::DenseCopy(
-        interpreter::CallMethod(program, "forward", &input, 1, nullptr, status),
-        status);
+  while (context.ok() && calls-- > 0) {
+    core::DenseCopy(interpreter::CallMethod(program, "forward", &input, 1,
+                                            nullptr, context),
+                    context);
   }
-  return status.message();
+  return context.status.message();
 }
 
 bool IsOver(const std::string& error, const std::string& limit) {

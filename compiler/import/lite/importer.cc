@@ -46,11 +46,11 @@ absl::Status CheckFormat(loader::Bytes file) {
 
 absl::Status KeepExtraFiles(const core::Program& program,
                             graph::Module& module) {
-  core::Status status;
-  const core::Value files = loader::ReadExtraFiles(program, status);
-  for (int64_t i = 0; i < files.size() && status.ok(); i += 2)
+  core::RunContext context;
+  const core::Value files = loader::ReadExtraFiles(program, context);
+  for (int64_t i = 0; i < files.size() && context.ok(); i += 2)
     module.extra_files[files[i].text()] = View(BytesOf(files[i + 1]));
-  return model::ToStatus(status);
+  return model::ToStatus(context.status);
 }
 
 // The slots stay, since the code counts on their numbers.

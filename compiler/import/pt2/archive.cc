@@ -31,9 +31,9 @@ bool IsEarlyArchive(std::string_view bytes) {
   return ToBytes(bytes).HasText(kFirstName, "serialized_exported_program.json");
 }
 
-Value Borrow(std::string_view bytes, core::Status& status) {
+Value Borrow(std::string_view bytes, core::RunContext& context) {
   return core::NewBorrowedStorage(bytes.data(), std::ssize(bytes), nullptr,
-                                  status);
+                                  context);
 }
 
 class Records {
@@ -89,9 +89,9 @@ absl::Status CheckVersion(const Records& records) {
   return absl::OkStatus();
 }
 
-Value CopyToStorage(std::string_view bytes, core::Status& status) {
-  Value storage = Borrow(bytes, status);
-  if (status.ok()) core::MakeWritable(storage.storage(), status);
+Value CopyToStorage(std::string_view bytes, core::RunContext& context) {
+  Value storage = Borrow(bytes, context);
+  if (context.ok()) core::MakeWritable(storage.storage(), context);
   return storage;
 }
 
@@ -112,19 +112,20 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
                            ParseStoredTensors(json));
   std::map<std::string, Value> storages;
   for (const auto& [path, tensor] : stored) {
-    core::Status status;
+    core::RunContext context;
     Value& storage = storages[tensor.record];
     if (storage.is_none()) {
       WHITTLE_ASSIGN_OR_RETURN(const std::string_view bytes,
                                records.Read(folder + tensor.record));
-      storage = CopyToStorage(bytes, status);
+      storage = CopyToStorage(bytes, context);
     }
-    if (!status.ok()) return absl::ResourceExhaustedError(status.message());
+    if (!context.ok())
+      return absl::ResourceExhaustedError(context.status.message());
     tensors[path] = core::NewTensor(
         storage.storage(), tensor.meta.dtype, ToDims(tensor.meta.sizes),
-        ToDims(tensor.meta.strides), tensor.meta.offset.number, status);
-    loader::CheckBools(tensors[path], status);
-    if (status.ok()) continue;
+        ToDims(tensor.meta.strides), tensor.meta.offset.number, context);
+    loader::CheckBools(tensors[path], context.status);
+    if (context.ok()) continue;
     if (storage.storage()->size == 0) {
       return absl::InvalidArgumentError(absl::StrCat(
           path,
@@ -132,7 +133,7 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
           "its real weights"));
     }
     return absl::InvalidArgumentError(
-        absl::StrCat("cannot read ", path, ": ", status.message()));
+        absl::StrCat("cannot read ", path, ": ", context.status.message()));
   }
   return absl::OkStatus();
 }
@@ -143,15 +144,16 @@ class SampleReader {
   std::optional<std::vector<Value>> Read(std::string_view bytes,
                                          const Program& program) {
     // The record is a whole torch.save archive of (args, kwargs).
-    const Value file = CopyToStorage(bytes, status_);
+    const Value file = CopyToStorage(bytes, context_);
     loader::ZipArchive zip;
-    if (!status_.ok() ||
-        !zip.Open({file.storage()->data, file.storage()->size}, status_)) {
+    if (!context_.ok() ||
+        !zip.Open({file.storage()->data, file.storage()->size},
+                  context_.status)) {
       return std::nullopt;
     }
     const Value pair =
-        loader::Unpickle(zip.Find("", "data.pkl", status_),
-                         {&zip, file.storage(), "data/", &objects_}, status_);
+        loader::Unpickle(zip.Find("", "data.pkl", context_.status),
+                         {&zip, file.storage(), "data/", &objects_}, context_);
     std::vector<Value> inputs;
     for (const Tree& parameter : program.parameters) {
       const auto index = static_cast<int64_t>(inputs.size());
@@ -160,7 +162,7 @@ class SampleReader {
                          ? pair[0][index]
                          : Keyword(pair[1], program.parameter_names[index])));
     }
-    if (!status_.ok()) return std::nullopt;
+    if (!context_.ok()) return std::nullopt;
     return inputs;
   }
 
@@ -168,13 +170,13 @@ class SampleReader {
   Value Keyword(const Value& keywords, const std::string& name) {
     return Entry(keywords,
                  core::NewString(name.data(), static_cast<int64_t>(name.size()),
-                                 status_));
+                                 context_));
   }
 
   Value Entry(const Value& dict, const Value& key) {
     const int64_t index =
         dict.is(Kind::kDict) ? core::FindKey(dict.sequence(), key) : -1;
-    if (index < 0) status_.Fail("an entry is missing");
+    if (index < 0) context_.Fail("an entry is missing");
     return dict[index];
   }
 
@@ -190,29 +192,29 @@ class SampleReader {
 
   Value Rebuild(const Tree& tree, const Value& pickled) {
     if (tree.form == Tree::Form::kLeaf) {
-      if (pickled.sequence() != nullptr) status_.Fail("not a leaf");
+      if (pickled.sequence() != nullptr) context_.Fail("not a leaf");
       return pickled;
     }
     const Value contents = ContentsOf(pickled);
     const bool is_dict = tree.form == Tree::Form::kDict;
     if (!is_dict &&
         static_cast<size_t>(contents.size()) != tree.children.size())
-      status_.Fail("not the exported length");
+      context_.Fail("not the exported length");
     Value result =
         core::NewSequence(is_dict                          ? Kind::kDict
                           : tree.form == Tree::Form::kList ? Kind::kList
                                                            : Kind::kTuple,
-                          status_);
+                          context_);
     for (size_t i = 0; i < tree.children.size(); ++i) {
-      if (is_dict) core::Append(result, tree.keys[i], status_);
+      if (is_dict) core::Append(result, tree.keys[i], context_);
       const Value item = is_dict ? Entry(contents, tree.keys[i])
                                  : contents[static_cast<int64_t>(i)];
-      core::Append(result, Rebuild(tree.children[i], item), status_);
+      core::Append(result, Rebuild(tree.children[i], item), context_);
     }
     return result;
   }
 
-  core::Status status_;
+  core::RunContext context_;
   core::Vector<core::PendingState> objects_;
 };
 
@@ -220,10 +222,10 @@ class SampleReader {
 
 bool IsArchive(std::string_view bytes) {
   if (IsEarlyArchive(bytes)) return true;
-  core::Status status;
-  const Value file = Borrow(bytes, status);
+  core::RunContext context;
+  const Value file = Borrow(bytes, context);
   Records records;
-  return status.ok() && records.Open(loader::PlainFile(file, status)).ok() &&
+  return context.ok() && records.Open(loader::PlainFile(file, context)).ok() &&
          records.Has("archive_format");
 }
 
@@ -233,9 +235,9 @@ absl::StatusOr<Archive> ReadArchive(std::string_view bytes) {
         absl::StrCat("the archive has the layout of PyTorch 2.7 or earlier; ",
                      kExportAgain));
   }
-  core::Status status;
-  const Value file = Borrow(bytes, status);
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(status));
+  core::RunContext context;
+  const Value file = Borrow(bytes, context);
+  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
   WHITTLE_ASSIGN_OR_RETURN(const Value plain, model::CheckedPlainFile(file));
   Records records;
   WHITTLE_RETURN_IF_ERROR(records.Open(plain));

@@ -69,10 +69,10 @@ int Deeper(int depth) {
 }
 
 Value Text(const std::string& text) {
-  core::Status status;
+  core::RunContext context;
   Value value =
-      core::NewString(text.data(), static_cast<int64_t>(text.size()), status);
-  if (!status.ok()) throw std::bad_alloc();
+      core::NewString(text.data(), static_cast<int64_t>(text.size()), context);
+  if (!context.ok()) throw std::bad_alloc();
   return value;
 }
 

@@ -129,17 +129,14 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
                                    ? PackedConvolutionScratchSize(p)
                                    : WinogradScratchSize(p, pool.size),
                                NAN);
-    void* const pointers[] = {threaded ? &pool : nullptr,
-                              out.data(),
-                              scratch.data(),
-                              input.data(),
-                              weight.data(),
-                              bias.data(),
-                              addend.empty() ? nullptr : addend.data()};
+    const KernelArguments arguments = {
+        {out.data(), scratch.data(), input.data(), weight.data(), bias.data(),
+         addend.empty() ? nullptr : addend.data()},
+        threaded ? &pool : nullptr};
     (depthwise ? ConvolvePackedDepthwise
      : method == Method::kDirect
          ? ConvolvePacked
-         : ConvolveWinograd)(p, Buffers(pointers + 1), GetParam());
+         : ConvolveWinograd)(p, Buffers(arguments), GetParam());
     for (int64_t i = 0; i < std::ssize(out); ++i) {
       const auto [sum, magnitude] =
           Plain(method, p, input.data(), weight.data(), i);

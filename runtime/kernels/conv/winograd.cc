@@ -54,7 +54,7 @@ struct Block {
   int64_t sums_step = capacity * kPanelWidth + kSkew;
   Frame frame = {4 * tile_rows + 2, 4 * tile_columns + 2};
 
-  Buffers buffers{nullptr};
+  Buffers buffers;
   SimdTarget target = SimdTarget::kBaseline;
   float* inputs = nullptr;
   int64_t first = 0;

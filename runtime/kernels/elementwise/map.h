@@ -27,7 +27,7 @@
 
 namespace whittle::kernels {
 
-inline constexpr int kMaxLoopRank = 8;
+inline constexpr int kMaxLoopRank = kMaxRank;
 inline constexpr int kMaxMapOperands = 6;  // The output and the inputs.
 
 struct MapParams {
@@ -116,8 +116,8 @@ RunFunction RunOf(Result (Base::*)(Inputs...) const) {
 }
 
 template <typename Function>
-bool Map(Function, const void* params, void* const* buffers) {
-  return ForEachRun(*static_cast<const MapParams*>(params), Buffers(buffers),
+bool Map(Function, const void* params, const KernelArguments& arguments) {
+  return ForEachRun(*static_cast<const MapParams*>(params), Buffers(arguments),
                     RunOf<Function>(&Function::operator()));
 }
 
@@ -148,16 +148,16 @@ struct Caller<kFunction, Result (*)(Inputs...)> {
   TYPES(WHITTLE_MAP_KERNEL_FOR, name, __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define WHITTLE_MAP_KERNEL_FOR(dtype, type, name, ...)                      \
-  bool name##_##dtype(const void* params, void* const* buffers) {           \
-    using T [[maybe_unused]] = type;                                        \
-    return ::whittle::kernels::internal::Map(__VA_ARGS__, params, buffers); \
+#define WHITTLE_MAP_KERNEL_FOR(dtype, type, name, ...)                        \
+  bool name##_##dtype(const void* params, const KernelArguments& arguments) { \
+    using T [[maybe_unused]] = type;                                          \
+    return ::whittle::kernels::internal::Map(__VA_ARGS__, params, arguments); \
   }
 // The local type keeps the kernel's loops private to its source.
-#define WHITTLE_ELEMENT_KERNEL_FOR(dtype, type, name, Function)   \
-  bool name##_##dtype(const void* params, void* const* buffers) { \
-    struct Local : internal::Caller<&element::Function<type>> {}; \
-    return internal::Map(Local(), params, buffers);               \
+#define WHITTLE_ELEMENT_KERNEL_FOR(dtype, type, name, Function)               \
+  bool name##_##dtype(const void* params, const KernelArguments& arguments) { \
+    struct Local : internal::Caller<&element::Function<type>> {};             \
+    return internal::Map(Local(), params, arguments);                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -199,9 +199,9 @@ TEST_P(SimdTest, ConvolvesDepthwiseWithAnyWindow) {
     Floats bias = Noise(channels);
     Floats out(params.batch * channels * params.window.outputs());
     Floats scratch(DepthwiseScratchSize(params), NAN);
-    void* const buffers[] = {out.data(), scratch.data(), input.data(),
-                             weight.data(), bias.data()};
-    ConvolveDepthwise(params, Buffers(buffers), GetParam());
+    const KernelArguments arguments = {
+        {out.data(), scratch.data(), input.data(), weight.data(), bias.data()}};
+    ConvolveDepthwise(params, Buffers(arguments), GetParam());
     ASSERT_EQ(out, SlowDepthwise(params, input, weight, bias))
         << "trial " << trial;
   }

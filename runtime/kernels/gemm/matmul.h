@@ -9,8 +9,6 @@
 namespace whittle::kernels {
 
 struct MatMulParams {
-  static constexpr int kMaxRank = 8;
-
   int64_t rank;             // At least 2.
   int64_t sizes[kMaxRank];  // Of the output: batch dimensions, rows, columns.
   int64_t depth;

@@ -13,7 +13,8 @@
 
 namespace whittle::kernels {
 
-bool pack_quantized_weights_any(const void* params, void* const* buffers);
+bool pack_quantized_weights_any(const void* params,
+                                const KernelArguments& arguments);
 
 namespace {
 
@@ -45,9 +46,9 @@ class QuantizedGemmTest : public testing::TestWithParam<
         depth_,
         {ChannelScheme::kNone, kScale, kWeightZero},
         IntegerType::kInt8};
-    void* const buffers[] = {packed_.data(), weights_.data(), nullptr, nullptr,
-                             biases_.data()};
-    pack_quantized_weights_any(&params, buffers);
+    const KernelArguments arguments = {
+        {packed_.data(), weights_.data(), nullptr, nullptr, biases_.data()}};
+    pack_quantized_weights_any(&params, arguments);
   }
 
   template <typename T>

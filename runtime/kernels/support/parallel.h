@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "runtime/kernels/thread_pool.h"
+#include "runtime/base/thread_pool.h"
 
 namespace whittle::kernels {
 

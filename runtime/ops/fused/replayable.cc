@@ -5,7 +5,7 @@
 
 namespace whittle::ops {
 
-void Replayable(OperatorCall& call) { core::StartRecording(call.status()); }
+void Replayable(OperatorCall& call) { core::StartRecording(call.context()); }
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Replayable),

@@ -54,9 +54,9 @@ void SetState(OperatorCall& call, const ContextClass& type, const Value& object,
 
 // The operator's arguments are the state.
 void Prepack(OperatorCall& call, const ContextClass& type) {
-  const Value state = core::NewSequence(Kind::kTuple, call.status());
+  const Value state = core::NewSequence(Kind::kTuple, call.context());
   for (int i = 0; i < call.arg_count(); ++i) call.Append(state, call.arg(i));
-  const Value object = core::NewSequence(Kind::kObject, call.status());
+  const Value object = core::NewSequence(Kind::kObject, call.context());
   if (!call.ok()) return;
   object.sequence()->type = call.NewString(type.name, std::strlen(type.name));
   SetState(call, type, object, state);

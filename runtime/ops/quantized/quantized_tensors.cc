@@ -52,7 +52,7 @@ Tensor* VectorAs(OperatorCall& call, Tensor* vector, DType dtype) {
 // Arguments 1 to 3 are the scales, the zero points and the axis.
 void MarkChannelsAsAsked(OperatorCall& call, Tensor* out, QuantizedType type) {
   const bool floats = IsFloating(call.tensor(2)->dtype);
-  const Value channels = core::NewSequence(Kind::kTuple, call.status());
+  const Value channels = core::NewSequence(Kind::kTuple, call.context());
   call.Append(channels, {});
   call.Append(channels, VectorAs(call, call.tensor(1),
                                  floats ? DType::kFloat32 : DType::kFloat64));
@@ -97,8 +97,9 @@ Value WithReals(OperatorCall& call, const Value& value, int nesting) {
   if (Tensor* const tensor = value.tensor())
     return tensor->is_quantized() ? RealsOf(call, tensor) : tensor;
   if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
-  if (nesting >= call.status().left.nesting) call.status().OverLimit("nesting");
-  Value copy = core::NewSequence(value.kind(), call.status());
+  if (nesting >= call.context().left.nesting)
+    call.context().OverLimit("nesting");
+  Value copy = core::NewSequence(value.kind(), call.context());
   for (int64_t i = 0; i < value.size() && call.ok(); ++i)
     call.Append(copy, WithReals(call, value[i], nesting + 1));
   return copy;

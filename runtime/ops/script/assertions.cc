@@ -9,8 +9,9 @@ namespace whittle::ops {
 namespace {
 
 void AssertHolds(OperatorCall& call, const Value& condition) {
-  call.Check(condition.flag(), "{}",
-             call.given(1) ? call.text(1) : "the assertion failed");
+  call.Check<ErrorCode::kModelRaised>(
+      condition.flag(), "{}",
+      call.given(1) ? call.text(1) : "the assertion failed");
 }
 
 void AssertInRange(OperatorCall& call, int64_t default_min) {

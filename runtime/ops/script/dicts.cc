@@ -23,7 +23,7 @@ void FailMissingKey(OperatorCall& call) {
 
 void Store(OperatorCall& call, const Value& dict, const Value& key,
            const Value& value) {
-  if (call.ok()) core::SetItem(dict.sequence(), key, value, call.status());
+  if (call.ok()) core::SetItem(dict.sequence(), key, value, call.context());
 }
 
 void ReturnEveryOther(OperatorCall& call, int64_t first) {
@@ -35,7 +35,7 @@ void ReturnEveryOther(OperatorCall& call, int64_t first) {
 
 Value EntryAt(OperatorCall& call, int64_t index) {
   Value pair[] = {call.arg(0)[index], call.arg(0)[index + 1]};
-  return core::NewSequence(Kind::kTuple, pair, 2, call.status());
+  return core::NewSequence(Kind::kTuple, pair, 2, call.context());
 }
 
 }  // namespace
@@ -107,7 +107,7 @@ void DictCopy(OperatorCall& call) {
 }
 
 void DictOfPairs(OperatorCall& call) {
-  const Value dict = core::NewSequence(Kind::kDict, call.status());
+  const Value dict = core::NewSequence(Kind::kDict, call.context());
   const Value& pairs = call.arg(0);
   for (int64_t i = 0; i < pairs.size(); ++i) {
     call.Check(pairs[i].size() == 2, "item {} is not a pair", i);

@@ -32,7 +32,7 @@ bool IsRealMatrix(const Tensor* weight) {
 
 Value NewSequenceOf(OperatorCall& call, Kind kind,
                     std::initializer_list<Value> items) {
-  Value sequence = core::NewSequence(kind, call.status());
+  Value sequence = core::NewSequence(kind, call.context());
   for (const Value& item : items) call.Append(sequence, item);
   return sequence;
 }
@@ -47,7 +47,7 @@ void FillObject(OperatorCall& call, std::initializer_list<Value> items) {
 
 Value NewObject(OperatorCall& call, const char* name,
                 core::OperatorFunction set_state, const Value& state) {
-  Value object = core::NewSequence(Kind::kObject, call.status());
+  Value object = core::NewSequence(Kind::kObject, call.context());
   if (!call.ok()) return {};
   object.sequence()->type = call.NewString(name, std::strlen(name));
   call.RunOn(set_state, {object, state});

@@ -6,8 +6,6 @@
 
 namespace whittle::ops {
 
-static_assert(kernels::MatMulParams::kMaxRank == core::kMaxRank);
-
 bool CheckSameDType(OperatorCall& call, const Tensor* first,
                     const Tensor* other) {
   return other == nullptr ||

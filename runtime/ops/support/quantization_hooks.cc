@@ -29,18 +29,18 @@ QuantizedType TypeOfStorage(const Value& kind) {
 // The arguments are what loader::LoadStorage gave, an offset, sizes, strides
 // and a tuple that is either (scheme, scale, zero point) or (scheme, scales,
 // zero points, axis).
-Value RebuildTensor(const Value& args, core::Status& status) {
+Value RebuildTensor(const Value& args, core::RunContext& context) {
   core::Storage* const storage = args[0][5].storage();
   const QuantizedType type = TypeOfStorage(args[0][1]);
   if (storage == nullptr || type == QuantizedType::kNone) {
-    status.Fail(
+    context.Fail(
         "a quantized tensor is not qint8, quint8, qint32 or quint4x2; use one "
         "of those");
     return {};
   }
   const DType dtype = core::IntegerDType(type);
   if (reinterpret_cast<uintptr_t>(storage->data) % ElementSize(dtype) != 0)
-    core::MakeWritable(storage, status);
+    core::MakeWritable(storage, context);
   Dims sizes;
   Dims strides;
   for (int64_t i = 0; i < args[2].size(); ++i) {
@@ -50,19 +50,19 @@ Value RebuildTensor(const Value& args, core::Status& status) {
   if (type == QuantizedType::kUInt4x2) {
     if (sizes.rank() != 2 || sizes[1] % 2 != 0 ||
         !(strides == ContiguousStrides(sizes))) {
-      status.Fail("a quint4x2 table cannot have shape {}", sizes);
+      context.Fail("a quint4x2 table cannot have shape {}", sizes);
     }
     strides[0] = sizes[1] /= 2;
   }
   Value tensor = core::NewTensor(storage, dtype, sizes, strides,
-                                 args[1].integer(), status);
-  if (!status.ok()) return {};
+                                 args[1].integer(), context);
+  if (!context.ok()) return {};
   const Value& scheme = args[4];
   if (scheme.size() == 3) {
-    Mark(tensor.tensor(),
-         PerTensor(status, type, scheme[1].real(), scheme[2].integer()));
+    Mark(tensor.tensor(), PerTensor(context.status, type, scheme[1].real(),
+                                    scheme[2].integer()));
   } else {
-    MarkChannels(tensor.tensor(), type, scheme, status);
+    MarkChannels(tensor.tensor(), type, scheme, context.status);
   }
   return tensor;
 }
@@ -187,12 +187,12 @@ void Run(OperatorCall& call, const core::OperatorEntry& entry, Value* args,
 }
 
 void Finish(const Runtime& runtime, Value& result, core::Observer* observer,
-            core::Status& status) {
-  if (!status.ok() || !HoldsQuantized(result, 0)) return;
+            core::RunContext& context) {
+  if (!context.ok() || !HoldsQuantized(result, 0)) return;
   const core::OperatorUse use = {
       .entry = core::FindOperator(runtime, "aten::dequantize.any")};
   Value stack[OperatorCall::kMaxResults] = {std::move(result)};
-  OperatorCall::Run(runtime, use, stack, 1, observer, status);
+  OperatorCall::Run(runtime, use, stack, 1, observer, context);
   result = std::move(stack[0]);
 }
 

@@ -69,7 +69,7 @@ ItemSlice SliceOfArguments(OperatorCall& call, int64_t size) {
 }
 
 Value CopySequence(OperatorCall& call, const Value& sequence) {
-  Value copy = core::NewSequence(sequence.kind(), call.status());
+  Value copy = core::NewSequence(sequence.kind(), call.context());
   for (const Value& item : sequence.sequence()->items) call.Append(copy, item);
   if (call.ok()) copy.sequence()->type = sequence.sequence()->type;
   return copy;

@@ -13,7 +13,7 @@ constexpr int kMaxPrintDepth = 8;
 }  // namespace
 
 void TextBuilder::Put(const char* data, int64_t size) {
-  if (size == 0 || !call_.status().Spend(size)) return;
+  if (size == 0 || !call_.context().Spend(size)) return;
   if (char* const end = text_.Extend(size)) {
     std::memcpy(end, data, size);
   } else {

@@ -12,7 +12,7 @@ namespace whittle::ops {
 class TextBuilder {
  public:
   explicit TextBuilder(OperatorCall& call) : call_(call) {
-    if (text_.Extend(0, call.status().pool()) == nullptr)
+    if (text_.Extend(0, call.context().pool()) == nullptr)
       call.status().OutOfMemory();
   }
 

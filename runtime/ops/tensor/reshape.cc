@@ -79,9 +79,9 @@ void ViewAsDType(OperatorCall& call) {
   }
   // Weights in the model file may be aligned only for their own dtype.
   if (reinterpret_cast<uintptr_t>(self->storage->data) % to != 0)
-    core::MakeWritable(self->storage, call.status());
+    core::MakeWritable(self->storage, call.context());
   call.Return(core::NewTensor(self->storage, dtype, sizes, strides, offset,
-                              call.status()));
+                              call.context()));
 }
 
 void Reshape(OperatorCall& call) {

@@ -1,4 +1,4 @@
-#include "runtime/core/dtype.h"
+#include "runtime/base/dtype.h"
 
 namespace whittle {
 

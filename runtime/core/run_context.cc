@@ -1,0 +1,16 @@
+#include "runtime/core/run_context.h"
+
+namespace whittle::core {
+
+bool RunContext::Spend(int64_t bytes) {
+  if (bytes > left.memory) return OverLimit("memory");
+  left.memory -= bytes;
+  return true;
+}
+
+bool RunContext::OverLimit(const char* limit) {
+  return Fail<ErrorCode::kLimitReached>(
+      "the model is over the limit on {}; if it is sound, raise that", limit);
+}
+
+}  // namespace whittle::core
