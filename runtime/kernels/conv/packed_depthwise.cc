@@ -10,7 +10,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/conv/packed_depthwise.cc"
 #include "hwy/foreach_target.h"
-#include "runtime/kernels/support/vectors-inl.h"
+#include "runtime/kernels/gemm/vectors-inl.h"
 
 #ifndef WHITTLE_PACKED_DEPTHWISE_ONCE
 #define WHITTLE_PACKED_DEPTHWISE_ONCE

@@ -14,7 +14,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/conv/winograd.cc"
 #include "hwy/foreach_target.h"
-#include "runtime/kernels/support/vectors-inl.h"
+#include "runtime/kernels/gemm/vectors-inl.h"
 
 #ifndef WHITTLE_WINOGRAD_ONCE
 #define WHITTLE_WINOGRAD_ONCE

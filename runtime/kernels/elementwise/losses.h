@@ -5,7 +5,7 @@
 
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/reduction/lanes.h"
+#include "runtime/kernels/support/lanes.h"
 
 namespace whittle::kernels {
 

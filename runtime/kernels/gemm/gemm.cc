@@ -7,7 +7,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/gemm/gemm.cc"
 #include "hwy/foreach_target.h"
-#include "runtime/kernels/support/vectors-inl.h"
+#include "runtime/kernels/gemm/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace whittle::kernels::HWY_NAMESPACE {

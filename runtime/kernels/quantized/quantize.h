@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/reduction/lanes.h"
+#include "runtime/kernels/support/lanes.h"
 
 namespace whittle::kernels {
 

@@ -12,7 +12,7 @@
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/fast_math.h"
-#include "runtime/kernels/reduction/lanes.h"
+#include "runtime/kernels/support/lanes.h"
 #include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {

@@ -4,7 +4,7 @@
 #define WHITTLE_RUNTIME_KERNELS_REDUCTION_CUMULATIVE_H_
 
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/reduction/lanes.h"
+#include "runtime/kernels/support/lanes.h"
 
 namespace whittle::kernels {
 

@@ -1,7 +1,7 @@
 // What the kernels that work along a dimension share.
 
-#ifndef WHITTLE_RUNTIME_KERNELS_REDUCTION_LANES_H_
-#define WHITTLE_RUNTIME_KERNELS_REDUCTION_LANES_H_
+#ifndef WHITTLE_RUNTIME_KERNELS_SUPPORT_LANES_H_
+#define WHITTLE_RUNTIME_KERNELS_SUPPORT_LANES_H_
 
 #include <cstdint>
 
@@ -35,4 +35,4 @@ struct Lanes {
 
 }  // namespace whittle::kernels
 
-#endif  // WHITTLE_RUNTIME_KERNELS_REDUCTION_LANES_H_
+#endif  // WHITTLE_RUNTIME_KERNELS_SUPPORT_LANES_H_
