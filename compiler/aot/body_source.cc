@@ -35,15 +35,15 @@ std::string Words(std::string bytes) {
 
 std::string SymbolOf(const Launch& launch) {
   constexpr int64_t kMostSmallTerms = 1024;
-  if (launch.kernel->id == kernels::kMatMul.id &&
+  if (launch.kernel_id == kernels::kMatMul.id &&
       launch.dtype == DType::kFloat32) {
     kernels::MatMulParams params;
     std::memcpy(&params, launch.params.data(), sizeof(params));
-    if (launch.outputs[0]->sizes.Product() * (params.depth + params.rank) <=
+    if (launch.outputs()[0]->sizes.Product() * (params.depth + params.rank) <=
         kMostSmallTerms)
       return "small_matmul_float32";
   }
-  return catalog::KernelSymbol(*launch.kernel, launch.dtype);
+  return catalog::KernelSymbol(KernelOf(launch), launch.dtype);
 }
 
 class BodyWriter {
@@ -58,14 +58,14 @@ class BodyWriter {
       std::vector<std::string> names;
       std::string complaint;
       for (const Launch& launch : step.launches) {
-        names.push_back(launch.operator_name);
-        if (!launch.complaint.empty()) {
+        names.emplace_back(launch.operator_name);
+        if (launch.complaint != nullptr) {
           absl::StrAppend(&complaint, complaint.empty() ? "" : ", or ",
                           launch.operator_name, ": ", launch.complaint);
         }
       }
       names.erase(std::ranges::unique(names).begin(), names.end());
-      const std::optional<View>& result = step.launches.back().outputs[0];
+      const std::optional<View>& result = step.launches.back().outputs()[0];
       absl::StrAppend(
           &body_.statements, "  // ", absl::StrJoin(names, ", "),
           result ? " -> " + ShapeText(result->sizes) : "", "\n  if (!",
@@ -123,16 +123,15 @@ class BodyWriter {
                       "(const void*, const KernelArguments&);\n");
     }
     std::vector<std::string> buffers;
-    for (const auto* views : {&launch.outputs, &launch.inputs}) {
-      for (const std::optional<View>& view : *views)
-        buffers.push_back(view ? Address(view->buffer, view->offset)
-                               : "nullptr");
-    }
+    for (const std::optional<View>& view : launch.operands)
+      buffers.push_back(view ? Address(view->buffer, view->offset) : "nullptr");
     while (buffers.back() == "nullptr") buffers.pop_back();
     return absl::StrCat(
         "Launch(", symbol, ", ",
         Define("constexpr uint64_t ", "kParams",
-               absl::StrCat("[] = {", Words(launch.params), "};\n")),
+               absl::StrCat("[] = {",
+                            Words({launch.params.data(), launch.params.size()}),
+                            "};\n")),
         ",\n              {", absl::StrJoin(buffers, ", "), "})");
   }
 

@@ -13,7 +13,7 @@ namespace whittle::aot {
 
 std::string ElementFunction(const Launch& launch) {
   std::string name;
-  for (const std::string_view word : absl::StrSplit(launch.kernel->name, '_')) {
+  for (const std::string_view word : absl::StrSplit(KernelOf(launch).name, '_')) {
     name += absl::ascii_toupper(word.front());
     name += word.substr(1);
   }
@@ -31,11 +31,11 @@ bool MayAddToInput(const Launch& launch) {
       k::kTanh.id,      k::kClamp.id,   k::kMaximum.id,     k::kMinimum.id,
       k::kWhere.id,     k::kEqual.id,   k::kNotEqual.id,    k::kLess.id,
       k::kLessEqual.id, k::kGreater.id, k::kGreaterEqual.id};
-  return std::ranges::count(kWithoutSums, launch.kernel->id) == 0;
+  return std::ranges::count(kWithoutSums, launch.kernel_id) == 0;
 }
 
 bool IsCopy(const Launch& launch) {
-  return launch.kernel->id == kernels::kCopy.id;
+  return launch.kernel_id == kernels::kCopy.id;
 }
 
 }  // namespace whittle::aot

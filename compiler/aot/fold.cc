@@ -33,11 +33,7 @@ class Folder {
         is_output ? Compute(view.buffer) : Read(view.buffer, time);
       });
     }
-    std::vector<Launch> launches;
-    for (size_t i = 0; i < kept_.size(); ++i) {
-      if (kept_[i]) launches.push_back(std::move(model_.launches[i]));
-    }
-    model_.launches = std::move(launches);
+    model_.launches.Filter([this](int64_t i) -> bool { return kept_[i]; });
   }
 
  private:

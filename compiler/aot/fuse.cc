@@ -16,12 +16,12 @@ bool IsElementwise(const Launch& launch) {
   ForEachView(launch, [&](const View& view, bool) {
     plain &= !ElementType(view.dtype).empty();
   });
-  return plain && (IsCopy(launch) || launch.kernel->has_element_function);
+  return plain && (IsCopy(launch) || KernelOf(launch).has_element_function);
 }
 
 bool CanJoin(const Step& loop, const Launch& next) {
   if (!loop.is_loop || loop.launches.size() == kMostLaunchesInLoop ||
-      !(loop.launches[0].outputs[0]->sizes == next.outputs[0]->sizes))
+      !(loop.launches[0].outputs()[0]->sizes == next.outputs()[0]->sizes))
     return false;
   bool clash = false;
   for (const Launch& earlier : loop.launches) {
@@ -50,7 +50,7 @@ std::vector<Step> FuseLaunches(const Launches& model) {
       steps.push_back({{&launch, 1}, elementwise});
     }
     const int step = static_cast<int>(steps.size()) - 1;
-    for (const std::optional<View>& input : launch.inputs) {
+    for (const std::optional<View>& input : launch.inputs()) {
       if (input) only_step.emplace(input->buffer, -1);
     }
     ForEachView(launch, [&](const View& view, bool) {

@@ -10,9 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "catalog/catalog.h"
+#include "runtime/base/dtype.h"
 #include "runtime/core/dims.h"
-#include "runtime/core/dtype.h"
-#include "runtime/kernels/kernel.h"
+#include "runtime/core/launch_list.h"
 
 namespace whittle::aot {
 
@@ -43,16 +44,8 @@ struct View {
   bool operator==(const View&) const = default;
 };
 
-struct Launch {
-  std::string operator_name;
-  const kernels::KernelInfo* kernel;
-  DType dtype;
-  std::string params;
-  std::string complaint;
-  // The kernel may leave part of an output as it was, or read it.
-  std::vector<std::optional<View>> outputs;
-  std::vector<std::optional<View>> inputs;
-};
+// An operand is nullopt if it is absent.
+using Launch = core::RecordedLaunch<std::optional<View>>;
 
 struct TensorSpec {
   std::string name;
@@ -64,18 +57,21 @@ struct TensorSpec {
 
 struct Launches {
   std::vector<Buffer> buffers;
-  std::vector<Launch> launches;
+  core::LaunchList<std::optional<View>> launches;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
 };
 
 template <typename Visit>
 void ForEachView(const Launch& launch, Visit visit) {
-  for (const auto* views : {&launch.outputs, &launch.inputs}) {
-    for (const std::optional<View>& view : *views) {
-      if (view) visit(*view, /*is_output=*/views == &launch.outputs);
-    }
+  for (size_t i = 0; i < launch.operands.size(); ++i) {
+    if (const std::optional<View>& view = launch.operands[i])
+      visit(*view, /*is_output=*/i < launch.output_count);
   }
+}
+
+inline const kernels::KernelInfo& KernelOf(const Launch& launch) {
+  return *catalog::FindKernel(launch.kernel_id);
 }
 
 }  // namespace whittle::aot

@@ -36,7 +36,7 @@ struct Operand {
 class LoopWriter {
  public:
   explicit LoopWriter(const Step& step)
-      : step_(step), sizes_(step.launches[0].outputs[0]->sizes) {}
+      : step_(step), sizes_(step.launches[0].outputs()[0]->sizes) {}
 
   LoopSource Write() {
     for (const Launch& launch : step_.launches) AddStatement(launch);
@@ -114,7 +114,7 @@ class LoopWriter {
     std::memcpy(&params, launch.params.data(), sizeof(params));
     std::vector<std::string> arguments;
     for (int i = 1; i < params.operand_count; ++i) {
-      const std::optional<View>& input = launch.inputs[i - 1];
+      const std::optional<View>& input = launch.inputs()[i - 1];
       arguments.push_back(
           input ? Read(*input, launch)
                 : ElementLiteral(launch.dtype, params.operands[i].constant));
@@ -124,7 +124,7 @@ class LoopWriter {
             ? arguments[0]
             : absl::StrCat("Valid(", ElementFunction(launch), "(",
                            absl::StrJoin(arguments, ", "), "), valid)");
-    const View& out = *launch.outputs[0];
+    const View& out = *launch.outputs()[0];
     Operand& operand = OperandOf(out);
     operand.computed = true;
     operand.stored = !step_.scalars.contains(out.buffer);
@@ -137,7 +137,7 @@ class LoopWriter {
   // every operand runs on through.
   void NestLoops() {
     const int rank = sizes_.rank();
-    const Operand& leader = OperandOf(*step_.launches.back().outputs[0]);
+    const Operand& leader = OperandOf(*step_.launches.back().outputs()[0]);
     std::vector<int> order;
     for (int dim = 0; dim < rank; ++dim) {
       if (sizes_[dim] != 1) order.push_back(dim);

@@ -1,7 +1,9 @@
 #include "compiler/aot/record.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
+#include <new>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -20,7 +22,7 @@ using core::Kind;
 using core::Value;
 
 // Beyond this, the C++ compiler takes minutes.
-constexpr size_t kMostLaunches = 20000;
+constexpr int64_t kMostLaunches = 20000;
 
 absl::Status Refusal(std::string_view cause) {
   return absl::FailedPreconditionError(absl::StrCat(
@@ -105,6 +107,7 @@ class Recorder final : public core::Observer {
       const core::Storage& storage = *result_.storages[i].storage();
       buffers()[i].final = {storage.data, static_cast<size_t>(storage.size)};
     }
+    result_.launches.launches.Finish();
     return std::move(result_);
   }
 
@@ -124,7 +127,8 @@ class Recorder final : public core::Observer {
 
   void OnWrite(const core::Tensor& tensor) override {
     if (indices_.contains(tensor.storage) || origins_.contains(tensor.storage))
-      return Refuse(operator_name_ + " writes numbers into a tensor");
+      return Refuse(
+          absl::StrCat(operator_name_, " writes numbers into a tensor"));
     origins_[tensor.storage] = Origin::kNumbers;
     kept_.emplace_back(tensor.storage);
   }
@@ -134,26 +138,27 @@ class Recorder final : public core::Observer {
       return Refuse(absl::StrCat("it takes over ", kMostLaunches, " steps"));
     if (catalog::FindOperator(operator_name_)
             ->declaration->traits.has_side_effects)
-      Refuse(operator_name_ + " is random or has a side effect");
-    Launch launch = {
-        operator_name_, catalog::FindKernel(call.id), call.dtype,
-        std::string(static_cast<const char*>(call.params), call.params_size),
-        call.complaint != nullptr ? call.complaint : ""};
+      Refuse(absl::StrCat(operator_name_, " is random or has a side effect"));
+    core::LaunchList<std::optional<View>>& launches = result_.launches.launches;
+    const bool added = launches.Add(
+        call,
+        core::FindKernel(*program_.runtime, KernelKey(call.id, call.dtype)),
+        operator_name_,
+        [this](const core::Tensor* tensor, bool) { return ViewOf(tensor); });
+    if (!added) throw std::bad_alloc();
+
+    const auto depends = [this](const core::Tensor* tensor) {
+      return tensor != nullptr &&
+             buffers()[BufferOf(*tensor)].depends_on_inputs;
+    };
+    const bool any_depends = std::ranges::any_of(call.outputs, depends) ||
+                             std::ranges::any_of(call.inputs, depends);
     for (const core::Tensor* output : call.outputs) {
-      launch.outputs.push_back(ViewOf(output));
-      if (output != nullptr && origins_[output->storage] == Origin::kModel)
-        Refuse(operator_name_ + " writes to the model's state");
+      if (output == nullptr) continue;
+      if (origins_[output->storage] == Origin::kModel)
+        Refuse(absl::StrCat(operator_name_, " writes to the model's state"));
+      buffers()[BufferOf(*output)].depends_on_inputs = any_depends;
     }
-    for (const core::Tensor* input : call.inputs)
-      launch.inputs.push_back(ViewOf(input));
-    bool depends = false;
-    ForEachView(launch, [&](const View& view, bool) {
-      depends |= buffers()[view.buffer].depends_on_inputs;
-    });
-    ForEachView(launch, [&](const View& view, bool is_output) {
-      buffers()[view.buffer].depends_on_inputs |= depends && is_output;
-    });
-    result_.launches.launches.push_back(std::move(launch));
   }
 
  private:
@@ -247,7 +252,7 @@ class Recorder final : public core::Observer {
   core::RunContext context_;
   absl::Status refusal_;
   Recording result_;
-  std::string operator_name_;
+  const char* operator_name_ = "";
   std::map<const core::Storage*, int> indices_;
   std::map<const core::Storage*, Origin> origins_;
   std::vector<Value> kept_;  // So that no new storage gets a known address.

@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/core/launch_list.h"
 #include "runtime/core/tensor.h"
 
 namespace whittle::core {
@@ -16,9 +17,7 @@ class Recording final : public Replay {
  public:
   void Start(const Value& inputs) {
     state = State::kRecording;
-    words_.Truncate(0);
-    launches_.Truncate(0);
-    pointers_.Truncate(0);
+    launches_.Clear();
     moving_.Truncate(0);
     results_.Truncate(0);
     kept_.Truncate(0);
@@ -34,18 +33,11 @@ class Recording final : public Replay {
 
   void Add(const KernelLaunch& launch, KernelFunction kernel,
            const char* operator_name) override {
-    const int64_t start = words_.size();
-    int64_t* const params = words_.Extend(launch.params_size / 8 + 1);
-    Require(params != nullptr && launches_.size() < kMostLaunches &&
-            launches_.Append({kernel, start, operator_name, launch.complaint,
-                              launch.outputs.size() + launch.inputs.size()}));
-    if (params != nullptr)
-      std::memcpy(params, launch.params, launch.params_size);
-    for (const Tensor* output : launch.outputs) {
-      Require(output == nullptr || output->storage->planner != nullptr);
-      AddPointer(output);
-    }
-    for (const Tensor* input : launch.inputs) AddPointer(input);
+    Require(launches_.size() < kMostLaunches &&
+            launches_.Add(launch, kernel, operator_name,
+                          [this](const Tensor* tensor, bool is_output) {
+                            return PointerTo(tensor, is_output);
+                          }));
   }
 
   void Finish(const char* method, const Value& result) override {
@@ -61,6 +53,7 @@ class Recording final : public Replay {
     }
     if (state != State::kRecording) return;
     std::memcpy(method_, method, std::strlen(method) + 1);
+    launches_.Finish();
     state = State::kReady;
   }
 
@@ -111,13 +104,6 @@ class Recording final : public Replay {
     int moving;  // Or -1, and then `offset` is an address.
     intptr_t offset;
   };
-  struct Step {
-    KernelFunction kernel;
-    int64_t params;
-    const char* operator_name;
-    const char* complaint;
-    size_t pointer_count;
-  };
 
   void Require(bool condition) {
     if (!condition) state = State::kEmpty;
@@ -134,41 +120,40 @@ class Recording final : public Replay {
     return -1;
   }
 
-  void AddPointer(const Tensor* tensor) {
-    Pointer pointer = {-1, 0};
-    if (tensor != nullptr) {
-      Storage* const storage = tensor->storage;
-      const bool is_own = storage->planner != nullptr;
-      pointer = {Find(storage), reinterpret_cast<intptr_t>(tensor->data())};
-      if (pointer.moving < 0 && is_own && storage->allocation != nullptr) {
-        pointer.moving = static_cast<int>(moving_.size());
-        Require(
-            moving_.Append({storage, storage->size, {}, storage->plan_index}));
-      }
-      if (pointer.moving >= 0) {
-        pointer.offset = tensor->data() - storage->data;
-      } else if (!is_own) {
-        Require(kept_.Append(storage));
-      }
+  Pointer PointerTo(const Tensor* tensor, bool is_output) {
+    if (tensor == nullptr) return {-1, 0};
+    Storage* const storage = tensor->storage;
+    const bool is_own = storage->planner != nullptr;
+    Require(is_own || !is_output);
+    Pointer pointer = {Find(storage),
+                       reinterpret_cast<intptr_t>(tensor->data())};
+    if (pointer.moving < 0 && is_own && storage->allocation != nullptr) {
+      pointer.moving = static_cast<int>(moving_.size());
+      Require(
+          moving_.Append({storage, storage->size, {}, storage->plan_index}));
     }
-    Require(pointers_.Append(pointer));
+    if (pointer.moving >= 0) {
+      pointer.offset -= reinterpret_cast<intptr_t>(storage->data);
+    } else if (!is_own) {
+      Require(kept_.Append(storage));
+    }
+    return pointer;
   }
 
   bool LaunchAll(RunContext& context) const {
-    const Pointer* pointer = pointers_.begin();
-    for (const Step& step : launches_) {
+    for (const RecordedLaunch<Pointer>& launch : launches_) {
       KernelArguments arguments = {{}, context.resources->threads};
-      for (size_t i = 0; i < step.pointer_count; ++i, ++pointer) {
-        arguments.buffers[i] =
-            pointer->moving < 0
-                // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                ? reinterpret_cast<char*>(pointer->offset)
-                : moving_[pointer->moving].data + pointer->offset;
+      void** next = arguments.buffers;
+      for (const Pointer& pointer : launch.operands) {
+        *next++ = pointer.moving < 0
+                      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                      ? reinterpret_cast<char*>(pointer.offset)
+                      : moving_[pointer.moving].data + pointer.offset;
       }
-      if (!step.kernel(&words_[step.params], arguments)) {
+      if (!launch.function(launch.params.data(), arguments)) {
         return context.Fail<ErrorCode::kOperatorFailed>(
-            "{}: {}", step.operator_name,
-            step.complaint != nullptr ? step.complaint : "invalid values");
+            "{}: {}", launch.operator_name,
+            launch.complaint != nullptr ? launch.complaint : "invalid values");
       }
     }
     return true;
@@ -190,9 +175,7 @@ class Recording final : public Replay {
   char method_[64] = {};
   int input_count_ = 0;
   Kind kind_ = Kind::kNone;  // Of the result.
-  Vector<int64_t> words_;    // The parameters.
-  Vector<Step> launches_;
-  Vector<Pointer> pointers_;
+  LaunchList<Pointer> launches_;
   Vector<Moving> moving_;  // The inputs come first.
   Vector<Moving> results_;
   Vector<Value> kept_;  // The weights that launches read.

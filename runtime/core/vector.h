@@ -31,6 +31,8 @@ template <typename T>
 class Vector : public RawVector {
  public:
   Vector() = default;
+  Vector(Vector&& other) noexcept
+      : RawVector(std::exchange<RawVector>(other, {})) {}
   Vector(const Vector&) = delete;
   Vector& operator=(const Vector&) = delete;
   ~Vector() {
