@@ -13,7 +13,8 @@ namespace whittle::aot {
 
 std::string ElementFunction(const Launch& launch) {
   std::string name;
-  for (const std::string_view word : absl::StrSplit(KernelOf(launch).name, '_')) {
+  for (const std::string_view word :
+       absl::StrSplit(KernelOf(launch).name, '_')) {
     name += absl::ascii_toupper(word.front());
     name += word.substr(1);
   }

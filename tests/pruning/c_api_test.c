@@ -12,8 +12,8 @@
     exit(1);                                                \
   }
 
-static void CheckError(const char* error, const char* part) {
-  CHECK(error != NULL && strstr(error, part) != NULL);
+static void CheckError(const char* error, int code, const char* part) {
+  CHECK(whittle_error_code(error) == code && strstr(error, part) != NULL);
   whittle_error_free(error);
 }
 
@@ -73,13 +73,13 @@ static void TestRunning(WhittleModel* model) {
 
   WhittleValue* unmade = NULL;
   CHECK(whittle_model_run(model, "forward", &unmade, 1, &error) == NULL);
-  CheckError(error, "input 0 could not be made");
+  CheckError(error, kWhittleErrorInvalidArgument, "input 0 could not be made");
   CHECK(whittle_model_run(model, "backward", &input, 1, &error) == NULL);
-  CheckError(error, "backward");
+  CheckError(error, kWhittleErrorInvalidArgument, "backward");
   CHECK(whittle_model_run(NULL, "forward", &input, 1, &error) == NULL);
-  CheckError(error, "not loaded");
+  CheckError(error, kWhittleErrorInvalidArgument, "not loaded");
   CHECK(whittle_model_extra_file(model, "labels.txt", &error) == NULL);
-  CheckError(error, "no extra file labels.txt");
+  CheckError(error, kWhittleErrorInvalidArgument, "no extra file labels.txt");
   whittle_value_free(input);
   whittle_model_free(model);
 }
@@ -102,10 +102,10 @@ int main(int argc, char** argv) {
   limits.memory = 1;
   CHECK(whittle_model_load_buffer(runtime, bytes, size, &limits, &error) ==
         NULL);
-  CheckError(error, "memory");
+  CheckError(error, kWhittleErrorLimitReached, "memory");
   CHECK(whittle_model_load(runtime, "/absent.ptl", NULL, &error) == NULL);
-  CheckError(error, "absent.ptl");
+  CheckError(error, kWhittleErrorIo, "absent.ptl");
   CHECK(whittle_model_load(NULL, path, NULL, &error) == NULL);
-  CheckError(error, "runtime");
+  CheckError(error, kWhittleErrorInvalidArgument, "runtime");
   return 0;
 }

@@ -8,11 +8,30 @@ import torch
 from tests.models import forms, samples
 from tests.models.support import save
 
+
+class Picky(torch.nn.Module):
+    """Takes only a square matrix, and has a way to fail for several error codes."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if x.dim() != 2:
+            raise ValueError("not a matrix")
+        return x.view([x.size(0), x.size(0)]) * x
+
+    @torch.jit.export
+    def twice(self, text: str) -> tuple[str, str]:
+        return text, text
+
+    @torch.jit.export
+    def nine_dimensions(self, x: torch.Tensor) -> torch.Tensor:
+        return x.view([-1, 1, 1, 1, 1, 1, 1, 1, 1])
+
+
 folder = Path(sys.argv[1])
 save(samples.Branches(), folder / "branches.ptl", (torch.ones(1, 3),))
 save(samples.Containers(), folder / "containers.ptl", (torch.ones(2, 3), 0.25, torch.ones(3)))
 save(samples.Mixed(), folder / "mixed.ptl", (torch.arange(4),))
 save(samples.Objects(), folder / "objects.ptl", (torch.ones(2, 3),))
+save(Picky(), folder / "picky.ptl", (torch.ones(2, 2),))
 save(samples.convolutional(), folder / "mobile.ptl", mobile=True)
 EXTRA = {"labels.txt": "cat\0dog"}
 save(samples.Branches(), folder / "flat.ptl", (torch.ones(1, 3),), flatbuffer=True, extra_files=EXTRA)
