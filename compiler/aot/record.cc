@@ -144,7 +144,7 @@ class Recorder final : public core::Observer {
         call,
         core::FindKernel(*program_.runtime, KernelKey(call.id, call.dtype)),
         operator_name_,
-        [this](const core::Tensor* tensor, bool) { return ViewOf(tensor); });
+        [this](const core::Tensor* tensor) { return ViewOf(tensor); });
     if (!added) throw std::bad_alloc();
 
     const auto depends = [this](const core::Tensor* tensor) {

@@ -46,32 +46,30 @@ class LaunchList {
     operands_.Truncate(0);
   }
 
-  // Copies a launch. operand_of(tensor, is_output) gives what to keep of each
+  // Copies a launch. operand_of(tensor) gives what to keep of each
   // tensor, which may be null. Returns false for lack of memory, after which
   // the list can only be cleared.
   template <typename OperandOf>
   [[nodiscard]] bool Add(const KernelLaunch& launch, KernelFunction function,
                          const char* operator_name, OperandOf operand_of) {
-    const size_t outputs = launch.outputs.size();
-    const size_t count = outputs + launch.inputs.size();
+    const size_t count = launch.outputs.size() + launch.inputs.size();
     const auto bytes = static_cast<size_t>(launch.params_size);
     int64_t* const params = words_.Extend(WordsFor(bytes));
-    Operand* const operands = operands_.Extend(static_cast<int64_t>(count));
-    if (params == nullptr || operands == nullptr) return false;
+    Operand* next = operands_.Extend(static_cast<int64_t>(count));
+    RecordedLaunch<Operand>* const added = launches_.Extend();
+    if (params == nullptr || next == nullptr || added == nullptr) return false;
+    added->operator_name = operator_name;
+    added->complaint = launch.complaint;
+    added->function = function;
+    added->kernel_id = launch.id;
+    added->dtype = launch.dtype;
+    added->output_count = static_cast<uint8_t>(launch.outputs.size());
+    added->params = {reinterpret_cast<char*>(params), bytes};
+    added->operands = {next, count};
     std::memcpy(params, launch.params, bytes);
-    for (size_t i = 0; i < count; ++i) {
-      operands[i] = operand_of(i < outputs ? launch.outputs.begin()[i]
-                                           : launch.inputs.begin()[i - outputs],
-                               i < outputs);
-    }
-    return launches_.Append({operator_name,
-                             launch.complaint,
-                             function,
-                             launch.id,
-                             launch.dtype,
-                             static_cast<uint8_t>(outputs),
-                             {reinterpret_cast<char*>(params), bytes},
-                             {operands, count}});
+    for (const Tensor* output : launch.outputs) *next++ = operand_of(output);
+    for (const Tensor* input : launch.inputs) *next++ = operand_of(input);
+    return true;
   }
 
   // Call it once, after the last Add and before any launch is read: the arrays

@@ -16,18 +16,18 @@ List Record(int count) {
   List list;
   for (int i = 0; i < count; ++i) {
     const std::string params(i + 1, static_cast<char>(i));
-    Tensor tensor = {};
-    tensor.offset = i;
+    Tensor input = {};
+    Tensor output = {};
+    input.offset = i;
+    output.offset = 1000 + i;
     EXPECT_TRUE(list.Add({static_cast<uint32_t>(i),
                           DType::kInt8,
                           params.data(),
                           i + 1,
-                          {&tensor},
-                          {nullptr, &tensor}},
-                         nullptr, "op",
-                         [](const Tensor* given, bool is_output) {
-                           if (given == nullptr) return int64_t{-1};
-                           return given->offset + (is_output ? 1000 : 0);
+                          {&output},
+                          {nullptr, &input}},
+                         nullptr, "op", [](const Tensor* given) {
+                           return given != nullptr ? given->offset : -1;
                          }));
   }
   list.Finish();

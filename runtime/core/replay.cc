@@ -33,11 +33,12 @@ class Recording final : public Replay {
 
   void Add(const KernelLaunch& launch, KernelFunction kernel,
            const char* operator_name) override {
+    for (const Tensor* output : launch.outputs)
+      Require(output == nullptr || output->storage->planner != nullptr);
     Require(launches_.size() < kMostLaunches &&
-            launches_.Add(launch, kernel, operator_name,
-                          [this](const Tensor* tensor, bool is_output) {
-                            return PointerTo(tensor, is_output);
-                          }));
+            launches_.Add(
+                launch, kernel, operator_name,
+                [this](const Tensor* tensor) { return PointerTo(tensor); }));
   }
 
   void Finish(const char* method, const Value& result) override {
@@ -120,11 +121,10 @@ class Recording final : public Replay {
     return -1;
   }
 
-  Pointer PointerTo(const Tensor* tensor, bool is_output) {
+  Pointer PointerTo(const Tensor* tensor) {
     if (tensor == nullptr) return {-1, 0};
     Storage* const storage = tensor->storage;
     const bool is_own = storage->planner != nullptr;
-    Require(is_own || !is_output);
     Pointer pointer = {Find(storage),
                        reinterpret_cast<intptr_t>(tensor->data())};
     if (pointer.moving < 0 && is_own && storage->allocation != nullptr) {

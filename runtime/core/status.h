@@ -36,7 +36,14 @@ class Status {
 
   // Records the failure unless there is one already. Returns false.
   template <ErrorCode kCode = kCodeOfStage, typename... Args>
+    requires(kCode == kCodeOfStage)
   bool Fail(const char* format, const Args&... args) {
+    return Print(format, Describe<kCode, Args...>(), ToWord(args)...);
+  }
+  // Few calls share a code and kinds, so these are smaller inline.
+  template <ErrorCode kCode, typename... Args>
+    requires(kCode != kCodeOfStage)
+  [[gnu::always_inline]] bool Fail(const char* format, const Args&... args) {
     return Print(format, Describe<kCode, Args...>(), ToWord(args)...);
   }
   bool OutOfMemory();

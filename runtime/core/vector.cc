@@ -15,4 +15,11 @@ bool RawVector::Reserve(int64_t count, size_t element_size, Pool* pool) {
   return true;
 }
 
+void* RawVector::Grow(int64_t count, size_t element_size, Pool* pool) {
+  if (count < 0 || !Reserve(size_ + count, element_size, pool)) return nullptr;
+  char* const first = static_cast<char*>(data_) + size_ * element_size;
+  size_ += count;
+  return first;
+}
+
 }  // namespace whittle::core

@@ -18,6 +18,8 @@ class RawVector {
 
  protected:
   [[nodiscard]] bool Reserve(int64_t count, size_t element_size, Pool* pool);
+  // Adds uninitialised elements and returns the first, or null.
+  void* Grow(int64_t count, size_t element_size, Pool* pool);
 
   void* data_ = nullptr;
   int64_t size_ = 0;
@@ -47,9 +49,9 @@ class Vector : public RawVector {
 
   // Adds value-initialised elements and returns the first, or null.
   [[nodiscard]] T* Extend(int64_t count = 1, Pool* pool = nullptr) {
-    if (!Reserve(size_ + count, sizeof(T), pool)) return nullptr;
-    T* const first = end();
-    for (; count > 0; --count) new (begin() + size_++) T();
+    T* const first = static_cast<T*>(Grow(count, sizeof(T), pool));
+    if (first == nullptr) return nullptr;
+    for (T* next = first; count > 0; --count) new (next++) T();
     return first;
   }
 
