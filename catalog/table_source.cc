@@ -213,8 +213,8 @@ std::string TableSource(const TableContents& contents,
   for (const Feature& feature : kFeatures) {
     if (!contents.features.contains(std::string(feature.name))) continue;
     absl::StrAppend(&includes, "#include ", Quoted(feature.header), "\n");
-    absl::StrAppend(&features, ".", feature.name,
-                    " = loader::", feature.function, ", ");
+    absl::StrAppend(&features, ".", feature.name, " = ", feature.function,
+                    ", ");
   }
 
   const auto dequantize = contents.operators.find(kDequantizeResults);

@@ -9,6 +9,7 @@
 #include "catalog/features.h"
 #include "model/archive.h"
 #include "model/nesting.h"
+#include "runtime/core/dict.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
 #include "runtime/loader/file.h"
@@ -118,6 +119,14 @@ std::set<std::string> Model::NeededFeatures() const {
   }
   // The loader does not look at extra files, which may be compressed alone.
   if (program_->file.cell() != file_.cell()) needed.emplace("deflate");
+  for (const core::Function& function : program_->functions) {
+    for (const core::Instruction& instruction : function.code) {
+      if (instruction.opcode == core::Opcode::kDictIndex ||
+          (instruction.opcode == core::Opcode::kMakeDict &&
+           instruction.n > 2 * core::kScannedEntries))
+        needed.emplace(catalog::kDictIndex);
+    }
+  }
   return needed;
 }
 

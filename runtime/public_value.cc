@@ -3,6 +3,7 @@
 
 #include "runtime/access.h"
 #include "runtime/base/dtype_set.h"
+#include "runtime/core/dict.h"
 #include "runtime/core/tensor.h"
 #include "runtime/whittle.h"
 
@@ -73,8 +74,10 @@ Value Value::Container(Kind kind, const Value* items, size_t count) {
     if (!is_dict) {
       core::Append(container, Inner(&items[i]), context);
     } else if (i % 2 == 1) {
-      core::SetItem(container.sequence(), Inner(&items[i - 1]),
-                    Inner(&items[i]), context);
+      const core::Value& key = Inner(&items[i - 1]);
+      core::SetEntry(container.sequence(),
+                     core::FindKeyByHash(container.sequence(), key, context),
+                     key, Inner(&items[i]), context);
     }
   }
   return Access::Wrap(container, !context.ok());
@@ -134,8 +137,9 @@ Value Value::key(int64_t index) const {
 
 Value Value::Find(const Value& key) const {
   if (kind() != Kind::kDict) return {};
-  return Access::Wrap(
-      Inner(this)[core::FindKey(Inner(this).sequence(), Inner(&key))]);
+  core::RunContext context;  // Without memory for a hash table, it scans.
+  return Access::Wrap(Inner(
+      this)[core::FindKeyByHash(Inner(this).sequence(), Inner(&key), context)]);
 }
 
 }  // namespace whittle

@@ -156,7 +156,8 @@ std::vector<std::string> FindMissing(const Selection& needed,
   const KernelNeeds shipped_kernels = shipped.ToTable().kernels;
   std::vector<std::string> lines;
   for (const std::string& feature : needed.features) {
-    if (shipped.features.contains(feature)) continue;
+    if (shipped.features.contains(feature) || feature == catalog::kDictIndex)
+      continue;
     lines.push_back(
         absl::StrCat("the build feature ", feature,
                      ": not in the runtime, so the model will not load"));

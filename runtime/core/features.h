@@ -5,8 +5,10 @@
 
 namespace whittle::core {
 
-struct Program;
 struct RunContext;
+class Value;
+struct Program;
+struct Sequence;
 
 // A step of loading, which works on the program so far.
 using LoadStep = bool (*)(Program& program, RunContext& context);
@@ -16,13 +18,18 @@ using LoadStep = bool (*)(Program& program, RunContext& context);
 using Zip64Reader = int64_t (*)(const char* file, int64_t size, int64_t header,
                                 int field);
 
-// The optional parts of the loader. As with operators, only the generated table
-// refers to them. Each is null unless it was selected.
+// Gives the index of a key's value among a dict's items, or -1.
+using KeyFinder = int64_t (*)(Sequence* dict, const Value& key,
+                              RunContext& context);
+
+// The optional parts of the loader and the interpreter. As with operators, only
+// the generated table refers to them. Each is null unless it was selected.
 struct Features {
   LoadStep deflate;     // Replaces an archive that was zipped again.
   LoadStep flatbuffer;  // Reads bytecode 9.
   LoadStep upgraders;   // Gives the operators of an old file their old meaning.
   Zip64Reader zip64;
+  KeyFinder dict_index;  // Without it, instructions scan a dict for a key.
 };
 
 }  // namespace whittle::core

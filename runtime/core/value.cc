@@ -10,7 +10,7 @@ namespace whittle::core {
 namespace {
 
 // Drops a reference, and queues the cell on `dead` if it was the last.
-void Drop(Cell* cell, Cell*& dead) {
+[[gnu::noinline]] void Drop(Cell* cell, Cell*& dead) {
   if (cell == nullptr ||
       __atomic_sub_fetch(&cell->references, 1, __ATOMIC_ACQ_REL) != 0)
     return;
@@ -60,7 +60,9 @@ void Release(Cell* cell) {
       Drop(storage->owner, dead);
       if (storage->release != nullptr) storage->release(storage);
       Free(storage->allocation);
-    } else if (cell->kind >= Kind::kList) {
+    } else if (cell->kind == Kind::kString) {
+      Drop(static_cast<String*>(cell)->prefix, dead);
+    } else {
       auto* sequence = static_cast<Sequence*>(cell);
       for (const Value& item : sequence->items) Drop(item.cell(), dead);
       Drop(sequence->type.cell(), dead);
@@ -138,8 +140,13 @@ Storage* Value::storage() const {
 String* Value::string() const {
   return is(Kind::kString) ? static_cast<String*>(cell_) : nullptr;
 }
-Sequence* Value::sequence() const {
-  return kind_ >= Kind::kList ? static_cast<Sequence*>(cell_) : nullptr;
+[[gnu::noinline]] Sequence* Value::sequence() const {
+  if (kind_ < Kind::kList) return nullptr;
+  auto* const sequence = static_cast<Sequence*>(cell_);
+  if (const auto close_gaps =
+          __atomic_load_n(&sequence->index.close_gaps, __ATOMIC_ACQUIRE))
+    close_gaps(sequence);
+  return sequence;
 }
 
 const char* Value::text() const {
@@ -188,36 +195,32 @@ bool Append(const Value& sequence, Value item, RunContext& context) {
 
 bool IsSame(const Value& a, const Value& b) {
   if (a.kind() != b.kind()) return false;
-  return a.is(Kind::kDouble)
-             ? a.real() == b.real()
-             : a.cell() == b.cell() && a.integer() == b.integer();
+  // The integer covers the pointer to a cell.
+  return a.is(Kind::kDouble) ? a.real_ == b.real_ : a.integer_ == b.integer_;
 }
 
-int64_t FindKey(const Sequence* dict, const Value& key) {
-  String* const wanted = key.string();
-  for (int64_t i = 0; i + 1 < dict->items.size(); i += 2) {
-    String* const found = dict->items[i].string();
-    if (wanted != nullptr && found != nullptr
-            ? wanted->size == found->size &&
-                  std::memcmp(wanted->data(), found->data(), found->size) == 0
-            : IsSame(key, dict->items[i])) {
-      return i + 1;
-    }
+bool IsSameKey(const Value& a, const Value& b) {
+  if (!a.is(Kind::kString) || !b.is(Kind::kString)) return IsSame(a, b);
+  const int64_t size = a.string()->size;
+  return size == b.string()->size &&
+         std::memcmp(a.string()->data(), b.string()->data(), size) == 0;
+}
+
+int64_t FindKey(const Sequence* dict, const Value& key, int64_t start) {
+  for (int64_t i = start + 1; i < dict->items.size(); i += 2) {
+    if (IsSameKey(key, dict->items[i - 1])) return i;
   }
   return -1;
 }
 
-bool SetItem(Sequence* dict, const Value& key, const Value& value,
-             RunContext& context) {
-  const int64_t index = FindKey(dict, key);
-  if (index >= 0) {
-    dict->items[index] = value;
-    return true;
+bool SetEntry(Sequence* dict, int64_t index, const Value& key,
+              const Value& value, RunContext& context) {
+  if (index < 0) {
+    index = dict->items.size() + 1;
+    if (dict->items.Extend(2) == nullptr) return context.status.OutOfMemory();
+    dict->items[index - 1] = key;
   }
-  Value* const pair = dict->items.Extend(2);
-  if (pair == nullptr) return context.status.OutOfMemory();
-  pair[0] = key;
-  pair[1] = value;
+  dict->items[index] = value;
   return true;
 }
 

@@ -89,6 +89,9 @@ class Value {
   Storage* storage() const;
   String* string() const;
   Sequence* sequence() const;
+  // The value must be a dict. Unlike all other ways to its items, this leaves
+  // the gaps of removed entries in them.
+  Sequence* dict_with_gaps() const;
 
   // The characters of a string. Other kinds give "".
   const char* text() const;
@@ -98,6 +101,8 @@ class Value {
   const Value& operator[](int64_t index) const;
 
  private:
+  friend bool IsSame(const Value& a, const Value& b);
+
   Kind kind_ = Kind::kNone;
   union {
     int64_t integer_ = 0;
@@ -109,7 +114,22 @@ class Value {
 // Bytes, followed by a NUL.
 struct String : Cell {
   int64_t size;
+  // Only for one that was made by appending: how long it may grow, and a string
+  // that it grew from.
+  int64_t capacity;
+  Cell* prefix;
+
   char* data() { return reinterpret_cast<char*>(this + 1); }
+};
+
+// What runtime/core/dict.h keeps for a dict.
+struct DictIndex {
+  // Set while there are gaps: entries that were removed, whose keys are None.
+  void (*close_gaps)(Sequence* dict);
+  int64_t gaps;
+  int64_t leading_gaps;
+  int64_t hashed;  // How many of the first entries are in the hash table.
+  bool locked;
 };
 
 // A list, a tuple, a dict (keys and values in turn, in insertion order) or an
@@ -119,8 +139,14 @@ struct Sequence : Cell {
   // An object's class name, or a list's type if the bytecode gave one.
   Value type;
   // The dict that an object was loaded from, for the names of its attributes.
+  // A dict has its hash table here.
   Value attributes;
+  DictIndex index;
 };
+
+inline Sequence* Value::dict_with_gaps() const {
+  return static_cast<Sequence*>(cell_);
+}
 
 // These return None after failing `context`. With null `data`, the string is
 // zeroed for the caller to fill.
@@ -135,10 +161,20 @@ bool Append(const Value& sequence, Value item, RunContext& context);
 // Python's `is`, except that equal numbers of one kind are the same.
 bool IsSame(const Value& a, const Value& b);
 
-// Returns the index in `dict->items` of the value for `key`, or -1.
-int64_t FindKey(const Sequence* dict, const Value& key);
-bool SetItem(Sequence* dict, const Value& key, const Value& value,
-             RunContext& context);
+bool IsSameKey(const Value& a, const Value& b);
+
+// Returns the index in `dict->items` of the value for `key`, or -1. It scans
+// the items from `start` on; runtime/core/dict.h is for dicts of any size.
+int64_t FindKey(const Sequence* dict, const Value& key, int64_t start = 0);
+
+// Replaces the value at `index`, or adds an entry if that is -1.
+bool SetEntry(Sequence* dict, int64_t index, const Value& key,
+              const Value& value, RunContext& context);
+
+inline bool SetItem(Sequence* dict, const Value& key, const Value& value,
+                    RunContext& context) {
+  return SetEntry(dict, FindKey(dict, key), key, value, context);
+}
 
 }  // namespace whittle::core
 

@@ -236,10 +236,19 @@ class Frame {
     return {};
   }
 
+  int64_t FindKey(const Value& dict, const Value& key) {
+    const core::KeyFinder find =
+        invocation_.program.runtime->features.dict_index;
+    return find != nullptr ? find(dict.dict_with_gaps(), key, context_)
+                           : core::FindKey(dict.dict_with_gaps(), key);
+  }
+
   Value MakeDict(const Value* items, int count) {
     Value dict = core::NewSequence(Kind::kDict, context_);
-    for (int i = 0; i < count && context_.ok(); i += 2)
-      core::SetItem(dict.sequence(), items[i], items[i + 1], context_);
+    for (int i = 0; i < count && context_.ok(); i += 2) {
+      core::SetEntry(dict.dict_with_gaps(), FindKey(dict, items[i]), items[i],
+                     items[i + 1], context_);
+    }
     return dict;
   }
 
@@ -252,11 +261,12 @@ class Frame {
 
   Value LookUp(const Value& dict, const Value& key) {
     if (!Expect(dict, Kind::kDict)) return {};
-    const int64_t index = core::FindKey(dict.sequence(), key);
-    if (index < 0 && key.is(Kind::kString))
+    const int64_t index = FindKey(dict, key);
+    if (index >= 0) return dict.dict_with_gaps()->items[index];
+    if (key.is(Kind::kString))
       context_.Fail("the dict has no key {}", key.text());
-    if (index < 0) context_.Fail("the dict has no key {}", key.integer());
-    return dict[index];
+    context_.Fail("the dict has no key {}", key.integer());
+    return {};
   }
 
   const Invocation& invocation_;

@@ -80,21 +80,23 @@ class Resolver {
       : program_(program),
         missing_(missing),
         context_(context),
-        reported_(core::NewSequence(Kind::kDict, context)) {}
+        reported_(core::NewSequence(Kind::kList, context)) {}
 
   void Resolve(OperatorUse& use) {
     use.entry = core::FindOperator(*program_.runtime, use.name.text());
     if (use.entry != nullptr && use.entry->since > program_.operator_version)
       LacksFeature("upgraders", context_.status);
     if (use.entry != nullptr || missing_ == MissingOperators::kAllow ||
-        (reported_.size() == 0 && !context_.ok()) ||
-        core::FindKey(reported_.sequence(), use.name) >= 0) {
+        (reported_.size() == 0 && !context_.ok())) {
       return;
+    }
+    for (int64_t i = 0; i < reported_.size(); ++i) {
+      if (core::IsSameKey(reported_[i], use.name)) return;
     }
     context_.status.Append<ErrorCode::kNotInRuntime>(
         reported_.size() == 0 ? "this runtime lacks {}" : ", {}",
         use.name.text());
-    core::SetItem(reported_.sequence(), use.name, use.name, context_);
+    core::Append(reported_, use.name, context_);
   }
 
   bool Finish() {

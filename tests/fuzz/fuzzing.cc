@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzzing.h"
 
+#include "runtime/core/dict.h"
 #include "runtime/loader/extra_files.h"
 #include "runtime/loader/flatbuffer.h"
 #include "runtime/loader/loader.h"
@@ -12,7 +13,8 @@ namespace whittle::fuzz {
 void LoadOnly(const core::Value& file) {
   static constexpr Runtime kRuntime = {
       .features = {loader::UndoRezipping, loader::ReadFlatbuffer,
-                   loader::UpgradeOperators, loader::ReadZip64}};
+                   loader::UpgradeOperators, loader::ReadZip64,
+                   core::FindKeyByHash}};
   core::Program program{&kRuntime, kLimits};
   core::RunContext context;
   if (loader::Load(file.storage(), loader::MissingOperators::kAllow, program,

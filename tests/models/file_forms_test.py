@@ -47,6 +47,19 @@ def test_pytorchs_own_zip_needs_no_feature(model):
     assert features(model) == []
 
 
+class LooksUp(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.numbers = {"a": 1}
+
+    def forward(self, key: str):
+        return self.numbers[key]
+
+
+def test_indexing_a_dict_selects_the_hash_table(tmp_path):
+    assert features(save(LooksUp(), tmp_path / "model.ptl")) == ["dict_index"]
+
+
 @pytest.mark.parametrize("form", forms.ARCHIVES)
 def test_archives(model, tmp_path, form):
     rewrite, feature = forms.ARCHIVES[form]

@@ -39,6 +39,17 @@ bool Mentions(const std::string& text, const char* part) {
   return text.find(part) != std::string::npos;
 }
 
+TEST(Value, ALargeDictTakesLinearTime) {
+  constexpr int kSize = 300'000;
+  std::vector<Value> items;
+  for (int i = 0; i < 2 * kSize; ++i) items.emplace_back(i);
+  const Value dict =
+      Value::Container(Value::Kind::kDict, items.data(), items.size());
+  for (int key = 0; key < 2 * kSize; key += 2)
+    ASSERT_EQ(dict.Find(key).as_int(), key + 1);
+  EXPECT_EQ(dict.Find(1).kind(), Value::Kind::kNone);
+}
+
 TEST(Api, TwoRuntimesShareAProgram) {
   auto simple = Model::Load(Demo(), "app/simple.ptl");
   ASSERT_TRUE(simple.ok()) << simple.error();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "runtime/core/dict.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
 #include "runtime/ops/support/text_builder.h"
@@ -9,9 +10,14 @@
 namespace whittle::ops {
 namespace {
 
+// What works on one entry must not spend time on closing the gaps.
+core::Sequence* Self(const OperatorCall& call) {
+  return call.arg(0).dict_with_gaps();
+}
+
 // The place of the second argument's value in the first argument, or -1.
-int64_t FindValue(const OperatorCall& call) {
-  return core::FindKey(call.arg(0).sequence(), call.arg(1));
+int64_t FindValue(OperatorCall& call) {
+  return core::FindKeyByHash(Self(call), call.arg(1), call.context());
 }
 
 void FailMissingKey(OperatorCall& call) {
@@ -23,7 +29,10 @@ void FailMissingKey(OperatorCall& call) {
 
 void Store(OperatorCall& call, const Value& dict, const Value& key,
            const Value& value) {
-  if (call.ok()) core::SetItem(dict.sequence(), key, value, call.context());
+  if (!call.ok()) return;
+  core::Sequence* const entries = dict.dict_with_gaps();
+  core::SetEntry(entries, core::FindKeyByHash(entries, key, call.context()),
+                 key, value, call.context());
 }
 
 void ReturnEveryOther(OperatorCall& call, int64_t first) {
@@ -34,24 +43,26 @@ void ReturnEveryOther(OperatorCall& call, int64_t first) {
 }
 
 Value EntryAt(OperatorCall& call, int64_t index) {
-  Value pair[] = {call.arg(0)[index], call.arg(0)[index + 1]};
+  Value pair[] = {Self(call)->items[index], Self(call)->items[index + 1]};
   return core::NewSequence(Kind::kTuple, pair, 2, call.context());
 }
 
 }  // namespace
 
-void DictLength(OperatorCall& call) { call.Return(call.arg(0).size() / 2); }
+void DictLength(OperatorCall& call) {
+  call.Return(core::CountEntries(Self(call)));
+}
 void DictContains(OperatorCall& call) { call.Return(FindValue(call) >= 0); }
 
 void DictGetItem(OperatorCall& call) {
   const int64_t index = FindValue(call);
   if (index < 0) return FailMissingKey(call);
-  call.Return(call.arg(0)[index]);
+  call.Return(Self(call)->items[index]);
 }
 
 void DictGet(OperatorCall& call) {
   const int64_t index = FindValue(call);
-  call.Return(index < 0 ? call.arg(2) : call.arg(0)[index]);
+  call.Return(index < 0 ? call.arg(2) : Self(call)->items[index]);
 }
 
 void DictSetItem(OperatorCall& call) {
@@ -69,21 +80,18 @@ void DictPop(OperatorCall& call) {
     return call.arg_count() > 2 ? call.Return(call.arg(2))
                                 : FailMissingKey(call);
   }
-  call.Return(TakeItem(call.arg(0), index));
-  TakeItem(call.arg(0), index - 1);
+  call.Return(core::RemoveEntry(Self(call), index));
 }
 
 // TorchScript takes the first entry, where Python takes the last.
 void DictPopItem(OperatorCall& call) {
-  if (!call.Check(call.arg(0).size() >= 2, "the dict is empty")) return;
-  call.Return(EntryAt(call, 0));
-  TakeItem(call.arg(0), 0);
-  TakeItem(call.arg(0), 0);
+  const int64_t index = core::FirstEntry(Self(call));
+  if (!call.Check(index >= 0, "the dict is empty")) return;
+  call.Return(EntryAt(call, index - 1));
+  core::RemoveEntry(Self(call), index);
 }
 
-void DictClear(OperatorCall& call) {
-  call.arg(0).sequence()->items.Truncate(0);
-}
+void DictClear(OperatorCall& call) { core::ClearDict(Self(call)); }
 
 void DictUpdate(OperatorCall& call) {
   // A copy, since the two may be one dict.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
@@ -64,8 +63,8 @@ void ListInsert(OperatorCall& call) {
   const int64_t size = items.size();
   int64_t index = call.integer(1);
   if (index < 0) index = std::max<int64_t>(index + size, 0);
-  if (!call.Append(call.arg(0), call.arg(2))) return;
-  for (int64_t i = size; i > index; --i) std::swap(items[i], items[i - 1]);
+  if (call.Append(call.arg(0), call.arg(2)) && index < size)
+    MoveItem(items, size, index);
 }
 
 void ListPop(OperatorCall& call) {

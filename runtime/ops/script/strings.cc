@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "runtime/ops/support/concatenation.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
 #include "runtime/ops/support/text_builder.h"
@@ -76,6 +77,8 @@ void StringGetItem(OperatorCall& call) {
 
 void StringSlice(OperatorCall& call) {
   const ItemSlice slice = SliceOfArguments(call, LengthOf(call, 0));
+  if (slice.step == 1)
+    return call.Return(call.NewString(call.text(0) + slice.start, slice.count));
   const Value part = call.NewString(nullptr, slice.count);
   for (int64_t i = 0; call.ok() && i < slice.count; ++i)
     part.string()->data()[i] = call.text(0)[slice.start + i * slice.step];
@@ -90,10 +93,7 @@ void StringCharacters(OperatorCall& call) {
 }
 
 void StringConcatenate(OperatorCall& call) {
-  TextBuilder text(call);
-  text.PutString(call.arg(0));
-  text.PutString(call.arg(1));
-  call.Return(text.Finish());
+  call.Return(Concatenated(call, call.arg(0), call.arg(1)));
 }
 
 void StringJoin(OperatorCall& call) {

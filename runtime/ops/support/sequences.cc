@@ -75,12 +75,24 @@ Value CopySequence(OperatorCall& call, const Value& sequence) {
   return copy;
 }
 
+void MoveItem(core::Vector<Value>& items, int64_t from, int64_t to) {
+  // As bytes, which Vector allows, and which is many times faster.
+  char moved[sizeof(Value)];
+  const auto at = [&](int64_t index) -> void* { return &items[index]; };
+  std::memcpy(moved, at(from), sizeof(Value));
+  if (from < to) {
+    std::memmove(at(from), at(from + 1), (to - from) * sizeof(Value));
+  } else if (to < from) {
+    std::memmove(at(to + 1), at(to), (from - to) * sizeof(Value));
+  }
+  std::memcpy(at(to), moved, sizeof(Value));
+}
+
 Value TakeItem(const Value& sequence, int64_t index) {
   core::Vector<Value>& items = sequence.sequence()->items;
   Value taken = std::move(items[index]);
-  for (++index; index < items.size(); ++index)
-    items[index - 1] = std::move(items[index]);
-  items.Truncate(index - 1);
+  MoveItem(items, index, items.size() - 1);
+  items.Truncate(items.size() - 1);
   return taken;
 }
 

@@ -31,6 +31,9 @@ ItemSlice SliceOfArguments(OperatorCall& call, int64_t size);
 // A new list or dict with the same items.
 Value CopySequence(OperatorCall& call, const Value& sequence);
 
+// Shifts the items between the two places to make room.
+void MoveItem(core::Vector<Value>& items, int64_t from, int64_t to);
+
 // Removes the item at `index`, which must exist, and returns it.
 Value TakeItem(const Value& sequence, int64_t index);
 
