@@ -107,6 +107,8 @@ DTypeSet WorkingDTypes(DTypeRule rule, const Operands& operands) {
              Replace(operands.promoted, not_floating, kFloat32);
     case DTypeRule::kAccumulate:
       return operands.named | Replace(operands.first, not_floating, kInt64);
+    case DTypeRule::kBoolToInt64:
+      return operands.named | Replace(operands.first, kBool, kInt64);
     case DTypeRule::kFactory:
       return operands.named |
              (operands.numbers != 0 ? operands.numbers : kFloat32) |
@@ -225,8 +227,6 @@ DTypeSet QuantizedResult(char letter, const Operands& operands) {
   switch (letter) {
     case 'r':
       return kFloat32;
-    case 'd':
-      return Replace(operands.first, kQuantizedDTypes, kFloat32);
     case 'i':
       return IntegersOf(operands.first);
     case 'q':
@@ -244,6 +244,8 @@ DTypeOutcome PredictQuantized(const Operator& op, const Operands& operands) {
   outcome.kernels[kernels::kCopy.name] = kFloat32;
   for (const KernelInfo* kernel : op.kernels())
     outcome.kernels[kernel->name] = kFloat32;
+  AddCasts(operands.all & core::kAllDTypes, op.declaration->traits.also,
+           outcome.kernels);
   const std::string_view letters = op.declaration->traits.results;
   for (size_t i = 0; i < op.schema.results.size(); ++i) {
     outcome.results.push_back(

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #include "runtime/kernels/support/inner_loops.h"
 #include "runtime/kernels/support/parallel.h"
@@ -67,21 +68,26 @@ int64_t Divisor(const PoolParams& params, const Span& a, const Span& b,
 
 template <typename T>
 void AveragePool(const PoolParams& params, Buffers buffers) {
+  using Sum = std::conditional_t<std::is_integral_v<T>, T, double>;
   T* out = buffers.at<T>(0);
   const auto pool_row = [&](const T* plane, const Span& depth,
                             const Span& height) {
     for (int64_t x = 0; x < params.window.axes[2].output; ++x) {
       const Span width = SpanOf(params, 2, x);
-      double sum = 0;
+      Sum sum = 0;
       ForEachInputRow(params.window, depth, height, [&](int64_t row) {
         // Rows have their own sums, so that the CPU can overlap them.
-        double row_sum = 0;
+        Sum row_sum = 0;
         WHITTLE_SCALAR_LOOP
         for (int64_t i = width.begin; i < width.end; ++i)
           row_sum += plane[row + i];
         sum += row_sum;
       });
-      *out++ = sum / Divisor(params, depth, height, width);
+      const int64_t divisor = Divisor(params, depth, height, width);
+      // Dividing an integer by 0 or -1 may trap.
+      *out++ = std::is_integral_v<T> && (divisor == 0 || divisor == -1)
+                   ? sum * divisor
+                   : sum / divisor;
     }
   };
   ForEachOutputRow(params, buffers.at<T>(1), pool_row);
@@ -257,6 +263,7 @@ bool MaxUnpool(const PoolParams& params, Buffers buffers) {
 }  // namespace
 
 WHITTLE_KERNEL(average_pool, WHITTLE_FLOATS, AveragePool<T>)
+WHITTLE_KERNEL(average_pool, WHITTLE_INT64, AveragePool<T>)
 WHITTLE_KERNEL(average_pool_pixels, WHITTLE_FLOAT32, PoolPixels<false>)
 WHITTLE_KERNEL(max_pool_pixels, WHITTLE_FLOAT32, PoolPixels<true>)
 WHITTLE_KERNEL(max_pool, WHITTLE_NUMBERS, MaxPool<T>)

@@ -21,8 +21,9 @@ struct PoolParams {
   int64_t channels;  // If they are last. Then `planes` counts images.
 };
 
-// Buffers: output; input.
-inline constexpr Kernel<PoolParams> kAveragePool{"average_pool", kFloats};
+// Integers round towards zero. Buffers: output; input.
+inline constexpr Kernel<PoolParams> kAveragePool{"average_pool",
+                                                 kFloats | kInt64};
 // Not adaptive. Buffers: output, scratch for a row of the input; input.
 inline constexpr Kernel<PoolParams> kMaxPool{"max_pool", kNumbers};
 // Buffers: output; input.

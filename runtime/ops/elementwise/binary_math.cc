@@ -89,9 +89,8 @@ void PowOfScalarExponent(OperatorCall& call) {
 void Square(OperatorCall& call) {
   const Value& self = call.arg(0);
   const DType dtype = self.tensor()->dtype;
-  call.Check(dtype != DType::kBool,
-             "cannot square bool values; cast them first");
-  ReturnMap(call, kernels::kMul, dtype, {self, self});
+  ReturnMap(call, kernels::kMul, dtype == DType::kBool ? DType::kInt64 : dtype,
+            {self, self});
 }
 
 void Lerp(OperatorCall& call) {
@@ -180,7 +179,7 @@ constexpr Declaration kOperators[] = {
      "aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor "
      "[in_place.Scalar, Tensor_Scalar_out]"},
     {WHITTLE_FUNCTION(Square),
-     DTypeRule::kFirst,
+     DTypeRule::kBoolToInt64,
      {&kernels::kMul},
      "aten::square(Tensor self) -> Tensor [in_place, out]"},
     {WHITTLE_FUNCTION(Lerp),

@@ -53,8 +53,14 @@ void Minimum(OperatorCall& call) { ReturnMapOfPair(call, kernels::kMinimum); }
 void Fmax(OperatorCall& call) { ReturnMapOfPair(call, kernels::kFmax); }
 void Fmin(OperatorCall& call) { ReturnMapOfPair(call, kernels::kFmin); }
 
+// PyTorch ignores a number that is NaN if it is the only bound. It does not in
+// clamp_min and clamp_max.
 void Clamp(OperatorCall& call) {
-  ReturnPromotedClamp(call, call.arg(1), call.arg(2));
+  const auto bound = [&](int index, int other, double open) {
+    return !call.given(other) && std::isnan(call.real(index)) ? open
+                                                              : call.arg(index);
+  };
+  ReturnPromotedClamp(call, bound(1, 2, -HUGE_VAL), bound(2, 1, HUGE_VAL));
 }
 void ClampMin(OperatorCall& call) {
   ReturnPromotedClamp(call, call.arg(1), {});

@@ -148,6 +148,14 @@ void ChainedProduct(OperatorCall& call) {
   call.Return(product);
 }
 
+// Unlike linalg.multi_dot, it takes a single matrix.
+void ChainedMatrices(OperatorCall& call) {
+  Tensor* const first = call.arg(0)[0].tensor();
+  if (call.arg(0).size() != 1) return ChainedProduct(call);
+  call.Check(first->rank() == 2, "needs a matrix, not shape {}", first->sizes);
+  call.Return(CopyAs(call, first, first->dtype, PreservedStrides(first)));
+}
+
 void MatrixTrace(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
   call.Check(self->rank() == 2, "needs a matrix, not shape {}", self->sizes);
@@ -213,7 +221,10 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ChainedProduct),
      DTypeRule::kFirst,
      {&kernels::kMatMul},
-     "aten::linalg_multi_dot(Tensor[] tensors) -> Tensor;"
+     "aten::linalg_multi_dot(Tensor[] tensors) -> Tensor"},
+    {WHITTLE_FUNCTION(ChainedMatrices),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul},
      "aten::chain_matmul(Tensor[] matrices) -> Tensor"},
     {WHITTLE_FUNCTION(MatrixTrace),
      DTypeRule::kAccumulate,

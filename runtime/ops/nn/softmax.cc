@@ -15,7 +15,10 @@ void ReturnSoftmax(OperatorCall& call, SoftmaxKind kind, DType dtype) {
   Tensor* const self = Convert(call, call.tensor(0), dtype);
   const int dim = call.WrapDim(call.integer(1), self->rank());
   const int last = call.WrapDim(-1, self->rank());
-  call.Check(IsFloating(dtype), "needs a floating dtype, not {}", dtype);
+  if (!IsFloating(dtype)) {
+    call.Check(self->numel() == 0, "needs a floating dtype, not {}", dtype);
+    return call.Return(call.NewTensor(dtype, self->sizes));
+  }
   Tensor* const rows =
       Dense(call, Transposed(call, self, dim, last), ComputeType(dtype));
   Tensor* out = call.NewTensor(rows->dtype, rows->sizes);

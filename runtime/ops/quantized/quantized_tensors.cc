@@ -79,10 +79,7 @@ void MapChannels(OperatorCall& call,
 
 Tensor* RealsOf(OperatorCall& call, Tensor* tensor) {
   const Quantization& quantization = tensor->quantization;
-  if (!tensor->is_quantized()) {
-    CheckPlain(call, tensor, DType::kFloat32, "a tensor that is not quantized");
-    return tensor;
-  }
+  if (!tensor->is_quantized()) return Convert(call, tensor, DType::kFloat32);
   call.Check(quantization.type != QuantizedType::kUInt4x2,
              "quint4x2 is only for embeddings");
   Tensor* const dense = Densified(call, tensor);
@@ -94,8 +91,11 @@ Tensor* RealsOf(OperatorCall& call, Tensor* tensor) {
 }
 
 Value WithReals(OperatorCall& call, const Value& value, int nesting) {
+  // The hook for a method's result passes an argument beyond the schema's one,
+  // and wants the other tensors left as they are.
+  const bool casts = call.arg_count() == 1;
   if (Tensor* const tensor = value.tensor())
-    return tensor->is_quantized() ? RealsOf(call, tensor) : tensor;
+    return casts || tensor->is_quantized() ? RealsOf(call, tensor) : tensor;
   if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
   if (nesting >= call.context().left.nesting)
     call.context().OverLimit("nesting");
@@ -207,14 +207,14 @@ constexpr Declaration kOperators[] = {
      {&kernels::kDequantize, &kernels::kDequantizeChannels},
      "aten::dequantize.self(Tensor self) -> Tensor;"
      "aten::dequantize.tensor(Tensor qtensor) -> Tensor",
-     {.results = "r"}},
+     {.results = "r", .also = SetOf(DType::kFloat32)}},
     {WHITTLE_FUNCTION(DequantizeAll),
      DTypeRule::kQuantized,
      {&kernels::kDequantize, &kernels::kDequantizeChannels},
      "aten::dequantize.tensors(Tensor[] tensors) -> Tensor[];"
      "aten::dequantize.list(Tensor[] qtensors) -> Tensor[];"
      "aten::dequantize.any(Any tensors) -> Any",
-     {.results = "d"}},
+     {.results = "r", .also = SetOf(DType::kFloat32)}},
     {WHITTLE_FUNCTION(IntRepr),
      DTypeRule::kQuantized,
      {},

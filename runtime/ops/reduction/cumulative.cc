@@ -19,7 +19,12 @@ void ReturnScan(OperatorCall& call, KernelId<kernels::Lanes> kernel,
   Tensor* const indices =
       with_indices ? call.NewTensor(DType::kInt64, in->sizes) : nullptr;
   call.Launch(kernel, in->dtype, lanes, {values, indices}, {in});
-  call.Return(Convert(call, values, dtype));
+  // PyTorch adds up in the dtype of the destination, though that may be bool.
+  Tensor* const result = Convert(call, values, dtype);
+  const Tensor* const destination = call.destination();
+  call.Return(destination != nullptr && IsInteger(dtype)
+                  ? Convert(call, result, destination->dtype)
+                  : result);
   if (with_indices) call.Return(indices);
 }
 

@@ -42,11 +42,13 @@ enum class DTypeRule : uint8_t {
   kPromote,  // PyTorch's promotion of the tensor and Scalar arguments.
   kPromoteToFloat,  // The same, and then float32 unless it is floating.
   kAccumulate,      // Like kFirst, but int64 for bool and the integers.
+  kBoolToInt64,     // Like kFirst, but int64 for bool.
   kFactory,         // float32, or int64 or bool if the Scalar arguments are.
   kLast,            // That of the last tensor argument, as in type_as.
   kUnknown,         // Any.
   // It takes or gives quantized tensors or packed weights, and checks their
-  // types itself. Its kernels are untyped or float32, and it never casts.
+  // types itself. Its kernels are untyped or float32. It casts only
+  // tensors that are not quantized, and only to `also`.
   kQuantized,
 };
 
@@ -56,8 +58,8 @@ struct Traits {
   // dtype or one of `also`, 'd' for the working dtype with float64 in place of
   // float32. Missing letters are 'w'.
   // Under kQuantized, 'w' is the quantized type that is named or else that of
-  // the first tensor, 'i' its integers, 'd' its dtype once it is dequantized,
-  // 'r' float32, 'q' any quantized type and 'a' any at all.
+  // the first tensor, 'i' its integers, 'r' float32, 'q' any quantized type and
+  // 'a' any at all.
   const char* results = "";
   // Other dtypes that it may cast to and from, and launch kernels for.
   core::DTypeSet also = 0;

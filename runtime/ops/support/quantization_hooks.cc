@@ -192,7 +192,8 @@ void Finish(const Runtime& runtime, Value& result, core::Observer* observer,
   const core::OperatorUse use = {
       .entry = core::FindOperator(runtime, "aten::dequantize.any")};
   Value stack[OperatorCall::kMaxResults] = {std::move(result)};
-  OperatorCall::Run(runtime, use, stack, 1, observer, context);
+  // The second argument keeps it from casting tensors that are not quantized.
+  OperatorCall::Run(runtime, use, stack, 2, observer, context);
   result = std::move(stack[0]);
 }
 

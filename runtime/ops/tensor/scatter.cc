@@ -114,8 +114,13 @@ Selection SlicesOf(OperatorCall& call, Tensor* target, Negatives negatives) {
   call.Check(index->rank() <= 1, "the index must be a vector, not of shape {}",
              index->sizes);
   const int dim = call.WrapDim(call.integer(1), target->rank());
-  return SelectSlices(call, WithRankAtLeast(call, target, 1), dim,
-                      Flattened(call, index), negatives);
+  Tensor* picks = Flattened(call, index);
+  // Only index_fill counts from the end, and it does not look at the indices of
+  // an empty tensor.
+  if (negatives == Negatives::kFromEnd && target->numel() == 0)
+    picks = call.View(picks, {0}, {1}, 0);
+  return SelectSlices(call, WithRankAtLeast(call, target, 1), dim, picks,
+                      negatives);
 }
 
 Tensor* SliceSource(OperatorCall& call, const Selection& selection) {

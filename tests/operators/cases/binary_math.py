@@ -33,7 +33,7 @@ CASES = [
     # The one quotient that overflows, which traps in PyTorch.
     case("aten::floor_divide.Scalar", lowest, -1, reference=lambda a, _: a),
     case("aten::remainder.Scalar_Tensor", -(2**63), torch.tensor([-1]), reference=lambda _, b: b * 0),
-    refused("aten::square", x > 0, saying="bool"),
+    case("aten::square", x > 0),
     *(case("aten::lerp.Scalar", x, t(6), weight, dtypes=FLOATS + HALVES) for weight in (0.25, 1)),
     case("aten::lerp.Tensor", x, t(6), t(3, 1), dtypes=FLOATS),
     *(case(f"aten::{op}", x, t(3, 1), divisor, value=2, dtypes=NUMBERS) for op in ("addcmul", "addcdiv")),

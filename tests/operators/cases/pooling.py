@@ -57,4 +57,6 @@ CASES = [
     refused("aten::adaptive_avg_pool2d", image, [-1, 1], saying="output_size cannot be -1"),
     refused("aten::max_unpool2d", pooled, indices, [3, 3], saying="outside"),
     refused("aten::max_unpool2d", pooled, indices[0], [9, 21], saying="indices"),
+    *(case(f"aten::avg_pool{rank}d", (IMAGES[rank] * 2**55).long(), [2], [1], [1]) for rank in (1, 2, 3)),
+    case("aten::avg_pool2d", (image * 9).long(), [2], divisor_override=-1),
 ]

@@ -2,7 +2,7 @@
 
 import torch
 
-from tests.operators.harness import Rounded, case, q, q_channels, refused, t
+from tests.operators.harness import ALL, Rounded, case, q, q_channels, refused, t
 
 TYPES = (torch.quint8, torch.qint8, torch.qint32)
 # PyTorch has several formulas for these, which round differently within a float32 ulp of a tie.
@@ -107,4 +107,6 @@ CASES = [
     refused("aten::copy_", t(3), q(3), saying="argument 2 cannot be quantized"),
     refused("aten::view", q_channels(2, 3), [6], saying="per-channel"),
     refused("aten::cat", [q(2), t(2)], saying="float32"),
+    *(case(f"aten::dequantize.{overload}", t(2, 3), dtypes=ALL) for overload in ("self", "tensor")),
+    case("aten::dequantize.any", (q(3), t(2) > 0), reference=lambda x: tuple(map(torch.dequantize, x))),
 ]

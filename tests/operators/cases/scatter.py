@@ -80,4 +80,6 @@ CASES = [
         reference=lambda x, *rest: x.copy_(x.contiguous().fill_diagonal_(*rest)),
     ),
     refused("aten::fill_diagonal_", t(3), 2, saying="neither"),
+    case("aten::index_fill.int_Scalar", t(0, 3), 1, torch.tensor([7]), 1.5),
+    case("aten::index_fill.int_Scalar", t(3, 0), 1, torch.tensor([], dtype=torch.int64), 1.5),
 ]

@@ -18,4 +18,5 @@ CASES = [
     refused("aten::softmax.int", x, 4, saying="out of range"),
     refused("aten::softmax.int", t(3, dtype=torch.int64), 0, saying="floating"),
     refused("aten::_softmax", x.half(), 0, True, saying="half_to_float"),
+    *(case(f"aten::{op}", t(0, 3), -1, dtypes=(torch.bool, torch.int64)) for op in OPERATORS[:2]),
 ]

@@ -20,4 +20,6 @@ CASES = [
     refused("aten::linalg_multi_dot", [t(2, 3), x], saying="matrices"),
     refused("aten::sum_to_size", x, [2, 4], saying="broadcast"),
     refused("aten::diff", x, 1, -1, t(2), saying="cannot join"),
+    case("aten::chain_matmul", [t(2, 3)]),
+    refused("aten::linalg_multi_dot", [t(2, 3)], saying="at least two"),
 ]

@@ -34,4 +34,6 @@ CASES = [
     refused("aten::masked_fill.Scalar", t(2), t(2), 0, saying="must be bool"),
     refused("aten::masked_fill.Scalar", t(5).half(), mask, -1e9, saying="overflow"),
     refused("aten::masked_fill.Tensor", x, mask, t(5), saying="no dimensions"),
+    *(case("aten::clamp", special(), *bounds, dtypes=ALL) for bounds in ((math.nan,), (None, math.nan))),
+    *(case(f"aten::{op}", t(3), math.nan) for op in ("clamp_min", "clamp_max")),
 ]
