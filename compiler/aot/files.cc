@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "compiler/aot/spelling.h"
-#include "runtime/aot/support.h"
+#include "runtime/aot/arena.h"
 
 namespace whittle::aot {
 namespace {

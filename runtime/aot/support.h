@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "runtime/aot/arena.h"
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/support/loops.h"
 #include "runtime/kernels/support/vectorised.h"
@@ -29,13 +30,6 @@
 #endif
 
 namespace whittle::aot {
-
-inline constexpr uintptr_t kArenaAlignment = 64;
-
-inline char* AlignedArena(void* arena) {
-  return static_cast<char*>(arena) +
-         (-reinterpret_cast<uintptr_t>(arena) & (kArenaAlignment - 1));
-}
 
 // Calls a kernel on its outputs and then its inputs. Returns false if it finds
 // their values invalid.
