@@ -23,6 +23,7 @@ namespace whittle::kernels {
 
 // The dtypes that kernels are defined for, named as the macros below are.
 inline constexpr DTypeSet kIntegers = kIntegerDTypes;
+inline constexpr DTypeSet kUInt8 = SetOf(DType::kUInt8);
 inline constexpr DTypeSet kInt64 = SetOf(DType::kInt64);
 inline constexpr DTypeSet kFloat32 = SetOf(DType::kFloat32);
 inline constexpr DTypeSet kFloats = kFloat32 | SetOf(DType::kFloat64);
@@ -105,6 +106,7 @@ bool Invoke(void (*body)(const Params&, Buffers), const void* params,
   X(int8, int8_t, __VA_ARGS__)   \
   X(int16, int16_t, __VA_ARGS__) \
   X(int32, int32_t, __VA_ARGS__) X(int64, int64_t, __VA_ARGS__)
+#define WHITTLE_UINT8(X, ...) X(uint8, uint8_t, __VA_ARGS__)
 #define WHITTLE_INT64(X, ...) X(int64, int64_t, __VA_ARGS__)
 #define WHITTLE_BOOL(X, ...) X(bool, bool, __VA_ARGS__)
 #define WHITTLE_NUMBERS(X, ...) \

@@ -1,6 +1,7 @@
 #include "runtime/kernels/conv/convolution.h"
 
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "runtime/kernels/conv/depthwise.h"
@@ -181,8 +182,12 @@ void ConvolveTransposed(const ConvolutionParams& params, Buffers buffers) {
   const int64_t group_weights =
       params.group_inputs * params.group_outputs * params.window.taps();
   const T* const bias = buffers.at<T>(4);
-  const T min = params.range.min;
-  const T max = params.range.max;
+  // Only layers of floats are fused with a clamp.
+  using Limits = std::numeric_limits<T>;
+  const T min =
+      Limits::is_integer ? Limits::min() : static_cast<T>(params.range.min);
+  const T max =
+      Limits::is_integer ? Limits::max() : static_cast<T>(params.range.max);
   for (int64_t i = 0; i < params.batch * params.groups; ++i) {
     const int64_t group = i % params.groups;
     T* out = buffers.at<T>(0) + i * params.group_outputs * plane_size;
@@ -219,6 +224,8 @@ int64_t TransposedConvolutionScratchSize(const ConvolutionParams& params) {
 }
 
 WHITTLE_KERNEL(convolution, WHITTLE_FLOATS, Convolve<T>)
+WHITTLE_KERNEL(convolution, WHITTLE_INT64, Convolve<T>)
 WHITTLE_KERNEL(transposed_convolution, WHITTLE_FLOATS, ConvolveTransposed<T>)
+WHITTLE_KERNEL(transposed_convolution, WHITTLE_INT64, ConvolveTransposed<T>)
 
 }  // namespace whittle::kernels

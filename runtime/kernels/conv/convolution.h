@@ -23,9 +23,10 @@ struct ConvolutionParams {
 };
 
 // Buffers: output, scratch; input, weight, an optional bias.
-inline constexpr Kernel<ConvolutionParams> kConvolution{"convolution", kFloats};
+inline constexpr Kernel<ConvolutionParams> kConvolution{"convolution",
+                                                        kFloats | kInt64};
 inline constexpr Kernel<ConvolutionParams> kTransposedConvolution{
-    "transposed_convolution", kFloats};
+    "transposed_convolution", kFloats | kInt64};
 
 // In elements.
 int64_t ConvolutionScratchSize(const ConvolutionParams& params);

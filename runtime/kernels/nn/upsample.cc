@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "runtime/kernels/support/loops.h"
 
@@ -146,6 +147,47 @@ void ResampleTaps(const ResampleParams& p, Buffers buffers) {
   }
 }
 
+// PyTorch blends bytes with weights of 16 bits: one for each input position,
+// scaled by the largest power of two that they leave room for.
+template <void (*kTaps)(const ResampleParams&, Buffers)>
+void ByteTaps(const ResampleParams& p, Buffers buffers) {
+  kTaps(p, buffers);
+  const auto* const positions = buffers.at<int64_t>(0);
+  auto* const weights = buffers.at<double>(1);
+  const int64_t count = p.out_size * p.taps;
+  double largest = 0;
+  WHITTLE_SCALAR_LOOP
+  for (int64_t i = 0; i < count; ++i) {
+    if (i % p.taps != 0 && positions[i] == positions[i - 1])
+      weights[i] += std::exchange(weights[i - 1], 0);
+    largest = std::max(largest, weights[i]);
+  }
+  double scale = 1;
+  while (scale < 0x1p22 && 2 * scale * largest + 0.5 < 0x1p15) scale *= 2;
+  WHITTLE_SCALAR_LOOP
+  for (int64_t i = 0; i < count; ++i)
+    weights[i] = std::round(weights[i] * scale) / scale;
+}
+
+// With such weights, the sums are exact.
+void ResampleBytes(const ResampleParams& p, Buffers buffers) {
+  auto* out = buffers.at<uint8_t>(0);
+  const auto* in = buffers.at<uint8_t>(1);
+  const auto* const positions = buffers.at<int64_t>(2);
+  const auto* const weights = buffers.at<double>(3);
+  for (int64_t left = p.outer; left > 0; --left, in += p.in_size * p.inner) {
+    for (int64_t first = 0; first < p.out_size * p.taps; first += p.taps) {
+      for (int64_t j = 0; j < p.inner; ++j) {
+        double sum = 0.5;
+        WHITTLE_SCALAR_LOOP
+        for (int64_t tap = first; tap < first + p.taps; ++tap)
+          sum += in[positions[tap] * p.inner + j] * weights[tap];
+        *out++ = static_cast<uint8_t>(PositionWithin(sum, UINT8_MAX));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 WHITTLE_KERNEL(resample_nearest, WHITTLE_UNTYPED, ResampleNearest)
@@ -154,5 +196,12 @@ WHITTLE_KERNEL(cubic_taps, WHITTLE_FLOATS, CubicTaps<T>)
 WHITTLE_KERNEL(smooth_linear_taps, WHITTLE_FLOATS, SmoothTaps<T, 1>)
 WHITTLE_KERNEL(smooth_cubic_taps, WHITTLE_FLOATS, SmoothTaps<T, 2>)
 WHITTLE_KERNEL(resample_taps, WHITTLE_FLOATS, ResampleTaps<T>)
+WHITTLE_KERNEL(linear_taps, WHITTLE_UINT8, ByteTaps<LinearTaps<double>>)
+WHITTLE_KERNEL(cubic_taps, WHITTLE_UINT8, ByteTaps<CubicTaps<double>>)
+WHITTLE_KERNEL(smooth_linear_taps, WHITTLE_UINT8,
+               ByteTaps<SmoothTaps<double, 1>>)
+WHITTLE_KERNEL(smooth_cubic_taps, WHITTLE_UINT8,
+               ByteTaps<SmoothTaps<double, 2>>)
+WHITTLE_KERNEL(resample_taps, WHITTLE_UINT8, ResampleBytes)
 
 }  // namespace whittle::kernels

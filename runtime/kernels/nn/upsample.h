@@ -26,14 +26,18 @@ inline constexpr Kernel<ResampleParams> kResampleNearest{"resample_nearest",
                                                          kUntyped};
 
 // These fill two tables of out_size * taps: int64 positions, and weights.
+// The weights for uint8 are float64.
 using TapsKernel = Kernel<ResampleParams>;
-inline constexpr TapsKernel kLinearTaps{"linear_taps", kFloats};
-inline constexpr TapsKernel kCubicTaps{"cubic_taps", kFloats};
-inline constexpr TapsKernel kSmoothLinearTaps{"smooth_linear_taps", kFloats};
-inline constexpr TapsKernel kSmoothCubicTaps{"smooth_cubic_taps", kFloats};
+inline constexpr TapsKernel kLinearTaps{"linear_taps", kFloats | kUInt8};
+inline constexpr TapsKernel kCubicTaps{"cubic_taps", kFloats | kUInt8};
+inline constexpr TapsKernel kSmoothLinearTaps{"smooth_linear_taps",
+                                              kFloats | kUInt8};
+inline constexpr TapsKernel kSmoothCubicTaps{"smooth_cubic_taps",
+                                             kFloats | kUInt8};
 
 // Inputs: the data and those two tables.
-inline constexpr Kernel<ResampleParams> kResampleTaps{"resample_taps", kFloats};
+inline constexpr Kernel<ResampleParams> kResampleTaps{"resample_taps",
+                                                      kFloats | kUInt8};
 
 // Keys' cubic convolution filter at a distance of at least 0. `slope` is its
 // slope at distance 1.

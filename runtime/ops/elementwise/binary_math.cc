@@ -54,6 +54,16 @@ void DivWithMode(OperatorCall& call) {
   call.Check(down || std::strcmp(call.text(2), "trunc") == 0,
              "rounding_mode must be trunc, floor or None, not {}",
              call.text(2));
+  // PyTorch rounds a quotient to 16 bits before it truncates it, unless there
+  // is only one divisor.
+  const DType dtype = ResultType({call.arg(0), call.arg(1)});
+  const Tensor* const divisors = call.tensor(1);
+  if (!down && dtype != ComputeType(dtype) && divisors != nullptr &&
+      divisors->numel() > 1) {
+    return ReturnMap(
+        call, kernels::kDivTrunc, dtype,
+        {Map(call, kernels::kDiv, dtype, {call.arg(0), call.arg(1)}), 1});
+  }
   ReturnDivision(call,
                  down ? MapId(kernels::kDivFloor) : MapId(kernels::kDivTrunc));
 }

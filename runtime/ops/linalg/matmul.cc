@@ -161,11 +161,21 @@ void Trilinear(OperatorCall& call) {
 }
 
 void AddOuter(OperatorCall& call) {
-  if (CheckRanks(call, 1, 1, 1)) {
-    call.Return(ScaledSum(call, call.tensor(0),
-                          Unsqueezed(call, call.tensor(1), 1),
-                          Unsqueezed(call, call.tensor(2), 0)));
-  }
+  if (!CheckRanks(call, 1, 1, 1)) return;
+  Tensor* const self = call.tensor(0);
+  Tensor* const column = Unsqueezed(call, call.tensor(1), 1);
+  Tensor* const row = Unsqueezed(call, call.tensor(2), 0);
+  if (self->dtype != DType::kBool)
+    return call.Return(ScaledSum(call, self, column, row));
+  // No matrix product takes bool.
+  CheckSameDType(call, self, column);
+  CheckSameDType(call, self, row);
+  Tensor* const product = Map(call, kernels::kMul, self->dtype, {column, row});
+  Tensor* const scaled =
+      Map(call, kernels::kMul, self->dtype,
+          {Expanded(call, self, product->sizes), call.arg(3)});
+  call.Return(Contiguous(call, Map(call, kernels::kAdd, self->dtype,
+                                   {scaled, product, call.arg(4)})));
 }
 
 constexpr Declaration kOperators[] = {

@@ -143,14 +143,18 @@ void ChooseTaps(Filter filter, bool align_corners, ResampleParams& params) {
 
 void ResizeFiltered(OperatorCall& call, int spatial_rank, Filter filter) {
   const DType given = call.tensor(0)->dtype;
-  call.Check(IsFloating(given), "cannot interpolate a {} tensor", given);
+  const bool bytes = given == DType::kUInt8;
+  call.Check(IsFloating(given) || bytes, "cannot interpolate a {} tensor",
+             given);
   const DType dtype = ComputeType(given);
   Resizer resizer(call, spatial_rank, 3, dtype);
   for (ResampleParams params = {}; resizer.Next(params);) {
     ChooseTaps(filter, call.flag(2), params);
+    if (bytes && params.out_size == params.in_size) params.step = 1;
     const Dims table = {params.out_size, params.taps};
     Tensor* const positions = call.NewTensor(DType::kInt64, table);
-    Tensor* const weights = call.NewTensor(dtype, table);
+    Tensor* const weights =
+        call.NewTensor(bytes ? DType::kFloat64 : dtype, table);
     call.Launch(filter, dtype, params, {positions, weights}, {});
     call.Launch(kernels::kResampleTaps, dtype, params, {resizer.result()},
                 {resizer.source(), positions, weights});

@@ -194,9 +194,11 @@ void WholeDistance(OperatorCall& call) {
 }
 
 void PairwiseDistance(OperatorCall& call) {
-  const DType dtype = FloatingOrDefault(ResultType({call.arg(0), call.arg(1)}));
+  // A difference of integers wraps around before it becomes a float.
+  const DType given = ResultType({call.arg(0), call.arg(1)});
+  const DType dtype = FloatingOrDefault(given);
   Tensor* const shifted = Map(call, kernels::kAdd, dtype,
-                              {Difference(call, dtype), call.arg(3), 1});
+                              {Difference(call, given), call.arg(3), 1});
   call.Return(NormOf(call, shifted, dtype, call.real(2), -1, call.flag(4)));
 }
 
@@ -350,10 +352,11 @@ constexpr Declaration kOperators[] = {
      {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
      "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor"},
     {WHITTLE_FUNCTION(PairwiseDistance),
-     DTypeRule::kPromoteToFloat,
+     DTypeRule::kPromote,
      {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
      "aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float "
-     "eps=1e-06, bool keepdim=False) -> Tensor"},
+     "eps=1e-06, bool keepdim=False) -> Tensor",
+     {.results = "a", .also = SetOf(DType::kFloat32)}},
     {WHITTLE_FUNCTION(CosineSimilarity),
      DTypeRule::kPromote,
      {&kernels::kEuclideanNorm, &kernels::kMaximum, &kernels::kDiv,

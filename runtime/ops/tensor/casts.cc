@@ -43,6 +43,11 @@ void ToCopy(OperatorCall& call) {
                      StridesLike(self, format)));
 }
 
+void ConvertElements(OperatorCall& call) {
+  Tensor* const self = call.tensor(0);
+  call.Return(CopyAs(call, self, DTypeOrOwn(call, 1), PreservedStrides(self)));
+}
+
 void TensorClone(OperatorCall& call) {
   Tensor* const self = call.tensor(0);
   const MemoryFormat format =
@@ -127,6 +132,10 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::_to_copy(Tensor self, *, " WHITTLE_TENSOR_OPTIONS
      ", bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor"},
+    {WHITTLE_FUNCTION(ConvertElements),
+     DTypeRule::kFirst,
+     {},
+     "prims::convert_element_type(Tensor a, ScalarType dtype) -> Tensor"},
     {WHITTLE_FUNCTION(TensorClone),
      DTypeRule::kNone,
      {},

@@ -54,13 +54,20 @@ void ReturnWindow(OperatorCall& call, double alpha, double beta) {
       call, dtype, {count, periodic ? count : count - 1, alpha, beta});
 }
 
-void ReturnLinspace(OperatorCall& call, double start, double end) {
-  const DType dtype = OptionsDType(call, 3, DType::kFloat32);
+// For an integer dtype, the bounds are integers too.
+template <const auto& Kernel>
+void ReturnSpaced(OperatorCall& call, DType dtype, double start, double end,
+                  double base = 0) {
   if (IsInteger(dtype)) {
     start = std::trunc(start);
     end = std::trunc(end);
   }
-  ReturnVector<kernels::kLinspace>(call, dtype, {call.integer(2), start, end});
+  ReturnVector<Kernel>(call, dtype, {call.integer(2), start, end, base});
+}
+
+void ReturnLinspace(OperatorCall& call, double start, double end) {
+  ReturnSpaced<kernels::kLinspace>(call, OptionsDType(call, 3, DType::kFloat32),
+                                   start, end);
 }
 
 }  // namespace
@@ -94,9 +101,8 @@ void LinspaceOfTensors(OperatorCall& call) {
 }
 
 void Logspace(OperatorCall& call) {
-  ReturnVector<kernels::kLogspace>(
-      call, OptionsDType(call, 4, DType::kFloat32),
-      {call.integer(2), call.real(0), call.real(1), call.real(3)});
+  ReturnSpaced<kernels::kLogspace>(call, OptionsDType(call, 4, DType::kFloat32),
+                                   call.real(0), call.real(1), call.real(3));
 }
 
 void HannWindow(OperatorCall& call) { ReturnWindow(call, 0.5, 0.5); }

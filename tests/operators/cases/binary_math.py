@@ -41,4 +41,5 @@ CASES = [
     refused("aten::div.Scalar_mode", lowest, 0, rounding_mode="trunc", saying="division by zero"),
     refused("aten::div.Scalar_mode", x, 2, rounding_mode="up", saying="rounding_mode"),
     refused("aten::pow.Tensor_Scalar", lowest, -1, saying="negative"),
+    case("aten::div.Tensor_mode", torch.ones(2).bfloat16(), torch.tensor([0.2, 1]).bfloat16(), rounding_mode="trunc"),
 ]

@@ -44,4 +44,5 @@ CASES = [
     refused("aten::clone", t(2, 3), memory_format=torch.channels_last, saying="memory format"),
     refused("aten::copy_", t(3), t(2, 3), saying="cannot write"),
     refused("aten::copy_", t(1).expand(3), t(3), saying="share memory"),
+    case("prims::convert_element_type", t(2, 3, 4, 5), torch.float64, dtypes=ALL),
 ]

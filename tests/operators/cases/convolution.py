@@ -73,4 +73,8 @@ CASES = [
     refused("aten::conv2d.padding", image, weight, None, [1, 1], "full", saying="full"),
     refused("aten::conv_transpose2d.input", image, t(4, 2, 2, 2), None, [1], [0], [1], saying="output_padding"),
     refused("aten::conv_transpose2d.input", image, t(4, 2, 2, 2), None, [1], [9], saying="no output"),
+    *(
+        case(f"aten::{op}", t(2, 4, 5, 6), t(4, 2, 3, 2), t(4), groups=2, dtypes=(torch.int64,))
+        for op in ("conv2d", "conv_transpose2d.input")
+    ),
 ]

@@ -65,4 +65,5 @@ CASES = [
     refused("aten::_trilinear", t(2), t(2), t(2), [], [], [], [0], saying="einsum"),
     case("aten::addr", t(4), t(3), t(4), beta=0.5, alpha=2, dtypes=FLOATS),
     case("aten::linalg_matmul", t(2, 3), t(3)),
+    *(case("aten::addr", t(4) > 0, t(3) > 0, t(4) > 0, beta=beta, alpha=True) for beta in (False, True)),
 ]

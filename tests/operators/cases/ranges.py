@@ -26,4 +26,5 @@ CASES = [
     case("aten::linspace.Tensor_Tensor", torch.tensor(1), torch.tensor(2.5), 4),
     case("aten::linspace.Tensor_Scalar", torch.tensor(1.5), 9, 4, dtype=torch.int64),
     case("aten::linspace.Scalar_Tensor", 0, torch.tensor(-3), 4),
+    case("aten::logspace", 0.5, 3.7, 4, dtype=torch.int64),
 ]

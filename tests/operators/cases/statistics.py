@@ -47,4 +47,5 @@ CASES = [
     *(case("aten::nanmean", x.log(), dims, dtypes=REALS) for dims in (None, [0])),
     refused("aten::linalg_matrix_norm.str_ord", x, "nuc", saying="singular values"),
     refused("aten::linalg_norm", x, 1, saying="two dimensions"),
+    case("aten::pairwise_distance", t(3, 4), t(3, 4), dtypes=(torch.uint8, torch.int64)),
 ]

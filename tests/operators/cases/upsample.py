@@ -41,4 +41,10 @@ CASES = [
         for args in ((None, None), ([2, 2], [2.0, 2.0]), ([2], None))
     ),
     refused("aten::upsample_bilinear2d", INPUTS[2].long(), [2, 2], False, saying="int64"),
+    *(
+        case(f"aten::{op}", (t(2, 3, 9, 14) * 99).abs().clamp(max=255).byte(), size, corners)
+        for op in ("upsample_bilinear2d", "upsample_bicubic2d", "_upsample_bilinear2d_aa", "_upsample_bicubic2d_aa")
+        for size in ([4, 5], [20, 31], [9, 6])
+        for corners in (False, True)
+    ),
 ]
