@@ -200,15 +200,22 @@ def dense_case(name, *given, **options):
     return case(name, *given, reference=reference, **options)
 
 
+@functools.cache
 def pytorch_operator(name):
     namespace, _, rest = name.partition("::")
     base, _, overload = rest.partition(".")
     return getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
 
 
+@functools.cache
+def declared_schema(name):
+    return torch._C.parse_schema(wire.declared_operators()[name].schema)
+
+
+@functools.cache
 def pytorch_schema(name):
     if name.startswith("whittle::"):
-        return torch._C.parse_schema(wire.declared_operators()[name].schema)
+        return declared_schema(name)
     base, _, overload = name.partition(".")
     return next((s for s in torch._C._jit_get_schemas_for_operator(base) if s.overload_name == overload), None)
 
@@ -233,8 +240,19 @@ def run_pytorch(test, name, args, kwargs):
         in_place = name != test.operator and name.partition(".")[0].endswith("_")
         if name.startswith("whittle::") and in_place:  # The in-place form of the reference.
             result = args[0].copy_(result)
-    count = len(torch._C.parse_schema(wire.declared_operators()[name].schema).returns)
+    count = len(declared_schema(name).returns)
     return (result,) if count == 1 else tuple(result or ())
+
+
+def magnitude_of(tensor):
+    """The size of the terms that the elements were summed from, to which their rounding is proportional.
+
+    It is the mean of the absolute values, but at most ten times their median, so that a few huge values hide no
+    error in the others. A zero is mostly left by a clamp, a mask or padding, whatever the terms were, so the
+    median leaves zeros out.
+    """
+    sizes = tensor[tensor.isfinite()].double().abs()
+    return min(sizes.mean().item(), 10 * sizes[sizes > 0].median().item()) if sizes.any() else 0.0
 
 
 def compare_tensors(got, want, values):
@@ -256,9 +274,9 @@ def compare_tensors(got, want, values):
         assert torch.equal(got, want), f"{got}, not {want}"
         return
     tolerance = TOLERANCES[want.dtype]
-    finite = want[want.isfinite()].double().abs()
-    typical = min(finite.mean().item(), 10 * finite.median().item() + 1) if finite.numel() else 0.0
-    torch.testing.assert_close(got, want, rtol=tolerance, atol=tolerance * typical, equal_nan=True)
+    if torch.equal(got, want) or torch.allclose(got, want, rtol=tolerance, atol=0):  # Most do, and this is quick.
+        return
+    torch.testing.assert_close(got, want, rtol=tolerance, atol=tolerance * magnitude_of(want), equal_nan=True)
 
 
 def compare(got, want, values=True):
@@ -308,6 +326,7 @@ def check_call(test, name, args, kwargs, may_fail):
     return expected
 
 
+@functools.cache
 def other_forms(name):
     """The in-place and `out` operators that take the same arguments and share the function."""
     declared = wire.declared_operators()

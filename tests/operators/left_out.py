@@ -1,6 +1,7 @@
 """The operators of PyTorch's samples that Whittle lacks on purpose, as patterns of names, by reason."""
 
 from fnmatch import fnmatchcase
+from functools import cache
 
 LEFT_OUT = {
     "Training": """*_backward* _batch_norm_with_update _ctc_loss rrelu_with_noise fractional_max_pool?d
@@ -21,6 +22,7 @@ LEFT_OUT = {
 }
 
 
+@cache
 def reason(name):
     """Why Whittle lacks the operator, or None."""
     base = name.removeprefix("aten::").partition(".")[0]

@@ -58,3 +58,12 @@ def test_schemas_are_pytorchs():
             if theirs is None or essentials(theirs) != essentials(torch._C.parse_schema(declared.schema)):
                 wrong.append(f"{declared.schema}  should be  {theirs}")
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_the_tolerance_follows_the_size_of_the_terms(scale):
+    clamped = torch.tensor([0, 0, 0, 0, 1e-3, 10, 11]) * scale
+    harness.compare(clamped + 3e-5 * scale, clamped)
+    with_outlier = torch.tensor([1, 1, 1e6]) * scale
+    with pytest.raises(AssertionError):
+        harness.compare(with_outlier + 1e-3 * scale, with_outlier)
