@@ -10,7 +10,7 @@ bool RunContext::Spend(int64_t bytes) {
 
 bool RunContext::OverLimit(const char* limit) {
   return Fail<ErrorCode::kLimitReached>(
-      "the model is over the limit on {}; if it is sound, raise that", limit);
+      "the model is over the limit on {} of whittle::Limits", limit);
 }
 
 }  // namespace whittle::core

@@ -1,4 +1,5 @@
 #include "runtime/loader/bytecode.h"
+#include "runtime/loader/words.h"
 
 #include <cstdio>
 #include <cstring>
@@ -11,8 +12,6 @@ using core::Instruction;
 using core::Opcode;
 using core::RunContext;
 using core::Value;
-
-// Each table is one string, to avoid a relocation for every name.
 
 // In the order of core::Opcode.
 constexpr char kOpcodeNames[] =
@@ -41,17 +40,6 @@ constexpr char kPromotedOperators[] =
     "prim::device prim::dtype aten::dim aten::__not__ prim::is_cuda "
     "aten::warn ";
 constexpr char kTupleUnpack[] = "prim::TupleUnpack";
-
-// The position of `word` among words that each end with a space, or -1.
-int IndexOf(const char* word, const char* words) {
-  for (int index = 0; *words != '\0'; ++index) {
-    const size_t length = std::strcspn(words, " ");
-    if (std::strncmp(words, word, length) == 0 && word[length] == '\0')
-      return index;
-    words += length + 1;
-  }
-  return -1;
-}
 
 // The value in a tuple of (key, value) pairs, or None.
 const Value& Field(const Value& table, const char* key) {

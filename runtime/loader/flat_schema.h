@@ -50,7 +50,11 @@ inline constexpr int kContents = 0;
 enum DictField : uint8_t { kKeys, kItems };
 enum ExtraFileField : uint8_t { kFileName, kFileContents };
 enum ClassField : uint8_t { kClassName, kClassKind, kAttributeNames };
-inline constexpr int kClassWithAttributes = 1;
+enum ClassKind : uint8_t {
+  kClassWithAttributes = 1,
+  kCustomClass,
+  kClassWithSetState
+};
 enum ObjectField : uint8_t { kClass, kState, kAttributes };
 
 enum TensorField : uint8_t {

@@ -10,6 +10,8 @@
 #include "runtime/loader/bytecode.h"
 #include "runtime/loader/flat_schema.h"
 #include "runtime/loader/flat_table.h"
+#include "runtime/loader/other_formats.h"
+#include "runtime/loader/pickled_calls.h"
 
 namespace whittle::loader {
 namespace {
@@ -25,6 +27,22 @@ constexpr char kOpcodeNames[] =
     "DICT_CONSTRUCT CREATE_OBJECT ISINSTANCE TUPLE_SLICE TUPLE_INDEX "
     "RAISE_EXCEPTION DICT_INDEX UNCHECKED_CAST __IS__ UN_INITIALIZED __ISNOT__ "
     "FORMAT DEVICE DTYPE DIM __NOT__ TO_LIST NUM_TO_TENSOR IS_CUDA FORK WARN ";
+
+// From ScalarType 8 on, as in c10/core/ScalarType.h. A "-" is one that Whittle
+// has.
+constexpr int kFirstNamedType = 8;
+constexpr char kTypeNames[] =
+    "complex32 complex64 complex128 - qint8 quint8 qint32 - quint4x2 quint2x4 "
+    "bits1x8 bits2x4 bits4x2 bits8 bits16 float8_e5m2 float8_e4m3fn "
+    "float8_e5m2fnuz float8_e4m3fnuz uint16 uint32 uint64 uint1 uint2 uint3 "
+    "uint4 uint5 uint6 uint7 int1 int2 int3 int4 int5 int6 int7 float8_e8m0fnu "
+    "float4_e2m1fn_x2 ";
+
+// By their numbers in c10/core/QScheme.h.
+constexpr char kSchemeNames[] =
+    "torch.per_tensor_affine torch.per_channel_affine "
+    "torch.per_tensor_symmetric torch.per_channel_symmetric "
+    "torch.per_channel_affine_float_qparams ";
 
 class FlatbufferReader {
  public:
@@ -44,7 +62,7 @@ class FlatbufferReader {
     // A later version may have anything in the other fields.
     if (!context_.ok() || methods_[0].integer() > kNewestBytecode)
       return context_.ok() && ParseBytecode(methods_, program_, context_);
-    ReadOpcodeNames();
+    opcodes_ = Words(kOpcodeNames);
     ReadStorages();
     ReadValues();
     program_.module = At(module_.Number(flat::kRootObject, 4));
@@ -91,13 +109,20 @@ class FlatbufferReader {
     return values_[index];
   }
 
-  void ReadOpcodeNames() {
-    opcodes_ = Tuple({});
-    for (const char* name = kOpcodeNames; *name != '\0';) {
-      const auto length = static_cast<int64_t>(std::strcspn(name, " "));
-      Add(opcodes_, core::NewString(name, length, context_));
-      name += length + 1;
+  Value Words(const char* words) {
+    Value tuple = Tuple({});
+    while (*words != '\0') {
+      const auto length = static_cast<int64_t>(std::strcspn(words, " "));
+      Add(tuple, core::NewString(words, length, context_));
+      words += length + 1;
     }
+    return tuple;
+  }
+
+  bool RefuseType(int64_t type) {
+    return context_.Fail<ErrorCode::kUnsupported>(
+        "the model holds tensors of ScalarType {} ({}), which Whittle lacks",
+        type, Words(kTypeNames)[type - kFirstNamedType].text());
   }
 
   void ReadStorages() {
@@ -152,7 +177,7 @@ class FlatbufferReader {
       case flat::kBoolList:
         return ReadNumbers(table, type);
       case flat::kDevice:
-        return ReadDevice(Text(table.Text(flat::kContents)));
+        return LoadDevice(Text(table.Text(flat::kContents)), context_.status);
       case flat::kFunction:
         Add(methods_, ReadFunction(table));
         return {};
@@ -204,13 +229,6 @@ class FlatbufferReader {
     return list;
   }
 
-  Value ReadDevice(const Value& name) {
-    if (std::strncmp(name.text(), "cpu", 3) != 0)
-      context_.Fail<ErrorCode::kUnsupported>(
-          "the model uses the device {}; export it on the CPU", name.text());
-    return Value::Device();
-  }
-
   core::Dims ReadDims(FlatVector numbers) {
     core::Dims dims;
     for (int64_t i = 0; i < numbers.size() && !dims.overflowed(); ++i)
@@ -220,9 +238,7 @@ class FlatbufferReader {
 
   Value ReadTensor(FlatTable tensor) {
     const int64_t type = tensor.Number(flat::kScalarType, 1);
-    if (!core::IsDTypeNumber(type))
-      context_.Fail<ErrorCode::kUnsupported>(
-          "tensors of ScalarType {} are not supported", type);
+    if (!core::IsDTypeNumber(type)) RefuseType(type);
     core::Storage* const storage =
         storages_[tensor.Number(flat::kStorage, 4)].storage();
     if (!Require(storage != nullptr)) return {};
@@ -242,11 +258,12 @@ class FlatbufferReader {
   // Describes it as a pickle would, for the code that reads those.
   Value ReadQuantized(FlatTable tensor) {
     const core::QuantizationHooks* const hooks = program_.runtime->quantization;
-    if (hooks == nullptr)
-      return context_.Fail<ErrorCode::kNotInRuntime>(
-          "the model is quantized; add it to its pruned_runtime");
+    if (hooks == nullptr) return Lacks("quantized tensors", context_.status);
+    const int64_t type = tensor.Number(flat::kScalarType, 1);
+    if (type > static_cast<int>(core::QuantizedType::kUInt4x2))
+      return RefuseType(type);
     Value args = Tuple({Tuple({{},
-                               tensor.Number(flat::kScalarType, 1),
+                               type,
                                {},
                                {},
                                {},
@@ -260,7 +277,8 @@ class FlatbufferReader {
       Add(args, numbers);
     }
     const FlatTable how = tensor.Table(flat::kQuantization);
-    const Value scheme = Tuple({Value()});
+    const Value scheme =
+        Tuple({Words(kSchemeNames)[how.Number(flat::kScheme, 1)]});
     if (how.Table(flat::kScales).found()) {
       Add(scheme, ReadTensor(how.Table(flat::kScales)));
       Add(scheme, ReadTensor(how.Table(flat::kZeroPoints)));
@@ -282,11 +300,13 @@ class FlatbufferReader {
       return context_.status.OutOfMemory();
     object.sequence()->type = Text(type.Text(flat::kClassName));
     pending->object = object;
-    pending->state =
-        type.Number(flat::kClassKind, 1) == flat::kClassWithAttributes
-            ? Zip(ReadTexts(type.Vector(flat::kAttributeNames)),
-                  table.Vector(flat::kAttributes))
-            : At(table.Number(flat::kState, 4));
+    const int64_t kind = type.Number(flat::kClassKind, 1);
+    if (kind < flat::kClassWithAttributes || kind > flat::kClassWithSetState)
+      RefuseValue(object.sequence()->type.text(), context_.status);
+    pending->state = kind == flat::kClassWithAttributes
+                         ? Zip(ReadTexts(type.Vector(flat::kAttributeNames)),
+                               table.Vector(flat::kAttributes))
+                         : At(table.Number(flat::kState, 4));
     return object;
   }
 

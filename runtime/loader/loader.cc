@@ -22,6 +22,9 @@ using core::RunContext;
 using core::Status;
 using core::Value;
 
+// That of PyTorch 2.9. A later one would have changed what an operator means.
+constexpr int kNewestOperatorVersion = 10;
+
 int ReadOperatorVersion(const ZipArchive& archive, Status& status) {
   Bytes text = archive.Find(".data/", "version", status);
   if (!text.found()) text = archive.Find("", "version", status);
@@ -45,11 +48,11 @@ bool ReadFile(Program& program, RunContext& context) {
   if (!archive.Open(bytes, context.status, features.zip64)) return false;
   const Bytes bytecode = archive.Find("", "bytecode.pkl", context.status);
   if (!bytecode.found()) return RefuseArchive(archive, context.status);
-  if (archive.Find("", "byteorder", context.status).HasText(0, "big")) {
+  const Bytes order = archive.Find("", "byteorder", context.status);
+  if (order.found() && !(order.size == 6 && order.HasText(0, "little")))
     return context.Fail<ErrorCode::kUnsupported>(
-        "the model was saved on a big-endian machine; save it on a "
-        "little-endian one");
-  }
+        "the byte order is big-endian or unknown; save the model on a "
+        "little-endian machine");
   program.operator_version = ReadOperatorVersion(archive, context.status);
 
   // Bytecode 4 has its own copies of the constant tensors; later ones share
@@ -125,6 +128,8 @@ void ResolveObjects(Program& program, Resolver& resolver, RunContext& context) {
       pending.custom_class.name = object->type;
       resolver.Resolve(pending.custom_class);
     } else if (pending.method == nullptr) {
+      if (!pending.state.is(Kind::kDict))
+        RefuseValue(object->type.text(), context.status);
       object->attributes = pending.state;
       for (int64_t i = 1; i < pending.state.size(); i += 2)
         core::Append(pending.object, pending.state[i], context);
@@ -158,10 +163,12 @@ bool Load(core::Storage* file, MissingOperators missing, Program& program,
   context.status.BeginStage(ErrorCode::kInvalidFile);
   program.file = file;
   if (!RunIfSelected(features.deflate, program, context) ||
-      !ReadFile(program, context) ||
-      !RunIfSelected(features.upgraders, program, context)) {
+      !ReadFile(program, context))
     return false;
-  }
+  if (program.operator_version > kNewestOperatorVersion)
+    return context.Fail<ErrorCode::kUnsupported>(
+        "operator version {} needs a newer Whittle", program.operator_version);
+  if (!RunIfSelected(features.upgraders, program, context)) return false;
   if (!program.module.is(Kind::kObject))
     return context.Fail("the file is damaged: it has no module");
   Resolver resolver(program, missing, context);

@@ -6,11 +6,11 @@ namespace {
 constexpr char kWeightsOnly[] =
     "a torch.save file, such as a state_dict, which has no code";
 
-bool Refuse(const char* what, core::Status& status) {
+bool Refuse(const char* what, core::Status& status, const char* shortcut = "") {
   return status.Fail(
-      "this is {}; save the model with "
+      "this is {}; {}save the model with "
       "torch.jit.script(model)._save_for_lite_interpreter(path)",
-      what);
+      what, shortcut);
 }
 
 // ONNX has no magic number. It starts with the field ir_version, then one of
@@ -29,25 +29,32 @@ bool RefuseFile(Bytes file, core::Status& status) {
     return status.Fail(
         "this is a Git LFS pointer, not the model; run git lfs pull");
   }
-  if (file.HasText(0, "<") || file.HasText(0, "\n\n")) {
-    return status.Fail(
-        "this is a web page or other text, not the model; download the raw "
-        "file");
-  }
-  const char* what = "not a PyTorch model";
+  // The later ones start with an offset or a length, which may be any byte.
+  const char* what = nullptr;
   if (file.HasText(0, "\x80")) what = kWeightsOnly;
   if (LooksLikeOnnx(file)) what = "an ONNX model";
   if (file.HasText(4, "ET1")) what = "an ExecuTorch .pte program";
   if (file.HasText(4, "TFL3")) what = "a TensorFlow Lite model";
   if (file.HasText(8, "{\"")) what = "a safetensors file, which has no code";
-  return Refuse(what, status);
+  if (what == nullptr && (file.HasText(0, "<") || file.HasText(0, "\n\n")))
+    return status.Fail(
+        "this is a web page or other text; download the raw file");
+  return Refuse(what != nullptr ? what : "not a PyTorch model", status);
+}
+
+bool Lacks(const char* what, core::Status& status, const char* name) {
+  return status.Fail<ErrorCode::kNotInRuntime>(
+      "this runtime lacks {}{}; add this model to its pruned_runtime", what,
+      name);
 }
 
 bool LacksFeature(const char* feature, core::Status& status) {
-  return status.Fail<ErrorCode::kNotInRuntime>(
-      "this runtime lacks the build feature {}; add this model to its "
-      "pruned_runtime",
-      feature);
+  return Lacks("the build feature ", status, feature);
+}
+
+bool RefuseValue(const char* maker, core::Status& status) {
+  return status.Fail<ErrorCode::kUnsupported>(
+      "cannot load a value made by {}, which Whittle lacks", maker);
 }
 
 bool RefuseArchive(const ZipArchive& archive, core::Status& status) {
@@ -59,9 +66,7 @@ bool RefuseArchive(const ZipArchive& archive, core::Status& status) {
   }
   if (archive.Find("", "data.pkl", status).found()) what = kWeightsOnly;
   if (archive.Find("", "constants.pkl", status).found())
-    what =
-        "full TorchScript, which whittle convert makes a lite interpreter "
-        "model";
+    return Refuse("full TorchScript", status, "run whittle convert on it, or ");
   return Refuse(what, status);
 }
 

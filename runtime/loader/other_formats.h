@@ -15,6 +15,11 @@ bool RefuseArchive(const ZipArchive& archive, core::Status& status);
 
 // For a model in a form that only a build feature reads.
 bool LacksFeature(const char* feature, core::Status& status);
+// For anything else that another selection would have.
+bool Lacks(const char* what, core::Status& status, const char* name = "");
+
+// For a value of a class or function that no runtime knows.
+bool RefuseValue(const char* maker, core::Status& status);
 
 }  // namespace whittle::loader
 

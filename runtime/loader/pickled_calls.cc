@@ -1,4 +1,6 @@
 #include "runtime/loader/pickled_calls.h"
+#include "runtime/loader/other_formats.h"
+#include "runtime/loader/words.h"
 
 #include <cstring>
 
@@ -8,8 +10,10 @@ namespace {
 using core::Kind;
 using core::Value;
 
-bool StartsWith(const char* text, const char* prefix) {
-  return std::strncmp(text, prefix, std::strlen(prefix)) == 0;
+// What follows the prefix, or "" if the text does not start with it.
+const char* After(const char* prefix, const char* text) {
+  const size_t length = std::strlen(prefix);
+  return std::strncmp(text, prefix, length) == 0 ? text + length : "";
 }
 
 bool FindStorageDType(const char* storage_class, DType& dtype) {
@@ -21,9 +25,9 @@ bool FindStorageDType(const char* storage_class, DType& dtype) {
                    {"Long", DType::kInt64},    {"Half", DType::kFloat16},
                    {"Float", DType::kFloat32}, {"Double", DType::kFloat64},
                    {"Bool", DType::kBool},     {"BFloat16", DType::kBFloat16}};
-  if (!StartsWith(storage_class, "torch.")) return false;
+  const char* const name = After("torch.", storage_class);
   for (const auto& storage : kStorages) {
-    if (!StartsWith(storage_class + 6, storage.name)) continue;
+    if (std::strcmp(After(storage.name, name), "Storage") != 0) continue;
     dtype = storage.dtype;
     return true;
   }
@@ -38,15 +42,18 @@ core::Dims ToDims(const Value& tuple) {
 
 }  // namespace
 
+Value LoadDevice(const Value& name, core::Status& status) {
+  if (IndexOf(name.text(), "cpu cpu:0 ") < 0)
+    status.Fail<ErrorCode::kUnsupported>(
+        "the model is on {}; call model.cpu() before saving", name.text());
+  return Value::Device();
+}
+
 Value LoadStorage(const Value& id, const PickleSource& source,
                   core::RunContext& context) {
   DType dtype = DType::kUInt8;
   const bool known = FindStorageDType(id[1].text(), dtype);
-  if (!StartsWith(id[3].text(), "cpu")) {
-    context.Fail<ErrorCode::kUnsupported>(
-        "the weights were saved on {}; call model.cpu() before saving",
-        id[3].text());
-  }
+  LoadDevice(id[3], context.status);
   const Bytes bytes =
       source.archive->Find(source.tensor_folder, id[2].text(), context.status);
   if (!bytes.found())
@@ -72,33 +79,38 @@ Value LoadStorage(const Value& id, const PickleSource& source,
 
 Value Reduce(const char* function, const Value& args,
              const PickleSource& source, core::RunContext& context) {
-  const core::Tensor* const whole = args[0].tensor();
-  if (StartsWith(function, "torch._utils._rebuild_tensor") &&
-      whole != nullptr) {
+  enum Rebuilt { kParameter, kTensor, kQuantizedTensor };
+  const int rebuilt = IndexOf(After("torch._utils._rebuild_", function),
+                              "parameter tensor_v2 qtensor ");
+  const Value& first = args[0];
+  // These only add requires_grad or a type to their first argument.
+  if (rebuilt == kParameter ||
+      IndexOf(After("torch.jit._pickle.", function),
+              "restore_type_tag build_intlist build_doublelist build_boollist "
+              "build_tensorlist ") >= 0)
+    return first;
+  if (std::strcmp(function, "collections.OrderedDict") == 0)
+    return core::NewSequence(Kind::kDict, context);
+  if (std::strcmp(function, "torch.device") == 0)
+    return LoadDevice(first, context.status);
+
+  // A tensor's last argument is its empty dict of hooks, or else one of bits
+  // such as "neg" and "conj".
+  const Value& bits = args[args.size() - 1];
+  const core::Tensor* const whole = first.tensor();
+  if (rebuilt < 0 || (rebuilt == kTensor && whole == nullptr)) {
+    RefuseValue(rebuilt < 0 ? function : first[1].text(), context.status);
+  } else if (bits.size() > 0) {
+    context.Fail<ErrorCode::kUnsupported>(
+        "a tensor has the {} bit; save its clone()", bits[0].text());
+  } else if (rebuilt == kTensor) {
     return core::NewTensor(whole->storage, whole->dtype, ToDims(args[2]),
                            ToDims(args[3]), args[1].integer(), context);
-  }
-  // These only add a type or requires_grad to their first argument.
-  if (StartsWith(function, "torch.jit._pickle.") ||
-      StartsWith(function, "torch._utils._rebuild_parameter")) {
-    return args[0];
-  }
-  if (StartsWith(function, "collections.OrderedDict"))
-    return core::NewSequence(Kind::kDict, context);
-  if (StartsWith(function, "torch.device")) {
-    if (StartsWith(args[0].text(), "cpu")) return Value::Device();
-    context.Fail<ErrorCode::kUnsupported>(
-        "the model uses the device {}; export it on the CPU", args[0].text());
-  }
-  const bool quantized = StartsWith(function, "torch._utils._rebuild_q");
-  if (quantized && source.quantization != nullptr)
+  } else if (source.quantization != nullptr) {
     return source.quantization->rebuild_tensor(args, context);
-  context.status.BeginStage(quantized ? ErrorCode::kNotInRuntime
-                                      : ErrorCode::kUnsupported);
-  context.Fail(
-      "cannot load a value made by {}({}); add a quantized model to its "
-      "pruned_runtime",
-      function, args[0][1].text());
+  } else {
+    Lacks("quantized tensors", context.status);
+  }
   return {};
 }
 

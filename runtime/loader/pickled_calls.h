@@ -8,13 +8,17 @@
 
 namespace whittle::loader {
 
+// Fails unless the name is that of the CPU.
+core::Value LoadDevice(const core::Value& name, core::Status& status);
+
 // For the id ("storage", "torch.FloatStorage", key, device, count), returns a
 // one-dimensional tensor over the record's bytes. For a class that is not
 // a DType, such as a quantized one, returns the id with its storage appended.
 core::Value LoadStorage(const core::Value& id, const PickleSource& source,
                         core::RunContext& context);
 
-// The value that one of a fixed set of functions would return for `args`.
+// The value that one of a fixed set of functions would return for `args`. Any
+// other function is refused by name.
 core::Value Reduce(const char* function, const core::Value& args,
                    const PickleSource& source, core::RunContext& context);
 

@@ -4,7 +4,6 @@
 
 #include "runtime/core/tensor.h"
 #include "runtime/loader/inflate.h"
-#include "runtime/loader/zip.h"
 
 namespace whittle::loader {
 namespace {
@@ -127,12 +126,8 @@ class Repacker {
   }
 
   Value Unwrap(const ZipRecord& record) {
-    if (!CanExtract(record, context_.status)) return file_;
-    const Value inner = core::NewStorage(record.size, context_);
-    if (!context_.ok() ||
-        !Extract(record, inner.storage()->data, context_.status))
-      return file_;
-    return Repacker(inner, context_).Run(false);
+    const Value inner = ExtractRecord(record, context_);
+    return context_.ok() ? Repacker(inner, context_).Run(false) : file_;
   }
 
   int64_t PathSize(const ZipRecord& record) const {
@@ -202,6 +197,15 @@ class Repacker {
 };
 
 }  // namespace
+
+Value ExtractRecord(const ZipRecord& record, RunContext& context) {
+  if (!CanExtract(record, context.status)) return {};
+  Value contents = core::NewStorage(record.size, context);
+  if (!context.ok() ||
+      !Extract(record, contents.storage()->data, context.status))
+    return {};
+  return contents;
+}
 
 Value PlainFile(const Value& file, RunContext& context) {
   return Repacker(file, context).Run(true);

@@ -7,6 +7,7 @@
 #include "runtime/core/program.h"
 #include "runtime/core/run_context.h"
 #include "runtime/core/value.h"
+#include "runtime/loader/zip.h"
 
 namespace whittle::loader {
 
@@ -14,6 +15,10 @@ namespace whittle::loader {
 // are uncompressed, aligned and below one top folder. That is `file` itself if
 // it is such an archive already, or no archive of a model.
 core::Value PlainFile(const core::Value& file, core::RunContext& context);
+
+// Gives a new storage with what the record holds, or None after failing
+// `context`.
+core::Value ExtractRecord(const ZipRecord& record, core::RunContext& context);
 
 // The build feature "deflate": replaces the program's file with the plain one.
 bool UndoRezipping(core::Program& program, core::RunContext& context);

@@ -86,6 +86,9 @@ bool ZipArchive::Next(int64_t& cursor, ZipRecord& record,
       !file_.Has(entry + kZipEntrySize, length)) {
     return false;
   }
+  if ((file_.Number(entry + 8, 1) & 1) != 0)
+    return status.Fail<ErrorCode::kUnsupported>(
+        "the archive is encrypted; unzip it first");
   cursor += kZipEntrySize + length + file_.Number(entry + 30, 2) +
             file_.Number(entry + 32, 2);
   record = {{file_.data + entry + kZipEntrySize, length},

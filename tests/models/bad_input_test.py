@@ -37,7 +37,9 @@ def pickled_text(text):
 
 
 OTHER_FILES = {
-    "full TorchScript.*_save_for_lite_interpreter": lambda _, path: torch.jit.script(samples.Simple()).save(str(path)),
+    "full TorchScript; run whittle convert on it, or save.*_save_for_lite_interpreter": lambda _, path: (
+        torch.jit.script(samples.Simple()).save(str(path))
+    ),
     "state_dict.*_save_for_lite_interpreter": lambda _, path: torch.save(samples.convolutional().state_dict(), path),
     "torch.save file": lambda _, path: torch.save({}, path, _use_new_zipfile_serialization=False),
     "torch.export.*optimized_model": lambda _, path: torch.export.save(
@@ -45,6 +47,9 @@ OTHER_FILES = {
     ),
     "ONNX.*_save_for_lite_interpreter": write(b"\x08\x08\x12\x07pytorch\x1a\x052.9.1"),
     "ExecuTorch.*_save_for_lite_interpreter": write(b"\x1c\0\0\0ET12" + bytes(32)),
+    "an ExecuTorch .pte": write(b"<\0\0\0ET12" + bytes(32)),
+    "TensorFlow Lite": write(b"<\0\0\0TFL3" + bytes(32)),
+    "safetensors": write(b'<\1\0\0\0\0\0\0{"weight":'),
     "Git LFS.*git lfs pull": write(b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"),
     "web page.*raw file": write(b"<!DOCTYPE html>"),
     "empty.*copy it again": write(b""),
@@ -96,6 +101,7 @@ def test_damaged_bytecode_never_crashes(model, tmp_path):
         ([IMAGE, IMAGE], "forward was given 2 inputs, but takes 1"),
         ([torch.ones(1, 3, 5, 5)], "[1, 3, 5, 5]"),
         ([IMAGE.long()], "int64"),
+        ([IMAGE.double()], "input 0 is float64"),
     ],
 )
 def test_wrong_inputs(model, inputs, expected):

@@ -1,5 +1,6 @@
 #include "compiler/import/pt2/archive.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -64,12 +65,24 @@ class Records {
   loader::ZipArchive zip_;
 };
 
+// For a message.
+std::string Start(std::string_view record) {
+  return absl::CEscape(record.substr(0, 20));
+}
+
 absl::Status CheckVersion(const Records& records) {
+  WHITTLE_ASSIGN_OR_RETURN(const std::string_view format,
+                           records.Read("archive_format"));
+  if (format != "pt2") {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the archive has the format ", Start(format),
+                     ", not pt2; write it with torch.export.save"));
+  }
   WHITTLE_ASSIGN_OR_RETURN(const std::string_view version,
                            records.Read("archive_version"));
   if (version != "0") {
     return absl::InvalidArgumentError(absl::StrCat(
-        "the archive has version ", absl::CEscape(version.substr(0, 20)),
+        "the archive has version ", Start(version),
         ", and Whittle reads version 0; export it with PyTorch 2.9, or update "
         "Whittle"));
   }
@@ -82,9 +95,11 @@ absl::Status CheckVersion(const Records& records) {
         "the archive has no program named \"model\", as with a package of "
         "AOTInductor or of several programs; write it with torch.export.save");
   }
-  if (records.Read("byteorder").value_or("little") != "little") {
+  const std::string_view order = records.Read("byteorder").value_or("little");
+  if (order != "little") {
     return absl::InvalidArgumentError(
-        "the archive is big-endian; export it on a little-endian machine");
+        absl::StrCat("the archive is ", Start(order),
+                     "-endian; export it on a little-endian machine"));
   }
   return absl::OkStatus();
 }
@@ -101,6 +116,15 @@ core::Dims ToDims(const std::vector<Size>& sizes) {
   return dims;
 }
 
+bool HasSymbolicLayout(const TensorMeta& meta) {
+  const auto is_symbolic = [](const Size& size) {
+    return !size.expression.empty();
+  };
+  return is_symbolic(meta.offset) ||
+         std::ranges::any_of(meta.sizes, is_symbolic) ||
+         std::ranges::any_of(meta.strides, is_symbolic);
+}
+
 // `group` is "weights" or "constants".
 absl::Status ReadTensors(const Records& records, const std::string& group,
                          std::map<std::string, Value>& tensors) {
@@ -112,6 +136,9 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
                            ParseStoredTensors(json));
   std::map<std::string, Value> storages;
   for (const auto& [path, tensor] : stored) {
+    if (HasSymbolicLayout(tensor.meta))
+      return Damaged(
+          absl::StrCat(path, " has sizes or strides that are not numbers"));
     core::RunContext context;
     Value& storage = storages[tensor.record];
     if (storage.is_none()) {

@@ -28,9 +28,8 @@ class Importer {
 
   absl::Status Run() {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> inputs, AddInputs());
-    WHITTLE_ASSIGN_OR_RETURN(
-        const std::vector<Typed> outputs,
-        AddNodes(program_.graph, inputs, forward_.graph.body()));
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> outputs,
+                             AddNodes(program_, inputs, forward_.graph.body()));
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> returned,
                              WriteBack(outputs));
     std::span<const Typed> leaves = returned;

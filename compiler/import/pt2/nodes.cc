@@ -1,5 +1,6 @@
 #include "compiler/import/pt2/nodes.h"
 
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <set>
@@ -8,9 +9,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "compiler/import/pt2/calls.h"
+#include "compiler/import/pt2/missing_operators.h"
+#include "util/names.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler::pt2 {
@@ -31,11 +32,8 @@ constexpr std::pair<std::string_view, const char*> kRenamed[] = {
 
 // "torch.ops.aten.relu.default" gives "aten::relu". Other targets stay.
 std::string OperatorName(std::string_view target) {
-  if (!absl::ConsumePrefix(&target, "torch.ops.")) return std::string(target);
-  absl::ConsumeSuffix(&target, ".default");
-  std::string name(target);
-  if (const size_t dot = name.find('.'); dot != std::string::npos)
-    name.replace(dot, 1, "::");
+  if (!target.starts_with("torch.ops.")) return std::string(target);
+  std::string name = util::SchemaName(target).value_or(std::string(target));
   for (const auto& [from, to] : kRenamed) {
     if (name == from) return to;
   }
@@ -137,7 +135,9 @@ class GraphImporter {
         name == "aten::_assert_async.msg") {
       return ImportAssertion(node);
     }
-    if (name.starts_with("aten::sym_constrain_range")) return ImportRange(node);
+    if (name == "aten::sym_constrain_range" ||
+        name == "aten::sym_constrain_range_for_size")
+      return ImportRange(node);
     if (name == "aten::detach_") {
       WHITTLE_ASSIGN_OR_RETURN(const Values self, Flatten(node.inputs));
       return Define(node.outputs, VarsOf(self));
@@ -164,10 +164,14 @@ class GraphImporter {
   }
 
   absl::Status ImportArithmetic(const Node& node) {
+    constexpr std::string_view kModules[] = {"_operator", "operator",
+                                             "builtins", "math", "torch"};
+    const size_t dot = node.target.rfind('.');
+    if (std::ranges::count(kModules, node.target.substr(0, dot)) == 0)
+      return NoteMissing(node, node.target);
     WHITTLE_ASSIGN_OR_RETURN(Values arguments, Flatten(node.inputs));
-    std::optional<Typed> result =
-        CallOnNumbers(builder_, node.target.substr(node.target.rfind('.') + 1),
-                      std::move(arguments));
+    std::optional<Typed> result = CallOnNumbers(
+        builder_, node.target.substr(dot + 1), std::move(arguments));
     if (!result) return NoteMissing(node, node.target);
     if (node.outputs.size() != 1) return Damaged("arithmetic has no output");
     values_[node.outputs[0].name] = *std::move(result);
@@ -302,17 +306,13 @@ class GraphImporter {
 
 }  // namespace
 
-absl::StatusOr<Values> AddNodes(const Graph& exported, const Values& inputs,
+absl::StatusOr<Values> AddNodes(const Program& program, const Values& inputs,
                                 graph::Block* block) {
   std::set<std::string> missing;
   absl::StatusOr<Values> outputs =
-      GraphImporter(block, missing).Run(exported, inputs);
+      GraphImporter(block, missing).Run(program.graph, inputs);
   if (missing.empty()) return outputs;
-  return absl::UnimplementedError(absl::StrCat(
-      "forward needs operators that Whittle lacks: ",
-      absl::StrJoin(missing, ", "),
-      "; save the result of run_decompositions(), which replaces many, or "
-      "rewrite those parts of the model"));
+  return LacksOperators(missing, program.is_decomposed);
 }
 
 }  // namespace whittle::compiler::pt2

@@ -10,9 +10,9 @@
 
 namespace whittle::compiler::pt2 {
 
-// Adds the nodes of an exported graph at the end of `block`, and returns its
+// Adds the nodes of the program's graph at the end of `block`, and returns its
 // outputs. If Whittle lacks operators, the error names them all.
-absl::StatusOr<std::vector<Typed>> AddNodes(const Graph& exported,
+absl::StatusOr<std::vector<Typed>> AddNodes(const Program& program,
                                             const std::vector<Typed>& inputs,
                                             graph::Block* block);
 

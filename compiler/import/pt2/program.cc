@@ -1,6 +1,8 @@
 #include "compiler/import/pt2/program.h"
 
+#include <algorithm>
 #include <limits>
+#include <map>
 #include <stdexcept>
 #include <utility>
 
@@ -14,6 +16,7 @@ using Json = nlohmann::json;
 using core::Value;
 
 constexpr int kSchemaMajor = 8;
+constexpr int kNewestAtenOpset = 10;
 constexpr int kMaxNesting = 30;
 
 // The JSON library throws on a missing or mistyped field, so this file reports
@@ -84,17 +87,29 @@ double ReadFloat(const Json& json) {
   throw Malformed("a float is not a number");
 }
 
+std::string NameOf(int code, const std::map<int, const char*>& names) {
+  const auto found = names.find(code);
+  return found != names.end() ? found->second : absl::StrCat("number ", code);
+}
+
 DType ReadDType(const Json& json) {
   const int code = json.get<int>();
   if (code >= 1 && code <= 8) return static_cast<DType>(code - 1);
   if (code == 12) return DType::kBool;
   if (code == 13) return DType::kBFloat16;
-  throw Unsupported(
-      code >= 9 && code <= 11
-          ? "the model uses complex tensors, which Whittle lacks; keep the "
-            "real and imaginary parts in separate tensors"
-          : "the model uses an 8-bit float or a wide unsigned dtype, which "
-            "Whittle lacks; convert it to float32 or int64 before exporting");
+  const std::string name = NameOf(code, {{9, "complex32"},
+                                         {10, "complex64"},
+                                         {11, "complex128"},
+                                         {28, "uint16"},
+                                         {29, "float8_e4m3fn"},
+                                         {30, "float8_e5m2"},
+                                         {31, "float8_e4m3fnuz"},
+                                         {32, "float8_e5m2fnuz"}});
+  throw Unsupported(absl::StrCat(
+      "the model uses the dtype ", name, ", which Whittle lacks; ",
+      name.starts_with("complex")
+          ? "keep the real and imaginary parts of complex tensors apart"
+          : "convert it to float32 or int64 before exporting"));
 }
 
 void RequireCpu(const Json& device) {
@@ -108,9 +123,15 @@ void RequireCpu(const Json& device) {
 void RequireStrided(const Json& layout) {
   constexpr int kStrided = 7;
   if (layout.get<int>() == kStrided) return;
-  throw Unsupported(
-      "the model uses sparse or MKL-DNN tensors, which Whittle lacks; call "
-      "to_dense() on them before exporting");
+  throw Unsupported(absl::StrCat("the model uses the layout ",
+                                 NameOf(layout.get<int>(), {{1, "sparse_coo"},
+                                                            {2, "sparse_csr"},
+                                                            {3, "sparse_csc"},
+                                                            {4, "sparse_bsr"},
+                                                            {5, "sparse_bsc"},
+                                                            {6, "mkldnn"}}),
+                                 ", which Whittle lacks; call to_dense() on "
+                                 "such tensors before exporting"));
 }
 
 Size ReadSize(const Json& json) {
@@ -197,11 +218,14 @@ Argument ReadArgument(const std::string& tag, const Json& json, int depth) {
   if (tag == "as_scalar_type")
     return Constant(static_cast<int>(ReadDType(json)));
   if (tag == "as_memory_format") {
-    // Unknown, contiguous, channels last, the same in 3-d, preserve.
-    constexpr int kFormats[] = {0, 0, 2, 3, 1};
-    const size_t code = json.get<size_t>();
-    if (code >= std::size(kFormats)) throw Malformed("a bad memory format");
-    return Constant(kFormats[code]);
+    // From 1: contiguous, channels last, the same in 3-d, preserve.
+    constexpr int kFormats[] = {0, 2, 3, 1};
+    const int code = json.get<int>();
+    if (code < 1 || code > std::ssize(kFormats))
+      throw Unsupported(
+          absl::StrCat("the model uses the memory format number ", code,
+                       ", which Whittle lacks; use torch.contiguous_format"));
+    return Constant(kFormats[code - 1]);
   }
   if (tag == "as_layout") {
     RequireStrided(json);
@@ -318,7 +342,9 @@ Tree ReadTree(const Json& json, const Json& module, int depth) {
                       .at(written.get<std::string>())
                       .at("field_names"),
                   tree.children.size());
-  } else if (type.ends_with("list") || type == "collections.deque") {
+  } else if (type == "builtins.list" ||
+             type == "torch.fx.immutable_collections.immutable_list" ||
+             type == "collections.deque") {
     tree.form = Tree::Form::kList;
   } else {
     keys = KeysIn(written.is_string() ? parsed : written, tree.children.size());
@@ -373,8 +399,18 @@ Program ReadProgram(const Json& json) {
         "the export has schema version ", major, ", and Whittle reads version ",
         kSchemaMajor, "; export it with PyTorch 2.9, or update Whittle"));
   }
+  const int opset = json.at("opset_version").value("aten", 0);
+  if (opset > kNewestAtenOpset) {
+    throw Unsupported(absl::StrCat(
+        "the export has opset version ", opset, ", and Whittle reads up to ",
+        kNewestAtenOpset, "; export it with PyTorch 2.9, or update Whittle"));
+  }
   const Json& module = json.at("graph_module");
-  Program program = {.graph = ReadGraph(module.at("graph"), 0)};
+  const Json dialects = json.value("verifiers", Json::array());
+  Program program = {
+      .graph = ReadGraph(module.at("graph"), 0),
+      .is_decomposed =
+          std::count(dialects.begin(), dialects.end(), "TRAINING") == 0};
   const Json& inputs = Array(module.at("signature").at("input_specs"));
   const Json& outputs = Array(module.at("signature").at("output_specs"));
   if (inputs.size() != program.graph.inputs.size() ||

@@ -98,6 +98,7 @@ struct Program {
   std::map<std::string, Range> ranges;  // By Python expression, such as "s3".
   // Python conditions on the inputs, which tracing took for granted.
   std::vector<std::string> guards;
+  bool is_decomposed = false;  // By run_decompositions().
 };
 
 struct StoredTensor {

@@ -33,9 +33,10 @@ Value RebuildTensor(const Value& args, core::RunContext& context) {
   core::Storage* const storage = args[0][5].storage();
   const QuantizedType type = TypeOfStorage(args[0][1]);
   if (storage == nullptr || type == QuantizedType::kNone) {
-    context.Fail(
-        "a quantized tensor is not qint8, quint8, qint32 or quint4x2; use one "
-        "of those");
+    context.Fail<ErrorCode::kUnsupported>(
+        "a quantized tensor ({}) is not qint8, quint8, qint32 or quint4x2; use "
+        "one of those",
+        args[0][1].text());
     return {};
   }
   const DType dtype = core::IntegerDType(type);
@@ -58,11 +59,16 @@ Value RebuildTensor(const Value& args, core::RunContext& context) {
                                  args[1].integer(), context);
   if (!context.ok()) return {};
   const Value& scheme = args[4];
-  if (scheme.size() == 3) {
+  const char* const name = scheme[0].text();
+  if (std::strcmp(name, "torch.per_tensor_affine") == 0) {
     Mark(tensor.tensor(), PerTensor(context.status, type, scheme[1].real(),
                                     scheme[2].integer()));
-  } else {
+  } else if (std::strcmp(name, "torch.per_channel_affine") == 0 ||
+             std::strcmp(name, "torch.per_channel_affine_float_qparams") == 0) {
     MarkChannels(tensor.tensor(), type, scheme, context.status);
+  } else {
+    context.Fail<ErrorCode::kUnsupported>(
+        "the quantization scheme \"{}\" is not supported", name);
   }
   return tensor;
 }

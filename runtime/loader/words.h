@@ -1,0 +1,12 @@
+#ifndef WHITTLE_RUNTIME_LOADER_WORDS_H_
+#define WHITTLE_RUNTIME_LOADER_WORDS_H_
+
+namespace whittle::loader {
+
+// The position of `word` among words that each end with a space, or -1. A table
+// of names is one such string, to avoid a relocation for every name.
+int IndexOf(const char* word, const char* words);
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_WORDS_H_
