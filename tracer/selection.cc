@@ -7,6 +7,8 @@
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/loader/bytecode.h"
 #include "runtime/loader/upgraders.h"
+#include "util/names.h"
+#include "util/status_macros.h"
 
 namespace whittle::tracer {
 namespace {
@@ -119,13 +121,26 @@ bool LinkByName(std::string_view name, bool all_overloads, DTypeSet dtypes,
   return found;
 }
 
+std::string SuggestOperator(std::string_view name) {
+  std::vector<std::string> known;
+  for (const auto& [candidate, op] : catalog::AllOperators()) {
+    known.push_back(candidate);
+    known.emplace_back(op.schema.name_without_overload());
+  }
+  const util::NearestName nearest = util::FindNearest(name, known);
+  return nearest.is_close()
+             ? absl::StrCat(" (did you mean ", nearest.name, "?)")
+             : "";
+}
+
 absl::Status LinkExtraOperators(const std::vector<std::string>& names,
                                 Selection& selection) {
   std::vector<std::string> unknown;
-  for (const std::string& name : names) {
+  for (const std::string& spelling : names) {
+    const std::string name = util::SchemaName(spelling).value_or(spelling);
     if (!LinkByName(name, name.find('.') == std::string::npos, core::kAllDTypes,
                     selection))
-      unknown.push_back(name);
+      unknown.push_back(spelling + SuggestOperator(name));
   }
   if (unknown.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -134,17 +149,25 @@ absl::Status LinkExtraOperators(const std::vector<std::string>& names,
                    "; write them like aten::relu or aten::add.Tensor"));
 }
 
+std::vector<std::string> FeatureNames() {
+  std::vector<std::string> names;
+  for (const catalog::Feature& feature : catalog::kFeatures)
+    names.emplace_back(feature.name);
+  return names;
+}
+
+absl::Status CheckFeature(const std::string& name) {
+  if (catalog::IsFeature(name)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("there is no build feature \"", name, "\"; there are ",
+                   absl::StrJoin(FeatureNames(), ", "), ", and the nearest is ",
+                   util::FindNearest(name, FeatureNames()).name));
+}
+
 absl::Status AddFeatures(const std::vector<std::string>& names,
                          Selection& selection) {
   for (const std::string& name : names) {
-    if (!catalog::IsFeature(name)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "there is no build feature \"", name, "\"; there are ",
-          absl::StrJoin(catalog::kFeatures, ", ",
-                        [](std::string* out, const catalog::Feature& feature) {
-                          *out += feature.name;
-                        })));
-    }
+    WHITTLE_RETURN_IF_ERROR(CheckFeature(name));
     selection.features.insert(name);
     if (name == "upgraders") LinkOldMeanings(selection);
   }

@@ -42,10 +42,18 @@ struct Selection {
 bool LinkByName(std::string_view name, bool all_overloads,
                 core::DTypeSet dtypes, Selection& selection);
 
-// Links operators that a user lists, at every dtype. A name without an overload
-// stands for all of them.
+// " (did you mean NAME?)" for the operator that is close to this unknown one,
+// or "".
+std::string SuggestOperator(std::string_view name);
+
+// Links operators that a user lists, in any spelling, at every dtype. A name
+// without an overload stands for all of them.
 absl::Status LinkExtraOperators(const std::vector<std::string>& names,
                                 Selection& selection);
+
+std::vector<std::string> FeatureNames();
+// Fails, with the nearest name, unless there is such a build feature.
+absl::Status CheckFeature(const std::string& name);
 
 // Adds build features that a user lists. With "upgraders" come the old meanings
 // of the operators that are linked so far.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "absl/strings/escaping.h"
@@ -7,11 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "catalog/features.h"
 #include "re2/re2.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/yaml_facts.h"
+#include "tracer/yaml_values.h"
 #include "util/files.h"
+#include "util/names.h"
 #include "util/status_macros.h"
 #include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
@@ -21,83 +23,14 @@ namespace {
 
 using core::DTypeSet;
 
-// yaml-cpp reports by exception, so the checks here do too.
-[[noreturn]] void Reject(const YAML::Node& node, const std::string& fault) {
-  throw YAML::Exception(node.Mark(), fault);
-}
+// Each is a search of all operators.
+constexpr size_t kMostSuggestions = 20;
 
-bool IsOperatorName(std::string_view name) {
-  static const RE2& pattern = *new RE2(R"(\w+::\w+(\.\w+)?)");
-  return RE2::FullMatch(name, pattern);
-}
-
-std::string OperatorName(const YAML::Node& node) {
-  if (!node.IsScalar() || !IsOperatorName(node.Scalar())) {
-    Reject(node, absl::StrCat(
-                     "\"", node.Scalar(),
-                     "\" is not an operator; write it like aten::add.Tensor"));
-  }
-  return node.Scalar();
-}
-
-// PyTorch writes an empty mapping as [], and an editor may leave nothing at
-// all.
-const YAML::Node& ExpectMap(const YAML::Node& node, std::string_view key) {
-  if (!node.IsMap() && (node.IsScalar() || node.size() != 0))
-    Reject(node, absl::StrCat(key, " must be a mapping"));
-  return node;  // NOLINT(bugprone-return-const-ref-from-parameter)
-}
-
-std::vector<std::string> Texts(const YAML::Node& node) {
-  if (!node.IsDefined() || node.IsNull()) return {};
-  if (node.IsScalar()) return {node.Scalar()};
-  if (node.IsMap() && node.size() != 0) Reject(node, "expected a list");
-  std::vector<std::string> texts;
-  for (const YAML::Node& item : node) texts.push_back(item.Scalar());
-  return texts;
-}
-
-bool Flag(const YAML::Node& node, bool if_absent) {
-  bool flag = if_absent;
-  if (node.IsDefined() && !YAML::convert<bool>::decode(node, flag))
-    Reject(node, "expected true or false");
-  return flag;
-}
-
-// Ordinary operators see a quantized tensor as integers or as float32. Complex
-// dtypes are PyTorch's alone, and count for nothing here.
-DTypeSet ParseDTypes(const std::vector<std::string>& names,
-                     const YAML::Node& place) {
-  DTypeSet dtypes = 0;
-  for (const std::string& name : names) {
-    if (const std::optional<DType> dtype = catalog::ParseDType(name)) {
-      dtypes |= core::SetOf(*dtype);
-    } else if (const std::optional<DType> integers =
-                   catalog::ParseDType(absl::StripPrefix(name, "Q"))) {
-      dtypes |= core::SetOf(*integers) | core::SetOf(DType::kFloat32);
-    } else if (!RE2::FullMatch(
-                   name, R"((Q|Complex|Float\d|U?Int\d|Bits)\w*|Undefined)")) {
-      Reject(place,
-             absl::StrCat("\"", name,
-                          "\" is not a dtype; write it like Float or Long"));
-    }
-  }
-  return dtypes;
-}
-
-// ExecuTorch's kernel keys are "default", or like "v1/6;0,1|6;0,1": a dtype's
-// number and a dimension order for each tensor.
-DTypeSet ParseKernelKey(std::string_view key) {
-  if (!absl::ConsumePrefix(&key, "v1/")) return core::kAllDTypes;
-  DTypeSet dtypes = 0;
-  for (std::string_view tensor : absl::StrSplit(key, '|')) {
-    int number = -1;
-    if (absl::SimpleAtoi(tensor.substr(0, tensor.find(';')), &number) &&
-        core::IsDTypeNumber(number)) {
-      dtypes |= core::SetOf(static_cast<DType>(number));
-    }
-  }
-  return dtypes;
+void RejectMisspelling(std::string_view text, std::string_view fact,
+                       const YAML::Node& place) {
+  const std::string valid(absl::StripSuffix(fact, " "));
+  if (text != valid && util::FindNearest(text, {valid}).is_close())
+    RejectUnknown(place, "line of debug_info", text, {valid});
 }
 
 // Reads one YAML document. Keys may repeat, as in files that were concatenated.
@@ -137,10 +70,15 @@ class DocumentReader {
                      selection_))
         continue;
       selection_.operators.try_emplace(name);
-      warnings_.push_back(absl::StrCat("Whittle does not have ", name,
-                                       "; a model fails if it runs it"));
+      warnings_.push_back(absl::StrCat(
+          "Whittle does not have ", name,
+          warnings_.size() < kMostSuggestions ? SuggestOperator(name) : "",
+          "; a model fails if it runs it"));
     }
-    for (const std::string& name : classes_) LinkClass(name, dtypes);
+    for (const catalog::Operator* op : classes_) {
+      if (!selection_.operators.contains(op->schema.name))
+        selection_.Link(*op, catalog::KernelsAt(*op, dtypes));
+    }
     // Other tools do not see the instructions that are operators here.
     if (!foreign_.empty() && !is_whittles_) {
       for (const char* name :
@@ -169,6 +107,7 @@ class DocumentReader {
         ReadOperator(OperatorName(entry.first), entry.second);
     } else if (key == "kernel_metadata") {
       for (const auto& entry : ExpectMap(value, key)) {
+        kernel_keys_.push_back(entry.first);
         listed_dtypes_ |= kernels_[entry.first.Scalar()] |=
             ParseDTypes(Texts(entry.second), entry.second);
       }
@@ -176,10 +115,10 @@ class DocumentReader {
       is_executorchs_ = true;
       for (const auto& entry : ExpectMap(value, key)) {
         for (const std::string& kernel_key : Texts(entry.second))
-          listed_dtypes_ |= ParseKernelKey(kernel_key);
+          listed_dtypes_ |= ParseKernelKey(kernel_key, entry.second);
       }
     } else if (key == "custom_classes") {
-      std::ranges::copy(Texts(value), std::back_inserter(classes_));
+      for (const std::string& name : Texts(value)) ReadClass(name, value);
     } else if (key == "debug_info") {
       for (const std::string& fact : Texts(value)) ReadTopFact(fact, value);
     } else if (key == "include_all_operators") {
@@ -188,14 +127,62 @@ class DocumentReader {
                key == "include_all_kernel_dtypes") {
       all_dtypes_ |= Flag(value, false);
     } else if (key == "build_features") {
-      // PyTorch's own features mean nothing here.
-      for (const std::string& name : Texts(value)) {
-        if (catalog::IsFeature(name)) selection_.features.insert(name);
-      }
+      for (const std::string& name : Texts(value)) ReadFeature(name, value);
     } else {
-      Reject(key_node,
-             absl::StrCat("unknown key \"", key,
-                          "\"; a selection has operators and kernel_metadata"));
+      RejectUnknown(key_node, "key", key,
+                    {"operators", "kernel_metadata", "et_kernel_metadata",
+                     "custom_classes", "debug_info", "include_all_operators",
+                     "include_all_non_op_selectives",
+                     "include_all_kernel_dtypes", "build_features"});
+    }
+  }
+
+  // PyTorch's own features are the names of macros, in capitals.
+  void ReadFeature(const std::string& name, const YAML::Node& place) {
+    const absl::Status known = CheckFeature(name);
+    if (known.ok()) {
+      selection_.features.insert(name);
+    } else if (RE2::FullMatch(name, "[A-Z][A-Z0-9_]*") &&
+               !util::FindNearest(name, FeatureNames()).is_close()) {
+      warnings_.push_back(
+          absl::StrCat("the build feature ", name,
+                       " is not one of Whittle's, and selects nothing"));
+    } else {
+      Reject(place, std::string(known.message()));
+    }
+  }
+
+  void ReadClass(const std::string& short_name, const YAML::Node& place) {
+    std::vector<std::string> valid;
+    bool found = false;
+    for (const auto& [name, op] : catalog::AllOperators()) {
+      if (!op.is_custom_class()) continue;
+      valid.push_back(name.substr(name.rfind('.') + 1));
+      if (!("." + name).ends_with("." + short_name)) continue;
+      classes_.push_back(&op);
+      found = true;
+    }
+    if (found) return;
+    // PyTorch has Conv3dPackedParamsBase beside Conv2dPackedParamsBase.
+    std::string last = short_name.substr(short_name.rfind('.') + 1);
+    RE2::Replace(&last, "[13]d", "2d");
+    if (std::ranges::count(valid, last) == 0 &&
+        util::FindNearest(last, valid).is_close())
+      RejectUnknown(place, "class", short_name, valid);
+    warnings_.push_back(absl::StrCat("Whittle does not have the class ",
+                                     short_name,
+                                     "; a model that holds it does not load"));
+  }
+
+  static void CheckOperatorKeys(const YAML::Node& map) {
+    const std::vector<std::string> keys = {
+        "debug_info", "name", "is_root_operator", "is_used_for_training",
+        "include_all_overloads"};
+    for (const auto& entry : map) {
+      const std::string& key = entry.first.Scalar();
+      if (std::ranges::count(keys, key) == 0)
+        RejectUnknown(entry.first, "key", key, keys);
+      if (key != "debug_info" && key != "name") Flag(entry.second, false);
     }
   }
 
@@ -203,7 +190,13 @@ class DocumentReader {
     const YAML::Node map = ExpectMap(flags, name).IsMap()
                                ? flags
                                : YAML::Node(YAML::NodeType::Map);
+    CheckOperatorKeys(map);
     const std::vector<std::string> facts = Texts(map["debug_info"]);
+    // Other tools' lines are free text.
+    for (const std::string& fact : facts) {
+      RejectMisspelling(fact, kLinkedFact, flags);
+      RejectMisspelling(fact, kNameOnlyFact, flags);
+    }
     if (std::ranges::count(facts, kLinkedFact) +
             std::ranges::count(facts, kNameOnlyFact) >
         0) {
@@ -216,6 +209,7 @@ class DocumentReader {
   }
 
   void ReadTopFact(std::string_view fact, const YAML::Node& place) {
+    RejectMisspelling(fact.substr(0, fact.rfind(' ')), kFormatFact, place);
     if (absl::ConsumePrefix(&fact, kFormatFact)) {
       int version = 0;
       if (!absl::SimpleAtoi(fact, &version) || version > kFormatVersion) {
@@ -237,22 +231,25 @@ class DocumentReader {
     }
   }
 
-  static void ReadFact(const std::string& name, std::string_view fact,
-                       const YAML::Node& place, Selection& into) {
+  void ReadFact(const std::string& name, std::string_view fact,
+                const YAML::Node& place, Selection& into) {
     const catalog::Operator* const op = catalog::FindOperator(name);
     SelectedOperator& selected = into.operators[name];
+    RejectMisspelling(fact.substr(0, fact.find(' ')), kKernelFact, place);
     if (absl::ConsumePrefix(&fact, kModelFact)) {
       selected.models.emplace(fact);
     } else if (fact == kLinkedFact) {
       if (op == nullptr)
         Reject(place,
                absl::StrCat("this Whittle does not have ", name,
+                            SuggestOperator(name),
                             "; upgrade it, or name its library in custom_ops"));
       into.Link(*op, {});
     } else if (op != nullptr && absl::ConsumePrefix(&fact, kKernelFact)) {
       const std::vector<std::string> words = absl::StrSplit(fact, ' ');
       const DTypeSet dtypes =
           ParseDTypes({words.begin() + 1, words.end()}, place);
+      used_kernels_.insert(words[0]);
       // Another release may have had other kernels. Then the dtypes are what
       // counts.
       const bool known = catalog::FindKernel(words[0]) != nullptr;
@@ -264,6 +261,14 @@ class DocumentReader {
   // A dtype that was added to kernel_metadata by hand goes to the kernel's
   // users.
   void AddEditedKernels() {
+    // Beside other tools' operators, a key may be one of their kernels.
+    for (const YAML::Node& key : kernel_keys_) {
+      if (foreign_.empty() && !used_kernels_.empty() &&
+          !used_kernels_.contains(key.Scalar()) &&
+          catalog::FindKernel(key.Scalar()) == nullptr)
+        RejectUnknown(key, "kernel", key.Scalar(),
+                      {used_kernels_.begin(), used_kernels_.end()});
+    }
     catalog::KernelNeeds explained = selection_.ToTable().kernels;
     for (const auto& [kernel, dtypes] : kernels_) {
       const DTypeSet added = dtypes & ~explained[kernel];
@@ -274,20 +279,12 @@ class DocumentReader {
     }
   }
 
-  // A class that Whittle lacks is reported by the operators that use it.
-  void LinkClass(const std::string& short_name, DTypeSet dtypes) {
-    for (const auto& [name, op] : catalog::AllOperators()) {
-      if (op.is_custom_class() && ("." + name).ends_with("." + short_name) &&
-          !selection_.operators.contains(name)) {
-        selection_.Link(op, catalog::KernelsAt(op, dtypes));
-      }
-    }
-  }
-
   Selection& selection_;
   std::vector<std::string>& warnings_;
   std::vector<ForeignOperator> foreign_;
-  std::vector<std::string> classes_;
+  std::vector<const catalog::Operator*> classes_;
+  std::vector<YAML::Node> kernel_keys_;
+  std::set<std::string> used_kernels_;  // Those that debug_info names.
   catalog::KernelNeeds kernels_;
   DTypeSet listed_dtypes_ = 0;
   bool all_dtypes_ = false;
@@ -304,8 +301,9 @@ std::vector<std::string> BareNames(std::string_view text) {
     for (std::string_view word :
          absl::StrSplit(line.substr(0, line.find('#')),
                         absl::ByAnyChar(" \t,;\"'"), absl::SkipEmpty())) {
-      if (!IsOperatorName(word)) return {};
-      names.emplace_back(word);
+      const std::optional<std::string> name = util::SchemaName(word);
+      if (!name) return {};
+      names.push_back(*name);
     }
   }
   return names;

@@ -200,6 +200,22 @@ def test_reads_other_tools_files(read, form):
         ("- aten::relu\n- relu\n", 'line 2: "relu" is not an operator'),
         ("kernel_metadata: {add: [Flaot]}\n", '"Flaot" is not a dtype'),
         ("debug_info: [whittle format 2]\n", "upgrade Whittle"),
+        ("debug_info: [whitle format 1]\n", "the nearest is whittle format"),
+        ("build_features: [deflat]\n", "the nearest is deflate"),
+        ("build_features: [ZIP64]\n", "the nearest is zip64"),
+        ("build_feature: [deflate]\n", "the nearest is build_features"),
+        ("operators: {aten::relu: {is_root_operater: false}}\n", "the nearest is is_root_operator"),
+        ("operators: {aten::relu: {is_used_for_training: flase}}\n", "true or false"),
+        ("operators: {aten::relu: {debug_info: [linkd]}}\n", "the nearest is linked"),
+        ("operators: {aten::add.Tensor: {debug_info: [linked, kernal add Long]}}\n", "the nearest is kernel"),
+        ("kernel_metadata: {add: [Float33]}\n", "the nearest is float32"),
+        ("et_kernel_metadata: {aten::add.out: [defualt]}\n", "the nearest is default"),
+        ("custom_classes: [Conv2dOpContxt]\n", "the nearest is Conv2dOpContext"),
+        (
+            "operators: {aten::add.Tensor: {debug_info: [linked, kernel add Float]}}\n"
+            "kernel_metadata: {ad: [Long]}\ndebug_info: [whittle format 1]\n",
+            'line 2: unknown kernel "ad"; the nearest is add',
+        ),
     ],
 )
 def test_bad_selections(read, content, expected):
@@ -215,10 +231,39 @@ def test_bad_selections(read, content, expected):
         (["--input_dims=3;3", "--input_types=int64"], "2 shapes"),
         (["--input_dims=3;3"], "given 2 inputs"),
         (["--extra_ops=aten::rleu"], "aten::rleu"),
+        (["--extra_ops=aten.sofmax.int"], "did you mean aten::softmax.int?"),
+        (["--build_features=flatbufer"], "the nearest is flatbuffer"),
     ],
 )
 def test_bad_flags(trace, tmp_path, flags, expected):
     assert expected in trace(*flags, models=[save(samples.Simple(), tmp_path / "simple.ptl")], code=1)[1]
+
+
+def test_what_only_pytorch_has_is_a_warning(read):
+    text, printed = read(
+        "operators: {aten::relu: {name: aten::relu, debug_info: [model1@v100]}, aten::linalg_qr: {}}\n"
+        "kernel_metadata: {relu_cpu: [Float, ComplexFloat, Float8_e4m3fn]}\n"
+        "build_features: [MOBILE_PROFILER]\ncustom_classes: [Conv3dPackedParamsBase, SentencePiece]\n"
+    )
+    assert "aten::relu" in linked(text)
+    assert all(name in printed for name in ("aten::linalg_qr", "MOBILE_PROFILER", "SentencePiece"))
+
+
+@pytest.mark.parametrize(
+    "spelling, name",
+    [
+        ("aten::relu.default", "aten::relu"),
+        ("aten.relu.default", "aten::relu"),
+        ("torch.ops.aten.relu.default", "aten::relu"),
+        ("torch.ops.aten.relu", "aten::relu"),
+        ("aten.add.Tensor", "aten::add.Tensor"),
+    ],
+)
+def test_spellings_of_an_operator(trace, read, spelling, name):
+    assert trace(f"--extra_ops={spelling}")[0] == trace(f"--extra_ops={name}")[0]
+    for form in ("%s\n", "- %s\n", "operators:\n  %s: {include_all_overloads: false}\n"):
+        text, printed = read(form % spelling)
+        assert text == read(form % name)[0] and name in linked(text) and not printed
 
 
 class WithHelper(nn.Module):
