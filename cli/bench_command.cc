@@ -17,7 +17,7 @@ void AddBenchCommand(CLI::App& app, Action& action) {
       ->required();
   command->add_option("--method", request->method, "(default: forward)");
   model::AddInputFlags(*command, request->inputs);
-  model::AddCustomOpsFlag(*command);
+  model::AddRunFlags(*command);
   command
       ->add_option("--iters", request->iterations, "Timed runs (default: 20)")
       ->check(CLI::Range(1, 100'000'000));

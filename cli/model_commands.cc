@@ -83,7 +83,7 @@ void AddInspect(CLI::App& app, Action& action) {
   command.add_option("model", *path, "A lite interpreter file")->required();
   const CLI::Option* const draw = command.add_flag(
       "--graph", "Print its graph for Graphviz instead. Also reads a .pt2");
-  tracer::AddCustomOpsFlag(command);
+  tracer::AddRunFlags(command);
   command.callback([&action, path, draw] {
     action = [=] { return *draw ? DrawGraph(*path) : Inspect(*path); };
   });
@@ -98,7 +98,8 @@ void AddRun(CLI::App& app, Action& action) {
   command.add_option("--method", request->method, "The method to call")
       ->capture_default_str();
   command.add_option("--inputs", request->inputs,
-                     "A folder of 0.npy, 1.npy, ... for the Tensor parameters");
+                     "The Tensor parameters: a folder of 0.npy, 1.npy, ..., or "
+                     "a .npy or .npz file");
   // One at a time, since CLI11 would split a value that is in brackets.
   command
       .add_option_function<std::string>(
@@ -111,7 +112,7 @@ void AddRun(CLI::App& app, Action& action) {
   command
       .add_option("--iters", request->iterations, "Also time this many runs")
       ->check(CLI::PositiveNumber);
-  tracer::AddCustomOpsFlag(command);
+  tracer::AddRunFlags(command);
   command.callback([&action, request] {
     action = [request] { return RunModel(*request); };
   });
@@ -144,7 +145,7 @@ void AddCheck(CLI::App& app, Action& action) {
       ->required()
       ->allow_extra_args(false);
   tracer::AddInputFlags(command, request->inputs);
-  tracer::AddCustomOpsFlag(command);
+  tracer::AddRunFlags(command);
   tracer::AddDTypesFlag(command, request->dtypes);
   command.callback([&action, request, shipped] {
     action = [=] { return Check(*request, *shipped); };

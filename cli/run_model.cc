@@ -4,7 +4,9 @@
 #include <string_view>
 
 #include "cli/value_text.h"
+#include "model/arrays.h"
 #include "model/examples.h"
+#include "model/limits.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/runner/folders.h"
 #include "runtime/runner/timing.h"
@@ -25,17 +27,19 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const model::Model& model,
       if (example.method == request.method) return example.inputs;
     }
   }
-  core::RunContext context;
-  core::Vector<Value> tensors;
-  if (!request.inputs.empty())
-    runner::ReadInputs(request.inputs.c_str(), tensors, context);
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
-
   const core::Program& program = model.program();
   const core::Function* const method =
       core::FindMethod(program, program.module, request.method.c_str());
+  std::vector<Value> tensors;
+  if (!request.inputs.empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Array> arrays,
+                             model::ReadArrays(request.inputs));
+    WHITTLE_ASSIGN_OR_RETURN(
+        tensors,
+        model::OrderAsInputs(arrays, method, model::Parameters::kTensors));
+  }
   std::vector<Value> inputs;
-  const Value* tensor = tensors.begin();
+  auto tensor = tensors.begin();
   auto arg = request.args.begin();
   for (int64_t i = 1; tensor != tensors.end() || arg != request.args.end();
        ++i) {
@@ -64,13 +68,17 @@ absl::Status RunModel(const RunRequest& request) {
   WHITTLE_ASSIGN_OR_RETURN(const Value result,
                            model.Call(request.method, inputs));
   core::RunContext context;
+  context.left = model::ToolLimits();
   if (!request.outputs.empty() &&
       !runner::WriteOutputs(request.outputs.c_str(), result, context)) {
     return model::ToStatus(context.status);
   }
   std::cout << ValueText(result) << "\n";
   std::cout.flush();
+  if (request.iterations == 0) return absl::OkStatus();
   interpreter::Session session(model.program());
+  const util::Activity activity =
+      model::LimitedActivity("timing " + request.method);
   const auto run = [&] {
     session.Call(request.method.c_str(), inputs.data(),
                  static_cast<int>(inputs.size()), context);

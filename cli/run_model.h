@@ -12,8 +12,7 @@ namespace whittle::cli {
 struct RunRequest {
   std::string model;
   std::string method = "forward";
-  std::string
-      inputs;  // A folder of .npy files, for the Tensor parameters in order.
+  std::string inputs;  // As for model::ReadArrays: the Tensor parameters.
   std::vector<std::string> args;  // For the other parameters, in order.
   std::string outputs;
   int64_t iterations = 0;

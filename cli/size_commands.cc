@@ -19,6 +19,7 @@
 #include "sizer/report.h"
 #include "sizer/views.h"
 #include "util/files.h"
+#include "util/names.h"
 #include "util/status_macros.h"
 
 namespace whittle::cli {
@@ -180,7 +181,7 @@ void AddWhy(CLI::App& app, Action& action) {
       WHITTLE_ASSIGN_OR_RETURN(
           const std::string text,
           sizer::Explain(flags->binary, sizer::FindSideFiles(flags->binary),
-                         flags->name));
+                         util::SchemaName(flags->name).value_or(flags->name)));
       return Print(text);
     };
   });

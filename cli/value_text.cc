@@ -5,11 +5,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "model/arrays.h"
 #include "model/model.h"
 #include "nlohmann/json.hpp"
 #include "runtime/core/tensor.h"
 #include "runtime/ops/support/elements.h"
-#include "runtime/runner/npy.h"
 
 namespace whittle::cli {
 namespace {
@@ -76,6 +76,18 @@ std::string_view InnerType(std::string_view type, size_t index) {
   return absl::StripAsciiWhitespace(type.substr(start, end - start));
 }
 
+Value ReadTensor(const std::string& path, core::Status& status) {
+  const absl::StatusOr<std::vector<model::Array>> arrays =
+      model::ReadArrays(path);
+  if (!arrays.ok()) {
+    status.Fail("{}", std::string(arrays.status().message()).c_str());
+  } else if (arrays->size() != 1) {
+    status.Fail("{} holds {} arrays, and a Tensor is one", path.c_str(),
+                arrays->size());
+  }
+  return status.ok() ? arrays->front().tensor : Value();
+}
+
 // What does not fit the type is converted as it is; the call then names the
 // input.
 Value FromJson(const Json& json, std::string_view type,
@@ -89,7 +101,7 @@ Value FromJson(const Json& json, std::string_view type,
   if (json.is_string()) {
     const auto& text = json.get_ref<const std::string&>();
     return type == "Tensor"
-               ? runner::ReadNpy(text.c_str(), context)
+               ? ReadTensor(text, context.status)
                : core::NewString(text.data(), std::ssize(text), context);
   }
   const bool is_list = type.empty() || type.starts_with("List[");

@@ -16,7 +16,7 @@ namespace whittle::cli {
 std::string ValueText(const core::Value& value, int elements = 8);
 
 // Reads JSON as a value of a TorchScript type. A Tensor is the path of a .npy
-// file. A str that is the whole value needs no quotes.
+// or .npz file. A str that is the whole value needs no quotes.
 absl::StatusOr<core::Value> ParseValue(const std::string& text,
                                        std::string_view type);
 

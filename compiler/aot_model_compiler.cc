@@ -3,10 +3,9 @@
 #include <iostream>
 
 #include "compiler/aot/compile_flags.h"
-#include "util/files.h"
+#include "util/command_line.h"
 
 int main(int argc, char** argv) {
-  whittle::util::EnterInvocationFolder();
   whittle::aot::CompileRequest request;
   CLI::App app("Compiles a PyTorch model to C++, for fixed input shapes.",
                "aot_model_compiler");
@@ -15,12 +14,7 @@ int main(int argc, char** argv) {
   app.add_option("--prefix", request.prefix)->group("");
   app.add_option("--output_runner", request.runner)->group("");
   app.add_option("--bundle", request.inputs.bundle)->group("");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  const absl::Status status = whittle::aot::Compile(request, std::cout);
-  if (!status.ok()) std::cerr << status.message() << "\n";
-  return status.ok() ? 0 : 1;
+  return whittle::util::RunCommandLine(app, argc, argv, [&] {
+    return whittle::aot::Compile(request, std::cout);
+  });
 }

@@ -3,50 +3,145 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "compiler/graph/constants.h"
+#include "absl/strings/str_join.h"
 #include "compiler/graph/print.h"
 #include "runtime/core/dtype_set.h"
+#include "runtime/ops/support/elements.h"
 
 namespace whittle::compiler {
 namespace {
 
 using core::Kind;
+using core::Tensor;
 using core::Value;
 
-double FloatError(const std::vector<double>& got,
-                  const std::vector<double>& want) {
-  double largest = 0;
-  for (size_t i = 0; i < want.size(); ++i) {
-    if (got[i] == want[i] || (std::isnan(got[i]) && std::isnan(want[i])))
-      continue;
-    const double difference = std::abs(got[i] - want[i]);
-    if (!std::isfinite(difference)) return HUGE_VAL;
-    largest = std::max(largest, difference);
-  }
-  return largest == 0
-             ? 0
-             : largest / std::max(LargestFinite(want), LargestFinite(got));
+// `detail` follows the name of what was compared.
+struct Distance {
+  double error = 0;
+  std::string detail;
+};
+
+Distance Unlike(const Value& got, const Value& want) {
+  return {HUGE_VAL, absl::StrCat(" is ", graph::ToString(got), " in place of ",
+                                 graph::ToString(want))};
 }
 
-double TensorError(const core::Tensor& got, const core::Tensor& want) {
-  if (got.dtype != want.dtype || !(got.sizes == want.sizes)) return HUGE_VAL;
-  if (core::IsFloating(want.dtype))
-    return FloatError(graph::ElementsOf(got), graph::ElementsOf(want));
-  const int width = ElementSize(want.dtype);
+// The largest difference between floats, as a share of their largest magnitude.
+class FloatError {
+ public:
+  // Returns false if a NaN or an infinity is not matched.
+  bool Add(double got, double want) {
+    if (!std::isfinite(got) || !std::isfinite(want))
+      return got == want || (std::isnan(got) && std::isnan(want));
+    magnitude_ = std::max({magnitude_, std::abs(got), std::abs(want)});
+    difference_ = std::max(difference_, std::abs(got - want));
+    return true;
+  }
+  double share() const {
+    return difference_ == 0 ? 0 : difference_ / magnitude_;
+  }
+
+ private:
+  double difference_ = 0;
+  double magnitude_ = 0;
+};
+
+// Reads a tensor's elements in place, by their numbers in row-major order.
+class Elements {
+ public:
+  explicit Elements(const Tensor& tensor)
+      : tensor_(tensor),
+        data_(tensor.data()),
+        width_(ElementSize(tensor.dtype)),
+        contiguous_(core::IsContiguous(&tensor)) {}
+
+  std::string_view Bytes(int64_t index) const {
+    return {
+        data_ + width_ * (contiguous_ ? index
+                                      : core::OffsetOfElement(&tensor_, index)),
+        static_cast<size_t>(width_)};
+  }
+  double Real(int64_t index) const {
+    const char* const element = Bytes(index).begin();
+    return tensor_.dtype == DType::kFloat32
+               ? *reinterpret_cast<const float*>(element)
+               : ops::LoadElement(element, tensor_.dtype).real();
+  }
+  // From the first element to the last.
+  std::string_view Span() const {
+    return {data_, Bytes(tensor_.numel() - 1).end()};
+  }
+
+ private:
+  const Tensor& tensor_;
+  const char* const data_;
+  const int width_;
+  const bool contiguous_;
+};
+
+std::string IndexText(core::Dims sizes, int64_t index) {
+  for (int dim = sizes.rank() - 1; dim >= 0; --dim)
+    index /= std::exchange(sizes[dim], index % sizes[dim]);
+  return sizes.rank() == 0 ? ""
+                           : absl::StrCat("[", absl::StrJoin(sizes, ", "), "]");
+}
+
+// They have one dtype and one shape. No element is copied.
+Distance TensorDistance(Tensor got, Tensor want) {
+  if (want.numel() == 0) return {};
+  // Along a dimension that both expand, every index is like the first.
+  for (int dim = 0; dim < want.rank(); ++dim) {
+    if (got.strides[dim] == 0 && want.strides[dim] == 0)
+      got.sizes[dim] = want.sizes[dim] = 1;
+  }
+  const Elements ours(got);
+  const Elements theirs(want);
+  if (got.strides == want.strides && ours.Span() == theirs.Span()) return {};
   const int64_t count = want.numel();
+  if (IsHugeView(got) && IsHugeView(want))
+    return {HUGE_VAL,
+            absl::StrCat(" is a view of ", count,
+                         " overlapping elements, too many to compare")};
+  FloatError floats;
   int64_t different = 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (std::memcmp(got.data() + width * core::OffsetOfElement(&got, i),
-                    want.data() + width * core::OffsetOfElement(&want, i),
-                    width) != 0)
-      ++different;
+    if (!core::IsFloating(want.dtype)) {
+      different += ours.Bytes(i) == theirs.Bytes(i) ? 0 : 1;
+    } else if (!floats.Add(ours.Real(i), theirs.Real(i))) {
+      return {HUGE_VAL, IndexText(want.sizes, i) +
+                            Unlike(ours.Real(i), theirs.Real(i)).detail};
+    }
   }
-  return different == 0
-             ? 0
-             : static_cast<double>(different) / static_cast<double>(count);
+  return {core::IsFloating(want.dtype)
+              ? floats.share()
+              : static_cast<double>(different) / static_cast<double>(count)};
+}
+
+// Of all but the items of a container.
+Distance OwnDistance(const Value& got, const Value& want) {
+  if (got.kind() != want.kind()) return Unlike(got, want);
+  if (got.size() != want.size())
+    return {HUGE_VAL, absl::StrCat(" has ", got.size(), " items in place of ",
+                                   want.size())};
+  if (const Tensor* tensor = want.tensor()) {
+    return got.tensor()->dtype == tensor->dtype &&
+                   got.tensor()->sizes == tensor->sizes
+               ? TensorDistance(*got.tensor(), *tensor)
+               : Unlike(got, want);
+  }
+  if (want.is(Kind::kDouble)) {
+    FloatError error;
+    return error.Add(got.real(), want.real()) ? Distance{error.share()}
+                                              : Unlike(got, want);
+  }
+  return got.integer() == want.integer() &&
+                 std::strcmp(got.text(), want.text()) == 0
+             ? Distance()
+             : Unlike(got, want);
 }
 
 }  // namespace
@@ -59,31 +154,24 @@ void Difference::Note(double other_error, std::string other_where) {
 
 void Difference::Compare(const Value& got, const Value& want,
                          const std::string& name) {
-  double apart = 0;
-  if (got.kind() != want.kind() || got.size() != want.size()) {
-    apart = HUGE_VAL;
-  } else if (want.is(Kind::kTensor)) {
-    apart = TensorError(*got.tensor(), *want.tensor());
-  } else if (want.is(Kind::kDouble)) {
-    apart = FloatError({got.real()}, {want.real()});
-  } else if (want.is(Kind::kString)) {
-    apart = std::strcmp(got.text(), want.text()) == 0 ? 0 : HUGE_VAL;
-  } else if (want.is_number()) {
-    apart = got.integer() == want.integer() ? 0 : HUGE_VAL;
-  } else if (!want.is(Kind::kObject)) {
-    for (int64_t i = 0; i < want.size(); ++i)
-      Compare(got[i], want[i], absl::StrCat(name, "[", i, "]"));
-  }
-  Note(apart, std::isfinite(apart)
-                  ? name
-                  : absl::StrCat(name, " is ", graph::ToString(got),
-                                 " in place of ", graph::ToString(want)));
+  const Distance own = OwnDistance(got, want);
+  Note(own.error, name + own.detail);
+  for (int64_t i = 0;
+       own.error == 0 && i < want.size() && !want.is(Kind::kObject); ++i)
+    Compare(got[i], want[i], absl::StrCat(name, "[", i, "]"));
 }
 
 Difference DifferenceOf(const Value& got, const Value& want) {
   Difference difference;
   difference.Compare(got, want, "result");
   return difference;
+}
+
+bool IsHugeView(const Tensor& tensor) {
+  constexpr int64_t kAlwaysFew = int64_t{1} << 26;
+  constexpr int64_t kMostRepeats = 32;
+  return (tensor.numel() - kAlwaysFew) / kMostRepeats >
+         tensor.storage->size / ElementSize(tensor.dtype);
 }
 
 double LargestFinite(const std::vector<double>& numbers) {

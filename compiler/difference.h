@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/tensor.h"
 #include "runtime/core/value.h"
 
 namespace whittle::compiler {
@@ -15,7 +16,7 @@ inline constexpr double kDefaultTolerance = 1e-3;
 struct Difference {
   // For floats, the largest difference as a share of the tensor's largest
   // magnitude. For other dtypes, the share of elements that differ. It is
-  // infinite if shapes, dtypes or errors differ.
+  // infinite if shapes, dtypes, errors, NaNs or infinities differ.
   double error = 0;
   std::string where;  // Of that error.
 
@@ -26,6 +27,10 @@ struct Difference {
 };
 
 Difference DifferenceOf(const core::Value& got, const core::Value& want);
+
+// Whether the tensor repeats its storage so often, as an expanded one may, that
+// visiting each element would take too long.
+bool IsHugeView(const core::Tensor& tensor);
 
 // Of the magnitudes.
 double LargestFinite(const std::vector<double>& numbers);

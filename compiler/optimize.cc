@@ -143,6 +143,15 @@ void PrintUnverified(const SourceModel& source, std::ostream& report) {
          << "bundle inputs with the model\n";
 }
 
+// No tolerance allows for an infinite error.
+const char* Remedy(const OptimizeRequest& request, double error) {
+  if (request.weights != WeightFormat::kUnchanged)
+    return std::isfinite(error) ? "raise the tolerance, or keep wider weights"
+                                : "keep wider weights";
+  return std::isfinite(error) ? "raise the tolerance, or switch a pass off"
+                              : "switch passes off to find the cause";
+}
+
 absl::Status CheckResult(const OptimizeRequest& request,
                          const SourceModel& source, std::string_view file,
                          std::ostream& report) {
@@ -155,6 +164,7 @@ absl::Status CheckResult(const OptimizeRequest& request,
       request.tolerance.value_or(DefaultTolerance(request.weights));
   const absl::StatusOr<Verification> verified =
       Verify(source.original, result, source.examples, tolerance);
+  if (absl::IsResourceExhausted(verified.status())) return verified.status();
   if (!verified.ok()) {
     const std::string missing = ListMissingOperators(source.original);
     return absl::InvalidArgumentError(absl::StrCat(
@@ -176,11 +186,7 @@ absl::Status CheckResult(const OptimizeRequest& request,
       absl::StrFormat("the optimised model differs from the original by %.2g, "
                       "and the tolerance is %g (%s); %s",
                       verified->error, tolerance, verified->where,
-                      request.weights != WeightFormat::kUnchanged
-                          ? "raise the tolerance, or keep wider weights"
-                      : std::isfinite(verified->error)
-                          ? "raise the tolerance, or switch a pass off"
-                          : "switch passes off to find the cause"));
+                      Remedy(request, verified->error)));
 }
 
 }  // namespace

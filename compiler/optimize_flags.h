@@ -17,7 +17,7 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
   app.add_option("-o,--output", request.output, "The .ptl file to write")
       ->required();
   model::AddInputFlags(app, request.inputs);
-  model::AddCustomOpsFlag(app);
+  model::AddRunFlags(app);
   app.add_flag("--portable", request.passes.portable,
                "Use only PyTorch's operators");
   app.add_flag("--strict", request.strict, "Fail if a batch norm is left");

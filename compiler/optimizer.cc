@@ -3,10 +3,9 @@
 #include <iostream>
 
 #include "compiler/optimize_flags.h"
-#include "util/files.h"
+#include "util/command_line.h"
 
 int main(int argc, char** argv) {
-  whittle::util::EnterInvocationFolder();
   whittle::compiler::OptimizeRequest request;
   CLI::App app("Optimises a PyTorch model, and verifies the result.",
                "optimizer");
@@ -15,12 +14,7 @@ int main(int argc, char** argv) {
                  "An earlier --output_bundle, to take the inputs from");
   app.add_option("--output_bundle", request.bundle,
                  "A file for the inputs that were used");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  const absl::Status status = whittle::compiler::Optimize(request, std::cout);
-  if (!status.ok()) std::cerr << status.message() << "\n";
-  return status.ok() ? 0 : 1;
+  return whittle::util::RunCommandLine(app, argc, argv, [&] {
+    return whittle::compiler::Optimize(request, std::cout);
+  });
 }

@@ -23,7 +23,8 @@ absl::StatusOr<SourceModel> LoadExport(std::string_view bytes,
   WHITTLE_ASSIGN_OR_RETURN(model::Model original,
                            model::Model::FromBytes(lite, path));
   if (!inputs.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(imported.examples, model::GivenExamples(inputs));
+    WHITTLE_ASSIGN_OR_RETURN(imported.examples,
+                             model::ExamplesFor(original, inputs));
   }
   return SourceModel{std::move(imported.module), std::move(original),
                      std::move(imported.examples), std::ssize(bytes)};

@@ -28,7 +28,7 @@ constexpr const char* kDrawNames[] = {"", ", redrawn within its range",
 Value Redrawn(const Value& value, Draw draw, std::mt19937& random) {
   const core::Tensor* const tensor = value.tensor();
   if (tensor != nullptr && core::IsFloating(tensor->dtype) &&
-      tensor->numel() > 0) {
+      tensor->numel() > 0 && !IsHugeView(*tensor)) {
     std::vector<double> elements = graph::ElementsOf(*tensor);
     const double largest = LargestFinite(elements);
     double high = largest > 0 ? largest : 1;
@@ -103,6 +103,12 @@ absl::StatusOr<Verification> Verify(const model::Model& original,
       if (draw == Draw::kAsGiven && !want.result.ok())
         return want.result.status();
       const Outcome got = Run(after, method, inputs);
+      // The two take different steps, so a limit may end just one of them.
+      const absl::Status& failure =
+          (got.result.ok() ? want : got).result.status();
+      if (got.result.ok() != want.result.ok() &&
+          absl::IsResourceExhausted(failure))
+        return failure;
       const std::string run = absl::StrCat(
           method, " on example ", i, kDrawNames[static_cast<int>(draw)], ": ");
       ++worst.runs;
@@ -117,8 +123,6 @@ absl::StatusOr<Verification> Verify(const model::Model& original,
         worst.Compare(*got.result, *want.result, run + "result");
         worst.Compare(got.inputs, want.inputs, run + "input");
       } else if (got.result.ok() != want.result.ok()) {
-        const absl::Status& failure =
-            (got.result.ok() ? want : got).result.status();
         worst.Note(HUGE_VAL,
                    absl::StrCat(run, "only one fails: ", failure.message()));
       }

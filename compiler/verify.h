@@ -24,7 +24,8 @@ struct Verification : Difference {
 // redrawn. It compares the results and whatever is written to the inputs. The
 // runs follow one another, so a model's state is compared too.
 //
-// Fails only if the original cannot run an example.
+// Fails only if the original cannot run an example, or a limit ends just one of
+// the two.
 absl::StatusOr<Verification> Verify(const model::Model& original,
                                     const model::Model& optimized,
                                     const std::vector<model::Example>& examples,

@@ -10,9 +10,9 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "catalog/catalog.h"
+#include "model/arrays.h"
 #include "runtime/core/tensor.h"
 #include "runtime/ops/support/elements.h"
-#include "runtime/runner/npy.h"
 #include "util/status_macros.h"
 
 namespace whittle::model {
@@ -47,10 +47,11 @@ absl::StatusOr<Value> MakeTensor(std::string_view dims, std::string_view type,
   }
   WHITTLE_ASSIGN_OR_RETURN(const core::Dims shape, ParseShape(dims));
   core::RunContext context;
+  context.left = ToolLimits();
   Value tensor = core::NewContiguousTensor(*dtype, shape, context);
   if (!context.ok())
-    return absl::InvalidArgumentError(
-        absl::StrCat("input_dims \"", dims, "\": ", context.status.message()));
+    return absl::InvalidArgumentError(absl::StrCat(
+        "input_dims \"", dims, "\": ", ToStatus(context.status).message()));
   char* const data = tensor.tensor()->data();
   for (int64_t i = 0, count = shape.Product(); i < count; ++i) {
     // The standard fixes mt19937's numbers, but not those of its distributions.
@@ -82,14 +83,15 @@ absl::StatusOr<std::vector<Value>> MakeTensors(const InputFlags& flags) {
 }
 
 absl::StatusOr<std::vector<Value>> ReadTensors(
-    const std::vector<std::string>& files) {
-  core::RunContext context;
-  std::vector<Value> tensors;
+    const core::Program& program, const std::vector<std::string>& files) {
+  std::vector<Array> arrays;
   for (const std::string& file : files) {
-    tensors.push_back(runner::ReadNpy(file.c_str(), context));
-    WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<Array> more, ReadArrays(file));
+    arrays.insert(arrays.end(), more.begin(), more.end());
   }
-  return tensors;
+  return OrderAsInputs(arrays,
+                       core::FindMethod(program, program.module, "forward"),
+                       Parameters::kAll);
 }
 
 // The method whose inputs the function lists, or "". Before PyTorch 1.9 only
@@ -105,10 +107,8 @@ std::string MethodFedBy(const core::Program& program,
   return name == "get_all_bundled_inputs" && !has_newer ? "forward" : "";
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<Example>> GivenExamples(const InputFlags& flags) {
-  if (flags.empty()) return std::vector<Example>();
+absl::StatusOr<std::vector<Example>> GivenExamples(const Model& model,
+                                                   const InputFlags& flags) {
   const bool made_up = !flags.dims.empty() || !flags.types.empty();
   if (static_cast<int>(made_up) + static_cast<int>(!flags.files.empty()) +
           static_cast<int>(!flags.bundle.empty()) >
@@ -122,9 +122,11 @@ absl::StatusOr<std::vector<Example>> GivenExamples(const InputFlags& flags) {
   }
   WHITTLE_ASSIGN_OR_RETURN(
       std::vector<Value> inputs,
-      made_up ? MakeTensors(flags) : ReadTensors(flags.files));
+      made_up ? MakeTensors(flags) : ReadTensors(model.program(), flags.files));
   return std::vector<Example>{{"forward", std::move(inputs)}};
 }
+
+}  // namespace
 
 absl::StatusOr<std::vector<Example>> BundledExamples(const Model& model) {
   std::vector<Example> examples;
@@ -145,7 +147,7 @@ absl::StatusOr<std::vector<Example>> BundledExamples(const Model& model) {
 
 absl::StatusOr<std::vector<Example>> ExamplesFor(const Model& model,
                                                  const InputFlags& flags) {
-  return flags.empty() ? BundledExamples(model) : GivenExamples(flags);
+  return flags.empty() ? BundledExamples(model) : GivenExamples(model, flags);
 }
 
 Value DeepCopy(const Value& value) {
@@ -155,14 +157,18 @@ Value DeepCopy(const Value& value) {
         tensor->storage->data, tensor->storage->size, nullptr, context);
     if (!context.ok() || !core::MakeWritable(storage.storage(), context))
       throw std::bad_alloc();
-    return core::NewTensor(storage.storage(), tensor->dtype, tensor->sizes,
-                           tensor->strides, tensor->offset, context);
+    Value copy =
+        core::NewTensor(storage.storage(), tensor->dtype, tensor->sizes,
+                        tensor->strides, tensor->offset, context);
+    if (!context.ok()) throw std::bad_alloc();
+    return copy;
   }
   if (value.sequence() == nullptr || value.is(core::Kind::kObject))
     return value;
   Value copy = core::NewSequence(value.kind(), context);
   for (int64_t i = 0; i < value.size(); ++i)
     core::Append(copy, DeepCopy(value[i]), context);
+  if (!context.ok()) throw std::bad_alloc();
   return copy;
 }
 

@@ -21,7 +21,8 @@ struct InputFlags {
   std::string
       dims;  // "1,3,224,224;4": seeded noise for floats, zeros otherwise.
   std::string types;  // "float32;int64". Without it, all are float32.
-  std::vector<std::string> files;  // One .npy for each input of forward.
+  std::vector<std::string>
+      files;           // .npy and .npz files with the inputs of forward.
   std::string bundle;  // Another model file, whose bundled inputs are used.
 
   // For tools without a flag parser. It ignores other flags.
@@ -36,13 +37,11 @@ struct InputFlags {
   }
 };
 
-// The examples that the flags give. None if they are empty.
-absl::StatusOr<std::vector<Example>> GivenExamples(const InputFlags& flags);
-
 // What torch.utils.bundled_inputs put in the model, for every method.
 absl::StatusOr<std::vector<Example>> BundledExamples(const Model& model);
 
-// The given examples, or else the bundled ones. There may be none.
+// The examples that the flags give, or else the bundled ones. There may be
+// none.
 absl::StatusOr<std::vector<Example>> ExamplesFor(const Model& model,
                                                  const InputFlags& flags);
 

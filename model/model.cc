@@ -1,10 +1,12 @@
 #include "model/model.h"
 
-#include <cstdlib>
 #include <cstring>
+#include <new>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "catalog/custom_ops.h"
 #include "catalog/features.h"
 #include "model/archive.h"
@@ -19,35 +21,39 @@
 namespace whittle::model {
 namespace {
 
-absl::StatusCode ToStatusCode(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::kOk:
-      return absl::StatusCode::kOk;
-    case ErrorCode::kInvalidArgument:
-    case ErrorCode::kOperatorFailed:
-      return absl::StatusCode::kInvalidArgument;
-    case ErrorCode::kInvalidFile:
-      return absl::StatusCode::kDataLoss;
-    case ErrorCode::kUnsupported:
-      return absl::StatusCode::kUnimplemented;
-    case ErrorCode::kNotInRuntime:
-      return absl::StatusCode::kFailedPrecondition;
-    case ErrorCode::kOutOfMemory:
-    case ErrorCode::kLimitReached:
-      return absl::StatusCode::kResourceExhausted;
-    case ErrorCode::kModelRaised:
-      return absl::StatusCode::kAborted;
-    case ErrorCode::kIo:
-      return absl::StatusCode::kUnavailable;
+absl::Status Named(const std::string& name, const absl::Status& status) {
+  return {status.code(), absl::StrCat(name, ": ", status.message())};
+}
+
+// An operator speaks of its own arguments, which may be far from the inputs.
+std::string DescribeSuspects(const core::Function& method,
+                             std::span<const core::Value> inputs,
+                             std::string_view error) {
+  std::string text;
+  for (int64_t i = 0;
+       i < std::ssize(inputs) && i + 1 < method.parameters.size(); ++i) {
+    const std::string name = method.parameters[i + 1].name.text();
+    const core::Value& input = inputs[i];
+    for (int64_t item = -1; item < input.size(); ++item) {
+      const core::Tensor* const tensor =
+          (item < 0 ? input : input[item]).tensor();
+      if (tensor == nullptr) continue;
+      const std::string dtype = DTypeName(tensor->dtype);
+      absl::StrAppend(&text, "\n  input ", i,
+                      name.empty() ? "" : " (" + name + ")",
+                      item < 0 ? " is " : " holds ", dtype, "[",
+                      absl::StrJoin(tensor->sizes, ", "), "]");
+      if (tensor->dtype == DType::kFloat64 && absl::StrContains(error, dtype))
+        text +=
+            "; if the model takes float32, convert it, as with "
+            "astype(numpy.float32)";
+      break;
+    }
   }
-  return absl::StatusCode::kUnknown;
+  return text;
 }
 
 }  // namespace
-
-absl::Status ToStatus(const core::Status& status) {
-  return {ToStatusCode(status.code()), status.message()};
-}
 
 absl::StatusOr<Model> Model::Load(const std::string& path) {
   core::RunContext context;
@@ -68,25 +74,20 @@ absl::StatusOr<Model> Model::FromBytes(std::string_view bytes,
 absl::StatusOr<Model> Model::FromStorage(core::Value file,
                                          const std::string& name) {
   const absl::StatusOr<core::Value> plain = CheckedPlainFile(file);
-  if (!plain.ok()) {
-    return absl::Status(plain.status().code(),
-                        absl::StrCat(name, ": ", plain.status().message()));
-  }
+  if (!plain.ok()) return Named(name, plain.status());
   Model model;
   model.name_ = name;
   model.file_ = std::move(file);
   WHITTLE_RETURN_IF_ERROR(model.Parse(*plain));
-  if (const absl::Status nesting = CheckNesting(model.program());
-      !nesting.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(name, ": ", nesting.message()));
-  }
+  if (const absl::Status nesting = CheckNesting(model.program()); !nesting.ok())
+    return Named(name, nesting);
   return model;
 }
 
 absl::Status Model::Parse(const core::Value& plain_file) {
   program_ = std::make_unique<core::Program>();
   program_->runtime = &catalog::ToolRuntime();
+  program_->limits = ToolLimits();
   core::RunContext context;
   return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
                       *program_, context)
@@ -98,9 +99,8 @@ Model Model::Reload() const {
   Model model;
   model.name_ = name_;
   model.file_ = file_;
-  // It loaded once, so only a lack of memory can fail, which ends a host tool
-  // anyway.
-  if (!model.Parse(program_->file).ok()) std::abort();
+  // It loaded once, so only a lack of memory can fail.
+  if (!model.Parse(program_->file).ok()) throw std::bad_alloc();
   return model;
 }
 
@@ -111,9 +111,12 @@ std::set<std::string> Model::NeededFeatures() const {
     Runtime without = catalog::ToolRuntime();
     feature.remove(without.features);
     core::Program program{&without};
+    program.limits = ToolLimits();
     core::RunContext context;
     if (!loader::Load(file_.storage(), loader::MissingOperators::kAllow,
                       program, context)) {
+      if (absl::IsResourceExhausted(ToStatus(context.status)))
+        throw std::bad_alloc();
       needed.emplace(feature.name);
     }
   }
@@ -131,12 +134,27 @@ std::set<std::string> Model::NeededFeatures() const {
 }
 
 absl::Status Model::Error(const core::Status& status) const {
-  return {ToStatusCode(status.code()),
-          absl::StrCat(name_, ": ", status.message())};
+  return Named(name_, ToStatus(status));
+}
+
+absl::Status Model::CallError(const core::Status& status,
+                              const std::string& method,
+                              std::span<const core::Value> inputs) const {
+  absl::Status error = Error(status);
+  const core::Function* const function =
+      core::FindMethod(*program_, program_->module, method.c_str());
+  if (function == nullptr || absl::IsResourceExhausted(error)) return error;
+  return {error.code(),
+          absl::StrCat(error.message(),
+                       DescribeSuspects(*function, inputs, error.message()))};
 }
 
 absl::Status Model::RestoreState(core::Observer* observer) {
+  if (program_->pending.empty()) return absl::OkStatus();
+  const util::Activity activity =
+      LimitedActivity("restoring the state of " + name_);
   core::RunContext context;
+  context.left = program_->limits;
   return interpreter::RestoreState(*program_, observer, context)
              ? absl::OkStatus()
              : Error(context.status);
@@ -146,11 +164,16 @@ absl::StatusOr<core::Value> Model::Call(const std::string& method,
                                         std::span<const core::Value> inputs,
                                         core::Observer* observer) {
   WHITTLE_RETURN_IF_ERROR(RestoreState(observer));
+  const util::Activity activity =
+      LimitedActivity(absl::StrCat("running ", method, " of ", name_));
   core::RunContext context;
   core::Value result = interpreter::CallMethod(
       *program_, method.c_str(), inputs.data(), static_cast<int>(inputs.size()),
       observer, context);
-  if (!context.ok()) return Error(context.status);
+  if (!context.ok()) return CallError(context.status, method, inputs);
+  if (const absl::Status nesting = CheckNesting(*program_, result);
+      !nesting.ok())
+    return Named(name_, nesting);
   return result;
 }
 

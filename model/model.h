@@ -9,15 +9,15 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "model/limits.h"
 #include "runtime/core/observer.h"
 #include "runtime/core/program.h"
 
 namespace whittle::model {
 
-absl::Status ToStatus(const core::Status& status);
-
 // A lite interpreter model on the full runtime. Operators that Whittle lacks do
-// not stop it from loading; they fail if they run.
+// not stop it from loading; they fail if they run. Its load and each call are
+// within ToolLimits().
 class Model {
  public:
   // These check CRCs, parse and verify. Nothing of the model has run yet.
@@ -33,6 +33,11 @@ class Model {
   absl::StatusOr<core::Value> Call(const std::string& method,
                                    std::span<const core::Value> inputs,
                                    core::Observer* observer = nullptr);
+
+  // The error of a call that failed `status`. It names the inputs that may be
+  // the cause.
+  absl::Status CallError(const core::Status& status, const std::string& method,
+                         std::span<const core::Value> inputs) const;
 
   const std::string& name() const { return name_; }  // Errors start with it.
   std::string_view bytes() const;

@@ -72,4 +72,13 @@ absl::Status CheckNesting(const core::Program& program) {
       program.limits.nesting, " deep, or number over ", kMostValues));
 }
 
+absl::Status CheckNesting(const core::Program& program,
+                          const core::Value& result) {
+  if (NestingCheck(program).Accepts(result)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "the result is over the limit on nesting: its values hold themselves, "
+      "are nested over ",
+      program.limits.nesting, " deep, or number over ", kMostValues));
+}
+
 }  // namespace whittle::model

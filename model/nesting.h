@@ -10,6 +10,9 @@ namespace whittle::model {
 // limit. This refuses a program whose values are nested too deeply for that,
 // hold themselves, or share so much that a walk would never end.
 absl::Status CheckNesting(const core::Program& program);
+// The same for what a method of it returned.
+absl::Status CheckNesting(const core::Program& program,
+                          const core::Value& result);
 
 }  // namespace whittle::model
 

@@ -27,7 +27,7 @@ class Runs {
  public:
   Runs(const model::Model& model, const model::Example& example, bool planned,
        Threads& threads)
-      : session_(model.program()), example_(example) {
+      : model_(model), session_(model.program()), example_(example) {
     session_.state = interpreter::CopyState(model.program(), context_);
     session_.memory.UseThreads(&threads);
     if (planned) return;
@@ -45,15 +45,19 @@ class Runs {
     const std::vector<Value> inputs = model::DeepCopy(example_.inputs);
     result_ = {};
     kernels::SeekRandomSequence(0);
+    const util::Activity activity = model::LimitedActivity(
+        absl::StrCat("running ", example_.method, " of ", model_.name()));
     const double start = Milliseconds();
     result_ = session_.Call(example_.method.c_str(), inputs.data(),
                             static_cast<int>(inputs.size()), context_);
     const double time = Milliseconds() - start;
-    WHITTLE_RETURN_IF_ERROR(model::ToStatus(context_.status));
+    if (!context_.ok())
+      return model_.CallError(context_.status, example_.method, inputs);
     return time;
   }
 
  private:
+  const model::Model& model_;
   core::RunContext context_;
   interpreter::Session session_;
   const model::Example& example_;
@@ -160,9 +164,17 @@ absl::Status Bench(const BenchRequest& request, std::ostream& report) {
   const auto example =
       std::ranges::find(examples, request.method, &model::Example::method);
   if (example == examples.end()) {
+    const core::Program& program = model.program();
+    // The call's error lists the methods that there are.
+    if (core::FindMethod(program, program.module, request.method.c_str()) ==
+        nullptr)
+      return model.Call(request.method, {}).status();
     return absl::InvalidArgumentError(absl::StrCat(
-        request.model, " has no bundled input for ", request.method,
-        "; give --input_dims or --input_files for forward"));
+        request.model, " has no bundled input for ", request.method, "; ",
+        request.method == "forward" ? "give --input_dims or --input_files"
+        : request.inputs.empty()
+            ? "bundle one with the model"
+            : "--input_dims and --input_files are only for forward"));
   }
 
   Threads threads(request.threads);

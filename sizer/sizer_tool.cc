@@ -15,6 +15,7 @@
 #include "sizer/views.h"
 #include "util/files.h"
 #include "util/status_macros.h"
+#include "util/tool_main.h"
 
 namespace whittle::sizer {
 namespace {
@@ -124,8 +125,6 @@ int main(int argc, char** argv) {
     std::cerr << "usage: sizer_tool JOB.json\n";
     return 2;
   }
-  const absl::Status status = whittle::sizer::Run(argv[1]);
-  if (status.ok()) return 0;
-  std::cerr << "whittle: " << status.message() << "\n";
-  return 1;
+  return whittle::util::RunTool("whittle",
+                                [&] { return whittle::sizer::Run(argv[1]); });
 }

@@ -15,6 +15,7 @@
 #include "tracer/selection_yaml.h"
 #include "tracer/tracer.h"
 #include "util/status_macros.h"
+#include "util/tool_main.h"
 
 namespace whittle::tracer {
 namespace {
@@ -129,9 +130,8 @@ absl::Status Check(const Job& job) {
 }  // namespace whittle::tracer
 
 int main(int argc, char** argv) {
-  const absl::Status status = whittle::tracer::Check(
-      whittle::tracer::ParseJob({argv + 1, argv + argc}));
-  if (status.ok()) return 0;
-  std::fprintf(stderr, "%s\n", std::string(status.message()).c_str());
-  return 1;
+  return whittle::util::RunTool("check_runner", [&] {
+    return whittle::tracer::Check(
+        whittle::tracer::ParseJob({argv + 1, argv + argc}));
+  });
 }

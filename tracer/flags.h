@@ -9,8 +9,8 @@
 
 namespace whittle::tracer {
 
-using model::AddCustomOpsFlag;
 using model::AddInputFlags;
+using model::AddRunFlags;
 
 inline void AddDTypesFlag(CLI::App& app, std::string& dtypes) {
   app.add_option(
@@ -23,7 +23,7 @@ inline void AddDTypesFlag(CLI::App& app, std::string& dtypes) {
 // All but the models and the output.
 inline void AddTraceFlags(CLI::App& app, TraceRequest& request) {
   AddInputFlags(app, request.inputs);
-  AddCustomOpsFlag(app);
+  AddRunFlags(app);
   AddDTypesFlag(app, request.dtypes);
   app.add_option("--selected_ops", request.selected_ops,
                  "YAML files or operator lists to add")

@@ -1,7 +1,6 @@
 // Turns a selection's YAML into the source, header and manifest of its operator
 // table, and its runner's source. Only the rules call it.
 
-#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "tracer/selection_yaml.h"
 #include "util/files.h"
 #include "util/status_macros.h"
+#include "util/tool_main.h"
 
 namespace whittle::tracer {
 namespace {
@@ -39,10 +39,7 @@ absl::Status Generate(const std::vector<std::string>& args) {
 }  // namespace whittle::tracer
 
 int main(int argc, char** argv) {
-  const absl::Status status =
-      whittle::tracer::Generate({argv + 1, argv + argc});
-  if (status.ok()) return 0;
-  std::fprintf(stderr, "generate_table: %s\n",
-               std::string(status.message()).c_str());
-  return 1;
+  return whittle::util::RunTool("generate_table", [&] {
+    return whittle::tracer::Generate({argv + 1, argv + argc});
+  });
 }

@@ -1,15 +1,16 @@
 // Writes the YAML that says what a set of models needs. Takes the flags of
 // PyTorch's tool of the same name.
 
-#include <iostream>
+#include <algorithm>
 
 #include "tracer/flags.h"
 #include "tracer/selection_yaml.h"
+#include "util/command_line.h"
 #include "util/files.h"
+#include "util/status_macros.h"
 
 int main(int argc, char** argv) {
   namespace tracer = whittle::tracer;
-  whittle::util::EnterInvocationFolder();
   CLI::App app(
       "Runs models and writes the operators, kernels and classes that they "
       "need.",
@@ -23,19 +24,10 @@ int main(int argc, char** argv) {
   tracer::AddTraceFlags(app, request);
   // For the rules: once for each model, a file that holds its inputs, or "-".
   app.add_option("--bundle", request.bundles)->group("");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  std::ranges::replace(request.bundles, "-", "");
-
-  const absl::StatusOr<tracer::Selection> selection = tracer::Trace(request);
-  const absl::Status status =
-      selection.ok()
-          ? whittle::util::WriteFile(output, tracer::ToYaml(*selection))
-          : selection.status();
-  if (status.ok()) return 0;
-  std::cerr << "model_tracer: " << status.message() << "\n";
-  return 1;
+  return whittle::util::RunCommandLine(app, argc, argv, [&]() -> absl::Status {
+    std::ranges::replace(request.bundles, "-", "");
+    WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection selection,
+                             tracer::Trace(request));
+    return whittle::util::WriteFile(output, tracer::ToYaml(selection));
+  });
 }

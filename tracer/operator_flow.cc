@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "model/limits.h"
 #include "runtime/core/operator_call.h"
 
 namespace whittle::tracer {
@@ -100,6 +101,7 @@ class OperatorFlow {
     }
     stack.resize(args_.size() + core::OperatorCall::kMaxResults);
     core::RunContext context;
+    context.left = model::FoldingLimits(stack);
     if (!core::OperatorCall::Run(runtime, use_, stack.data(),
                                  static_cast<int>(passed_.size()), nullptr,
                                  context)) {

@@ -48,8 +48,10 @@ absl::Status RunExamples(const model::Model& model,
         model.Reload()
             .Call(example.method, model::DeepCopy(example.inputs), &recording)
             .status());
+    if (absl::IsResourceExhausted(first_failure)) break;
   }
-  if (first_failure.ok()) return first_failure;
+  if (first_failure.ok() || absl::IsResourceExhausted(first_failure))
+    return first_failure;
   return absl::InvalidArgumentError(
       absl::StrCat(first_failure.message(),
                    "\nThe model failed on its example inputs; check their "
@@ -176,8 +178,6 @@ absl::StatusOr<Selection> TraceModel(
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
     const std::vector<std::string>& bundles, const model::InputFlags& given) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> given_examples,
-                           model::GivenExamples(given));
   std::vector<TracedModel> models;
   for (size_t i = 0; i < paths.size(); ++i) {
     WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(paths[i]));
@@ -194,8 +194,10 @@ absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
   };
   const bool for_all = std::ranges::none_of(models, lacks_inputs);
   for (TracedModel& traced : models) {
-    if (for_all || lacks_inputs(traced))
-      std::ranges::copy(given_examples, std::back_inserter(traced.examples));
+    if (given.empty() || !(for_all || lacks_inputs(traced))) continue;
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> more,
+                             model::ExamplesFor(traced.model, given));
+    std::ranges::copy(more, std::back_inserter(traced.examples));
   }
   return models;
 }

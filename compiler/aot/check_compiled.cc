@@ -13,6 +13,7 @@
 #include "compiler/runner_check.h"
 #include "compiler/verify.h"
 #include "util/status_macros.h"
+#include "util/tool_main.h"
 
 namespace whittle::aot {
 namespace {
@@ -85,8 +86,7 @@ absl::Status Check(const Job& job) {
 }  // namespace whittle::aot
 
 int main(int argc, char** argv) {
-  const absl::Status status =
-      whittle::aot::Check(whittle::aot::ParseJob({argv + 1, argv + argc}));
-  if (!status.ok()) std::cerr << status.message() << "\n";
-  return status.ok() ? 0 : 1;
+  return whittle::util::RunTool("check_compiled", [&] {
+    return whittle::aot::Check(whittle::aot::ParseJob({argv + 1, argv + argc}));
+  });
 }

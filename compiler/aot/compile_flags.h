@@ -18,7 +18,7 @@ inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
                  "For the id (default: v1)");
   app.add_option("--method_name", request.method, "(default: forward)");
   model::AddInputFlags(app, request.inputs);
-  model::AddCustomOpsFlag(app);
+  model::AddRunFlags(app);
   const auto add_output = [&](const char* flag,
                               std::optional<std::string>& path,
                               const char* help) {

@@ -1,13 +1,34 @@
 #include "compiler/graph/effects.h"
 
 #include <algorithm>
+#include <new>
+#include <stdexcept>
 #include <string>
 
 #include "catalog/catalog.h"
 #include "catalog/custom_ops.h"
+#include "model/limits.h"
 #include "runtime/core/operator_call.h"
 
 namespace whittle::graph {
+namespace {
+
+// Replaces the arguments with the results.
+bool RunOperator(std::string_view name, std::vector<core::Value>& arguments,
+                 core::RunContext& context) {
+  const Runtime& runtime = catalog::ToolRuntime();
+  core::OperatorUse use;
+  use.entry = core::FindOperator(runtime, std::string(name).c_str());
+  const int count = static_cast<int>(arguments.size());
+  arguments.resize(std::max(count, core::OperatorCall::kMaxResults));
+  if (!core::OperatorCall::Run(runtime, use, arguments.data(), count, nullptr,
+                               context))
+    return false;
+  arguments.resize(use.entry->result_count);
+  return true;
+}
+
+}  // namespace
 
 std::string_view BaseName(const Node& node) {
   if (node.op == nullptr || node.op->form == catalog::Form::kOut) return "";
@@ -75,17 +96,20 @@ bool HidesAliases(const Node& node) {
 
 std::optional<std::vector<core::Value>> Evaluate(
     std::string_view name, std::vector<core::Value> arguments) {
-  const Runtime& runtime = catalog::ToolRuntime();
-  core::OperatorUse use;
-  use.entry = core::FindOperator(runtime, std::string(name).c_str());
-  const int count = static_cast<int>(arguments.size());
-  arguments.resize(std::max(count, core::OperatorCall::kMaxResults));
+  const util::Activity activity("folding a call of " + std::string(name));
   core::RunContext context;
-  if (!core::OperatorCall::Run(runtime, use, arguments.data(), count, nullptr,
-                               context))
-    return std::nullopt;
-  arguments.resize(use.entry->result_count);
+  context.left = model::FoldingLimits(arguments);
+  if (!RunOperator(name, arguments, context)) return std::nullopt;
   return arguments;
+}
+
+core::Value TransformWeights(std::string_view name,
+                             std::vector<core::Value> arguments) {
+  core::RunContext context;
+  if (RunOperator(name, arguments, context)) return arguments[0];
+  if (absl::IsResourceExhausted(model::ToStatus(context.status)))
+    throw std::bad_alloc();
+  throw std::logic_error(context.status.message());
 }
 
 }  // namespace whittle::graph

@@ -30,9 +30,15 @@ bool HasEffects(const Node& node);
 // schema does not say so.
 bool HidesAliases(const Node& node);
 
-// Runs an operator on all its arguments. Returns nothing if that fails.
+// Runs an operator on all its arguments. Returns nothing if that fails, or is
+// over model::FoldingLimits.
 std::optional<std::vector<core::Value>> Evaluate(
     std::string_view name, std::vector<core::Value> arguments);
+
+// The first result of an operator that a pass applies to weights. No limit
+// holds, and a lack of memory throws std::bad_alloc.
+core::Value TransformWeights(std::string_view name,
+                             std::vector<core::Value> arguments);
 
 }  // namespace whittle::graph
 

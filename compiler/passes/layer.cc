@@ -138,10 +138,8 @@ void ScaleAndShift(const Layer& layer, const std::vector<double>& scale,
                    const std::vector<double>& shift) {
   graph::Graph& graph = layer.node->owner()->graph();
   if (std::ranges::any_of(scale, [](double factor) { return factor != 1; })) {
-    const Value weight =
-        graph::Evaluate("aten::mul.Tensor",
-                        {layer.weight, WeightFactors(layer, scale)})
-            .value()[0];
+    const Value weight = graph::TransformWeights(
+        "aten::mul.Tensor", {layer.weight, WeightFactors(layer, scale)});
     layer.node->SetInput(1, graph.Constant(weight));
   }
   std::vector<double> bias = layer.bias.is_none()

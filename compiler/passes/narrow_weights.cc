@@ -21,7 +21,7 @@ constexpr double kMaxFloat16 = 65504;
 constexpr double kMaxInt8 = 127;
 
 Value Run(const char* name, std::vector<Value> arguments) {
-  return graph::Evaluate(name, std::move(arguments)).value()[0];
+  return graph::TransformWeights(name, std::move(arguments));
 }
 
 Value Cast(const Value& tensor, DType dtype) {

@@ -26,7 +26,7 @@ constexpr int64_t kLeastWinogradChannels = 32;
 constexpr int kMostNodesBetween = 32;
 
 Value Run(const char* name, std::vector<Value> arguments) {
-  return graph::Evaluate(name, std::move(arguments)).value()[0];
+  return graph::TransformWeights(name, std::move(arguments));
 }
 
 // The weight is [outputs, inputs, height, width].

@@ -12,7 +12,7 @@ using core::Value;
 // A prepacked layer's layout follows its input's alone, so the weight must not
 // suggest another.
 Value Contiguous(const Value& weight) {
-  return graph::Evaluate("aten::contiguous", {weight, 0}).value()[0];
+  return graph::TransformWeights("aten::contiguous", {weight, 0});
 }
 
 bool UnpackPrepacked(PassContext& context, Node* node) {
@@ -71,7 +71,7 @@ bool UnpackProduct(PassContext& context, Node* node) {
   }
   Builder b = Builder::Before(node);
   const Value transposed =
-      graph::Evaluate("aten::t", {*matrix->constant()}).value()[0];
+      graph::TransformWeights("aten::t", {*matrix->constant()});
   context.Replace(node,
                   {b.Call("aten::linear",
                           {node->input(adds ? 1 : 0), b.Constant(transposed),

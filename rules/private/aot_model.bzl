@@ -112,7 +112,7 @@ def aot_model(
       model: A lite interpreter file, a torch.export archive or an optimized_model.
       input_dims: The inputs' shapes, such as "1,3,224,224;4". The default is those of the model's own inputs.
       input_types: Their dtypes, such as "float32;int64". The default is float32.
-      input_files: Real inputs instead: one .npy file for each input of `forward`.
+      input_files: Real inputs instead: .npy or .npz files with the inputs of `forward`.
       method: The method to compile.
       version: For the model's id.
       embed_weights: If False, the function takes them from the file NAME.compiled.bin.

@@ -7,7 +7,7 @@ ExampleInputsInfo = provider(
 
 INPUT_ATTRS = {
     "input_dims": attr.string(doc = 'The shapes of made-up inputs for `forward`, such as "1,3,224,224;4".'),
-    "input_files": attr.label_list(allow_files = [".npy"], doc = "Real inputs for `forward`, in order."),
+    "input_files": attr.label_list(allow_files = [".npy", ".npz"], doc = "Real inputs for `forward`, in order."),
     "input_types": attr.string(doc = 'Their dtypes, such as "float32;int64". The default is float32.'),
 }
 

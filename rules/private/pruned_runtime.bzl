@@ -49,7 +49,7 @@ def pruned_runtime(
       dtypes: "safe", "traced" or "all".
       input_dims: The shapes of made-up inputs, such as "1,3,224,224;4".
       input_types: Their dtypes, such as "float32;int64". The default is float32.
-      input_files: Real inputs instead: one .npy file for each input of `forward`.
+      input_files: Real inputs instead: .npy or .npz files with the inputs of `forward`.
       selected_ops: YAML files or operator lists to add.
       extra_ops: Operators to add, at every dtype.
       build_features: File forms to read, beyond those of the models, such as "deflate".

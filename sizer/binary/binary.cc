@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <new>
 
 #include "absl/strings/str_cat.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -189,8 +190,12 @@ absl::StatusOr<Layout> ReadBinary(const object::Binary& binary, bool sources,
 
 absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
   static std::once_flag once;
-  std::call_once(once, llvm::install_fatal_error_handler, ExitOnFatalError,
-                 nullptr);
+  std::call_once(once, [] {
+    llvm::install_fatal_error_handler(ExitOnFatalError);
+    // Without it, LLVM aborts when malloc fails.
+    llvm::install_bad_alloc_error_handler(
+        [](void*, const char*, bool) { throw std::bad_alloc(); });
+  });
   const auto cannot_read = [&](int error) {
     return absl::Status(
         absl::ErrnoToStatusCode(error),

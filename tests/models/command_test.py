@@ -1,6 +1,8 @@
 """whittle inspect, run, trace and check."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -75,3 +77,8 @@ def test_check_lists_what_is_missing(tmp_path):
 def test_wrong_usage_exits_with_2():
     assert "--help" in run(WHITTLE, "run", code=2).stderr
     assert "--dtypes" in run(WHITTLE, "trace", "model.ptl", "--dtypes=some", code=2).stderr
+
+
+def test_version():
+    (version,) = re.findall(r'name = "whittle",\s+version = "(.+)"', Path("MODULE.bazel").read_text())
+    assert run(WHITTLE, "--version").stdout == f"whittle {version}\n"
