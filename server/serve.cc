@@ -10,10 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "server/common/monitor.h"
 #include "server/dashboard/http_server.h"
-#include "server/grpc_server.h"
-#include "server/monitor.h"
-#include "server/service.h"
+#include "server/rpc/grpc_server.h"
+#include "server/service/service.h"
 #include "server/store/store.h"
 #include "util/status_macros.h"
 

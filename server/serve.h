@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/address.h"
-#include "server/security.h"
-#include "server/upload.h"
+#include "server/common/address.h"
+#include "server/common/security.h"
+#include "server/rpc/upload.h"
 
 namespace whittle::server {
 

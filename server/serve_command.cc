@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
-#include "server/command_line.h"
+#include "server/common/command_line.h"
 #include "server/serve.h"
 #include "sizer/units.h"
 

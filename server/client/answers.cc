@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "absl/strings/str_cat.h"
-#include "server/build_text.h"
-#include "server/commit_names.h"
-#include "server/timestamps.h"
+#include "server/common/build_text.h"
+#include "server/common/commit_names.h"
+#include "server/common/timestamps.h"
 #include "sizer/document.h"
 #include "sizer/units.h"
 

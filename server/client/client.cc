@@ -16,7 +16,7 @@
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/proto_utils.h"
 #include "grpcpp/security/credentials.h"
-#include "server/security.h"
+#include "server/common/security.h"
 #include "sizer/names.h"
 #include "util/status_macros.h"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "server/address.h"
+#include "server/common/address.h"
 
 namespace google::protobuf {
 class MessageLite;

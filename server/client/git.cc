@@ -9,8 +9,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "server/api_limits.h"
-#include "server/process.h"
+#include "server/common/api_limits.h"
+#include "server/common/process.h"
 #include "sizer/names.h"
 
 namespace whittle::server::git {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "server/client/commands.h"
-#include "server/command_line.h"
+#include "server/common/command_line.h"
 
 namespace whittle::server {
 namespace {

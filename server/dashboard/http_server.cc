@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "httplib.h"
+#include "server/common/monitor.h"
+#include "server/common/security.h"
 #include "server/dashboard/pages.h"
-#include "server/monitor.h"
-#include "server/security.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {

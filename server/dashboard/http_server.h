@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "server/address.h"
+#include "server/common/address.h"
 
 namespace whittle::server {
 

@@ -12,8 +12,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "server/commit_names.h"
-#include "server/timestamps.h"
+#include "server/common/commit_names.h"
+#include "server/common/timestamps.h"
 #include "sizer/diff.h"
 #include "util/status_macros.h"
 

@@ -8,10 +8,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "server/common/timestamps.h"
 #include "server/store/build_queries.h"
 #include "server/store/lineage.h"
 #include "server/store/schema.h"
-#include "server/timestamps.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {

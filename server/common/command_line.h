@@ -1,8 +1,8 @@
 // Runs a command of `whittle` as a program of its own, which builds without the
 // rest of Whittle.
 
-#ifndef WHITTLE_SERVER_COMMAND_LINE_H_
-#define WHITTLE_SERVER_COMMAND_LINE_H_
+#ifndef WHITTLE_SERVER_COMMON_COMMAND_LINE_H_
+#define WHITTLE_SERVER_COMMON_COMMAND_LINE_H_
 
 #include <cstdio>
 #include <functional>
@@ -36,4 +36,4 @@ inline int RunAsProgram(void (*define)(CLI::App&, Action&), int argc,
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_COMMAND_LINE_H_
+#endif  // WHITTLE_SERVER_COMMON_COMMAND_LINE_H_

@@ -1,7 +1,7 @@
 // Builds in words, for the command line and the dashboard.
 
-#ifndef WHITTLE_SERVER_BUILD_TEXT_H_
-#define WHITTLE_SERVER_BUILD_TEXT_H_
+#ifndef WHITTLE_SERVER_COMMON_BUILD_TEXT_H_
+#define WHITTLE_SERVER_COMMON_BUILD_TEXT_H_
 
 #include <string>
 
@@ -36,4 +36,4 @@ inline std::string AgainstFullText(const v1::Diff& diff) {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_BUILD_TEXT_H_
+#endif  // WHITTLE_SERVER_COMMON_BUILD_TEXT_H_

@@ -1,4 +1,4 @@
-#include "server/monitor.h"
+#include "server/common/monitor.h"
 
 #include <cstdio>
 

@@ -1,6 +1,6 @@
 // The rules about other addresses than loopback, which no test listens on.
 
-#include "server/security.h"
+#include "server/common/security.h"
 
 #include "gtest/gtest.h"
 

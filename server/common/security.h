@@ -1,7 +1,7 @@
 // Who may call the server, and how their calls are protected.
 
-#ifndef WHITTLE_SERVER_SECURITY_H_
-#define WHITTLE_SERVER_SECURITY_H_
+#ifndef WHITTLE_SERVER_COMMON_SECURITY_H_
+#define WHITTLE_SERVER_COMMON_SECURITY_H_
 
 #include <string>
 #include <string_view>
@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "server/address.h"
+#include "server/common/address.h"
 
 namespace whittle::server {
 
@@ -59,4 +59,4 @@ class Security {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_SECURITY_H_
+#endif  // WHITTLE_SERVER_COMMON_SECURITY_H_

@@ -1,11 +1,11 @@
-#include "server/request_checks.h"
+#include "server/service/request_checks.h"
 
 #include <algorithm>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "server/api_limits.h"
+#include "server/common/api_limits.h"
 #include "sizer/report.h"
 #include "utf8_validity.h"
 

@@ -1,13 +1,13 @@
-#include "server/service.h"
+#include "server/service/service.h"
 
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "server/api_limits.h"
-#include "server/commit_names.h"
-#include "server/request_checks.h"
+#include "server/common/api_limits.h"
+#include "server/common/commit_names.h"
+#include "server/service/request_checks.h"
 #include "sizer/budget.h"
 #include "sizer/diff.h"
 #include "sizer/report.h"

@@ -1,5 +1,5 @@
-#ifndef WHITTLE_SERVER_COMMIT_NAMES_H_
-#define WHITTLE_SERVER_COMMIT_NAMES_H_
+#ifndef WHITTLE_SERVER_COMMON_COMMIT_NAMES_H_
+#define WHITTLE_SERVER_COMMON_COMMIT_NAMES_H_
 
 #include <string_view>
 
@@ -19,4 +19,4 @@ inline std::string_view ShortCommit(std::string_view commit) {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_COMMIT_NAMES_H_
+#endif  // WHITTLE_SERVER_COMMON_COMMIT_NAMES_H_

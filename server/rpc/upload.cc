@@ -1,4 +1,4 @@
-#include "server/upload.h"
+#include "server/rpc/upload.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -15,8 +15,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
-#include "server/process.h"
-#include "server/request_checks.h"
+#include "server/common/process.h"
+#include "server/service/request_checks.h"
 #include "sizer/analyze.h"
 #include "sizer/names.h"
 #include "sizer/units.h"

@@ -1,4 +1,4 @@
-#include "server/grpc_server.h"
+#include "server/rpc/grpc_server.h"
 
 #include <algorithm>
 #include <string>
@@ -13,10 +13,10 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
 #include "proto/size_service.grpc.pb.h"
-#include "server/monitor.h"
-#include "server/security.h"
-#include "server/service.h"
-#include "server/upload.h"
+#include "server/common/monitor.h"
+#include "server/common/security.h"
+#include "server/rpc/upload.h"
+#include "server/service/service.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {

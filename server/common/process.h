@@ -1,5 +1,5 @@
-#ifndef WHITTLE_SERVER_PROCESS_H_
-#define WHITTLE_SERVER_PROCESS_H_
+#ifndef WHITTLE_SERVER_COMMON_PROCESS_H_
+#define WHITTLE_SERVER_COMMON_PROCESS_H_
 
 #include <functional>
 #include <optional>
@@ -33,4 +33,4 @@ absl::StatusOr<Outcome> RunCommand(Command command);
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_PROCESS_H_
+#endif  // WHITTLE_SERVER_COMMON_PROCESS_H_

@@ -1,7 +1,7 @@
 // The limits that size_service.proto states, for the server and its clients.
 
-#ifndef WHITTLE_SERVER_API_LIMITS_H_
-#define WHITTLE_SERVER_API_LIMITS_H_
+#ifndef WHITTLE_SERVER_COMMON_API_LIMITS_H_
+#define WHITTLE_SERVER_COMMON_API_LIMITS_H_
 
 namespace whittle::server {
 
@@ -15,4 +15,4 @@ inline constexpr int kMaxSubjectBytes = 1024;
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_API_LIMITS_H_
+#endif  // WHITTLE_SERVER_COMMON_API_LIMITS_H_

@@ -1,5 +1,5 @@
-#ifndef WHITTLE_SERVER_MONITOR_H_
-#define WHITTLE_SERVER_MONITOR_H_
+#ifndef WHITTLE_SERVER_COMMON_MONITOR_H_
+#define WHITTLE_SERVER_COMMON_MONITOR_H_
 
 #include <array>
 #include <atomic>
@@ -56,4 +56,4 @@ class Monitor {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_MONITOR_H_
+#endif  // WHITTLE_SERVER_COMMON_MONITOR_H_

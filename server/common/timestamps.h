@@ -1,5 +1,5 @@
-#ifndef WHITTLE_SERVER_TIMESTAMPS_H_
-#define WHITTLE_SERVER_TIMESTAMPS_H_
+#ifndef WHITTLE_SERVER_COMMON_TIMESTAMPS_H_
+#define WHITTLE_SERVER_COMMON_TIMESTAMPS_H_
 
 #include <cstdint>
 #include <string>
@@ -30,4 +30,4 @@ inline std::string FormatMinute(const google::protobuf::Timestamp& time) {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_TIMESTAMPS_H_
+#endif  // WHITTLE_SERVER_COMMON_TIMESTAMPS_H_

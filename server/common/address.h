@@ -1,5 +1,5 @@
-#ifndef WHITTLE_SERVER_ADDRESS_H_
-#define WHITTLE_SERVER_ADDRESS_H_
+#ifndef WHITTLE_SERVER_COMMON_ADDRESS_H_
+#define WHITTLE_SERVER_COMMON_ADDRESS_H_
 
 #include <string>
 #include <string_view>
@@ -24,4 +24,4 @@ struct Address {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_ADDRESS_H_
+#endif  // WHITTLE_SERVER_COMMON_ADDRESS_H_

@@ -1,5 +1,5 @@
-#ifndef WHITTLE_SERVER_SERVICE_H_
-#define WHITTLE_SERVER_SERVICE_H_
+#ifndef WHITTLE_SERVER_SERVICE_SERVICE_H_
+#define WHITTLE_SERVER_SERVICE_SERVICE_H_
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -43,4 +43,4 @@ class Service {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_SERVICE_H_
+#endif  // WHITTLE_SERVER_SERVICE_SERVICE_H_

@@ -1,11 +1,11 @@
-#ifndef WHITTLE_SERVER_GRPC_SERVER_H_
-#define WHITTLE_SERVER_GRPC_SERVER_H_
+#ifndef WHITTLE_SERVER_RPC_GRPC_SERVER_H_
+#define WHITTLE_SERVER_RPC_GRPC_SERVER_H_
 
 #include <memory>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "server/address.h"
+#include "server/common/address.h"
 
 namespace whittle::server {
 
@@ -39,4 +39,4 @@ class GrpcServer {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_GRPC_SERVER_H_
+#endif  // WHITTLE_SERVER_RPC_GRPC_SERVER_H_

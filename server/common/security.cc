@@ -1,4 +1,4 @@
-#include "server/security.h"
+#include "server/common/security.h"
 
 #include <openssl/sha.h>
 

@@ -1,7 +1,7 @@
 // Refuses requests that break the limits stated in size_service.proto.
 
-#ifndef WHITTLE_SERVER_REQUEST_CHECKS_H_
-#define WHITTLE_SERVER_REQUEST_CHECKS_H_
+#ifndef WHITTLE_SERVER_SERVICE_REQUEST_CHECKS_H_
+#define WHITTLE_SERVER_SERVICE_REQUEST_CHECKS_H_
 
 #include "absl/status/status.h"
 #include "proto/size_service.pb.h"
@@ -19,4 +19,4 @@ absl::Status Validate(const v1::AcceptGrowthRequest& request);
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_REQUEST_CHECKS_H_
+#endif  // WHITTLE_SERVER_SERVICE_REQUEST_CHECKS_H_

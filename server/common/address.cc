@@ -1,4 +1,4 @@
-#include "server/address.h"
+#include "server/common/address.h"
 
 #include <arpa/inet.h>
 

@@ -1,8 +1,8 @@
 // Receives a binary from a client and analyses it in a child process, where a
 // file that crashes the parser, or makes it greedy, harms only that request.
 
-#ifndef WHITTLE_SERVER_UPLOAD_H_
-#define WHITTLE_SERVER_UPLOAD_H_
+#ifndef WHITTLE_SERVER_RPC_UPLOAD_H_
+#define WHITTLE_SERVER_RPC_UPLOAD_H_
 
 #include <cstdint>
 #include <functional>
@@ -52,4 +52,4 @@ class UploadAnalyzer {
 
 }  // namespace whittle::server
 
-#endif  // WHITTLE_SERVER_UPLOAD_H_
+#endif  // WHITTLE_SERVER_RPC_UPLOAD_H_
