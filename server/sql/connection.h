@@ -32,7 +32,8 @@ struct Cell {
 using Row = std::vector<Cell>;
 using Rows = std::vector<Row>;
 
-// A session with a database, for one thread at a time.
+// A connection to a database, for one thread at a time. Behind a pooler, each
+// transaction may get another session, so none may leave state for the next.
 //
 // A full disk is kResourceExhausted, a database that is gone or busy is
 // kUnavailable, and a damaged one is kDataLoss.
@@ -42,19 +43,22 @@ class Connection {
 
   virtual Dialect dialect() const = 0;
 
-  // Runs one statement, whose placeholders are $1, $2 and so on. It is prepared
-  // once and kept, so its text must never contain a value.
+  // Runs one statement, whose placeholders are $1, $2 and so on. It may be
+  // prepared once and kept, so its text must never contain a value.
   virtual absl::StatusOr<Rows> Query(std::string_view statement,
                                      Parameters parameters) = 0;
 
   // Fails if the database that this connection opened is no longer there.
   virtual absl::Status CheckAttached() = 0;
 
+  // Whether it is outside any statement and any transaction.
+  virtual bool IsIdle() const = 0;
+
   absl::Status Execute(std::string_view statement, Parameters parameters = {}) {
     return Query(statement, parameters).status();
   }
 
-  // A statement that is still waiting at this time fails.
+  // A statement that is still waiting at this time is cancelled, and fails.
   void set_deadline(absl::Time deadline) { deadline_ = deadline; }
   absl::Time deadline() const { return deadline_; }
 

@@ -14,6 +14,7 @@ namespace {
 constexpr int kMaxConnections = 16;
 // Another replica may be in the middle of a long migration.
 constexpr absl::Duration kOpenTimeout = absl::Minutes(10);
+constexpr absl::Duration kRollbackTimeout = absl::Seconds(5);
 
 absl::Status Busy() {
   return absl::DeadlineExceededError(
@@ -22,12 +23,14 @@ absl::Status Busy() {
 
 absl::Status InTransaction(Connection& connection, Database::Work work) {
   const bool sqlite = connection.dialect() == Dialect::kSqlite;
-  WHITTLE_RETURN_IF_ERROR(
-      connection.Execute(sqlite ? "BEGIN IMMEDIATE" : "BEGIN"));
+  WHITTLE_RETURN_IF_ERROR(connection.Execute(
+      sqlite ? "BEGIN IMMEDIATE" : "BEGIN ISOLATION LEVEL READ COMMITTED"));
   absl::Status status = work(connection);
   if (status.ok()) status = connection.Execute("COMMIT");
   if (status.ok()) return connection.CheckAttached();
-  // Either the database has rolled back already, or the connection is broken.
+  connection.set_deadline(absl::Now() + kRollbackTimeout);
+  // If it fails, the database has rolled back already or the connection is
+  // broken.
   const absl::Status rollback = connection.Execute("ROLLBACK");
   if (!rollback.ok() && !sqlite && !absl::IsDeadlineExceeded(status))
     return absl::UnavailableError(status.message());
@@ -82,10 +85,10 @@ absl::Status Migrate(Connection& connection,
   return absl::OkStatus();
 }
 
-// After these, a connection may be in the middle of a statement.
+// After these, a new connection may do better, and it checks the schema.
 bool SpoilsConnection(const absl::Status& status) {
-  return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
-         absl::IsInternal(status) || absl::IsDataLoss(status);
+  return absl::IsUnavailable(status) || absl::IsInternal(status) ||
+         absl::IsDataLoss(status);
 }
 
 }  // namespace
@@ -118,7 +121,7 @@ absl::Status Database::Read(absl::Time deadline, Work work) {
   WHITTLE_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection,
                            Borrow(deadline));
   const absl::Status status = work(*connection);
-  if (SpoilsConnection(status)) connection.reset();
+  if (SpoilsConnection(status) || !connection->IsIdle()) connection.reset();
   GiveBack(std::move(connection));
   return status;
 }

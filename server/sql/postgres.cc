@@ -3,7 +3,6 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -20,6 +19,11 @@ constexpr Oid kInt8Type = 20;
 constexpr Oid kInt4Type = 23;
 constexpr Oid kTextType = 25;
 constexpr int kBinaryFormat = 1;
+
+// PostgreSQL ignores a cancellation that overtakes its statement, so it is
+// repeated.
+constexpr int kCancellations = 5;
+constexpr absl::Duration kCancelPause = absl::Seconds(1);
 
 using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
@@ -65,6 +69,10 @@ Cell ReadCell(const PGresult* result, int row, int column) {
   for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
   return {.integer = type == kInt4Type ? static_cast<int32_t>(bits)
                                        : static_cast<int64_t>(bits)};
+}
+
+absl::Status TooLate() {
+  return absl::DeadlineExceededError("PostgreSQL did not answer in time");
 }
 
 std::string Describe(std::string_view message) {
@@ -124,13 +132,17 @@ class PostgresConnection final : public Connection {
 
   absl::StatusOr<Rows> Query(std::string_view statement,
                              Parameters parameters) override {
+    if (abandoned_) return absl::UnavailableError(TooLate().message());
+    if (absl::Now() >= deadline()) return TooLate();
+    // A statement with a name would belong to the session.
     const WireParameters wire(parameters);
-    WHITTLE_ASSIGN_OR_RETURN(const char* name, Prepare(statement, wire.types));
-    WHITTLE_ASSIGN_OR_RETURN(
-        const Result result,
-        Await(PQsendQueryPrepared(session_, name, parameters.size(),
-                                  wire.values.data(), wire.lengths.data(),
-                                  wire.formats.data(), kBinaryFormat)));
+    if (PQsendQueryParams(session_, std::string(statement).c_str(),
+                          parameters.size(), wire.types.data(),
+                          wire.values.data(), wire.lengths.data(),
+                          wire.formats.data(), kBinaryFormat) == 0) {
+      return Disconnected();
+    }
+    WHITTLE_ASSIGN_OR_RETURN(const Result result, AwaitOrCancel());
     const int height = PQntuples(result.get());
     const int width = PQnfields(result.get());
     Rows rows(height);
@@ -152,32 +164,22 @@ class PostgresConnection final : public Connection {
                                                : Disconnected();
   }
 
+  bool IsIdle() const override {
+    return !abandoned_ && PQtransactionStatus(session_) == PQTRANS_IDLE;
+  }
+
  private:
   absl::Status Disconnected() const {
     return absl::UnavailableError(Describe(PQerrorMessage(session_)));
   }
 
-  absl::StatusOr<const char*> Prepare(std::string_view statement,
-                                      const std::vector<Oid>& types) {
-    if (const auto found = names_.find(statement); found != names_.end())
-      return found->second.c_str();
-    const std::string text(statement);
-    const std::string name = absl::StrCat("s", names_.size());
-    WHITTLE_RETURN_IF_ERROR(
-        Await(PQsendPrepare(session_, name.c_str(), text.c_str(), types.size(),
-                            types.data()))
-            .status());
-    return names_.emplace(text, name).first->second.c_str();
-  }
-
-  absl::Status WaitUntilAnswered() {
+  absl::Status WaitUntilAnswered(absl::Time until) {
     while (true) {
       const int unsent = PQflush(session_);
       if (unsent < 0) return Disconnected();
       if (unsent == 0 && PQisBusy(session_) == 0) return absl::OkStatus();
-      const absl::Duration left = deadline() - absl::Now();
-      if (left <= absl::ZeroDuration())
-        return absl::DeadlineExceededError("PostgreSQL did not answer in time");
+      const absl::Duration left = until - absl::Now();
+      if (left <= absl::ZeroDuration()) return TooLate();
       pollfd socket{.fd = PQsocket(session_), .events = POLLIN};
       if (unsent > 0) socket.events |= POLLOUT;
       poll(&socket, 1,
@@ -186,24 +188,49 @@ class PostgresConnection final : public Connection {
     }
   }
 
-  // `sent` is what a PQsend function returned.
-  absl::StatusOr<Result> Await(int sent) {
-    if (sent == 0) return Disconnected();
-    Result answer(nullptr, PQclear);
+  // Reads to the end of the statement, and keeps its last result.
+  absl::Status Await(absl::Time until, Result& answer) {
     while (true) {
-      WHITTLE_RETURN_IF_ERROR(WaitUntilAnswered());
+      WHITTLE_RETURN_IF_ERROR(WaitUntilAnswered(until));
       PGresult* next = PQgetResult(session_);
-      if (next == nullptr) break;
+      if (next == nullptr) return absl::OkStatus();
       answer.reset(next);
+    }
+  }
+
+  // Closing the connection would not do: the server goes on with a statement,
+  // or its wait for a lock, until it has something to send.
+  absl::StatusOr<Result> AwaitOrCancel() {
+    Result answer(nullptr, PQclear);
+    absl::Status status = Await(deadline(), answer);
+    const bool late = absl::IsDeadlineExceeded(status);
+    for (int i = 0;
+         i < kCancellations && absl::IsDeadlineExceeded(status) && !abandoned_;
+         ++i) {
+      // One that was not confirmed might yet hit a later statement.
+      abandoned_ = !Cancel();
+      status = Await(absl::Now() + kCancelPause, answer);
+    }
+    if (!status.ok()) {
+      abandoned_ = true;
+      return late ? TooLate() : status;
     }
     const ExecStatusType outcome = PQresultStatus(answer.get());
     if (outcome == PGRES_COMMAND_OK || outcome == PGRES_TUPLES_OK)
       return answer;
-    return ErrorOf(answer.get());
+    return late ? TooLate() : ErrorOf(answer.get());
+  }
+
+  // It takes at most the connection's connect_timeout.
+  bool Cancel() {
+    const std::unique_ptr<PGcancelConn, decltype(&PQcancelFinish)> request(
+        PQcancelCreate(session_), PQcancelFinish);
+    return PQcancelBlocking(request.get()) == 1;
   }
 
   PGconn* session_ = nullptr;
-  std::map<std::string, std::string, std::less<>> names_;
+  // What the server is doing is unknown.
+  bool abandoned_ = false;
 };
 
 }  // namespace

@@ -76,6 +76,10 @@ class SqliteConnection final : public Connection {
     return FilesNow() == opened_files_ ? absl::OkStatus() : FileLost();
   }
 
+  bool IsIdle() const override {
+    return sqlite3_get_autocommit(database_) != 0;
+  }
+
  private:
   static int IsLate(void* self) {
     return absl::Now() > static_cast<SqliteConnection*>(self)->deadline();

@@ -47,6 +47,11 @@ class ServerProcess:
         assert found, log.read_text()
         self.address, self.dashboard = found.groups()
 
+    def peak_bytes(self) -> int:
+        """The most memory that it has held."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
     def kill(self) -> None:
         self.process.kill()
         self.process.communicate()
@@ -84,10 +89,10 @@ class PostgresDatabase:
         return int(self.run(f"SELECT COUNT(*) FROM {table}"))
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, mode: str = "EXCLUSIVE") -> Iterator[None]:
         with subprocess.Popen(self._psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
             assert session.stdin and session.stdout
-            print("BEGIN; LOCK TABLE targets IN EXCLUSIVE MODE; SELECT 1;", file=session.stdin, flush=True)
+            print(f"BEGIN; LOCK TABLE targets IN {mode} MODE; SELECT 1;", file=session.stdin, flush=True)
             session.stdout.readline()
             yield
 
@@ -119,6 +124,15 @@ class Postgres:
         probe = [str(PREFIX / "bin/pg_isready"), "-q", "-d", self._url("postgres")]
         wait_until(lambda: self._server.poll() is not None or subprocess.run(probe).returncode == 0)
         assert self._server.poll() is None, (self._folder / "log").read_text()
+
+    def use_tls(self, certificate: Path, key: Path) -> None:
+        for source, name in ((certificate, "server.crt"), (key, "server.key")):
+            copy = Path(shutil.copy(source, self._folder / "data" / name))
+            copy.chmod(0o600)
+            os.chown(copy, self._account.get("user", -1), -1)
+        database = PostgresDatabase(self._url("postgres"))
+        database.run("ALTER SYSTEM SET ssl = on; SELECT pg_reload_conf()")
+        wait_until(lambda: database.run("SHOW ssl") == "on\n")
 
     def crash(self) -> None:
         """Stops without a checkpoint, so that the next start has to recover."""
