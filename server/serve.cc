@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "server/common/authorities.h"
 #include "server/common/monitor.h"
 #include "server/dashboard/http_server.h"
 #include "server/rpc/grpc_server.h"
@@ -137,6 +138,8 @@ absl::StatusOr<Addresses> ChooseAddresses(const ServeOptions& options) {
 }  // namespace
 
 absl::Status Serve(const ServeOptions& options) {
+  UseSystemAuthorities();
+  IgnoreBuildersOpenSslConfig();
   WHITTLE_ASSIGN_OR_RETURN(Addresses addresses, ChooseAddresses(options));
   WHITTLE_ASSIGN_OR_RETURN(const Security security,
                            Security::Load(options.security));
@@ -160,7 +163,7 @@ absl::Status Serve(const ServeOptions& options) {
   WHITTLE_RETURN_IF_ERROR(http.status());
   WHITTLE_ASSIGN_OR_RETURN(
       const std::unique_ptr<GrpcServer> grpc,
-      GrpcServer::Start(addresses.grpc, options.max_message_bytes,
+      GrpcServer::Start(addresses.grpc, options.uploads.max_message_bytes,
                         {service, uploads, security, monitor}));
 
   addresses.grpc.port = grpc->port();
@@ -177,8 +180,9 @@ absl::Status Serve(const ServeOptions& options) {
   while (!WaitForStop(stop_signals, chores.Run())) {
   }
   Log("event=draining");
-  (*http)->Stop();
-  grpc->Drain(absl::Now() + kDrainTime);
+  const absl::Time deadline = absl::Now() + kDrainTime;
+  (*http)->Stop(deadline);
+  grpc->Drain(deadline);
   http->reset();
   Log("event=stopped");
   return absl::OkStatus();

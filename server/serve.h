@@ -1,7 +1,6 @@
 #ifndef WHITTLE_SERVER_SERVE_H_
 #define WHITTLE_SERVER_SERVE_H_
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -23,7 +22,6 @@ struct ServeOptions {
   bool insecure = false;
   // 0 keeps them for ever.
   double keep_symbols_days = 0;
-  int64_t max_message_bytes = int64_t{128} << 20;
   UploadLimits uploads;
   // A command that calls AnalyzeStandardInput(uploads).
   std::vector<std::string> analysis_command;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr char kChildFlag[] = "--analyze-stdin";
 constexpr char kMemoryFlag[] = "--analysis-memory";
+constexpr char kMessageFlag[] = "--max-message";
 
 void AddSizeFlag(CLI::App& command, const std::string& name, int64_t& bytes,
                  int64_t most, const std::string& help) {
@@ -48,7 +49,7 @@ void AddSecurityFlags(CLI::App& command, ServeOptions& options) {
 
 void AddLimitFlags(CLI::App& command, ServeOptions& options) {
   constexpr int64_t kGiB = int64_t{1} << 30;
-  AddSizeFlag(command, "--max-message", options.max_message_bytes, kGiB,
+  AddSizeFlag(command, kMessageFlag, options.uploads.max_message_bytes, kGiB,
               "The largest request, and so the largest report");
   AddSizeFlag(command, "--max-upload", options.uploads.max_bytes, 64 * kGiB,
               "The largest binary that AnalyzeBinary takes");
@@ -91,8 +92,10 @@ void DefineServeCommand(CLI::App& command, Action& action) {
   command.callback([&command, &action, options, is_child] {
     if (is_child->count() > 0) AnalyzeStandardInput(options->uploads);
     std::vector<std::string>& child = options->analysis_command;
-    child = {"/proc/self/exe", kChildFlag,
-             absl::StrCat(kMemoryFlag, "=", options->uploads.memory_bytes)};
+    child = {
+        "/proc/self/exe", kChildFlag,
+        absl::StrCat(kMemoryFlag, "=", options->uploads.memory_bytes),
+        absl::StrCat(kMessageFlag, "=", options->uploads.max_message_bytes)};
     if (command.get_parent() != nullptr)
       child.insert(child.begin() + 1, command.get_name());
     action = [options] { return Serve(*options); };

@@ -16,6 +16,7 @@
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/proto_utils.h"
 #include "grpcpp/security/credentials.h"
+#include "server/common/authorities.h"
 #include "server/common/security.h"
 #include "sizer/names.h"
 #include "util/status_macros.h"
@@ -43,9 +44,12 @@ absl::StatusOr<std::string> FindToken(const std::string& file) {
 }
 
 bool MayPass(const absl::Status& status) {
-  // A server that was stopped in the middle of a call cancels it.
+  // A server that was stopped in the middle of a call cancels it, and one
+  // whose buffers are full resets it.
   return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
-         absl::IsCancelled(status);
+         absl::IsCancelled(status) ||
+         (absl::IsResourceExhausted(status) &&
+          absl::StrContains(status.message(), "RST_STREAM"));
 }
 
 absl::Status WithRemedy(const absl::Status& status, const Address& server) {
@@ -74,7 +78,10 @@ absl::StatusOr<Client> Client::Create(const ClientOptions& options) {
   if (!options.ca_file.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(client.authorities_,
                              ReadCertificates(options.ca_file));
+  } else if (client.tls_) {
+    WHITTLE_ASSIGN_OR_RETURN(client.authorities_, ReadChosenAuthorities());
   }
+  IgnoreBuildersOpenSslConfig();
   WHITTLE_ASSIGN_OR_RETURN(client.token_, FindToken(options.token_file));
   return client;
 }

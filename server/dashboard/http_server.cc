@@ -1,15 +1,19 @@
 #include "server/dashboard/http_server.h"
 
+#include <semaphore>
 #include <string>
 #include <thread>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "httplib.h"
 #include "server/common/monitor.h"
 #include "server/common/security.h"
+#include "server/dashboard/connection_threads.h"
 #include "server/dashboard/pages.h"
+#include "server/dashboard/tls_context.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {
@@ -29,6 +33,11 @@ constexpr Page kPages[] = {
 };
 constexpr std::string_view kMetricsPath = "/metrics";
 constexpr std::string_view kHealthPath = "/healthz";
+
+// Well within the usual limit of 1,024 open files.
+constexpr int kMaxConnections = 256;
+// A page can hold two whole reports in memory.
+constexpr int kMaxRenderings = 8;
 
 constexpr char kHtmlType[] = "text/html; charset=utf-8";
 // No page loads anything, or sends anything elsewhere.
@@ -79,61 +88,114 @@ PageQuery QueryOf(const httplib::Request& request) {
           .page = request.get_param_value("page")};
 }
 
-std::unique_ptr<httplib::Server> NewServer(const Security& security) {
-  if (!security.has_tls()) return std::make_unique<httplib::Server>();
-  return std::make_unique<httplib::SSLServer>(httplib::SSLServer::PemMemory{
-      .cert_pem = security.certificate().c_str(),
-      .cert_pem_len = security.certificate().size(),
-      .key_pem = security.private_key().c_str(),
-      .key_pem_len = security.private_key().size(),
-      .private_key_password = ""});  // Or OpenSSL would ask for one.
-}
+// Runs each task at once, on the thread that accepts connections.
+class InlineQueue final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> task) override {
+    task();
+    return true;
+  }
+  void shutdown() override {}
+};
+
+// httplib's server, with ConnectionThreads in place of its pool, which a few
+// slow clients fill.
+class ThreadedServer final : public httplib::Server {
+ public:
+  // `tls` may be null.
+  explicit ThreadedServer(TlsContext tls) : tls_(std::move(tls)) {
+    new_task_queue = [] { return new InlineQueue; };
+  }
+
+  ConnectionThreads& connections() { return connections_; }
+
+ private:
+  bool process_and_close_socket(socket_t socket) override {
+    connections_.Start(socket, [this, socket] { Converse(socket); });
+    return true;
+  }
+
+  void Converse(socket_t socket) {
+    const auto answer = [this](httplib::Stream& stream, bool last,
+                               bool& closed) {
+      Address peer;
+      stream.get_remote_ip_and_port(peer.host, peer.port);
+      return process_request(stream, peer.host, peer.port, "", 0, last, closed,
+                             nullptr);
+    };
+    if (tls_ == nullptr) {
+      httplib::detail::process_server_socket(
+          svr_sock_, socket, keep_alive_max_count_, keep_alive_timeout_sec_,
+          read_timeout_sec_, 0, write_timeout_sec_, 0, answer);
+      return;
+    }
+    const std::unique_ptr<SSL, decltype(&SSL_free)> session(SSL_new(tls_.get()),
+                                                            SSL_free);
+    if (session != nullptr && SSL_set_fd(session.get(), socket) == 1 &&
+        SSL_accept(session.get()) == 1 &&
+        httplib::detail::process_server_socket_ssl(
+            svr_sock_, session.get(), socket, keep_alive_max_count_,
+            keep_alive_timeout_sec_, read_timeout_sec_, 0, write_timeout_sec_,
+            0, answer)) {
+      SSL_shutdown(session.get());
+    }
+  }
+
+  TlsContext tls_;
+  ConnectionThreads connections_{kMaxConnections};
+};
 
 class RunningServer final : public HttpServer {
  public:
-  explicit RunningServer(const Parts& parts)
-      : parts_(parts), server_(NewServer(parts.security)) {}
+  RunningServer(const Parts& parts, TlsContext tls)
+      : parts_(parts), server_(std::move(tls)) {}
 
   ~RunningServer() override {
-    server_->stop();
-    if (listener_.joinable()) listener_.join();
+    StopListening();
+    server_.connections().Finish(deadline_);
   }
 
   absl::Status Listen(const Address& address) {
-    if (!server_->is_valid()) {
-      return absl::InvalidArgumentError(
-          "--tls-cert and --tls-key must be a certificate and its own private "
-          "key, in PEM format and without a password");
-    }
     // The default would let a second server share the port.
-    server_->set_socket_options([](socket_t socket) {
+    server_.set_socket_options([](socket_t socket) {
       const int on = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
     });
-    server_->set_tcp_nodelay(true);
-    server_->set_pre_routing_handler(
+    server_.set_tcp_nodelay(true);
+    server_.set_payload_max_length(1);  // No request has a body, and 0 is any.
+    server_.set_pre_routing_handler(
         [this](const httplib::Request& request, httplib::Response& response) {
           Answer(request, response);
           return httplib::Server::HandlerResponse::Handled;
         });
-    port_ = address.port == 0 ? server_->bind_to_any_port(address.host)
-            : server_->bind_to_port(address.host, address.port) ? address.port
-                                                                : -1;
+    port_ = address.port == 0 ? server_.bind_to_any_port(address.host)
+            : server_.bind_to_port(address.host, address.port) ? address.port
+                                                               : -1;
     if (port_ < 0) {
       return absl::UnavailableError(
           absl::StrCat("cannot listen on ", address.ToString(),
                        ": it is in use, or not this machine's; give --listen "
                        "or --dashboard another"));
     }
-    listener_ = std::thread([this] { server_->listen_after_bind(); });
-    server_->wait_until_ready();
+    listener_ = std::thread([this] { server_.listen_after_bind(); });
+    server_.wait_until_ready();
     return absl::OkStatus();
   }
 
   int port() const override { return port_; }
-  void Stop() override { server_->stop(); }
+
+  void Stop(absl::Time deadline) override {
+    deadline_ = deadline;
+    StopListening();
+    server_.connections().StopReading();
+  }
 
  private:
+  void StopListening() {
+    server_.stop();
+    if (listener_.joinable()) listener_.join();
+  }
+
   void Answer(const httplib::Request& request, httplib::Response& response) {
     const absl::Time start = absl::Now();
     const Page* page = FindPage(request.path);
@@ -183,6 +245,11 @@ class RunningServer final : public HttpServer {
       return absl::OkStatus();
     }
     if (page == nullptr) return absl::NotFoundError("there is no such page");
+    while (!free_renderings_.try_acquire_for(std::chrono::milliseconds(100))) {
+      if (request.is_connection_closed())
+        return absl::UnavailableError("the server is busy or stopping");
+    }
+    const absl::Cleanup release = [this] { free_renderings_.release(); };
     WHITTLE_ASSIGN_OR_RETURN(std::string html,
                              page->render(parts_.service, query));
     response.set_content(std::move(html), kHtmlType);
@@ -190,7 +257,9 @@ class RunningServer final : public HttpServer {
   }
 
   Parts parts_;
-  std::unique_ptr<httplib::Server> server_;
+  std::counting_semaphore<kMaxRenderings> free_renderings_{kMaxRenderings};
+  ThreadedServer server_;
+  absl::Time deadline_ = absl::UnixEpoch();
   int port_ = 0;
   std::thread listener_;
 };
@@ -199,7 +268,8 @@ class RunningServer final : public HttpServer {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
     const Address& address, const Parts& parts) {
-  auto server = std::make_unique<RunningServer>(parts);
+  WHITTLE_ASSIGN_OR_RETURN(TlsContext tls, NewTlsContext(parts.security));
+  auto server = std::make_unique<RunningServer>(parts, std::move(tls));
   WHITTLE_RETURN_IF_ERROR(server->Listen(address));
   return server;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "server/common/address.h"
 
 namespace whittle::server {
@@ -33,8 +34,8 @@ class HttpServer {
   virtual ~HttpServer() = default;
 
   virtual int port() const = 0;
-  // Takes no more requests.
-  virtual void Stop() = 0;
+  // Takes no more requests. Those under way have until `deadline`.
+  virtual void Stop(absl::Time deadline) = 0;
 };
 
 }  // namespace whittle::server

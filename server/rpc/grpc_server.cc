@@ -1,20 +1,22 @@
 #include "server/rpc/grpc_server.h"
 
 #include <algorithm>
+#include <deque>
 #include <string>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
-#include "proto/size_service.grpc.pb.h"
+#include "grpcpp/support/method_handler.h"
 #include "server/common/monitor.h"
 #include "server/common/security.h"
+#include "server/rpc/health.h"
+#include "server/rpc/reflection.h"
+#include "server/rpc/request_parser.h"
 #include "server/rpc/upload.h"
 #include "server/service/service.h"
 #include "util/status_macros.h"
@@ -25,8 +27,25 @@ namespace {
 // A call has a thread. Beyond this many, calls are refused.
 constexpr int kMaxThreads = 512;
 
-std::string Describe(const v1::Target& target) {
-  return absl::StrCat(target.project(), " ", target.name());
+// What gRPC may hold of requests that are not parsed yet, in all. Beyond it,
+// gRPC slows its callers down, and then resets calls.
+int64_t BufferQuota(int64_t max_message_bytes) {
+  return 4 * max_message_bytes + (64 << 20);
+}
+
+// The project and target that a request is about, for the log.
+template <typename Request>
+std::string Describe(const Request& request) {
+  if constexpr (requires { request.head(); }) {
+    return Describe(request.head());
+  } else if constexpr (requires { request.key(); }) {
+    return Describe(request.key());
+  } else if constexpr (requires { request.target(); }) {
+    return absl::StrCat(request.target().project(), " ",
+                        request.target().name());
+  } else {
+    return request.project();
+  }
 }
 
 std::string_view AuthorizationOf(const grpc::ServerContext& context) {
@@ -35,123 +54,108 @@ std::string_view AuthorizationOf(const grpc::ServerContext& context) {
   return {found->second.data(), found->second.size()};
 }
 
-class Handlers final : public v1::SizeService::Service {
+// whittle.v1.SizeService. Every method is registered as a stream of bytes from
+// the client, which is the same on the wire. gRPC would read and parse a unary
+// call's request before any handler could look at the token.
+class Handlers final : public grpc::Service {
  public:
-  explicit Handlers(const GrpcServer::Parts& parts) : parts_(parts) {}
-
-  grpc::Status AnalyzeBinary(
-      grpc::ServerContext* context,
-      grpc::ServerReader<v1::AnalyzeBinaryRequest>* reader,
-      v1::AnalyzeBinaryResponse* response) override {
-    const UploadStream stream = {
-        .read = [&](auto& piece) { return reader->Read(&piece); },
-        .is_cancelled = [&] { return context->IsCancelled(); }};
-    return Answer(
-        *context, {"AnalyzeBinary", Permission::kWrite}, [&](absl::Time) {
-          WHITTLE_ASSIGN_OR_RETURN(*response, parts_.uploads.Analyze(stream));
-          return absl::OkStatus();
-        });
-  }
-
-  grpc::Status RecordReport(grpc::ServerContext* context,
-                            const v1::RecordReportRequest* request,
-                            v1::RecordReportResponse* response) override {
-    return Forward(
-        *context,
-        {"RecordReport", Permission::kWrite, Describe(request->target())},
-        &server::Service::RecordReport, *request, *response);
-  }
-
-  grpc::Status GetReport(grpc::ServerContext* context,
-                         const v1::GetReportRequest* request,
-                         v1::GetReportResponse* response) override {
-    return Forward(
-        *context,
-        {"GetReport", Permission::kRead, Describe(request->key().target())},
-        &server::Service::GetReport, *request, *response);
-  }
-
-  grpc::Status CompareReports(grpc::ServerContext* context,
-                              const v1::CompareReportsRequest* request,
-                              v1::CompareReportsResponse* response) override {
-    return Forward(*context,
-                   {"CompareReports", Permission::kRead,
-                    Describe(request->head().target())},
-                   &server::Service::CompareReports, *request, *response);
-  }
-
-  grpc::Status ListTargets(grpc::ServerContext* context,
-                           const v1::ListTargetsRequest* request,
-                           v1::ListTargetsResponse* response) override {
-    return Forward(*context,
-                   {"ListTargets", Permission::kRead, request->project()},
-                   &server::Service::ListTargets, *request, *response);
-  }
-
-  grpc::Status ListBuilds(grpc::ServerContext* context,
-                          const v1::ListBuildsRequest* request,
-                          v1::ListBuildsResponse* response) override {
-    return Forward(
-        *context,
-        {"ListBuilds", Permission::kRead, Describe(request->target())},
-        &server::Service::ListBuilds, *request, *response);
-  }
-
-  grpc::Status CheckBuild(grpc::ServerContext* context,
-                          const v1::CheckBuildRequest* request,
-                          v1::CheckBuildResponse* response) override {
-    return Forward(
-        *context,
-        {"CheckBuild", Permission::kRead, Describe(request->target())},
-        &server::Service::CheckBuild, *request, *response);
-  }
-
-  grpc::Status AcceptGrowth(grpc::ServerContext* context,
-                            const v1::AcceptGrowthRequest* request,
-                            v1::Build* response) override {
-    return Forward(
-        *context,
-        {"AcceptGrowth", Permission::kWrite, Describe(request->key().target())},
-        &server::Service::AcceptGrowth, *request, *response);
+  Handlers(const GrpcServer::Parts& parts, int max_message_bytes)
+      : parts_(parts), parser_(max_message_bytes) {
+    using enum Permission;
+    using Api = server::Service;
+    Add<v1::AnalyzeBinaryResponse>("AnalyzeBinary", kWrite,
+                                   [this](Call& call) { return Upload(call); });
+    AddUnary("RecordReport", kWrite, &Api::RecordReport);
+    AddUnary("GetReport", kRead, &Api::GetReport);
+    AddUnary("CompareReports", kRead, &Api::CompareReports);
+    AddUnary("ListTargets", kRead, &Api::ListTargets);
+    AddUnary("ListBuilds", kRead, &Api::ListBuilds);
+    AddUnary("CheckBuild", kRead, &Api::CheckBuild);
+    AddUnary("AcceptGrowth", kWrite, &Api::AcceptGrowth);
   }
 
  private:
+  using Reader = grpc::ServerReader<grpc::ByteBuffer>;
+
   struct Call {
-    std::string_view method;
-    Permission permission;
+    absl::Time Deadline() const {
+      return std::min(absl::FromChrono(context.deadline()),
+                      absl::Now() + kLongestRequest);
+    }
+
+    const grpc::ServerContext& context;
+    Reader& reader;
     std::string subject;
   };
 
-  // Every call comes through here, to be authorised, timed and logged.
-  grpc::Status Answer(const grpc::ServerContext& context, const Call& call,
-                      absl::FunctionRef<absl::Status(absl::Time)> work) {
-    const absl::Time start = absl::Now();
-    absl::Status status =
-        parts_.security.Authorize(AuthorizationOf(context), call.permission);
-    if (status.ok()) {
-      status = work(std::min(absl::FromChrono(context.deadline()),
-                             start + kLongestRequest));
-    }
-    parts_.monitor.Observe(
-        {call.method, context.peer(), call.subject, start, status});
-    // The message travels in a header, and clients drop large ones.
-    constexpr size_t kLongestMessage = 2000;
-    return {static_cast<grpc::StatusCode>(status.code()),
-            std::string(status.message().substr(0, kLongestMessage))};
+  // `work` takes a Call and returns a StatusOr<Response>.
+  template <typename Response, typename Work>
+  void Add(std::string_view name, Permission permission, Work work) {
+    const auto handle = [=, this](Handlers*, grpc::ServerContext* context,
+                                  Reader* reader, Response* response) {
+      Call call{*context, *reader};
+      return Answer(name, permission, call, [&] {
+        WHITTLE_ASSIGN_OR_RETURN(*response, work(call));
+        return absl::OkStatus();
+      });
+    };
+    paths_.push_back(
+        absl::StrCat("/", v1::SizeService::service_full_name(), "/", name));
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        paths_.back().c_str(), grpc::internal::RpcMethod::CLIENT_STREAMING,
+        new grpc::internal::ClientStreamingHandler<Handlers, grpc::ByteBuffer,
+                                                   Response>(handle, this)));
   }
 
-  template <typename Method, typename Request, typename Response>
-  grpc::Status Forward(const grpc::ServerContext& context, const Call& call,
-                       Method method, const Request& request,
-                       Response& response) {
-    return Answer(context, call, [&](absl::Time deadline) {
-      WHITTLE_ASSIGN_OR_RETURN(response,
-                               (parts_.service.*method)(request, deadline));
+  template <typename Parameter, typename Response>
+  void AddUnary(std::string_view name, Permission permission,
+                absl::StatusOr<Response> (server::Service::*method)(
+                    Parameter, absl::Time)) {
+    const auto work = [this, method](Call& call) -> absl::StatusOr<Response> {
+      grpc::ByteBuffer wire;
+      call.reader.Read(&wire);
+      const absl::Time deadline = call.Deadline();
+      RequestParser::Share share;  // Outlives the request.
+      std::remove_cvref_t<Parameter> request;
+      WHITTLE_ASSIGN_OR_RETURN(share, parser_.Parse(wire, request, deadline));
+      call.subject = Describe(request);
+      return (parts_.service.*method)(std::move(request), deadline);
+    };
+    Add<Response>(name, permission, work);
+  }
+
+  absl::StatusOr<v1::AnalyzeBinaryResponse> Upload(const Call& call) {
+    const auto read = [&](UploadStream::Consumer consume) {
+      for (grpc::ByteBuffer wire; call.reader.Read(&wire);) {
+        RequestParser::Share share;
+        v1::AnalyzeBinaryRequest piece;
+        WHITTLE_ASSIGN_OR_RETURN(share,
+                                 parser_.Parse(wire, piece, call.Deadline()));
+        WHITTLE_RETURN_IF_ERROR(consume(piece));
+      }
       return absl::OkStatus();
-    });
+    };
+    return parts_.uploads.Analyze({.for_each_piece = read, .is_cancelled = [&] {
+                                     return call.context.IsCancelled();
+                                   }});
+  }
+
+  // Every call comes through here, to be authorised, timed and logged.
+  grpc::Status Answer(std::string_view method, Permission permission,
+                      const Call& call,
+                      absl::FunctionRef<absl::Status()> work) {
+    const absl::Time start = absl::Now();
+    absl::Status status =
+        parts_.security.Authorize(AuthorizationOf(call.context), permission);
+    if (status.ok()) status = work();
+    parts_.monitor.Observe(
+        {method, call.context.peer(), call.subject, start, status});
+    return ToGrpc(status);
   }
 
   GrpcServer::Parts parts_;
+  RequestParser parser_;
+  std::deque<std::string> paths_;  // gRPC points into them.
 };
 
 std::shared_ptr<grpc::ServerCredentials> Credentials(const Security& security) {
@@ -166,39 +170,40 @@ class RunningServer final : public GrpcServer {
  public:
   RunningServer(const Address& address, int max_message_bytes,
                 const Parts& parts)
-      : handlers_(parts) {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+      : handlers_(parts, max_message_bytes) {
     grpc::ServerBuilder builder;
     builder.AddListeningPort(address.ToString(), Credentials(parts.security),
                              &port_);
     // Otherwise a second server would share the port and get half the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(max_message_bytes);
-    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
+    // RequestParser inflates requests, and stops at the limit.
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+    builder.SetResourceQuota(grpc::ResourceQuota()
+                                 .SetMaxThreads(kMaxThreads)
+                                 .Resize(BufferQuota(max_message_bytes)));
     // With the default of 2, a busy server starts a thread for most calls.
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 32);
     builder.RegisterService(&handlers_);
+    builder.RegisterService(&health_);
+    reflection_.AddTo(builder);
     server_ = builder.BuildAndStart();
   }
 
   bool started() const { return server_ != nullptr; }
   int port() const override { return port_; }
 
-  void SetHealthy(bool healthy) override {
-    grpc::HealthCheckServiceInterface& health =
-        *server_->GetHealthCheckService();
-    health.SetServingStatus(v1::SizeService::service_full_name(), healthy);
-    health.SetServingStatus(healthy);
-  }
+  void SetHealthy(bool healthy) override { health_.SetServing(healthy); }
 
   void Drain(absl::Time deadline) override {
-    server_->GetHealthCheckService()->Shutdown();
+    SetHealthy(false);
     server_->Shutdown(absl::ToChronoTime(deadline));
   }
 
  private:
   Handlers handlers_;
+  HealthService health_;
+  ReflectionService reflection_;
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };
@@ -214,7 +219,6 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
         "cannot listen on ", address.ToString(),
         ": it is in use, or not this machine's; give --listen another"));
   }
-  server->SetHealthy(true);
   return server;
 }
 

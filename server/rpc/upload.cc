@@ -15,7 +15,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "server/common/process.h"
+#include "server/rpc/message_limits.h"
 #include "server/service/request_checks.h"
 #include "sizer/analyze.h"
 #include "sizer/names.h"
@@ -29,6 +31,7 @@ namespace {
 constexpr int kAnalyzed = 0;      // The report.
 constexpr int kRefused = 10;      // Why the file cannot be read.
 constexpr int kOutOfMemory = 11;  // Nothing.
+constexpr int kTooLarge = 12;     // The limit that the report is over.
 
 constexpr char kStandardInput[] = "/proc/self/fd/0";
 
@@ -63,14 +66,15 @@ absl::Status WriteAll(int file, std::string_view bytes) {
 // Returns the name that the client gave.
 absl::StatusOr<std::string> Receive(const UploadStream& stream,
                                     int64_t max_bytes, int file) {
-  v1::AnalyzeBinaryRequest piece;
-  if (!stream.read(piece))
-    return absl::InvalidArgumentError("the upload is empty");
-  WHITTLE_RETURN_IF_ERROR(Validate(piece));
-  std::string name = piece.name().empty() ? "upload" : piece.name();
-  const int64_t announced = piece.size_bytes();
+  std::string name;
+  int64_t announced = 0;
   int64_t received = 0;
-  do {
+  const auto store = [&](const v1::AnalyzeBinaryRequest& piece) {
+    if (name.empty()) {
+      WHITTLE_RETURN_IF_ERROR(Validate(piece));
+      name = piece.name().empty() ? "upload" : piece.name();
+      announced = piece.size_bytes();
+    }
     received += std::ssize(piece.chunk());
     if (std::max(announced, received) > max_bytes) {
       return absl::ResourceExhaustedError(absl::StrCat(
@@ -78,8 +82,10 @@ absl::StatusOr<std::string> Receive(const UploadStream& stream,
           sizer::FormatRounded(max_bytes),
           "; analyse it on the client, with `whittle report push`"));
     }
-    WHITTLE_RETURN_IF_ERROR(WriteAll(file, piece.chunk()));
-  } while (stream.read(piece));
+    return WriteAll(file, piece.chunk());
+  };
+  WHITTLE_RETURN_IF_ERROR(stream.for_each_piece(store));
+  if (name.empty()) return absl::InvalidArgumentError("the upload is empty");
   if (announced != 0 && announced != received) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the upload has ", received, " bytes, but size_bytes is ", announced));
@@ -99,6 +105,11 @@ void Restrict(int resource, rlim_t limit) {
   getrlimit(resource, &limits);
   limits.rlim_cur = limits.rlim_max = std::min(limit, limits.rlim_max);
   if (setrlimit(resource, &limits) != 0) std::abort();
+}
+
+[[noreturn]] void Exit(int code, std::string_view output) {
+  if (!WriteAll(STDOUT_FILENO, output).ok()) std::abort();
+  _exit(code);
 }
 
 }  // namespace
@@ -139,6 +150,8 @@ absl::StatusOr<v1::Report> UploadAnalyzer::RunChild(
     return report;
   if (outcome.exit_code == kRefused)
     return absl::InvalidArgumentError(sizer::Printable(outcome.output));
+  if (outcome.exit_code == kTooLarge)
+    return absl::ResourceExhaustedError(sizer::Printable(outcome.output));
   const std::string memory = sizer::FormatRounded(limits_.memory_bytes);
   if (outcome.exit_code == kOutOfMemory) {
     return absl::ResourceExhaustedError(absl::StrCat(
@@ -156,12 +169,19 @@ void AnalyzeStandardInput(const UploadLimits& limits) {
   std::set_new_handler([] { _exit(kOutOfMemory); });
 
   const absl::StatusOr<v1::Report> report = sizer::AnalyzeFile(kStandardInput);
-  const std::string output =
-      report.ok() ? report->SerializeAsString()
-                  : absl::StrReplaceAll(report.status().message(),
-                                        {{kStandardInput, "the upload"}});
-  if (!WriteAll(STDOUT_FILENO, output).ok()) std::abort();
-  _exit(report.ok() ? kAnalyzed : kRefused);
+  if (!report.ok()) {
+    Exit(kRefused, absl::StrReplaceAll(report.status().message(),
+                                       {{kStandardInput, "the upload"}}));
+  }
+  // The server parses the report, so it has the limits of a request.
+  const std::string output = report->SerializeAsString();
+  google::protobuf::io::ArrayInputStream bytes(output.data(), output.size());
+  const absl::Status fits =
+      WeighMessage(bytes, *v1::Report::descriptor(), limits.max_message_bytes)
+          .status();
+  if (!fits.ok())
+    Exit(kTooLarge, absl::StrCat("the upload's report: ", fits.message()));
+  Exit(kAnalyzed, output);
 }
 
 }  // namespace whittle::server

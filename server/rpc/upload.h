@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "proto/size_service.pb.h"
 
@@ -20,12 +21,17 @@ struct UploadLimits {
   int64_t max_bytes = int64_t{512} << 20;
   int64_t memory_bytes = int64_t{2} << 30;
   double seconds = 60;
+  // Holds for every request, and for the report of an upload.
+  int64_t max_message_bytes = int64_t{128} << 20;
 };
 
 // The client's side of one upload.
 struct UploadStream {
-  // Returns false after the last piece.
-  std::function<bool(v1::AnalyzeBinaryRequest&)> read;
+  using Consumer =
+      absl::FunctionRef<absl::Status(const v1::AnalyzeBinaryRequest&)>;
+
+  // Stops at the first error.
+  std::function<absl::Status(Consumer)> for_each_piece;
   std::function<bool()> is_cancelled;
 };
 

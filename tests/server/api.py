@@ -11,7 +11,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from tests.server.processes import PATIENCE_SECONDS, ServerProcess
+from tests.server.processes import PATIENCE_SECONDS, PREFIX, ServerProcess
 
 report_pb = grpc.protos("proto/report.proto")
 pb, services = grpc.protos_and_services("proto/size_service.proto")
@@ -89,6 +89,12 @@ class Server(ServerProcess):
             if not (token := page.next_page_token):
                 return builds
 
+    def send(self, path, *messages, token=None, **options):
+        """Sends bytes as they are, and returns the first answer's."""
+        metadata = [("authorization", f"Bearer {token}")] if token else []
+        call = self.channel.stream_stream(path)
+        return next(call(iter(messages), timeout=PATIENCE_SECONDS, metadata=metadata, **options))
+
     def analyze(self, data, **first):
         pieces = [pb.AnalyzeBinaryRequest(**first)]
         pieces += [pb.AnalyzeBinaryRequest(chunk=data[i : i + 30_000]) for i in range(0, len(data), 30_000)]
@@ -117,6 +123,16 @@ def program(variable):
     """The words of a command that the BUILD file names, with its path made absolute."""
     path, *words = os.environ[variable].split()
     return [os.path.abspath(path), *words]
+
+
+def make_certificate(folder, name, issuer=None):
+    """Returns the paths of a certificate for 127.0.0.1, which may issue others, and of its key."""
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN={name} -addext"
+    words = [*request.split(), "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    words += ["-CA", issuer[0], "-CAkey", issuer[1]] if issuer else []
+    subprocess.run([PREFIX / "bin/openssl", *words], check=True, capture_output=True)
+    return certificate, key
 
 
 def stripped_size(binary):

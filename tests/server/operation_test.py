@@ -12,7 +12,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from tests.server.api import TARGET, Code, make_report, pb, program, refused, stripped_size
+from tests.server.api import TARGET, Code, make_certificate, make_report, pb, program, refused, stripped_size
 from tests.server.checkout import Checkout
 from tests.server.processes import PREFIX, wait_until
 
@@ -24,14 +24,6 @@ def failure(*flags, code=1):
     done = subprocess.run([*program("SERVE"), *flags], capture_output=True, text=True, timeout=120)
     assert done.returncode == code, done.stderr
     return done.stderr
-
-
-def make_certificate(folder, name):
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=test -addext"
-    words = [*request.split(), "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([PREFIX / "bin/openssl", *words], check=True, capture_output=True)
-    return certificate, key
 
 
 @pytest.fixture
@@ -80,6 +72,8 @@ def test_bad_settings_are_explained(sqlite_server, sqlite, tmp_path):
     assert "in both" in failure(*base, f"--read-tokens={tokens}", f"--write-tokens={tokens}")
     (certificate, key), (_, other_key) = make_certificate(tmp_path, "a"), make_certificate(tmp_path, "b")
     assert "its own private key" in failure(*base, f"--tls-cert={certificate}", f"--tls-key={other_key}")
+    (tmp_path / "cut.crt").write_text(certificate.read_text() + certificate.read_text()[:200])
+    assert "followed by its issuers" in failure(*base, f"--tls-cert={tmp_path}/cut.crt", f"--tls-key={key}")
     assert "not a certificate" in failure(*base, f"--tls-cert={key}", f"--tls-key={certificate}")
 
 
@@ -159,6 +153,7 @@ def test_bad_uploads_are_explained_and_name_no_path(sqlite_server, tmp_path):
         ("--analysis-seconds=0.001", "0.001 seconds"),
         ("--analysis-memory=1MiB", "memory"),
         ("--max-upload=50KB", "over"),
+        ("--max-message=31KB", "the upload's report"),
     ],
 )
 def test_an_upload_is_limited(start, sqlite, flag, text):
@@ -223,6 +218,20 @@ def test_each_request_has_one_log_line_and_is_counted(sqlite_server):
     assert 'whittle_requests_total{method="GetReport",code="INVALID_ARGUMENT"} 1' in metrics
     assert 'whittle_request_seconds_bucket{method="RecordReport",le="+Inf"} 2' in metrics
     assert "whittle_database_up 1" in metrics
+
+
+def test_health_can_be_watched(sqlite_server, sqlite):
+    watch = sqlite_server.channel.unary_stream("/grpc.health.v1.Health/Watch")
+    serving, not_serving, unknown = b"\x08\x01", b"\x08\x02", b"\x08\x03"
+    assert next(watch(b"\x0a\x05other", timeout=120)) == unknown
+    with refused(Code.NOT_FOUND):
+        sqlite_server.send("/grpc.health.v1.Health/Check", b"\x0a\x05other")
+    news = watch(b"", timeout=120)
+    assert next(news) == serving
+    moved = sqlite.path.rename(sqlite.path.with_name("elsewhere"))
+    assert next(news) == not_serving
+    moved.rename(sqlite.path)
+    assert next(news) == serving
 
 
 def test_grpcurl_works_by_reflection(sqlite_server):
