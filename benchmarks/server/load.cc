@@ -2,7 +2,9 @@
 //
 //   load fill ADDRESS REPORTS     records that many reports
 //   load query ADDRESS REPORTS    asks for sizes and history for five seconds
-//   load large ADDRESS SYMBOLS    pushes and compares two large reports
+//   load lonely ADDRESS REPORTS   checks a build against branches without its
+//   ancestors load large ADDRESS SYMBOLS    pushes and compares two large
+//   reports
 
 #include <algorithm>
 #include <atomic>
@@ -174,6 +176,37 @@ void Query(const std::string& address, int reports) {
                all[all.size() * 99 / 100]);
 }
 
+// Returns the median milliseconds of a check that finds no baseline.
+double TimeCheck(Stub& stub, int commit, const std::string& branch) {
+  v1::CheckBuildRequest request;
+  *request.mutable_target() = TargetOf(0);
+  request.set_commit(CommitOf(commit));
+  request.add_ancestors(CommitOf(commit - 1));
+  request.set_baseline_branch(branch);
+  std::vector<double> times(21);
+  for (double& time : times) {
+    const absl::Time start = absl::Now();
+    Require(Call(stub, &Stub::CheckBuild, request).verdict() ==
+                v1::CheckBuildResponse::NO_BASELINE,
+            "a baseline");
+    time = absl::ToDoubleMilliseconds(absl::Now() - start);
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+void Lonely(const std::string& address, int reports) {
+  const std::unique_ptr<Stub> stub = Connect(address);
+  v1::RecordReportRequest orphan = Push(0, reports, 0);
+  orphan.clear_parent();
+  orphan.set_branch("orphan");
+  Call(*stub, &Stub::RecordReport, orphan);
+  const int newest = reports / kTargets - 1;
+  absl::PrintF(R"({"empty_ms": %f, "unrelated_ms": %f})",
+               TimeCheck(*stub, newest, "absent"),
+               TimeCheck(*stub, newest, "orphan"));
+}
+
 void Large(const std::string& address, int symbols) {
   const std::unique_ptr<Stub> stub = Connect(address);
   Call(*stub, &Stub::RecordReport, Push(kTargets, 0, symbols));
@@ -198,9 +231,10 @@ void Large(const std::string& address, int symbols) {
 int main(int argc, char** argv) {
   int count = 0;
   whittle::Require(argc == 4 && absl::SimpleAtoi(argv[3], &count),
-                   "usage: load fill|query|large ADDRESS COUNT");
+                   "usage: load fill|query|lonely|large ADDRESS COUNT");
   const std::string mode = argv[1];
-  (mode == "fill"    ? whittle::Fill
-   : mode == "large" ? whittle::Large
-                     : whittle::Query)(argv[2], count);
+  (mode == "fill"     ? whittle::Fill
+   : mode == "lonely" ? whittle::Lonely
+   : mode == "large"  ? whittle::Large
+                      : whittle::Query)(argv[2], count);
 }

@@ -46,6 +46,11 @@ def measure(engine: str, rounds: int) -> None:
                 f"{engine}, {size:,} reports: {median['per_second']:,.0f} queries/s, p50 {median['p50_ms']:.1f} ms, "
                 f"p99 {median['p99_ms']:.1f} ms; {pushes[size]:,.0f} pushes/s"
             )
+        lonely = load("lonely", servers[SIZES[-1]], SIZES[-1])
+        print(
+            f"{engine}, a check without a baseline: {lonely['empty_ms']:.1f} ms on a branch without builds, "
+            f"{lonely['unrelated_ms']:.1f} ms on an unrelated one"
+        )
         large = load("large", servers[SIZES[-1]], LARGE_SYMBOLS)
         print(
             f"{engine}, {LARGE_SYMBOLS:,} symbols ({large['megabytes']:.0f} MB): "

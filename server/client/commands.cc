@@ -56,8 +56,10 @@ absl::StatusOr<v1::Report> LoadReport(const std::string& path) {
 absl::StatusOr<v1::Target> TargetOf(const ReportOptions& options,
                                     const std::string& report_name = "") {
   v1::Target target;
-  target.set_project(options.project.empty() ? git::ProjectName()
-                                             : options.project);
+  target.set_project(options.project);
+  if (target.project().empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(*target.mutable_project(), git::ProjectName());
+  }
   if (target.project().empty()) return Missing("--project");
   target.set_name(options.target.empty() ? report_name : options.target);
   if (target.name().empty()) return absl::InvalidArgumentError("give --target");
@@ -67,8 +69,9 @@ absl::StatusOr<v1::Target> TargetOf(const ReportOptions& options,
 
 // A revision that git does not know is passed on as it is.
 absl::StatusOr<git::Commit> CommitOf(const std::string& revision) {
-  std::optional<git::Commit> commit =
-      git::ReadCommit(revision.empty() ? "HEAD" : revision);
+  WHITTLE_ASSIGN_OR_RETURN(
+      std::optional<git::Commit> commit,
+      git::ReadCommit(revision.empty() ? "HEAD" : revision));
   if (commit.has_value()) return *std::move(commit);
   if (revision.empty()) return Missing("--commit");
   return git::Commit{.id = revision};
@@ -80,6 +83,17 @@ absl::StatusOr<v1::BuildKey> KeyOf(const ReportOptions& options) {
   WHITTLE_ASSIGN_OR_RETURN(const git::Commit commit, CommitOf(options.commit));
   key.set_commit(commit.id);
   return key;
+}
+
+void WarnOfChanges(const git::Commit& head) {
+  const absl::StatusOr<bool> changed = git::HasUncommittedChanges();
+  if (!changed.ok()) {
+    absl::FPrintF(stderr, "whittle: warning: %s\n", changed.status().message());
+  } else if (*changed) {
+    absl::FPrintF(stderr,
+                  "whittle: warning: the checkout has changes that %s lacks\n",
+                  ShortCommit(head.id));
+  }
 }
 
 // A table sums the rows that it does not show, so it needs them all.
@@ -133,16 +147,15 @@ absl::Status Push(const ReportOptions& options) {
     request.mutable_older_ancestors()->Assign(commit.ancestors.begin() + 1,
                                               commit.ancestors.end());
   }
-  request.set_branch(options.branch.empty() ? git::CurrentBranch()
-                                            : options.branch);
+  request.set_pull_request_head(commit.pull_request_head);
+  request.set_branch(options.branch);
+  if (request.branch().empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(*request.mutable_branch(), git::CurrentBranch());
+  }
   request.set_subject(commit.subject);
   if (commit.unix_seconds > 0)
     request.mutable_commit_time()->set_seconds(commit.unix_seconds);
-  if (options.commit.empty() && git::HasUncommittedChanges()) {
-    absl::FPrintF(stderr,
-                  "whittle: warning: the checkout has changes that %s lacks\n",
-                  ShortCommit(commit.id));
-  }
+  if (options.commit.empty()) WarnOfChanges(commit);
   return Print(options, Call<v1::RecordReportResponse>(options, "RecordReport",
                                                        request));
 }
@@ -204,6 +217,7 @@ absl::Status Check(const ReportOptions& options) {
   request.set_commit(commit.id);
   request.mutable_ancestors()->Assign(commit.ancestors.begin(),
                                       commit.ancestors.end());
+  request.set_pull_request_head(commit.pull_request_head);
   request.set_baseline_branch(options.baseline_branch);
   request.set_max_changes(ChangesNeeded(options));
   const auto check =
@@ -212,11 +226,22 @@ absl::Status Check(const ReportOptions& options) {
 
   if (check->result().passed()) return absl::OkStatus();
   if (check->verdict() != v1::CheckBuildResponse::NO_BASELINE) {
-    return absl::FailedPreconditionError(
+    const std::string& head = commit.pull_request_head;
+    return absl::FailedPreconditionError(absl::StrCat(
         "the size check failed; `whittle report accept` allows growth that is "
-        "meant, within the absolute limits");
+        "meant, within the absolute limits",
+        head.empty() ? ""
+                     : absl::StrCat("; give it --commit=", head,
+                                    " for the pull request, or --commit=",
+                                    commit.id, " for this merge")));
   }
   if (options.allow_no_baseline) return absl::OkStatus();
+  if (commit.unix_seconds == 0) {
+    return absl::FailedPreconditionError(
+        "there is no baseline, and git is not installed or does not know the "
+        "commit here; run this in its checkout, push the commit with --parent "
+        "first, or give --allow-no-baseline");
+  }
   return absl::FailedPreconditionError(
       "there is no baseline; push an ancestor's report, fetch more of the git "
       "history, or give --allow-no-baseline");
@@ -226,7 +251,7 @@ absl::Status Accept(const ReportOptions& options) {
   v1::AcceptGrowthRequest request;
   WHITTLE_ASSIGN_OR_RETURN(*request.mutable_key(), KeyOf(options));
   request.set_reason(options.reason);
-  request.set_author(git::UserName());
+  WHITTLE_ASSIGN_OR_RETURN(*request.mutable_author(), git::UserName());
   return Print(options, Call<v1::Build>(options, "AcceptGrowth", request));
 }
 

@@ -8,30 +8,35 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
+
 namespace whittle::server::git {
 
 struct Commit {
   std::string id;
   // First parents, nearest first.
   std::vector<std::string> ancestors;
+  // Set if this is GitHub's trial merge of a pull request.
+  std::string pull_request_head;
   // One line of valid UTF-8.
   std::string subject;
   int64_t unix_seconds = 0;
 };
 
-// Each of these returns nothing if git is missing or does not know.
+// Each of these returns nothing if git is not installed, the folder is not in a
+// repository, or git does not know. Any other failure of git's is an error.
 
-std::optional<Commit> ReadCommit(const std::string& revision);
+absl::StatusOr<std::optional<Commit>> ReadCommit(const std::string& revision);
 
 // CI checks out a commit, not a branch, so its variables are read too.
-std::string CurrentBranch();
+absl::StatusOr<std::string> CurrentBranch();
 
 // The name in the origin's URL, or else that of the top folder.
-std::string ProjectName();
+absl::StatusOr<std::string> ProjectName();
 
-std::string UserName();
+absl::StatusOr<std::string> UserName();
 
-bool HasUncommittedChanges();
+absl::StatusOr<bool> HasUncommittedChanges();
 
 }  // namespace whittle::server::git
 

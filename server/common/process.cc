@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-absl::StatusOr<pid_t> Spawn(Command& command, int output) {
+absl::StatusOr<pid_t> Spawn(Command& command, int output, int errors) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   if (command.input >= 0) {
@@ -31,8 +32,7 @@ absl::StatusOr<pid_t> Spawn(Command& command, int output) {
                                      O_RDONLY, 0);
   }
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY,
-                                   0);
+  posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
   // It gets none of the server's sockets, nor its database.
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
@@ -65,11 +65,17 @@ absl::Status ReadToEnd(int pipe, const Command& command, std::string& output) {
 }  // namespace
 
 absl::StatusOr<Outcome> RunCommand(Command command) {
+  // Unlike a second pipe, a file never makes the child wait.
+  const int errors = command.keep_errors
+                         ? memfd_create("errors", MFD_CLOEXEC)
+                         : open("/dev/null", O_RDWR | O_CLOEXEC);
+  if (errors < 0) return absl::ErrnoToStatus(errno, "cannot make a file");
+  const absl::Cleanup close_errors = [&] { close(errors); };
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0)
     return absl::ErrnoToStatus(errno, "cannot make a pipe");
   const absl::Cleanup close_reader = [&] { close(ends[0]); };
-  const absl::StatusOr<pid_t> child = Spawn(command, ends[1]);
+  const absl::StatusOr<pid_t> child = Spawn(command, ends[1], errors);
   close(ends[1]);
   WHITTLE_RETURN_IF_ERROR(child.status());
 
@@ -80,6 +86,8 @@ absl::StatusOr<Outcome> RunCommand(Command command) {
   while (waitpid(*child, &state, 0) < 0 && errno == EINTR) {
   }
   WHITTLE_RETURN_IF_ERROR(reading);
+  lseek(errors, 0, SEEK_SET);
+  WHITTLE_RETURN_IF_ERROR(ReadToEnd(errors, {}, outcome.errors));
   outcome.exit_code = WIFEXITED(state) ? WEXITSTATUS(state) : -WTERMSIG(state);
   return outcome;
 }

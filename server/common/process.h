@@ -20,15 +20,18 @@ struct Command {
   std::optional<std::vector<std::string>> environment;
   // Polled while it runs. An error kills it, and is returned.
   std::function<absl::Status()> keep_going;
+  // Otherwise what it writes to stderr is discarded.
+  bool keep_errors = false;
 };
 
 struct Outcome {
   // Minus the signal's number, if one ended it.
   int exit_code = 0;
   std::string output;
+  std::string errors;
 };
 
-// Runs a program to its end, discarding what it writes to stderr.
+// Runs a program to its end. The error is NotFound if there is no such program.
 absl::StatusOr<Outcome> RunCommand(Command command);
 
 }  // namespace whittle::server

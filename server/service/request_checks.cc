@@ -112,6 +112,7 @@ absl::Status Validate(const v1::RecordReportRequest& request) {
       .Ancestors("older_ancestors", request.older_ancestors(),
                  kMaxAncestors - 1, request.commit())
       .Text("branch", request.branch(), kMaxWordBytes)
+      .Text("pull_request_head", request.pull_request_head(), kMaxCommitBytes)
       .Text("subject", request.subject(), kMaxSubjectBytes)
       .Time("commit_time", request.commit_time())
       .That(request.has_report(), "report", " is required")
@@ -163,6 +164,7 @@ absl::Status Validate(const v1::CheckBuildRequest& request) {
       .Required("commit", request.commit(), kMaxCommitBytes)
       .Ancestors("ancestors", request.ancestors(), kMaxAncestors,
                  request.commit())
+      .Text("pull_request_head", request.pull_request_head(), kMaxCommitBytes)
       .Text("baseline_branch", request.baseline_branch(), kMaxWordBytes)
       .Count("max_changes", request.max_changes(), kMaxChanges);
   if (request.has_report()) checker.Report(request.report(), request.target());

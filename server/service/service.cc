@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "server/common/api_limits.h"
@@ -113,15 +114,15 @@ struct Service::Candidate {
   v1::Target target;
   std::string commit;
   StoredReport contents;
+  std::string pull_request_head;
   std::optional<v1::Acceptance> acceptance;
 };
 
 absl::StatusOr<v1::RecordReportResponse> Service::RecordReport(
-    const v1::RecordReportRequest& request, absl::Time deadline) {
+    v1::RecordReportRequest request, absl::Time deadline) {
   WHITTLE_RETURN_IF_ERROR(Validate(request));
-  v1::RecordReportRequest complete = request;
-  *complete.mutable_target() = WithPlatform(request.target(), request.report());
-  return store_.Record(std::move(complete), deadline);
+  *request.mutable_target() = WithPlatform(request.target(), request.report());
+  return store_.Record(std::move(request), deadline);
 }
 
 absl::StatusOr<v1::GetReportResponse> Service::GetReport(
@@ -193,18 +194,25 @@ absl::StatusOr<v1::ListBuildsResponse> Service::ListBuilds(
 }
 
 absl::StatusOr<Service::Candidate> Service::FindCandidate(
-    const v1::CheckBuildRequest& request, absl::Time deadline) {
+    v1::CheckBuildRequest& request, absl::Time deadline) {
   v1::BuildKey key;
   *key.mutable_target() = WithPlatform(request.target(), request.report());
   key.set_commit(request.commit());
   const absl::StatusOr<StoredBuild> recorded = store_.Find(key, deadline);
-  if (request.has_report() && absl::IsNotFound(recorded.status()))
-    return Candidate{key.target(), request.commit(), {request.report()}};
+  const bool has_report = request.has_report();
+  Candidate candidate{key.target(),
+                      request.commit(),
+                      {std::move(*request.mutable_report())},
+                      request.pull_request_head()};
+  if (has_report && absl::IsNotFound(recorded.status())) return candidate;
   WHITTLE_RETURN_IF_ERROR(recorded.status());
 
   const v1::Build& build = recorded->build;
-  Candidate candidate{build.target(), build.commit(), {request.report()}};
-  if (!request.has_report()) {
+  candidate.target = build.target();
+  candidate.commit = build.commit();
+  if (candidate.pull_request_head.empty())
+    candidate.pull_request_head = build.pull_request_head();
+  if (!has_report) {
     WHITTLE_ASSIGN_OR_RETURN(
         candidate.contents,
         store_.Load(*recorded, /*with_symbols=*/true, deadline));
@@ -217,7 +225,31 @@ absl::StatusOr<Service::Candidate> Service::FindCandidate(
   return candidate;
 }
 
-absl::StatusOr<Check> Service::CheckBuild(const v1::CheckBuildRequest& request,
+// The base branch may have grown since the acceptance, which is not the pull
+// request's doing.
+absl::Status Service::InheritAcceptance(Candidate& merge,
+                                        const v1::Build& baseline,
+                                        const std::string& base_branch,
+                                        absl::Time deadline) {
+  if (merge.pull_request_head.empty() || merge.acceptance.has_value())
+    return absl::OkStatus();
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::vector<AcceptedGrowth> accepted,
+      store_.FindAcceptedGrowth(
+          merge.target, merge.pull_request_head,
+          base_branch.empty() ? baseline.branch() : base_branch, deadline));
+  const int64_t bytes = merge.contents.report.stripped_bytes();
+  for (const AcceptedGrowth& each : accepted) {
+    if (bytes <= each.stripped_bytes ||
+        bytes - baseline.stripped_bytes() <= each.growth_bytes) {
+      merge.acceptance = each.acceptance;
+      break;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Check> Service::CheckBuild(v1::CheckBuildRequest request,
                                           absl::Time deadline) {
   WHITTLE_RETURN_IF_ERROR(Validate(request));
   WHITTLE_ASSIGN_OR_RETURN(Candidate head, FindCandidate(request, deadline));
@@ -229,6 +261,8 @@ absl::StatusOr<Check> Service::CheckBuild(const v1::CheckBuildRequest& request,
   StoredReport before;
   std::string why_none;
   if (base.has_value()) {
+    WHITTLE_RETURN_IF_ERROR(InheritAcceptance(
+        head, base->build, request.baseline_branch(), deadline));
     WHITTLE_ASSIGN_OR_RETURN(
         before, store_.Load(*base, /*with_symbols=*/true, deadline));
     const absl::Status same = sizer::CheckComparable(before.report, report);

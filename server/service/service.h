@@ -18,7 +18,7 @@ class Service {
   explicit Service(Store& store) : store_(store) {}
 
   absl::StatusOr<v1::RecordReportResponse> RecordReport(
-      const v1::RecordReportRequest& request, absl::Time deadline);
+      v1::RecordReportRequest request, absl::Time deadline);
   absl::StatusOr<v1::GetReportResponse> GetReport(
       const v1::GetReportRequest& request, absl::Time deadline);
   absl::StatusOr<v1::CompareReportsResponse> CompareReports(
@@ -28,15 +28,19 @@ class Service {
   absl::StatusOr<v1::ListBuildsResponse> ListBuilds(
       const v1::ListBuildsRequest& request, absl::Time deadline);
   absl::StatusOr<v1::CheckBuildResponse> CheckBuild(
-      const v1::CheckBuildRequest& request, absl::Time deadline);
+      v1::CheckBuildRequest request, absl::Time deadline);
   absl::StatusOr<v1::Build> AcceptGrowth(const v1::AcceptGrowthRequest& request,
                                          absl::Time deadline);
 
  private:
   struct Candidate;
 
-  absl::StatusOr<Candidate> FindCandidate(const v1::CheckBuildRequest& request,
+  // Takes the request's report.
+  absl::StatusOr<Candidate> FindCandidate(v1::CheckBuildRequest& request,
                                           absl::Time deadline);
+  absl::Status InheritAcceptance(Candidate& merge, const v1::Build& baseline,
+                                 const std::string& base_branch,
+                                 absl::Time deadline);
 
   Store& store_;
 };

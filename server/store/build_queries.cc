@@ -24,7 +24,8 @@ constexpr std::string_view kSelectBuilds =
     R"(SELECT b.id, b.commit_id, b.parent, b.branch, b.subject, b.commit_time,
          b.create_time, b.stripped_bytes, b.unstripped_bytes,
          b.compressed_bytes, b.baseline_commit, b.stripped_growth,
-         b.unstripped_growth, b.accept_reason, b.accept_author, b.accept_time )";
+         b.unstripped_growth, b.accept_reason, b.accept_author, b.accept_time,
+         b.pull_request_head, b.tie_order )";
 
 // The columns of kSelectBuilds.
 enum Column {
@@ -44,6 +45,8 @@ enum Column {
   kAcceptReason,
   kAcceptAuthor,
   kAcceptTime,
+  kPullRequestHead,
+  kTieOrder,
 };
 
 void ReadBuild(sql::Row row, const v1::Target& target, v1::Build& build) {
@@ -52,6 +55,7 @@ void ReadBuild(sql::Row row, const v1::Target& target, v1::Build& build) {
   build.set_parent(std::move(row[kParent].text));
   build.set_branch(std::move(row[kBranch].text));
   build.set_subject(std::move(row[kSubject].text));
+  build.set_pull_request_head(std::move(row[kPullRequestHead].text));
   SetMicros(row[kCommitTime].integer, *build.mutable_commit_time());
   SetMicros(row[kCreateTime].integer, *build.mutable_create_time());
   const int64_t stripped = row[kStripped].integer;
@@ -94,14 +98,13 @@ absl::Status BadToken() {
 }
 
 absl::StatusOr<std::vector<int64_t>> ParseToken(std::string_view token,
-                                                std::string_view kind,
-                                                size_t count) {
+                                                std::string_view kind) {
   std::string text;
   if (!absl::WebSafeBase64Unescape(token, &text)) return BadToken();
   const std::vector<std::string_view> fields = absl::StrSplit(text, '\n');
-  if (fields.size() != count + 1 || fields[0] != kind) return BadToken();
-  std::vector<int64_t> numbers(count);
-  for (size_t i = 0; i < count; ++i) {
+  if (fields.size() < 2 || fields[0] != kind) return BadToken();
+  std::vector<int64_t> numbers(fields.size() - 1);
+  for (size_t i = 0; i < numbers.size(); ++i) {
     if (!absl::SimpleAtoi(fields[i + 1], &numbers[i])) return BadToken();
   }
   return numbers;
@@ -111,48 +114,84 @@ struct BuildRange {
   std::string_view branch;
   bool by_growth = false;
   int64_t start_time = 0;
-  // Rows sort below this pair: commit time or growth, and id.
+  // Rows sort below commit time, tie order and id, or below growth and id.
   int64_t key = std::numeric_limits<int64_t>::max();
+  int64_t tie_order = 0;
   int64_t id = std::numeric_limits<int64_t>::max();
   int64_t limit = 1;
 };
 
-// The clauses that follow kSelectBuilds may use {TARGET}, the id of the target
-// named by $1, $2 and $3. Looking it up in the same statement saves a round
-// trip.
+// Fills in {TARGET}, the id of the target named by $1, $2 and $3. Looking it up
+// in the same statement saves a round trip.
+std::string WithTarget(std::string_view statement) {
+  return absl::StrReplaceAll(statement, {{"{TARGET}", R"((SELECT id FROM targets
+          WHERE project = $1 AND name = $2 AND platform = $3))"}});
+}
+
 std::string SelectBuilds(std::string_view clauses) {
-  return absl::StrCat(
-      kSelectBuilds,
-      absl::StrReplaceAll(clauses, {{"{TARGET}", R"((SELECT id FROM targets
-          WHERE project = $1 AND name = $2 AND platform = $3))"}}));
+  return absl::StrCat(kSelectBuilds, WithTarget(clauses));
+}
+
+// The index by growth has every branch's builds, and a short branch's are too
+// few of them to be found that way.
+absl::StatusOr<bool> IsShortBranch(sql::Connection& connection,
+                                   const v1::Target& target,
+                                   std::string_view branch) {
+  if (branch.empty()) return false;
+  WHITTLE_ASSIGN_OR_RETURN(
+      const sql::Rows rows,
+      connection.Query(
+          WithTarget(R"(SELECT 1 FROM branch_builds
+                        WHERE target_id = {TARGET} AND branch = $4
+                        ORDER BY commit_time LIMIT 1 OFFSET 1000)"),
+          {target.project(), target.name(), target.platform(), branch}));
+  return rows.empty();
+}
+
+absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
+                                         const v1::Target& target,
+                                         const BuildRange& range) {
+  // "+ 0" keeps the planner off a column's index.
+  static const absl::NoDestructor<std::string> kByIndex(SelectBuilds(
+      R"(FROM builds b WHERE b.target_id = {TARGET} AND b.stripped_growth > 0
+           AND (b.stripped_growth, b.id) < ($4, $5) AND b.commit_time + 0 >= $6
+           AND ($7 = '' OR (SELECT 1 FROM branch_builds o
+             WHERE o.build_id = b.id AND o.branch = $7) = 1)
+         ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
+  static const absl::NoDestructor<std::string> kBySorting(SelectBuilds(
+      R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
+         WHERE o.target_id = {TARGET} AND o.branch = $7 AND o.commit_time >= $6
+           AND b.stripped_growth + 0 > 0
+           AND (b.stripped_growth + 0, b.id) < ($4, $5)
+         ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
+  WHITTLE_ASSIGN_OR_RETURN(const bool is_short,
+                           IsShortBranch(connection, target, range.branch));
+  return connection.Query(
+      is_short ? *kBySorting : *kByIndex,
+      {target.project(), target.name(), target.platform(), range.key, range.id,
+       range.start_time, range.branch, range.limit});
 }
 
 absl::StatusOr<sql::Rows> SelectRange(sql::Connection& connection,
                                       const v1::Target& target,
                                       const BuildRange& range) {
-  // "+ 0" keeps the planner on the index by growth.
-  static const absl::NoDestructor<std::string> kByGrowth(SelectBuilds(
-      R"(FROM builds b WHERE b.target_id = {TARGET} AND b.stripped_growth > 0
-           AND (b.stripped_growth, b.id) < ($4, $5) AND b.commit_time + 0 >= $6
-           AND ($7 = '' OR EXISTS (SELECT 1 FROM branch_builds o
-             WHERE o.target_id = b.target_id AND o.branch = $7
-               AND o.commit_time = b.commit_time AND o.build_id = b.id))
-         ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
+  if (range.by_growth) return SelectByGrowth(connection, target, range);
   static const absl::NoDestructor<std::string> kAllBranches(SelectBuilds(
       R"(FROM builds b WHERE b.target_id = {TARGET} AND $7 = ''
-           AND (b.commit_time, b.id) < ($4, $5) AND b.commit_time >= $6
-         ORDER BY b.commit_time DESC, b.id DESC LIMIT $8)"));
+           AND (b.commit_time, b.tie_order, b.id) < ($4, $9, $5)
+           AND b.commit_time >= $6
+         ORDER BY b.commit_time DESC, b.tie_order DESC, b.id DESC LIMIT $8)"));
   static const absl::NoDestructor<std::string> kOneBranch(SelectBuilds(
       R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
          WHERE o.target_id = {TARGET} AND o.branch = $7
-           AND (o.commit_time, o.build_id) < ($4, $5) AND o.commit_time >= $6
-         ORDER BY o.commit_time DESC, o.build_id DESC LIMIT $8)"));
+           AND (o.commit_time, o.tie_order, o.build_id) < ($4, $9, $5)
+           AND o.commit_time >= $6
+         ORDER BY o.commit_time DESC, o.tie_order DESC, o.build_id DESC
+         LIMIT $8)"));
   return connection.Query(
-      range.by_growth        ? *kByGrowth
-      : range.branch.empty() ? *kAllBranches
-                             : *kOneBranch,
+      range.branch.empty() ? *kAllBranches : *kOneBranch,
       {target.project(), target.name(), target.platform(), range.key, range.id,
-       range.start_time, range.branch, range.limit});
+       range.start_time, range.branch, range.limit, range.tie_order});
 }
 
 // The builds whose commits start with `prefix`: none, one, or two of many.
@@ -232,6 +271,23 @@ absl::StatusOr<std::optional<StoredBuild>> BuildAt(sql::Connection& connection,
   return ToStoredBuild(rows[0], target);
 }
 
+absl::StatusOr<std::vector<StoredBuild>> TrialMerges(
+    sql::Connection& connection, const v1::Target& target,
+    const std::string& head) {
+  WHITTLE_ASSIGN_OR_RETURN(
+      const sql::Rows rows,
+      connection.Query(
+          SelectBuilds(R"(FROM builds b WHERE target_id = {TARGET}
+                            AND pull_request_head = $4
+                            AND pull_request_head <> ''
+                          ORDER BY b.id DESC LIMIT 100)"),
+          {target.project(), target.name(), target.platform(), head}));
+  std::vector<StoredBuild> merges;
+  merges.reserve(rows.size());
+  for (const sql::Row& row : rows) merges.push_back(ToStoredBuild(row, target));
+  return merges;
+}
+
 absl::StatusOr<StoredBuild> FindBuild(sql::Connection& connection,
                                       const v1::BuildKey& key) {
   WHITTLE_ASSIGN_OR_RETURN(const v1::Target target,
@@ -274,9 +330,12 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
   const std::string_view kind = range.by_growth ? "growth" : "time";
   if (!request.page_token().empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<int64_t> last,
-                             ParseToken(request.page_token(), kind, 2));
+                             ParseToken(request.page_token(), kind));
+    if (last.size() < 2) return BadToken();
     range.key = last[0];
     range.id = last[1];
+    // The tokens of schema version 1 end here.
+    if (last.size() > 2) range.tie_order = last[2];
   }
   WHITTLE_ASSIGN_OR_RETURN(const v1::Target target,
                            WithPlatform(connection, request.target()));
@@ -290,7 +349,7 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
     const sql::Row& last = rows.back();
     response.set_next_page_token(MakeToken(
         kind, last[range.by_growth ? kStrippedGrowth : kCommitTime].integer,
-        last[kId].integer));
+        last[kId].integer, last[kTieOrder].integer));
   }
   for (sql::Row& row : rows)
     ReadBuild(std::move(row), target, *response.add_builds());
@@ -302,7 +361,7 @@ absl::StatusOr<v1::ListTargetsResponse> PageOfTargets(
   sql::Row after = {{.text = request.project()}, {}, {}};
   if (!request.page_token().empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<int64_t> last,
-                             ParseToken(request.page_token(), "targets", 1));
+                             ParseToken(request.page_token(), "targets"));
     WHITTLE_ASSIGN_OR_RETURN(
         const sql::Rows rows,
         connection.Query(

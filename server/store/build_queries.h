@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "proto/size_service.pb.h"
 #include "server/sql/connection.h"
@@ -27,6 +28,11 @@ absl::StatusOr<StoredTarget> FindTarget(sql::Connection& connection,
 absl::StatusOr<std::optional<StoredBuild>> BuildAt(sql::Connection& connection,
                                                    const v1::Target& target,
                                                    const std::string& commit);
+
+// The latest 100 builds whose pull_request_head is `head`, the latest first.
+absl::StatusOr<std::vector<StoredBuild>> TrialMerges(
+    sql::Connection& connection, const v1::Target& target,
+    const std::string& head);
 
 absl::StatusOr<StoredBuild> FindBuild(sql::Connection& connection,
                                       const v1::BuildKey& key);

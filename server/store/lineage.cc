@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "absl/strings/str_cat.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {
@@ -10,29 +11,42 @@ namespace {
 // Bounds a walk, even when clients have described a cycle.
 constexpr size_t kMaxSteps = 10000;
 
+// A row if the target $1 has a build at `commit`, an SQL expression, on the
+// branch $2.
+std::string SelectRecorded(std::string_view commit) {
+  return absl::StrCat(
+      "SELECT 1 FROM builds b WHERE b.target_id = $1 AND b.commit_id = ",
+      commit,
+      R"( AND ($2 = '' OR (SELECT 1 FROM branch_builds o
+                           WHERE o.build_id = b.id AND o.branch = $2) = 1))");
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> Lineage::FindBaseline(
     const std::string& commit, std::span<const std::string> ancestors,
     std::string_view branch) {
-  std::string current = commit;
-  for (size_t step = 0; step < kMaxSteps; ++step) {
-    if (step < ancestors.size()) {
-      current = ancestors[step];
-    } else {
-      WHITTLE_ASSIGN_OR_RETURN(
-          const sql::Rows parent,
-          connection_.Query("SELECT parent FROM commits "
-                            "WHERE project = $1 AND commit_id = $2",
-                            {project_, current}));
-      if (parent.empty()) break;
-      current = parent[0][0].text;
-    }
-    if (current == commit) break;
-    WHITTLE_ASSIGN_OR_RETURN(const bool recorded, IsRecorded(current, branch));
-    if (recorded) return current;
+  // Most searches end at the parent.
+  if (!ancestors.empty() && ancestors.front() != commit) {
+    WHITTLE_ASSIGN_OR_RETURN(const bool recorded,
+                             IsRecorded(ancestors.front(), branch));
+    if (recorded) return ancestors.front();
   }
-  return "";
+  WHITTLE_ASSIGN_OR_RETURN(const bool any, HasCandidates(commit, branch));
+  if (!any) return "";
+  for (size_t i = 1; i < ancestors.size(); ++i) {
+    if (ancestors[i] == commit) return "";
+    WHITTLE_ASSIGN_OR_RETURN(const bool recorded,
+                             IsRecorded(ancestors[i], branch));
+    if (recorded) return ancestors[i];
+  }
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::string last,
+      FollowParents(ancestors.empty() ? commit : ancestors.back(), commit,
+                    branch));
+  if (last == commit) return "";
+  WHITTLE_ASSIGN_OR_RETURN(const bool recorded, IsRecorded(last, branch));
+  return recorded ? last : "";
 }
 
 absl::Status Lineage::Link(const std::string& commit,
@@ -54,19 +68,49 @@ absl::Status Lineage::Link(const std::string& commit,
 
 absl::StatusOr<bool> Lineage::IsRecorded(std::string_view commit,
                                          std::string_view branch) {
-  WHITTLE_ASSIGN_OR_RETURN(const sql::Rows rows,
-                           connection_.Query(
-                               R"(SELECT id, commit_time FROM builds
-             WHERE target_id = $1 AND commit_id = $2)",
-                               {target_id_, commit}));
-  if (rows.empty() || branch.empty()) return !rows.empty();
   WHITTLE_ASSIGN_OR_RETURN(
-      const sql::Rows on_branch,
+      const sql::Rows rows,
+      connection_.Query(SelectRecorded("$3"), {target_id_, branch, commit}));
+  return !rows.empty();
+}
+
+// Whether the branch has any build but the commit's own. Without one, a search
+// would go through the whole history in vain.
+absl::StatusOr<bool> Lineage::HasCandidates(std::string_view commit,
+                                            std::string_view branch) {
+  // The order keeps PostgreSQL on the index.
+  WHITTLE_ASSIGN_OR_RETURN(
+      const sql::Rows rows,
+      connection_.Query(branch.empty() ? R"(SELECT 1 FROM builds
+                   WHERE target_id = $1 AND $2 = '' AND commit_id <> $3
+                   ORDER BY commit_time LIMIT 1)"
+                                       : R"(SELECT 1 FROM branch_builds o
+                   WHERE target_id = $1 AND branch = $2 AND $3 <>
+                     (SELECT commit_id FROM builds WHERE id = o.build_id)
+                   ORDER BY commit_time LIMIT 1)",
+                        {target_id_, branch, commit}));
+  return !rows.empty();
+}
+
+// Returns where the stored parents of `start` lead: to the first that is
+// recorded, back to `commit`, to the limit on steps, or to "".
+absl::StatusOr<std::string> Lineage::FollowParents(std::string_view start,
+                                                   std::string_view commit,
+                                                   std::string_view branch) {
+  WHITTLE_ASSIGN_OR_RETURN(
+      const sql::Rows rows,
       connection_.Query(
-          R"(SELECT 1 FROM branch_builds WHERE target_id = $1 AND branch = $2
-             AND build_id = $3 AND commit_time = $4)",
-          {target_id_, branch, rows[0][0].integer, rows[0][1].integer}));
-  return !on_branch.empty();
+          absl::StrCat(R"(WITH RECURSIVE chain (commit_id, step) AS (
+              SELECT parent, 1 FROM commits WHERE project = $3 AND commit_id = $4
+              UNION ALL
+              SELECT (SELECT parent FROM commits c
+                      WHERE c.project = $3 AND c.commit_id = chain.commit_id),
+                step + 1
+              FROM chain WHERE chain.commit_id <> $5 AND step < $6 AND ()",
+                       SelectRecorded("chain.commit_id"), R"() IS NULL)
+            SELECT commit_id FROM chain ORDER BY step DESC LIMIT 1)"),
+          {target_id_, branch, project_, start, commit, int64_t{kMaxSteps}}));
+  return rows.empty() ? "" : rows[0][0].text;
 }
 
 absl::Status Lineage::SetBaseline(std::string_view commit,
@@ -74,11 +118,40 @@ absl::Status Lineage::SetBaseline(std::string_view commit,
   return connection_.Execute(
       R"(UPDATE builds SET baseline_commit = base.commit_id,
            stripped_growth = builds.stripped_bytes - base.stripped_bytes,
-           unstripped_growth = builds.unstripped_bytes - base.unstripped_bytes
+           unstripped_growth = builds.unstripped_bytes - base.unstripped_bytes,
+           tie_order = CASE WHEN base.commit_time = builds.commit_time
+                             AND base.tie_order >= builds.tie_order
+                       THEN base.tie_order + 1 ELSE builds.tie_order END
          FROM builds AS base
          WHERE builds.target_id = $1 AND builds.commit_id = $2
            AND base.target_id = $1 AND base.commit_id = $3)",
       {target_id_, commit, baseline});
+}
+
+// Passes the build's tie order on, to its branches and to the descendants that
+// have its commit time.
+absl::Status Lineage::RaiseTiedDescendants(std::string_view commit) {
+  constexpr std::string_view kRaised =
+      R"(WITH RECURSIVE raised (id, commit_id, commit_time, tie_order) AS (
+           SELECT id, commit_id, commit_time, tie_order FROM builds
+           WHERE target_id = $1 AND commit_id = $2
+           UNION ALL
+           SELECT b.id, b.commit_id, b.commit_time, r.tie_order + 1
+           FROM raised r CROSS JOIN builds b
+           WHERE b.target_id = $1 AND b.baseline_commit = r.commit_id
+             AND b.commit_time = r.commit_time AND b.commit_id <> $2
+             AND b.tie_order + 0 <= r.tie_order) )";
+  // `builds` is last, since `raised` leaves out what is in order there. IN
+  // keeps SQLite from scanning the tables.
+  for (const std::string_view update :
+       {R"(UPDATE branch_builds SET tie_order = raised.tie_order FROM raised
+           WHERE build_id = raised.id AND build_id IN (SELECT id FROM raised))",
+        R"(UPDATE builds SET tie_order = raised.tie_order FROM raised
+           WHERE builds.id = raised.id AND builds.id IN (SELECT id FROM raised))"}) {
+    WHITTLE_RETURN_IF_ERROR(connection_.Execute(absl::StrCat(kRaised, update),
+                                                {target_id_, commit}));
+  }
+  return absl::OkStatus();
 }
 
 // CI jobs finish out of order. Without this, a commit would be blamed for the
@@ -98,6 +171,7 @@ absl::Status Lineage::AdoptDescendants(const std::string& commit) {
       WHITTLE_ASSIGN_OR_RETURN(const bool recorded, IsRecorded(child, ""));
       if (recorded) {
         WHITTLE_RETURN_IF_ERROR(SetBaseline(child, commit));
+        WHITTLE_RETURN_IF_ERROR(RaiseTiedDescendants(child));
       } else {
         pending.push_back(child);
       }

@@ -27,12 +27,19 @@ class Lineage {
 
   // For a build that was just stored: notes its ancestors, sets its baseline,
   // and makes it the baseline of the descendants that were stored before it.
+  // Among builds of the same commit time, descendants come to sort later.
   absl::Status Link(const std::string& commit,
                     std::span<const std::string> ancestors);
 
  private:
   absl::StatusOr<bool> IsRecorded(std::string_view commit,
                                   std::string_view branch);
+  absl::StatusOr<bool> HasCandidates(std::string_view commit,
+                                     std::string_view branch);
+  absl::StatusOr<std::string> FollowParents(std::string_view start,
+                                            std::string_view commit,
+                                            std::string_view branch);
+  absl::Status RaiseTiedDescendants(std::string_view commit);
   absl::Status SetBaseline(std::string_view commit, std::string_view baseline);
   absl::Status AdoptDescendants(const std::string& commit);
 

@@ -10,7 +10,7 @@ namespace whittle::server {
 // Element N makes version N + 1. Databases outlive releases, so add a migration
 // and never change one. Times are microseconds since 1970.
 inline std::vector<sql::Migration> Migrations() {
-  return {{
+  const sql::Migration first = {
       R"(CREATE TABLE targets (
            id {ID},
            project {TEXT} NOT NULL,
@@ -70,7 +70,54 @@ inline std::vector<sql::Migration> Migrations() {
            plain_bytes BIGINT NOT NULL,
            packed {BYTES} NOT NULL))",
       "CREATE INDEX symbols_by_age ON symbols (create_time)",
-  }};
+  };
+
+  const sql::Migration second = {
+      R"(ALTER TABLE builds
+           ADD COLUMN pull_request_head {TEXT} NOT NULL DEFAULT '')",
+      R"(CREATE INDEX builds_by_pull_request
+           ON builds (target_id, pull_request_head, id)
+           WHERE pull_request_head <> '')",
+
+      // Orders the builds of one commit_time. It starts as the time of
+      // recording, and is raised to stay above that of a baseline with the same
+      // commit_time.
+      "ALTER TABLE builds ADD COLUMN tie_order BIGINT NOT NULL DEFAULT 0",
+      R"(CREATE INDEX builds_by_baseline
+           ON builds (baseline_commit, target_id, commit_time))",
+      R"(WITH RECURSIVE tied (id, target_id, commit_id, commit_time, depth) AS (
+           SELECT id, target_id, commit_id, commit_time, 0 FROM builds b
+           WHERE NOT EXISTS (SELECT 1 FROM builds base
+             WHERE base.target_id = b.target_id
+               AND base.commit_id = b.baseline_commit
+               AND base.commit_time + 0 = b.commit_time)
+           UNION ALL
+           SELECT b.id, b.target_id, b.commit_id, b.commit_time, t.depth + 1
+           FROM tied t CROSS JOIN builds b
+           WHERE b.target_id = t.target_id AND b.baseline_commit = t.commit_id
+             AND b.commit_time = t.commit_time)
+         UPDATE builds SET tie_order = tied.depth FROM tied
+         WHERE builds.id = tied.id AND tied.depth > 0)",
+      "DROP INDEX builds_by_time",
+      R"(CREATE INDEX builds_by_time
+           ON builds (target_id, commit_time, tie_order, id))",
+
+      R"(CREATE TABLE branch_builds_2 (
+           target_id BIGINT NOT NULL,
+           branch {TEXT} NOT NULL,
+           commit_time BIGINT NOT NULL,
+           build_id BIGINT NOT NULL REFERENCES builds (id),
+           tie_order BIGINT NOT NULL DEFAULT 0,
+           PRIMARY KEY (build_id, branch)))",
+      R"(INSERT INTO branch_builds_2
+         SELECT o.target_id, o.branch, o.commit_time, o.build_id, b.tie_order
+         FROM branch_builds o JOIN builds b ON b.id = o.build_id)",
+      "DROP TABLE branch_builds",
+      "ALTER TABLE branch_builds_2 RENAME TO branch_builds",
+      R"(CREATE INDEX branch_builds_by_time ON branch_builds
+           (target_id, branch, commit_time, tie_order, build_id))",
+  };
+  return {first, second};
 }
 
 }  // namespace whittle::server

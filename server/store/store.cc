@@ -11,6 +11,7 @@
 #include "server/common/timestamps.h"
 #include "server/store/build_queries.h"
 #include "server/store/lineage.h"
+#include "server/store/pull_requests.h"
 #include "server/store/schema.h"
 #include "util/status_macros.h"
 
@@ -37,8 +38,7 @@ struct PackedHalf {
   std::string packed;
 };
 
-absl::StatusOr<PackedHalf> Pack(const v1::Report& half) {
-  const std::string plain = half.SerializeAsString();
+absl::StatusOr<PackedHalf> Pack(const std::string& plain) {
   uLongf size = compressBound(plain.size());
   std::string packed(size, '\0');
   if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
@@ -47,6 +47,7 @@ absl::StatusOr<PackedHalf> Pack(const v1::Report& half) {
     return absl::ResourceExhaustedError("the server is out of memory");
   }
   packed.resize(size);
+  packed.shrink_to_fit();
   return PackedHalf{std::ssize(plain), std::move(packed)};
 }
 
@@ -102,13 +103,14 @@ absl::Status InsertBuild(sql::Connection& connection, int64_t target_id,
       connection.Query(
           R"(INSERT INTO builds (target_id, commit_id, parent, branch, subject,
                commit_time, create_time, stripped_bytes, unstripped_bytes,
-               compressed_bytes)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id)",
+               compressed_bytes, pull_request_head, tie_order)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $7)
+             RETURNING id)",
           {target_id, request.commit(), request.parent(), request.branch(),
            request.subject(),
            request.has_commit_time() ? ToMicros(request.commit_time()) : now,
            now, report.stripped_bytes(), report.unstripped_bytes(),
-           report.compressed_bytes()}));
+           report.compressed_bytes(), request.pull_request_head()}));
   const int64_t id = rows[0][0].integer;
   WHITTLE_RETURN_IF_ERROR(connection.Execute(
       "INSERT INTO summaries VALUES ($1, $2, $3)",
@@ -149,9 +151,12 @@ absl::StatusOr<Store> Store::Open(const std::string& location) {
 absl::StatusOr<v1::RecordReportResponse> Store::Record(
     v1::RecordReportRequest request, absl::Time deadline) {
   // Compressing is slow, so it comes before the transaction.
+  std::string plain =
+      TakeSymbols(*request.mutable_report()).SerializeAsString();
   WHITTLE_ASSIGN_OR_RETURN(const PackedHalf symbols,
-                           Pack(TakeSymbols(*request.mutable_report())));
-  WHITTLE_ASSIGN_OR_RETURN(const PackedHalf summary, Pack(request.report()));
+                           Pack(std::exchange(plain, {})));
+  WHITTLE_ASSIGN_OR_RETURN(const PackedHalf summary,
+                           Pack(request.report().SerializeAsString()));
 
   const auto record = [&](sql::Connection& connection)
       -> absl::StatusOr<v1::RecordReportResponse> {
@@ -172,10 +177,10 @@ absl::StatusOr<v1::RecordReportResponse> Store::Record(
     }
     if (!request.branch().empty()) {
       WHITTLE_RETURN_IF_ERROR(connection.Execute(
-          R"(INSERT INTO branch_builds VALUES ($1, $2, $3, $4)
-             ON CONFLICT DO NOTHING)",
-          {target.id, request.branch(), ToMicros(stored->build.commit_time()),
-           stored->id}));
+          R"(INSERT INTO branch_builds
+             SELECT target_id, $2, commit_time, id, tie_order FROM builds
+             WHERE id = $1 ON CONFLICT DO NOTHING)",
+          {stored->id, request.branch()}));
     }
     *response.mutable_build() = std::move(stored->build);
     return response;
@@ -188,14 +193,16 @@ absl::StatusOr<v1::Build> Store::Accept(const v1::AcceptGrowthRequest& request,
   const auto accept =
       [&](sql::Connection& connection) -> absl::StatusOr<v1::Build> {
     WHITTLE_ASSIGN_OR_RETURN(StoredBuild stored,
-                             FindBuild(connection, request.key()));
+                             FindBuildOrMerge(connection, request.key()));
     WHITTLE_RETURN_IF_ERROR(connection.Execute(
         R"(UPDATE builds
            SET accept_reason = $2, accept_author = $3, accept_time = $4
            WHERE id = $1 AND (accept_reason <> $2 OR accept_author <> $3))",
         {stored.id, request.reason(), request.author(),
          absl::ToUnixMicros(absl::Now())}));
-    WHITTLE_ASSIGN_OR_RETURN(stored, FindBuild(connection, request.key()));
+    v1::BuildKey key = request.key();
+    key.set_commit(stored.build.commit());
+    WHITTLE_ASSIGN_OR_RETURN(stored, FindBuild(connection, key));
     return std::move(stored.build);
   };
   return Run<kWrite>(*database_, deadline, accept);
@@ -208,7 +215,7 @@ absl::StatusOr<int> Store::DropSymbols(absl::Time cutoff, absl::Time deadline) {
              SELECT s.build_id FROM symbols s JOIN builds b ON b.id = s.build_id
              WHERE s.create_time < $1 AND b.id <> (
                SELECT id FROM builds WHERE target_id = b.target_id
-               ORDER BY commit_time DESC, id DESC LIMIT 1)
+               ORDER BY commit_time DESC, tie_order DESC, id DESC LIMIT 1)
              ORDER BY s.create_time LIMIT 100)
            RETURNING build_id)",
         {absl::ToUnixMicros(cutoff)});
@@ -242,6 +249,14 @@ absl::StatusOr<std::optional<StoredBuild>> Store::FindBaseline(
     return BuildAt(connection, stored->target, baseline);
   };
   return Run<kRead>(*database_, deadline, find);
+}
+
+absl::StatusOr<std::vector<AcceptedGrowth>> Store::FindAcceptedGrowth(
+    const v1::Target& target, const std::string& head,
+    const std::string& base_branch, absl::Time deadline) {
+  return Run<kRead>(*database_, deadline, [&](sql::Connection& connection) {
+    return AcceptedGrowthOf(connection, target, head, base_branch);
+  });
 }
 
 absl::StatusOr<StoredReport> Store::Load(const StoredBuild& build,

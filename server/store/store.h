@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "proto/size_service.pb.h"
 #include "server/sql/database.h"
@@ -20,6 +21,13 @@ struct StoredBuild {
 struct StoredReport {
   v1::Report report;
   bool symbols_expired = false;
+};
+
+// An acceptance, and what it was given for.
+struct AcceptedGrowth {
+  v1::Acceptance acceptance;
+  int64_t stripped_bytes = 0;
+  int64_t growth_bytes = 0;
 };
 
 // Builds and their reports in a database. It keeps no state of its own, so any
@@ -44,6 +52,11 @@ class Store {
   absl::StatusOr<std::optional<StoredBuild>> FindBaseline(
       const v1::Target& target, const std::string& commit,
       const v1::CheckBuildRequest& request, absl::Time deadline);
+  // The acceptances of a pull request's head and of its trial merges. The
+  // head's growth is counted from where it left `base_branch`.
+  absl::StatusOr<std::vector<AcceptedGrowth>> FindAcceptedGrowth(
+      const v1::Target& target, const std::string& head,
+      const std::string& base_branch, absl::Time deadline);
   absl::StatusOr<StoredReport> Load(const StoredBuild& build, bool with_symbols,
                                     absl::Time deadline);
   // The requests' page sizes must not be 0.

@@ -1,5 +1,6 @@
 """What is stored survives crashes, full disks, lost databases, replicas and new releases."""
 
+import base64
 import contextlib
 import itertools
 import random
@@ -196,13 +197,30 @@ def test_retention_drops_old_symbols_and_keeps_the_totals(start, database):
     assert server.fetch("/treemap?project=shop&target=//app:main&commit=c0")[0] == 404
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_database_of_an_earlier_release_opens(start, database, version):
     database.run(make_samples.sample_path(database, version).read_text())
     server = start(database)
     assert [server.get(commit).report for commit in ("c0", "c1")] == make_samples.REPORTS
     assert server.history(branch="main")[0].acceptance.reason == make_samples.REASON
     assert server.record("c2", 1300, "c1").build.stripped_change.delta_bytes == 100
+
+
+def test_migration_orders_the_ties_of_version_1(start, database):
+    database.run(make_samples.sample_path(database, 1).read_text())
+    # c1's second also has c2, c3 and c4, which arrived in reverse.
+    for number, commit in enumerate((4, 3, 2), start=3):
+        database.run(f"""
+            INSERT INTO builds SELECT {number}, target_id, 'c{commit}', 'c{commit - 1}', branch, '', commit_time,
+                create_time, 1200, 3600, 0, 'c{commit - 1}', 0, 0, '', '', 0 FROM builds WHERE commit_id = 'c1';
+            INSERT INTO branch_builds SELECT target_id, branch, commit_time, id FROM builds WHERE id = {number};""")
+    server = start(database)
+    for branch in ("", "main"):
+        assert [build.commit for build in server.history(branch=branch, page_size=2)] == ["c4", "c3", "c2", "c1", "c0"]
+    version_1_token = base64.urlsafe_b64encode(b"time\n1700003600000000\n2").decode().rstrip("=")
+    assert [build.commit for build in server.call("ListBuilds", target=TARGET, page_token=version_1_token).builds] == [
+        "c0"
+    ]
 
 
 def failure_to_start(location):

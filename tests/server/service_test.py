@@ -163,6 +163,66 @@ def test_baselines_do_not_depend_on_the_order_of_pushes(server):
         assert (build.baseline_commit, build.stripped_change.delta_bytes) == (nearest, growth)
 
 
+def test_commits_of_one_second_are_ordered_by_ancestry(server):
+    generator, time = random.Random(5), {"seconds": 1_700_000_000}
+    line = [f"c{i}" for i in range(12)]
+    built = line[:4] + line[6:]
+    for trial, arrivals in enumerate([built[::-1], *(generator.sample(built, len(built)) for _ in range(4))]):
+        target = named(f"//app:{trial}")
+        for count, commit in enumerate(arrivals, start=1):
+            parent, *older = line[: line.index(commit)][::-1] or [""]
+            server.record(commit, 1, parent, target=target, older_ancestors=older, commit_time=time)
+            newest_first = sorted(arrivals[:count], key=line.index, reverse=True)
+            for branch in ("", "main"):
+                assert commits(server.history(target, branch=branch, page_size=3)) == newest_first
+        assert server.call("GetReport", key={"target": target, "branch": "main"}).build.commit == "c11"
+    assert set(commits(server.call("ListTargets").newest_builds)) == {"c11"}
+
+    # A second rebase in that second is newer, although it is shorter. A cycle does no harm.
+    server.record("again", 1, "c0", target=target, commit_time=time)
+    assert server.get("", target=target).build.commit == "again"
+    server.record("x", 1, "y", commit_time=time)
+    server.record("y", 1, "x", commit_time=time)
+    assert sorted(commits(server.history())) == ["x", "y"]
+
+
+def test_a_branch_without_builds_is_answered_without_the_history(server, database):
+    server.record_line([100, 200, 300])
+    database.run("DROP TABLE commits")
+    for ancestors in ([], ["c1"], ["c1", "c0"]):
+        assert check(server, "c2", baseline_branch="absent", ancestors=ancestors).verdict == Check.NO_BASELINE
+
+
+def test_regressions_are_listed_on_long_branches_too(server, database):
+    server.record_line([100, 150, 140, 400])
+    server.record("pr", 9000, "c3", "feature")
+    database.run("""
+        WITH RECURSIVE n (i) AS (SELECT 1000 UNION ALL SELECT i + 1 FROM n WHERE i < 2100)
+        INSERT INTO builds (id, target_id, commit_id, parent, branch, subject, commit_time, create_time,
+            stripped_bytes, unstripped_bytes, compressed_bytes) SELECT i, 1, 'n' || i, '', '', '', i, i, 1, 1, 1 FROM n;
+        INSERT INTO branch_builds (target_id, branch, commit_time, build_id)
+            SELECT 1, 'main', commit_time, id FROM builds WHERE id >= 1000;""")
+    for branch, grown in [("main", ["c3", "c1"]), ("feature", ["pr"]), ("absent", [])]:
+        assert commits(server.history(branch=branch, order="LARGEST_GROWTH_FIRST", page_size=1)) == grown
+
+
+def test_a_trial_merge_has_the_acceptance_of_its_head_and_no_more(server):
+    server.record("base", 1000)
+    server.record("first", 1400, "base", "feature")
+    server.record("head", 1500, "first", "feature")
+    server.record("moved", 1100, "base")
+
+    def verdict(size, head="head", **fields):
+        merge = {"ancestors": ["moved"], "pull_request_head": head}
+        return check(server, "merge", report=make_report(size), **merge, **fields).verdict
+
+    assert verdict(1600) == Check.FAILED
+    server.accept("head", "Meant")
+    assert verdict(1600) == verdict(1600, baseline_branch="main") == Check.ACCEPTED
+    assert verdict(1601) == verdict(1600, head="first") == Check.FAILED
+    assert verdict(1600, budget={"max_stripped_bytes": 1599}) == Check.FAILED
+
+
 def test_parents_are_learnt_from_other_targets_and_a_cycle_does_no_harm(server):
     server.record("a", 100)
     server.record("b", 5, "a", target=named("//other"))
