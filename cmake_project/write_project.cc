@@ -10,26 +10,18 @@
 #include "absl/strings/str_replace.h"
 #include "catalog/sources/sources.h"
 #include "catalog/table_source.h"
+#include "cmake_project/folder.h"
 #include "cmake_project/link_graph.h"
 #include "cmake_project/texts.h"
 #include "compiler/aot/spelling.h"
 #include "re2/re2.h"
 #include "tracer/selection_yaml.h"
-#include "util/files.h"
 #include "util/status_macros.h"
 
 namespace whittle::cmake_project {
 namespace {
 
 namespace fs = std::filesystem;
-
-using Files = std::map<std::string, std::string>;
-
-constexpr char kCMakeFile[] = "CMakeLists.txt";
-
-std::string_view FirstLine(std::string_view text) {
-  return text.substr(0, text.find('\n'));
-}
 
 // Fills in the name, and refuses a folder with someone else's files.
 absl::Status Prepare(Destination& destination, const std::string& model) {
@@ -43,17 +35,7 @@ absl::Status Prepare(Destination& destination, const std::string& model) {
         "the name \"", destination.name,
         "\" is not an identifier of C; use letters, digits and _"));
   }
-  const fs::path folder = destination.folder;
-  std::error_code error;
-  if (!fs::exists(folder, error) ||
-      (fs::is_directory(folder, error) && fs::is_empty(folder, error)))
-    return absl::OkStatus();
-  if (FirstLine(util::ReadTextFile(folder / kCMakeFile).value_or("")) ==
-      FirstLine(kCMakeTemplate))
-    return absl::OkStatus();
-  return absl::AlreadyExistsError(absl::StrCat(
-      destination.folder,
-      " is neither an empty folder nor an earlier export; name a new folder"));
+  return CheckFolder(destination.folder);
 }
 
 std::vector<std::string> Captures(std::string_view text, const RE2& pattern,
@@ -104,6 +86,12 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
                     "\n  ", source);
   }
   catalog::AddIncludedSources(files);
+  // The folder is on its users' include path, where Highway's headers would
+  // hide their own copy.
+  for (auto file = files.lower_bound("hwy/");
+       file != files.end() && file->first.starts_with("hwy/");
+       file = files.erase(file))
+    files["highway/" + file->first] = std::move(file->second);
   files["LICENSE"] = kLicense;
   files[kCMakeFile] = absl::StrReplaceAll(
       kCMakeTemplate, {{"@NAME@", destination.name},
@@ -111,9 +99,16 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
                        {"@SMALL_SOURCES@", small},
                        {"@FAST_SOURCES@", fast},
                        {"@RUNNER_SOURCES@", of_runner}});
-  WHITTLE_RETURN_IF_ERROR(util::WriteFolder(destination.folder, files));
-  report << "Wrote " << files.size() << " files to " << destination.folder
-         << ", with the CMake target " << destination.name << "\n";
+  const size_t count = files.size();
+  WHITTLE_ASSIGN_OR_RETURN(const FolderUpdate update,
+                           UpdateFolder(destination.folder, std::move(files)));
+  report << "Wrote " << update.written << " of " << count << " files to "
+         << destination.folder << ", with the CMake target " << destination.name
+         << "\n";
+  if (update.removed > 0)
+    report << "Removed " << update.removed << " of the earlier export\n";
+  for (const std::string& path : update.kept)
+    report << "Kept " << path << ", which is unused but has been edited\n";
   return absl::OkStatus();
 }
 

@@ -14,7 +14,7 @@
 namespace whittle::cmake_project {
 
 struct Destination {
-  // It must be new, empty or an earlier export. Nothing in it is deleted.
+  // It must be new, empty or an earlier export.
   std::string folder;
   std::string name;  // The default is made from the first model's file name.
 };

@@ -1,5 +1,5 @@
 // Threads for a whittle::Context. Depend on @whittle//runtime:threads; a
-// program that does not pays nothing for them. This header is C++14.
+// program that does not pays nothing for them. This header is C++11.
 //
 //   whittle::Threads threads(2);
 //   whittle::ContextOptions options;

@@ -1,4 +1,4 @@
-// Whittle's C++ API. This header is C++14, and needs no exceptions or RTTI.
+// Whittle's C++ API. This header is C++11, and needs no exceptions or RTTI.
 //
 //   auto model = whittle::Model::Load(whittle::runtimes::app_rt(), "net.ptl");
 //   if (!model.ok()) return puts(model.error());
@@ -35,9 +35,10 @@ struct Access;
 class Message {
  public:
   Message() = default;
-  Message(Message&& other) noexcept
-      : text_(std::exchange(other.text_, nullptr)),
-        code_(std::exchange(other.code_, ErrorCode::kOk)) {}
+  Message(Message&& other) noexcept : text_(other.text_), code_(other.code_) {
+    other.text_ = nullptr;
+    other.code_ = ErrorCode::kOk;
+  }
   Message& operator=(Message&& other) noexcept {
     std::swap(text_, other.text_);
     std::swap(code_, other.code_);
@@ -202,8 +203,9 @@ struct ContextOptions {
 class Context {
  public:
   Context() = default;
-  Context(Context&& other) noexcept
-      : session_(std::exchange(other.session_, nullptr)) {}
+  Context(Context&& other) noexcept : session_(other.session_) {
+    other.session_ = nullptr;
+  }
   Context& operator=(Context&& other) noexcept {
     std::swap(session_, other.session_);
     return *this;
@@ -241,8 +243,9 @@ class Model {
 
   Model() = default;
   Model(Model&& other) noexcept
-      : program_(std::exchange(other.program_, nullptr)),
-        context_(std::move(other.context_)) {}
+      : program_(other.program_), context_(std::move(other.context_)) {
+    other.program_ = nullptr;
+  }
   Model& operator=(Model&& other) noexcept {
     std::swap(program_, other.program_);
     std::swap(context_, other.context_);

@@ -4,12 +4,19 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
+#include <filesystem>
+#include <set>
+#include <tuple>
+#include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -64,33 +71,132 @@ int WriteInPlace(const std::string& path, std::string_view contents) {
   return std::fclose(file) == 0 ? write_error : errno;
 }
 
-// No file is replaced until all are written.
-absl::Status WriteAll(const std::map<std::string, std::string_view>& files) {
-  absl::Status status;
-  std::map<std::string, std::string> targets;  // By partial file.
+bool Holds(const std::string& path, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) return false;
+  char block[1 << 16];
+  bool same = true;
+  for (size_t count = sizeof(block); same && count == sizeof(block);) {
+    count = std::fread(block, 1, sizeof(block), file);
+    same = absl::ConsumePrefix(&contents, {block, count});
+  }
+  std::fclose(file);
+  return same && contents.empty();
+}
+
+// Holds back the signals that would end the program with its files half
+// written. They arrive when this is destroyed.
+class DeferredSignals {
+ public:
+  DeferredSignals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ})
+      sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_;
+};
+
+// A file's new contents, which wait beside it until all files are written.
+class Replacement {
+ public:
+  // `target` is not a symbolic link.
+  explicit Replacement(std::string target)
+      : target_(std::move(target)),
+        partial_(absl::StrCat(target_, kPartialSuffix, getpid())),
+        backup_(partial_ + "-old") {}
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement() {
+    unlink(partial_.c_str());
+    unlink(backup_.c_str());
+  }
+
+  const std::string& target() const { return target_; }
+
+  // These two return 0 or an errno value.
+  int Write(std::string_view contents) {
+    if (const int error = WriteInPlace(partial_, contents)) return error;
+    struct stat old{};
+    existed_ = stat(target_.c_str(), &old) == 0;
+    if (existed_) {
+      // Not every file system has permissions and hard links.
+      std::ignore = chmod(partial_.c_str(), old.st_mode & 0777);
+      std::ignore = link(target_.c_str(), backup_.c_str());
+    }
+    return 0;
+  }
+  int Commit() const {
+    return std::rename(partial_.c_str(), target_.c_str()) == 0 ? 0 : errno;
+  }
+
+  void Undo() const {
+    if (existed_) {
+      std::rename(backup_.c_str(), target_.c_str());
+    } else {
+      unlink(target_.c_str());
+    }
+  }
+
+ private:
+  std::string target_;
+  std::string partial_;
+  std::string backup_;
+  bool existed_ = false;
+};
+
+// No file is replaced until all are written. It makes the folders that
+// `folders` lists, parents first.
+absl::Status WriteAll(const std::map<std::string, std::string_view>& files,
+                      const std::set<std::string>& folders = {}) {
+  std::vector<std::pair<std::string, std::string_view>> changed;
   for (const auto& [path, contents] : files) {
-    std::string written = path;
-    // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
-    struct stat existing{};
-    if (stat(path.c_str(), &existing) != 0 || S_ISREG(existing.st_mode)) {
-      // A symbolic link keeps pointing at the file.
-      char* const resolved = realpath(path.c_str(), nullptr);
-      const std::string target = resolved != nullptr ? resolved : path;
-      std::free(resolved);
-      written = absl::StrCat(target, ".partial-", getpid());
-      targets[written] = target;
-    }
-    if (const int error = WriteInPlace(written, contents)) {
-      status = FileError("write", path, error);
-      break;
+    struct stat old{};
+    if (stat(path.c_str(), &old) != 0) {
+      changed.emplace_back(path, contents);
+    } else if (!S_ISREG(old.st_mode)) {
+      // Renaming over a device or a pipe, such as /dev/stdout, would replace
+      // it.
+      if (const int error = WriteInPlace(path, contents))
+        return FileError("write", path, error);
+    } else if (std::cmp_not_equal(old.st_size, contents.size()) ||
+               !Holds(path, contents)) {
+      changed.emplace_back(path, contents);
     }
   }
-  for (const auto& [partial, target] : targets) {
-    if (status.ok() && std::rename(partial.c_str(), target.c_str()) != 0)
-      status = FileError("write", target, errno);
-    if (!status.ok()) std::remove(partial.c_str());
+
+  const DeferredSignals deferred;
+  std::vector<std::string> made;
+  for (const std::string& folder : folders) {
+    // Writing a file reports a folder that could not be made.
+    if (mkdir(folder.c_str(), 0777) == 0) made.push_back(folder);
   }
-  return status;
+  absl::Cleanup remove_folders = [&] {
+    for (; !made.empty(); made.pop_back()) rmdir(made.back().c_str());
+  };
+  std::deque<Replacement> replacements;
+  for (const auto& [path, contents] : changed) {
+    // A symbolic link keeps pointing at the file.
+    std::error_code absent;
+    const std::string resolved = std::filesystem::canonical(path, absent);
+    if (const int error =
+            replacements.emplace_back(absent ? path : resolved).Write(contents))
+      return FileError("write", path, error);
+  }
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    if (const int error = replacements[i].Commit()) {
+      for (size_t done = i; done > 0; --done) replacements[done - 1].Undo();
+      return FileError("write", replacements[i].target(), error);
+    }
+  }
+  std::move(remove_folders).Cancel();
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -136,20 +242,14 @@ absl::Status WriteFiles(const std::map<std::string, std::string>& files) {
 absl::Status WriteFolder(const std::string& folder,
                          const std::map<std::string, std::string>& files) {
   std::map<std::string, std::string_view> located;
-  std::vector<std::string> made;
+  std::set<std::string> folders;
   for (const auto& [path, contents] : files) {
     const std::string whole = absl::StrCat(folder, "/", path);
     located[whole] = contents;
-    // Writing the file reports a folder that could not be made.
-    for (size_t end = 0; (end = whole.find('/', end + 1)) != whole.npos;) {
-      if (mkdir(whole.substr(0, end).c_str(), 0777) == 0)
-        made.push_back(whole.substr(0, end));
-    }
+    for (size_t end = 0; (end = whole.find('/', end + 1)) != whole.npos;)
+      folders.insert(whole.substr(0, end));
   }
-  absl::Status status = WriteAll(located);
-  for (; !status.ok() && !made.empty(); made.pop_back())
-    rmdir(made.back().c_str());
-  return status;
+  return WriteAll(located, folders);
 }
 
 void EnterInvocationFolder() {

@@ -1,5 +1,6 @@
 #include "util/files.h"
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 
@@ -8,6 +9,8 @@
 
 namespace whittle::util {
 namespace {
+
+namespace fs = std::filesystem;
 
 using ::testing::HasSubstr;
 using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
@@ -37,6 +40,32 @@ TEST(WriteFile, LeavesNothingAfterAFailure) {
   EXPECT_FALSE(WriteFile(folder + "/taken", "x").ok());
   EXPECT_FALSE(WriteFile(folder + "/missing/file", "x").ok());
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
+}
+
+TEST(WriteFiles, TouchesOnlyWhatChanges) {
+  const std::string same = testing::TempDir() + "/same";
+  const std::string other = testing::TempDir() + "/other";
+  const std::string large(1 << 17, 'x');
+  ASSERT_TRUE(WriteFiles({{same, large}, {other, large + "a"}}).ok());
+  const auto long_ago = fs::last_write_time(same) - std::chrono::hours(1);
+  fs::last_write_time(same, long_ago);
+  fs::permissions(other, fs::perms::owner_all);
+
+  ASSERT_TRUE(WriteFiles({{same, large}, {other, large + "b"}}).ok());
+  EXPECT_TRUE(fs::last_write_time(same) == long_ago);
+  EXPECT_EQ(ReadFile(other).value_or(""), large + "b");
+  EXPECT_EQ(fs::status(other).permissions(), fs::perms::owner_all);
+}
+
+TEST(WriteFolder, UndoesItsWorkWhenAFileCannotBePutInPlace) {
+  const std::string folder = testing::TempDir() + "/undone";
+  ASSERT_TRUE(WriteFolder(folder, {{"a", "old"}}).ok());
+  // The last file's folder takes the place of the one before.
+  EXPECT_FALSE(
+      WriteFolder(folder, {{"a", "new"}, {"b", ""}, {"c", ""}, {"c/d", ""}})
+          .ok());
+  EXPECT_EQ(ReadFile(folder + "/a").value_or(""), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
 }
 
 }  // namespace

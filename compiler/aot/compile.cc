@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <ostream>
@@ -90,6 +91,7 @@ absl::StatusOr<Files> Generate(const CompileRequest& request,
   CompiledModel model = {
       .prefix = Identifier(request.prefix.empty() ? name : request.prefix),
       .header_name = header.filename(),
+      .source_name = fs::path(source).filename(),
       .launches = launches,
       .layout = layout,
       .body = WriteBody(launches, steps, layout)};
@@ -140,7 +142,18 @@ absl::StatusOr<Files> CompileToFiles(const CompileRequest& request,
 
 absl::Status Compile(const CompileRequest& request, std::ostream& report) {
   WHITTLE_ASSIGN_OR_RETURN(const Files files, CompileToFiles(request, report));
-  return util::WriteFiles(files);
+  // Weights that only the earlier version of a source embedded.
+  std::vector<std::string> stale;
+  for (const auto& [path, text] : files) {
+    std::error_code error;
+    if (const std::string weights = path + ".bin";
+        !files.contains(weights) && fs::is_regular_file(weights, error) &&
+        EmbedsWeights(util::ReadFile(path).value_or("")))
+      stale.push_back(weights);
+  }
+  WHITTLE_RETURN_IF_ERROR(util::WriteFiles(files));
+  for (const std::string& path : stale) std::remove(path.c_str());
+  return absl::OkStatus();
 }
 
 }  // namespace whittle::aot

@@ -4,6 +4,7 @@
 #define WHITTLE_COMPILER_AOT_FILES_H_
 
 #include <string>
+#include <string_view>
 
 #include "compiler/aot/body_source.h"
 
@@ -13,6 +14,7 @@ struct CompiledModel {
   std::string id;
   std::string prefix;       // Of the names in C.
   std::string header_name;  // As the source includes it.
+  std::string source_name;  // Without its folder.
   const Launches& launches;
   const Layout& layout;
   BodySource body;
@@ -22,6 +24,8 @@ struct CompiledModel {
 // the source's plus ".bin". Otherwise the caller passes them.
 std::string HeaderFile(const CompiledModel& model, bool embedded);
 std::string SourceFile(const CompiledModel& model, bool embedded);
+// Whether SourceFile made this text with `embedded`.
+bool EmbedsWeights(std::string_view source);
 // For embedded weights.
 std::string RunnerFile(const CompiledModel& model);
 

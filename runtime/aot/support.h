@@ -14,7 +14,8 @@
 #include "runtime/kernels/support/vectorised.h"
 
 // Defines the symbol `name` as the bytes of the file `path` from `skip` on,
-// without passing them through the compiler's parser.
+// without passing them through the compiler's parser. Compile the source with
+// -fno-lto, or it is assembled during the link, far from the file.
 #if defined(__APPLE__)
 #define WHITTLE_EMBED_WEIGHTS(name, path, skip)                \
   __asm__(".pushsection __DATA,__whittle\n.balign 64\n_" #name \
@@ -27,6 +28,15 @@
 #define WHITTLE_EMBED_WEIGHTS(name, path, skip)                      \
   __asm__(".pushsection .whittle.weights, \"a\"\n.balign 64\n" #name \
           ":\n.incbin \"" path "\", " #skip "\n.popsection")
+#endif
+
+// The path of the weights' file `name`, which is beside the source. A prefix
+// map changes __FILE__, so the rules and exports define this macro and pass the
+// folder with -I.
+#ifdef WHITTLE_WEIGHTS_ON_INCLUDE_PATH
+#define WHITTLE_WEIGHTS_PATH(name) name
+#else
+#define WHITTLE_WEIGHTS_PATH(name) __FILE__ ".bin"
 #endif
 
 namespace whittle::aot {

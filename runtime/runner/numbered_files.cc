@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "runtime/runner/npy_format.h"
 
@@ -72,9 +74,13 @@ bool OutputFolder::Finish() {
       Fail();
     }
   }
-  for (int index = 0; index < count_ && !status_.ok(); ++index)
-    unlink(
-        NumberedPath(folder_, index, index < renamed ? "" : kPartial).text());
+  // This removes the higher numbers of an earlier run, or after a failure all
+  // of this one.
+  int index = 0;
+  if (status_.ok()) index = std::exchange(renamed, INT_MAX);
+  while (unlink(NumberedPath(folder_, index, index < renamed ? "" : kPartial)
+                    .text()) == 0)
+    ++index;
   return status_.ok();
 }
 
