@@ -13,7 +13,7 @@
 #include "re2/re2.h"
 #include "sizer/binary/binary.h"
 #include "sizer/link_info.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "sizer/partition.h"
 #include "sizer/program_graph.h"
 #include "sizer/report.h"
@@ -64,13 +64,13 @@ void AddSections(const Layout& layout, v1::Report& report) {
 
 void DescribeSymbol(const Part& part, const Origins& origins,
                     v1::Symbol& symbol) {
-  symbol.set_name(Demangle(part.symbols[0].name));
+  symbol.set_name(UserRow(Demangle(part.symbols[0].name)));
   Origins::Origin origin = origins.Find(part.symbols[0]);
   if (!origin.source.empty()) symbol.set_source(std::move(origin.source));
   if (!origin.package.empty()) symbol.set_package(std::move(origin.package));
   for (const Layout::Symbol& other : part.symbols.subspan(1)) {
     // A constructor's variants demangle alike.
-    std::string alias = Demangle(other.name);
+    std::string alias = UserRow(Demangle(other.name));
     if (alias != symbol.name()) symbol.add_aliases(std::move(alias));
   }
 }
@@ -89,10 +89,9 @@ void AddSymbols(const Layout& layout, const std::vector<Part>& parts,
       symbol = sum;
     } else {
       symbol = sum = report.add_symbols();
-      symbol->set_name(part.padding ? std::string(kPadding)
-                       : section.starts_with('[')
-                           ? section
-                           : "[section " + section + "]");
+      symbol->set_name(part.padding        ? std::string(kPadding)
+                       : IsOwnRow(section) ? section
+                                           : "[section " + section + "]");
     }
     symbol->set_section(section);
     symbol->set_file_bytes(symbol->file_bytes() +
@@ -100,6 +99,21 @@ void AddSymbols(const Layout& layout, const std::vector<Part>& parts,
     symbol->set_memory_bytes(symbol->memory_bytes() +
                              static_cast<int64_t>(part.memory_bytes));
   }
+}
+
+void AddStrippedSize(const StrippedSize& stripped, v1::Report& report) {
+  const bool estimated = !stripped.why_estimated.empty();
+  report.set_stripped_bytes(stripped.bytes);
+  report.set_stripped_is_estimate(estimated);
+  report.set_compressed_bytes(stripped.compressed_bytes);
+  report.set_compressed_is_estimate(estimated || stripped.sampled);
+  if (estimated) {
+    report.add_notes(absl::StrCat(
+        "the stripped and compressed sizes are estimates, because ",
+        stripped.why_estimated));
+  }
+  if (stripped.sampled)
+    report.add_notes("the compressed size is estimated from samples");
 }
 
 absl::Status AddRuntimeCosts(const Link& link, v1::Report& report) {
@@ -150,7 +164,11 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   WHITTLE_ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(path));
   announce("reading symbols");
   WHITTLE_ASSIGN_OR_RETURN(Layout layout, file.ReadLayout(options.sources));
-  const auto parts = Partition(file.contents(), layout);
+  auto parts = Partition(file.contents(), layout);
+  if (!parts.ok()) {
+    WHITTLE_ASSIGN_OR_RETURN(layout, file.ReadOutline(parts.status()));
+    parts = Partition(file.contents(), layout);
+  }
   if (!parts.ok()) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, " is damaged (", parts.status().message(),
@@ -158,7 +176,7 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   }
   // Stripping takes about as long as all the rest.
   auto stripping = std::async(std::launch::async, [&] {
-    return file.Strip(options.exact_compression);
+    return file.Strip(layout, options.exact_compression);
   });
 
   v1::Report report;
@@ -170,9 +188,6 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   report.set_compiler(CompilerNames(layout.compilers));
   report.set_unstripped_bytes(static_cast<int64_t>(file.contents().size()));
   report.mutable_notes()->Assign(layout.notes.begin(), layout.notes.end());
-  for (Layout::Section& section : layout.sections) {
-    section.name = Printable(std::move(section.name));
-  }
   report.set_full_runtime(std::ranges::any_of(layout.symbols, [](auto& symbol) {
     return symbol.name == kFullRuntimeSymbol;
   }));
@@ -183,13 +198,7 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   WHITTLE_RETURN_IF_ERROR(AddRuntimeCosts(link, report));
 
   announce("stripping and compressing");
-  WHITTLE_ASSIGN_OR_RETURN(const StrippedSize stripped, stripping.get());
-  report.set_stripped_bytes(stripped.bytes);
-  report.set_compressed_bytes(stripped.compressed_bytes);
-  report.set_compressed_is_estimate(stripped.compressed_is_estimate);
-  if (stripped.compressed_is_estimate) {
-    report.add_notes("the compressed size is estimated from samples");
-  }
+  AddStrippedSize(stripping.get(), report);
   return report;
 }
 

@@ -39,7 +39,7 @@ struct AnalyzeOptions {
 // Reads an ELF, Mach-O or WebAssembly file, or an archive of them. It opens
 // only `path` and the side files given, so a thin archive is refused. The error
 // is NotFound for a missing file, and InvalidArgument for one that is not a
-// whole binary.
+// binary, or lacks a part that it needs to run.
 absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
                                        const AnalyzeOptions& options = {});
 

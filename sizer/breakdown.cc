@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "re2/re2.h"
+#include "sizer/names/names.h"
 #include "util/status_macros.h"
 
 namespace whittle::sizer {
@@ -106,7 +107,7 @@ void Regroup(const std::vector<Group>& groups, std::string& name) {
   for (const Group& group : groups) {
     if (std::string renamed;
         RE2::Extract(name, *group.pattern, group.name, &renamed)) {
-      name = std::move(renamed);
+      if (renamed != name) name = UserRow(std::move(renamed));
       return;
     }
   }

@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sizer/breakdown.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {
@@ -168,6 +168,13 @@ v1::Diff DiffReports(const v1::Report& base, const v1::Report& head) {
       MakeChange("memory", base.memory_bytes(), head.memory_bytes());
   if (const absl::Status same = CheckComparable(base, head); !same.ok()) {
     diff.add_notes(same.message());
+  }
+  if (base.stripped_is_estimate() || head.stripped_is_estimate()) {
+    diff.add_notes(
+        absl::StrCat(!base.stripped_is_estimate()   ? "the present"
+                     : !head.stripped_is_estimate() ? "the base's"
+                                                    : "both files'",
+                     " stripped and compressed sizes are estimates"));
   }
 
   // Against a full runtime, or a report cut down to its totals, every operator

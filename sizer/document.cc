@@ -1,16 +1,32 @@
 #include "sizer/document.h"
 
 #include <algorithm>
+#include <set>
 
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {
 
-std::string EscapeMarkdown(std::string_view text) {
+// Whether the punctuation `c`, after `before`, would start a list, a rule or a
+// link that is a bare address.
+bool StartsMarkup(std::string_view before, char c, std::string_view after) {
+  if (c == '-' || c == '+')
+    return before.find_last_not_of(' ') == std::string_view::npos;
+  if (c == ':') return after.starts_with("//") && !before.ends_with(' ');
+  if (c != '.' && c != ')') return false;
+  return before.ends_with("www") ||
+         before.find_last_not_of("0123456789 ") == std::string_view::npos;
+}
+
+std::string EscapeMarkdown(std::string_view raw) {
+  const std::string printable = Printable(std::string(raw));
+  const std::string_view text = printable;
   std::string escaped;
-  for (const char c : Printable(std::string(text))) {
-    if (std::string_view("\\`*_[]<>&|~#!$").find(c) != std::string_view::npos) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (std::string_view("\\`*_[]<>&|~#!$").find(c) != std::string_view::npos ||
+        StartsMarkup(text.substr(0, at), c, text.substr(at + 1))) {
       escaped += '\\';
     }
     escaped += c;
@@ -22,9 +38,19 @@ std::string EscapeMarkdown(std::string_view text) {
 
 // A code span inside a table's cell.
 std::string CodeSpan(std::string_view name) {
+  // The fence is the shortest run of backticks that the name does not have.
+  // GitHub ignores one that is longer than this.
+  constexpr size_t kLongestFence = 80;
+  std::set<size_t> runs;
+  for (size_t end = 0, start = 0;
+       (start = name.find('`', end)) != std::string_view::npos;) {
+    end = std::min(name.find_first_not_of('`', start), name.size());
+    runs.insert(end - start);
+  }
   std::string fence = "`";
-  while (name.find(fence) != std::string_view::npos) fence += '`';
-  const char* margin = fence.size() > 1 || name.empty() ? " " : "";
+  while (runs.contains(fence.size())) fence += '`';
+  if (fence.size() > kLongestFence) return EscapeMarkdown(name);
+  const char* margin = !runs.empty() || name.empty() ? " " : "";
   std::string span = fence + margin;
   for (const char c : name) {
     // Renderers disagree on whether "\\|" ends the cell, so it is never

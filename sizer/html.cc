@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "sizer/report.h"
 #include "sizer/treemap_page.h"
 #include "sizer/views.h"
@@ -118,7 +118,7 @@ std::string RenderHtml(const v1::Report& report, const v1::Report* base) {
   std::string json =
       absl::StrCat("{\"report\":", SummaryJson(report),
                    ",\"base\":", base != nullptr ? SummaryJson(*base) : "null",
-                   ",\"symbols\":[");
+                   ",\"ownRows\":", JsonString(kOwnRows), ",\"symbols\":[");
   for (const Row& row : rows) {
     absl::StrAppend(&json, &row == rows.data() ? "\n[" : ",\n[",
                     JsonString(row.name), ",", JsonString(row.section), ",",

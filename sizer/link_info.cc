@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "re2/re2.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "sizer/report.h"
 #include "util/files.h"
 #include "util/status_macros.h"
@@ -53,7 +53,7 @@ std::string StablePath(std::string_view path) {
   std::string stable = Printable(std::string(path));
   RE2::Replace(&stable, *kPrefix, "");
   RE2::Replace(&stable, *kRepository, R"(external/\1/)");
-  return stable;
+  return UserRow(std::move(stable));
 }
 
 // Without the build's word, a source's package is taken to be its folder.
@@ -79,7 +79,7 @@ std::string SourceOf(const v1::SizerJob::Input& input, std::string_view file) {
       if (part(source) == part(file)) return StablePath(source);
     }
   }
-  return Printable(std::string(BaseName(file)));
+  return UserRow(std::string(BaseName(file)));
 }
 
 void AddOrigins(const v1::SizerJob::Input& input,
@@ -187,7 +187,7 @@ Origins::Origin Origins::Find(const Layout::Symbol& symbol) const {
     }
   }
   if (best != nullptr) return {best->source(), best->package()};
-  return {.source = Printable(std::string(symbol.file))};
+  return {.source = UserRow(std::string(symbol.file))};
 }
 
 }  // namespace whittle::sizer

@@ -5,8 +5,6 @@
 #include <map>
 #include <string>
 
-#include "sizer/names.h"
-
 namespace whittle::sizer {
 namespace {
 
@@ -106,11 +104,11 @@ absl::StatusOr<std::vector<Part>> Partition(std::string_view contents,
     Layout::Section& section = layout.sections[i];
     const uint64_t free = claims.Take(section.offset, section.file_bytes);
     if (free != section.file_bytes && !section.remainder) {
-      return absl::InvalidArgumentError(Printable(section.name) +
+      return absl::InvalidArgumentError(section.name +
                                         " overlaps another section");
     }
     if (section.memory_bytes > kLargestMemory - memory) {
-      return absl::InvalidArgumentError(Printable(section.name) +
+      return absl::InvalidArgumentError(section.name +
                                         " is larger than any memory");
     }
     memory += section.memory_bytes;

@@ -8,7 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "sizer/units.h"
 #include "util/status_macros.h"
 

@@ -12,7 +12,8 @@
 #include "gtest/gtest.h"
 #include "sizer/budget.h"
 #include "sizer/diff.h"
-#include "sizer/names.h"
+#include "sizer/document.h"
+#include "sizer/names/names.h"
 #include "sizer/report.h"
 #include "sizer/units.h"
 #include "sizer/views.h"
@@ -212,6 +213,39 @@ TEST(Views, NamesStayText) {
       RenderReport(report, {.style = Style::kMarkdown});
   EXPECT_CONTAINS(markdown, R"(| `` operator\|`<b>\x0a\x1b[2J `` | 1 | 0 |)");
   EXPECT_CONTAINS(markdown, R"(### \<img\> @&#8203;team \[x\](y))");
+}
+
+TEST(Views, ANameInBracketsIsNotOneOfOurRows) {
+  const v1::Report base = MakeReport({{"f", 1}});
+  v1::Report head = MakeReport({{"f", 1}, {"g", 2}});
+  head.mutable_symbols(1)->set_source("[zz](zz.html)");
+  const ViewOptions markdown = {.style = Style::kMarkdown};
+  EXPECT_CONTAINS(RenderDiff(DiffReports(base, head), markdown),
+                  "| `[zz](zz.html)` | +2 |");
+  EXPECT_CONTAINS(RenderReport(head, markdown), "| `[zz](zz.html)` | 2 |");
+}
+
+TEST(Names, OfUsersNeverBecomeOurRows) {
+  EXPECT_EQ(UserRow("[padding]"), "\"[padding]\"");
+  EXPECT_EQ(UserRow("[1,000 more]"), "\"[1,000 more]\"");
+  EXPECT_EQ(UserRow("[paddings]"), "[paddings]");
+  EXPECT_EQ(StableName("[padding].1"), StableName(UserRow("[padding]")));
+  EXPECT_EQ(StableName("[padding]"), "[padding]");
+}
+
+TEST(Markdown, HasNoListLinkOrBrokenSpanFromText) {
+  const auto line = [](std::string_view text) {
+    Document document(/*markdown=*/true, 0);
+    document.AddLine(text);
+    return document.Take();
+  };
+  EXPECT_EQ(line("- a-b"), "\\- a-b\n");
+  EXPECT_EQ(line("12. of 1.5"), "12\\. of 1.5\n");
+  EXPECT_EQ(line("www.a http://b //c:d"), "www\\.a http\\://b //c:d\n");
+  const std::string ticks(100, '`');
+  EXPECT_CONTAINS(
+      RenderReport(MakeReport({{ticks, 1}}), {.style = Style::kMarkdown}),
+      "| ` " + ticks + " ` |");
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "sizer/diff.h"
 #include "sizer/document.h"
+#include "sizer/names/names.h"
 #include "sizer/report.h"
 #include "sizer/units.h"
 
@@ -131,7 +132,7 @@ void AddCosts(std::string_view title, const Costs& costs,
 // Whether a breakdown says nothing but that the origin is unknown.
 bool AllUnknown(const std::vector<Sum>& rows) {
   return std::all_of(rows.begin(), rows.end(),
-                     [](const Sum& row) { return row.name.starts_with('['); });
+                     [](const Sum& row) { return IsOwnRow(row.name); });
 }
 
 void AddBreakdown(std::string_view title, const std::vector<Sum>& rows,
@@ -247,7 +248,7 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
     const bool informs =
         dimension == Dimension::kSymbol ||
         std::any_of(changes.begin(), changes.end(), [](const v1::Change& row) {
-          return !row.name().starts_with('[');
+          return !IsOwnRow(row.name());
         });
     if (options.only ? options.only == dimension : informs) {
       AddChanges(title, changes, options, document);

@@ -18,7 +18,7 @@
 #include "grpcpp/security/credentials.h"
 #include "server/common/authorities.h"
 #include "server/common/security.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {

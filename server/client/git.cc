@@ -14,7 +14,7 @@
 #include "absl/strings/strip.h"
 #include "server/common/api_limits.h"
 #include "server/common/process.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "util/status_macros.h"
 
 namespace whittle::server::git {

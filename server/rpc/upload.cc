@@ -20,7 +20,7 @@
 #include "server/rpc/message_limits.h"
 #include "server/service/request_checks.h"
 #include "sizer/analyze.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 #include "sizer/units.h"
 #include "util/status_macros.h"
 

@@ -9,7 +9,9 @@
 #include <cstring>
 #include <mutex>
 #include <new>
+#include <stdexcept>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Demangle/Demangle.h"
@@ -19,7 +21,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 #include "sizer/binary/formats.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {
@@ -67,8 +69,13 @@ absl::Status Damaged(const std::string& path, const absl::Status& cause) {
       "); build or copy it again"));
 }
 
-// A few of LLVM's accessors abort on damage, where the rest return an error.
-void ExitOnFatalError(void*, const char* reason, bool) {
+// A few of LLVM's readers abort on damage, where the rest return an error. That
+// of WebAssembly does so while it opens a module, which may yet run. Leaving it
+// by an exception costs only the memory that it had taken.
+thread_local bool parsing = false;
+
+void OnFatalError(void*, const char* reason, bool) {
+  if (parsing) throw std::invalid_argument(reason);
   std::fprintf(stderr, "whittle: the binary is cut off or damaged (%s)\n",
                Printable(reason).c_str());
   std::_Exit(1);
@@ -76,7 +83,13 @@ void ExitOnFatalError(void*, const char* reason, bool) {
 
 absl::StatusOr<std::unique_ptr<object::Binary>> Parse(
     const llvm::MemoryBuffer& buffer) {
-  return ToStatusOr(object::createBinary(buffer.getMemBufferRef()));
+  parsing = true;
+  const absl::Cleanup done = [] { parsing = false; };
+  try {
+    return ToStatusOr(object::createBinary(buffer.getMemBufferRef()));
+  } catch (const std::invalid_argument& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
 }
 
 absl::StatusOr<Layout> ReadBinary(const object::Binary& binary, bool sources,
@@ -191,7 +204,7 @@ absl::StatusOr<Layout> ReadBinary(const object::Binary& binary, bool sources,
 absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
   static std::once_flag once;
   std::call_once(once, [] {
-    llvm::install_fatal_error_handler(ExitOnFatalError);
+    llvm::install_fatal_error_handler(OnFatalError);
     // Without it, LLVM aborts when malloc fails.
     llvm::install_bad_alloc_error_handler(
         [](void*, const char*, bool) { throw std::bad_alloc(); });
@@ -231,19 +244,42 @@ uint64_t BinaryFile::Hash() const {
 
 absl::StatusOr<Layout> BinaryFile::ReadLayout(bool sources) const {
   const auto binary = Parse(*buffer_);
-  if (!binary.ok()) return Damaged(path_, binary.status());
+  if (!binary.ok()) return ReadOutline(binary.status());
   absl::StatusOr<Layout> layout = ReadBinary(**binary, sources, 0);
-  return layout.ok() ? std::move(layout) : Damaged(path_, layout.status());
+  return layout.ok() ? std::move(layout) : ReadOutline(layout.status());
 }
 
-absl::StatusOr<StrippedSize> BinaryFile::Strip(bool exact_compression) const {
-  const auto binary = Parse(*buffer_);
-  if (!binary.ok()) return Damaged(path_, binary.status());
-  auto size = StripAndCompress(**binary, exact_compression);
-  if (size.ok()) return size;
-  return absl::InvalidArgumentError(
-      absl::StrCat(path_, " cannot be stripped: ",
-                   Printable(std::string(size.status().message()))));
+absl::StatusOr<Layout> BinaryFile::ReadOutline(
+    const absl::Status& cause) const {
+  const bool elf = contents().starts_with("\177ELF");
+  std::optional<Layout> layout =
+      elf ? ReadElfOutline(contents()) : ReadWasmOutline(contents());
+  if (!layout) return Damaged(path_, cause);
+  layout->outline = true;
+  layout->notes.push_back(absl::StrCat(
+      elf ? "the section headers are cut off or damaged ("
+          : "the module is damaged or uses a feature that LLVM cannot read (",
+      Printable(std::string(cause.message())),
+      "), so no symbols are known, and the loaded and memory sizes are "
+      "estimates"));
+  return *std::move(layout);
+}
+
+StrippedSize BinaryFile::Strip(const Layout& layout,
+                               bool exact_compression) const {
+  std::string why = "the file cannot be read in full";
+  if (!layout.outline) {
+    const auto binary = Parse(*buffer_);
+    const auto size = binary.ok()
+                          ? StripAndCompress(**binary, exact_compression)
+                          : binary.status();
+    if (size.ok()) return *size;
+    why = absl::StrCat("llvm-strip refuses the file (",
+                       Printable(std::string(size.status().message())), ")");
+  }
+  StrippedSize size = EstimateStripped(contents(), layout, exact_compression);
+  size.why_estimated = std::move(why);
+  return size;
 }
 
 absl::StatusOr<ReferenceGraph> BinaryFile::ReadReferences(
@@ -255,7 +291,8 @@ absl::StatusOr<ReferenceGraph> BinaryFile::ReadReferences(
     return absl::InvalidArgumentError(absl::StrCat(
         path_, " is not a linked ELF file, and only those keep references"));
   }
-  WHITTLE_RETURN_IF_ERROR(ReadLayout(/*sources=*/false).status());
+  if (const auto layout = ReadBinary(*file, /*sources=*/false, 0); !layout.ok())
+    return Damaged(path_, layout.status());
   auto graph = ReadElfReferences(*file, std::move(arrays));
   if (graph.ok() || absl::IsFailedPrecondition(graph.status())) return graph;
   return Damaged(path_, graph.status());

@@ -24,7 +24,7 @@ inline constexpr std::string_view kPadding = "[padding]";
 // point into the BinaryFile.
 struct Layout {
   struct Section {
-    std::string name;
+    std::string name;     // As a row's.
     uint64_t offset = 0;  // In the file.
     uint64_t file_bytes = 0;
     uint64_t memory_bytes = 0;
@@ -64,6 +64,9 @@ struct Layout {
   std::vector<Symbol> symbols;
   std::vector<std::string> sources;
   std::vector<std::string> notes;
+  // Whether it holds only the coarsest parts, since the file's tables are
+  // unusable.
+  bool outline = false;
 };
 
 // What each piece of a linked program refers to.
@@ -97,7 +100,8 @@ struct ReferenceGraph {
 struct StrippedSize {
   int64_t bytes = 0;
   int64_t compressed_bytes = 0;
-  bool compressed_is_estimate = false;
+  bool sampled = false;       // Whether only samples were compressed.
+  std::string why_estimated;  // Empty if `bytes` is llvm-strip's.
 };
 
 // A file in memory. Every error names it.
@@ -108,11 +112,18 @@ class BinaryFile {
   std::string_view contents() const;
   uint64_t Hash() const;
 
-  // `sources` is whether to read the debug information.
+  // `sources` is whether to read the debug information. A program whose tables
+  // are unusable gets its outline.
   absl::StatusOr<Layout> ReadLayout(bool sources) const;
 
-  // Strips a copy as llvm-strip does, and compresses it as gzip does.
-  absl::StatusOr<StrippedSize> Strip(bool exact_compression) const;
+  // The parts that a loader sees: an ELF program's segments, or a WebAssembly
+  // module's sections. `cause` is what is wrong with the rest. It is the error
+  // too, if the file could not run.
+  absl::StatusOr<Layout> ReadOutline(const absl::Status& cause) const;
+
+  // Strips a copy as llvm-strip does, and compresses it as gzip does. Where
+  // llvm-strip fails, it leaves out the layout's strippable sections instead.
+  StrippedSize Strip(const Layout& layout, bool exact_compression) const;
 
   // FailedPrecondition unless it is an ELF file linked with --emit-relocs.
   // `arrays` gives the name and the number of entries of each array to split.

@@ -1,12 +1,14 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Support/DataExtractor.h"
+#include "sizer/binary/elf_headers.h"
 #include "sizer/binary/formats.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {
@@ -14,63 +16,69 @@ namespace {
 namespace elf = llvm::ELF;
 namespace object = llvm::object;
 
-struct Segment {
-  uint32_t type = 0;
-  uint64_t offset = 0, file_bytes = 0, memory_bytes = 0;
-};
-
-// The ELF header and program headers. Reading these few fields directly spares
-// compiling LLVM's templates for four kinds of ELF.
-struct Headers {
-  uint64_t size = 0;
-  uint64_t segments_offset = 0, segments_size = 0;
-  uint64_t sections_offset = 0, section_header_size = 0;
-  std::vector<Segment> segments;
-};
-
-absl::StatusOr<Headers> ReadHeaders(const object::ObjectFile& file) {
-  const uint8_t word = file.getBytesInAddress();
-  const llvm::DataExtractor data(file.getData(), file.isLittleEndian(), word);
-  Headers headers;
-  llvm::DataExtractor::Cursor cursor(24 + word);  // Just after e_entry.
-  headers.segments_offset = data.getAddress(cursor);
-  headers.sections_offset = data.getAddress(cursor);
-  data.skip(cursor, 4);
-  headers.size = data.getU16(cursor);
-  const uint64_t entry_size = data.getU16(cursor);
-  const uint64_t count = data.getU16(cursor);
-  headers.section_header_size = data.getU16(cursor);
-  headers.segments_size = count * entry_size;
-  for (uint64_t i = 0; i < count && cursor; ++i) {
-    cursor.seek(headers.segments_offset + i * entry_size);
-    Segment& segment = headers.segments.emplace_back();
-    segment.type = data.getU32(cursor);
-    data.skip(cursor, word - 4);  // In 64 bits, p_flags comes here.
-    segment.offset = data.getAddress(cursor);
-    data.skip(cursor, 2 * word);
-    segment.file_bytes = data.getAddress(cursor);
-    segment.memory_bytes = data.getAddress(cursor);
-  }
-  WHITTLE_RETURN_IF_ERROR(ToStatus(cursor.takeError()));
-  return headers;
+// The layout with its kind, its platform and nothing else.
+Layout Describe(const object::ELFObjectFileBase& file,
+                const ElfHeaders& headers) {
+  const uint16_t type = file.getEType();
+  const char* const role = type == elf::ET_REL ? "object"
+                           : type == elf::ET_EXEC || headers.is_program
+                               ? "executable"
+                           : type == elf::ET_DYN ? "shared object"
+                                                 : "file";
+  return {
+      .kind = absl::StrCat("ELF ", 8 * headers.word, "-bit ", role),
+      .platform = "elf-" + llvm::Triple::getArchTypeName(file.getArch()).str()};
 }
 
-std::string Kind(const object::ELFObjectFileBase& file,
-                 const Headers& headers) {
-  const bool interpreted = std::any_of(
-      headers.segments.begin(), headers.segments.end(),
-      [](const Segment& segment) { return segment.type == elf::PT_INTERP; });
-  const uint16_t type = file.getEType();
-  return absl::StrCat("ELF ", 8 * file.getBytesInAddress(), "-bit ",
-                      type == elf::ET_REL                   ? "object"
-                      : type == elf::ET_EXEC || interpreted ? "executable"
-                      : type == elf::ET_DYN                 ? "shared object"
-                                                            : "file");
+void AddHeaders(const ElfHeaders& headers, uint64_t section_count,
+                Layout& layout) {
+  const auto add = [&](uint64_t offset, uint64_t size) {
+    layout.sections.push_back({.name = std::string(kHeaders),
+                               .offset = offset,
+                               .file_bytes = size,
+                               .remainder = true});
+  };
+  add(0, headers.size);
+  add(headers.segments_offset, headers.segments_size);
+  add(headers.sections_offset, section_count * headers.section_header_size);
+}
+
+// Without section headers, the segments are all that can be known.
+void AddSegments(const ElfHeaders& headers, uint64_t file_bytes,
+                 Layout& layout) {
+  uint64_t end = headers.segments_offset + headers.segments_size;
+  for (const ElfHeaders::Segment& segment : headers.loaded) {
+    layout.sections.push_back(
+        {.name = absl::StrCat("[segment ", segment.index, "]"),
+         .offset = segment.offset,
+         .file_bytes = segment.file_bytes,
+         .memory_bytes = segment.memory_bytes,
+         .remainder = true});
+    if (segment.file_bytes != 0)
+      end = std::max(end, segment.offset + segment.file_bytes);
+  }
+  if (headers.loaded.empty() || end >= file_bytes) return;
+  layout.sections.push_back({.name = "[outside the segments]",
+                             .offset = end,
+                             .file_bytes = file_bytes - end,
+                             .strippable = true,
+                             .remainder = true});
+}
+
+// What gcc and clang call the one unit that link-time optimisation compiles.
+bool IsLtoUnit(std::string_view file) {
+  return file == kGccLtoUnit || file == "ld-temp.o" ||
+         file.ends_with(".ltrans.o");
 }
 
 absl::Status ReadSections(const object::ELFObjectFileBase& file,
                           Layout& layout) {
   for (const object::ELFSectionRef section : file.sections()) {
+    // The first header is no section's. patchelf may write over it.
+    if (section.getIndex() == 0) {
+      layout.sections.emplace_back();
+      continue;
+    }
     WHITTLE_ASSIGN_OR_RETURN(const llvm::StringRef name,
                              ToStatusOr(section.getName()));
     const bool loaded = (section.getFlags() & elf::SHF_ALLOC) != 0;
@@ -79,7 +87,7 @@ absl::Status ReadSections(const object::ELFObjectFileBase& file,
     // lld fills the last read-only page with this, so its size is noise.
     const bool filler = name == ".relro_padding";
     layout.sections.push_back({
-        .name = name.str(),
+        .name = UserRow(name.str()),
         .offset = section.getOffset(),
         .file_bytes = section.getType() == elf::SHT_NOBITS ? 0 : size,
         .memory_bytes = loaded && !filler ? size : 0,
@@ -106,7 +114,8 @@ absl::Status ReadSymbols(const object::ELFObjectFileBase& file,
   // A thread-local symbol's value counts from the first such section.
   uint64_t thread_local_base = std::numeric_limits<uint64_t>::max();
   for (const object::ELFSectionRef section : file.sections()) {
-    if ((section.getFlags() & elf::SHF_TLS) == 0) continue;
+    if (section.getIndex() == 0 || (section.getFlags() & elf::SHF_TLS) == 0)
+      continue;
     thread_local_base = std::min(thread_local_base, section.getAddress());
   }
   const bool linked = !file.isRelocatableObject();
@@ -115,16 +124,21 @@ absl::Status ReadSymbols(const object::ELFObjectFileBase& file,
     layout.notes.emplace_back(
         "the file is already stripped, so only its exported symbols are known");
   }
+  const auto symbols =
+      stripped ? file.getDynamicSymbolIterators() : file.symbols();
+  // This reports a damaged table, where the accessors below would end the
+  // program.
+  if (!symbols.empty())
+    WHITTLE_RETURN_IF_ERROR(ToStatus(symbols.begin()->getType().takeError()));
   std::string_view source_file;
-  for (const object::ELFSymbolRef symbol :
-       stripped ? file.getDynamicSymbolIterators() : file.symbols()) {
+  for (const object::ELFSymbolRef symbol : symbols) {
     const uint8_t type = symbol.getELFType();
     const uint64_t size = symbol.getSize();
     if (size == 0 && type != elf::STT_FILE) continue;
     WHITTLE_ASSIGN_OR_RETURN(const llvm::StringRef name,
                              ToStatusOr(symbol.getName()));
     if (type == elf::STT_FILE) {
-      source_file = name;
+      source_file = IsLtoUnit(name) ? "" : name;
       continue;
     }
     WHITTLE_ASSIGN_OR_RETURN(const auto section,
@@ -151,42 +165,56 @@ absl::Status ReadSymbols(const object::ELFObjectFileBase& file,
 
 absl::StatusOr<Layout> ReadElf(const object::ObjectFile& object_file) {
   const auto& file = llvm::cast<object::ELFObjectFileBase>(object_file);
-  WHITTLE_ASSIGN_OR_RETURN(const Headers headers, ReadHeaders(file));
-  Layout layout = {
-      .kind = Kind(file, headers),
-      .platform = "elf-" + llvm::Triple::getArchTypeName(file.getArch()).str()};
+  WHITTLE_ASSIGN_OR_RETURN(const ElfHeaders headers,
+                           ReadElfHeaders(file.getData()));
+  if (headers.word != file.getBytesInAddress() ||
+      headers.little_endian != file.isLittleEndian())
+    return absl::InvalidArgumentError("the file misstates its class");
+  Layout layout = Describe(file, headers);
   WHITTLE_RETURN_IF_ERROR(ReadSections(file, layout));
-  WHITTLE_RETURN_IF_ERROR(ReadSymbols(file, layout));
-
   const uint64_t section_count = layout.sections.size();
-  const auto add_header = [&](uint64_t offset, uint64_t size) {
-    layout.sections.push_back({.name = std::string(kHeaders),
-                               .offset = offset,
-                               .file_bytes = size,
-                               .remainder = true});
-  };
-  add_header(0, headers.size);
-  add_header(headers.segments_offset, headers.segments_size);
-  add_header(headers.sections_offset,
-             section_count * headers.section_header_size);
-  for (const Segment& segment : headers.segments) {
-    // Without section headers, the segments are all that can be known.
-    const bool named = section_count == 0 && segment.type == elf::PT_LOAD;
-    const uint64_t size = file.getData().size();
-    if (segment.file_bytes != 0 &&
-        (segment.offset > size || segment.file_bytes > size - segment.offset)) {
-      return absl::InvalidArgumentError(
-          "a segment runs past the end of the file");
-    }
-    if (!named) continue;
-    layout.sections.push_back(
-        {.name =
-             absl::StrCat("[segment ", &segment - headers.segments.data(), "]"),
-         .offset = segment.offset,
-         .file_bytes = segment.file_bytes,
-         .memory_bytes = segment.memory_bytes,
-         .remainder = true});
+  if (section_count == 0) {
+    layout.notes.emplace_back(
+        "the file has no section headers, so no symbols are known, and the "
+        "loaded and memory sizes are estimates");
+    AddHeaders(headers, 0, layout);
+    AddSegments(headers, file.getData().size(), layout);
+    return layout;
   }
+  if (!headers.loaded.empty() &&
+      std::ranges::none_of(layout.sections, &Layout::Section::memory_bytes))
+    return absl::InvalidArgumentError("no section is loaded");
+  if (const absl::Status read = ReadSymbols(file, layout); !read.ok()) {
+    // A program runs without its symbols, but an object cannot be linked.
+    if (headers.loaded.empty()) return read;
+    layout.symbols.clear();
+    layout.notes = {absl::StrCat("the symbol table is damaged (",
+                                 Printable(std::string(read.message())),
+                                 "), so no symbols are known")};
+  }
+  AddHeaders(headers, section_count, layout);
+  return layout;
+}
+
+std::optional<Layout> ReadElfOutline(std::string_view bytes) {
+  const absl::StatusOr<ElfHeaders> headers = ReadElfHeaders(bytes);
+  if (!headers.ok() || headers->loaded.empty() ||
+      headers->segments_offset + headers->segments_size > bytes.size())
+    return std::nullopt;
+  // LLVM names the processor, from a header that has nothing after e_machine.
+  std::string header(bytes.substr(0, offsetof(elf::Elf32_Ehdr, e_version)));
+  header.resize(headers->size);
+  header[elf::EI_CLASS] =
+      headers->word == 4 ? elf::ELFCLASS32 : elf::ELFCLASS64;
+  header[elf::EI_DATA] =
+      headers->little_endian ? elf::ELFDATA2LSB : elf::ELFDATA2MSB;
+  const auto file =
+      ToStatusOr(object::ObjectFile::createELFObjectFile({header, ""}));
+  if (!file.ok()) return std::nullopt;
+  Layout layout =
+      Describe(llvm::cast<object::ELFObjectFileBase>(**file), *headers);
+  AddHeaders(*headers, 0, layout);
+  AddSegments(*headers, bytes.size(), layout);
   return layout;
 }
 

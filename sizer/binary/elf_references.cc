@@ -14,7 +14,7 @@
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/DataExtractor.h"
 #include "sizer/binary/formats.h"
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {

@@ -3,7 +3,9 @@
 #ifndef WHITTLE_SIZER_BINARY_FORMATS_H_
 #define WHITTLE_SIZER_BINARY_FORMATS_H_
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +15,9 @@
 #include "util/status_macros.h"
 
 namespace whittle::sizer {
+
+// gcc's name for the source of code that link-time optimisation made.
+inline constexpr std::string_view kGccLtoUnit = "<artificial>";
 
 inline absl::Status ToStatus(llvm::Error error) {
   if (!error) return absl::OkStatus();
@@ -30,6 +35,11 @@ absl::StatusOr<Layout> ReadElf(const llvm::object::ObjectFile& file);
 absl::StatusOr<Layout> ReadMachO(const llvm::object::ObjectFile& file);
 absl::StatusOr<Layout> ReadWasm(const llvm::object::ObjectFile& file);
 
+// These read only what a loader does. They give nothing for a file that is of
+// another format, is not linked, or lacks a part that would be loaded.
+std::optional<Layout> ReadElfOutline(std::string_view bytes);
+std::optional<Layout> ReadWasmOutline(std::string_view bytes);
+
 // Sets the symbols' sources from DWARF. Damage to it costs only a note.
 void ReadSources(const llvm::object::ObjectFile& file, Layout& layout);
 
@@ -39,6 +49,8 @@ absl::StatusOr<ReferenceGraph> ReadElfReferences(
 
 absl::StatusOr<StrippedSize> StripAndCompress(llvm::object::Binary& binary,
                                               bool exact_compression);
+StrippedSize EstimateStripped(std::string_view bytes, const Layout& layout,
+                              bool exact_compression);
 
 }  // namespace whittle::sizer
 

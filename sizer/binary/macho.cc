@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sizer/binary/formats.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {
@@ -32,7 +33,7 @@ absl::Status ReadSections(const object::MachOObjectFile& file, Layout& layout) {
         offset == 0 || section.isVirtual() ||
         (flags & macho::SECTION_TYPE) == macho::S_THREAD_LOCAL_ZEROFILL;
     layout.sections.push_back({
-        .name = segment.str() + "," + name.str(),
+        .name = UserRow(segment.str() + "," + name.str()),
         .offset = offset,
         .file_bytes = absent ? 0 : section.getSize(),
         .memory_bytes = debug ? 0 : section.getSize(),

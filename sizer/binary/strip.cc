@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "llvm/MC/StringTableBuilder.h"
@@ -144,7 +145,7 @@ class MeasuringStream : public llvm::raw_ostream {
     const StrippedSize piece = Measure({data, count}, exact_);
     size_.bytes += piece.bytes;
     size_.compressed_bytes += piece.compressed_bytes;
-    size_.compressed_is_estimate |= piece.compressed_is_estimate;
+    size_.sampled |= piece.sampled;
   }
   uint64_t current_pos() const override { return size_.bytes; }
 
@@ -199,6 +200,23 @@ absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> StripArchive(
 }
 
 }  // namespace
+
+StrippedSize EstimateStripped(std::string_view bytes, const Layout& layout,
+                              bool exact_compression) {
+  std::multimap<uint64_t, uint64_t> dropped;  // Ends, by start.
+  for (const Layout::Section& section : layout.sections) {
+    if (section.strippable && section.file_bytes != 0)
+      dropped.emplace(section.offset, section.offset + section.file_bytes);
+  }
+  dropped.emplace(bytes.size(), bytes.size());
+  std::string kept;
+  uint64_t at = 0;
+  for (const auto& [start, end] : dropped) {
+    if (start > at) kept += bytes.substr(at, start - at);
+    at = std::max(at, end);
+  }
+  return Measure(kept, exact_compression);
+}
 
 absl::StatusOr<StrippedSize> StripAndCompress(object::Binary& binary,
                                               bool exact_compression) {

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
+#include "llvm/Support/DataExtractor.h"
 #include "sizer/binary/formats.h"
+#include "sizer/names/names.h"
 
 namespace whittle::sizer {
 namespace {
@@ -71,7 +73,7 @@ absl::StatusOr<Layout> ReadWasm(const object::ObjectFile& object_file) {
                              ToStatusOr(reference.getName()));
     const bool custom = section.Type == wasm::WASM_SEC_CUSTOM;
     layout.sections.push_back({
-        .name = name.str(),
+        .name = UserRow(name.str()),
         .offset = static_cast<uint64_t>(section.Content.data() -
                                         file.getData().bytes_begin()),
         .file_bytes = section.Content.size(),
@@ -87,6 +89,46 @@ absl::StatusOr<Layout> ReadWasm(const object::ObjectFile& object_file) {
   for (const auto& [tool, version] : file.getProducerInfo().Tools) {
     layout.compilers.emplace_back(tool).append(" ").append(version);
   }
+  return layout;
+}
+
+std::optional<Layout> ReadWasmOutline(std::string_view bytes) {
+  constexpr uint64_t kHeaderBytes = 8;
+  if (!bytes.starts_with(std::string_view("\0asm", 4)) ||
+      bytes.size() < kHeaderBytes)
+    return std::nullopt;
+  // A component numbers its sections in its own way.
+  const bool is_module = bytes.substr(4, 4) == std::string_view("\1\0\0\0", 4);
+  Layout layout = {
+      .kind = is_module ? "WebAssembly module" : "WebAssembly component",
+      .platform = "wasm32"};
+  llvm::DataExtractor data(bytes, /*IsLittleEndian=*/true, 4);
+  llvm::DataExtractor::Cursor cursor(kHeaderBytes);
+  while (cursor && !data.eof(cursor)) {
+    const uint8_t type = data.getU8(cursor);
+    const llvm::StringRef content =
+        data.getBytes(cursor, data.getULEB128(cursor));
+    const bool custom = type == wasm::WASM_SEC_CUSTOM;
+    const llvm::DataExtractor inside(content, /*IsLittleEndian=*/true, 4);
+    uint64_t at = 0;
+    const std::string name =
+        custom ? inside.getBytes(&at, inside.getULEB128(&at)).str()
+        : is_module && type <= wasm::WASM_SEC_LAST_KNOWN
+            ? wasm::sectionTypeToString(type).str()
+            : "section " + std::to_string(type);
+    if (content.empty()) continue;
+    layout.sections.push_back({
+        .name = UserRow(name),
+        .offset = cursor.tell() - content.size(),
+        .file_bytes = content.size(),
+        .memory_bytes = custom ? 0 : content.size(),
+        .strippable = custom && IsStrippable(name),
+    });
+  }
+  if (!ToStatus(cursor.takeError()).ok()) return std::nullopt;
+  layout.sections.push_back({.name = std::string(kHeaders),
+                             .file_bytes = bytes.size(),
+                             .remainder = true});
   return layout;
 }
 

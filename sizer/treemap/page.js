@@ -3,6 +3,7 @@
 
 const data = JSON.parse(document.getElementById('data').textContent);
 const byId = (id) => document.getElementById(id);
+const OWN_ROWS = new RegExp(data.ownRows);
 const MOST_LISTED = 300;
 const MOST_TILES = 600;
 const TITLE_HEIGHT = 19;
@@ -126,7 +127,7 @@ function describe(node) {
 
 function color(node, hue, depth) {
   const lightness = node.children.length ? 68 + 7 * depth : 86;
-  if (!byId('diff').checked) return `hsl(${hue} ${node.name.startsWith('[') ? 14 : 58}% ${lightness}%)`;
+  if (!byId('diff').checked) return `hsl(${hue} ${OWN_ROWS.test(node.name) ? 14 : 58}% ${lightness}%)`;
   const whole = node.now === 0 || node.base === 0;  // Added or removed.
   return `hsl(${node.value > 0 ? 5 : 140} ${node.value ? 62 : 0}% ${lightness - (whole ? 6 : 0)}%)`;
 }

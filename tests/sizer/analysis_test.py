@@ -1,6 +1,7 @@
 """`whittle size` against llvm-strip, readelf and nm, on files that each compiler and linker makes."""
 
 import gzip
+import itertools
 import random
 import shutil
 import subprocess
@@ -164,8 +165,11 @@ def test_a_stored_report_serves_as_the_base(built, tmp_path):
     assert "another compiler" in whittle("size", built("gcc"), f"--base={tmp_path}/base.json")
 
 
-@pytest.mark.parametrize("name", ["clang", "macho", "wasm", "elf.a", "universal"])
-@pytest.mark.parametrize("kept", [0.05, 0.5, 0.999])
+# An ELF program that lost only its end still runs; programs_test.py has that case.
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [("clang", 0.05), ("clang", 0.25), *itertools.product(["macho", "wasm", "elf.a", "universal"], [0.05, 0.5, 0.999])],
+)
 def test_cut_off_file_is_refused(built, name, kept, tmp_path):
     whole = built(name).read_bytes()
     (tmp_path / "cut").write_bytes(whole[: int(len(whole) * kept)])

@@ -1,6 +1,7 @@
-#include "sizer/names.h"
+#include "sizer/names/names.h"
 
 #include <cstdint>
+#include <utility>
 
 #include "re2/re2.h"
 
@@ -58,6 +59,17 @@ std::string Printable(std::string name) {
   return text;
 }
 
+bool IsOwnRow(std::string_view name) {
+  static constexpr LazyRE2 kPattern = {kOwnRows};
+  return name.starts_with('[') && RE2::FullMatch(name, *kPattern);
+}
+
+std::string UserRow(std::string name) {
+  name = Printable(std::move(name));
+  if (IsOwnRow(name)) name = '"' + name + '"';
+  return name;
+}
+
 std::string StableName(std::string_view name) {
   static constexpr LazyRE2 kSuffix = {
       R"((?: \(\.[\w.]+\)|::h[0-9a-f]{16}|\.(?:\d+|cold|constprop|isra|llvm|)"
@@ -65,9 +77,10 @@ std::string StableName(std::string_view name) {
   static constexpr LazyRE2 kCounter = {
       R"((\$_|^GCC_except_table|^OUTLINED_FUNCTION_|^__unnamed_)\d+)"};
   std::string stable(name);
+  if (IsOwnRow(name)) return stable;
   RE2::Replace(&stable, *kSuffix, "");
   RE2::GlobalReplace(&stable, *kCounter, R"(\1)");
-  return stable.empty() ? std::string(name) : stable;
+  return stable.empty() ? std::string(name) : UserRow(std::move(stable));
 }
 
 }  // namespace whittle::sizer
