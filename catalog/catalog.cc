@@ -32,6 +32,8 @@ static_assert((kernels::kCopy.id & kKernelUntyped) != 0 &&
   std::exit(1);
 }
 
+Alias WrittenAlias() { return {.sets = {"a"}, .written = true}; }
+
 // `overload` is empty, or a dot and the name that replaces the schema's own.
 Schema InPlaceForm(Schema schema, std::string_view overload) {
   const size_t end = schema.name_without_overload().size();
@@ -42,15 +44,17 @@ Schema InPlaceForm(Schema schema, std::string_view overload) {
     schema.name.insert(end, "_");
   }
   schema.arguments[0].name = "self";
-  schema.arguments[0].alias = schema.results[0].alias = "a!";
+  schema.arguments[0].alias = schema.results[0].alias = WrittenAlias();
   return schema;
 }
 
 Schema OutForm(Schema schema, std::string_view overload) {
   schema.name = absl::StrCat(schema.name_without_overload(), ".", overload);
-  schema.arguments.push_back(
-      {.name = "out", .type = "Tensor", .alias = "a!", .keyword_only = true});
-  schema.results[0].alias = "a!";
+  schema.arguments.push_back({.name = "out",
+                              .type = "Tensor",
+                              .alias = WrittenAlias(),
+                              .keyword_only = true});
+  schema.results[0].alias = WrittenAlias();
   return schema;
 }
 
@@ -61,6 +65,9 @@ void Add(Schema schema, Form form, const ops::Declaration& declaration,
   if (!signature.ok()) Reject(name, signature.status().message());
   if (schema.results.size() > core::OperatorCall::kMaxResults)
     Reject(name, "too many results");
+  if (const char* const condition = declaration.traits.writes.when;
+      condition != nullptr && !schema.IndexOf(condition))
+    Reject(name, absl::StrCat("it has no argument ", condition));
   if (!operators
            .emplace(name,
                     Operator{std::move(schema), *signature, form, &declaration})
@@ -171,9 +178,11 @@ absl::StatusOr<const Operator*> AddCustomOperator(
   return &(Operators()[name] = {
                .schema = std::move(schema),
                .signature = std::move(signature),
-               .declaration =
-                   new ops::Declaration{
-                       {function, kernel.name}, ops::DTypeRule::kFirst, {kept}},
+               .declaration = new ops::Declaration{{function, kernel.name},
+                                                   ops::DTypeRule::kFirst,
+                                                   {kept},
+                                                   "",
+                                                   ops::kPure},
                .custom_results = std::move(results)});
 }
 

@@ -38,7 +38,7 @@ absl::Status CheckSchema(const Schema& schema, int listed_results) {
   bool has_tensor = false;
   for (size_t i = 0; i < schema.arguments.size(); ++i) {
     const Argument& argument = schema.arguments[i];
-    if (!argument.alias.empty())
+    if (argument.is_annotated())
       return fault(
           "it cannot change or alias its arguments; return a new tensor");
     if (argument.element_type() != "Tensor") continue;

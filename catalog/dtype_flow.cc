@@ -1,7 +1,6 @@
 #include "catalog/dtype_flow.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "catalog/quantized_forms.h"
 #include "runtime/kernels/elementwise/cast.h"
@@ -13,6 +12,7 @@ namespace {
 
 using core::SetOf;
 using ops::DTypeRule;
+using ops::Gives;
 using ops::QuantizedForm;
 
 constexpr DTypeSet kBool = SetOf(DType::kBool);
@@ -136,22 +136,41 @@ void AddCasts(DTypeSet sources, DTypeSet targets, KernelNeeds& needs) {
   }
 }
 
+DTypeSet IntegersOf(DTypeSet quantized) {
+  using enum core::QuantizedType;
+  DTypeSet integers = 0;
+  for (const core::QuantizedType type : {kInt8, kUInt8, kInt32, kUInt4x2}) {
+    if ((quantized & QuantizedSetOf(type)) != 0)
+      integers |= SetOf(core::IntegerDType(type));
+  }
+  return integers;
+}
+
 DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
                       const Operands& operands) {
-  switch (index < std::strlen(traits.results) ? traits.results[index] : 'w') {
-    case 'b':
-      return kBool;
-    case 'l':
-      return kInt64;
-    case 'f':
-      return operands.first;
-    case 'd':
-      return Replace(working, kFloat32, SetOf(DType::kFloat64));
-    case 'a':
-      return working | traits.also;
-    default:
+  switch (traits.results[index]) {
+    case Gives::kWorking:
       return working;
+    case Gives::kWorkingOrAlso:
+      return working | traits.also;
+    case Gives::kWidened:
+      return Replace(working, kFloat32, SetOf(DType::kFloat64));
+    case Gives::kFirst:
+      return operands.first;
+    case Gives::kBool:
+      return kBool;
+    case Gives::kInt64:
+      return kInt64;
+    case Gives::kFloat32:
+      return kFloat32;
+    case Gives::kIntegers:
+      return IntegersOf(operands.first);
+    case Gives::kQuantized:
+      return kQuantizedDTypes;
+    case Gives::kAny:
+      break;
   }
+  return core::kAllDTypes | kQuantizedDTypes;
 }
 
 DTypeOutcome PredictCustom(const Operator& op, const Operands& operands) {
@@ -200,7 +219,7 @@ DTypeOutcome PredictPlain(const Operator& op,
       AddCasts(computed | working | also, also, needs);
       AddCasts(also, computed | working, needs);
     }
-    if (std::strchr(declaration.traits.results, 'f') != nullptr)
+    if (std::ranges::count(declaration.traits.results, Gives::kFirst) > 0)
       AddCasts(computed | working, operands.first, needs);
   }
   if (op.form != Form::kFunctional) {
@@ -213,32 +232,6 @@ DTypeOutcome PredictPlain(const Operator& op,
   return outcome;
 }
 
-DTypeSet IntegersOf(DTypeSet quantized) {
-  using enum core::QuantizedType;
-  DTypeSet integers = 0;
-  for (const core::QuantizedType type : {kInt8, kUInt8, kInt32, kUInt4x2}) {
-    if ((quantized & QuantizedSetOf(type)) != 0)
-      integers |= SetOf(core::IntegerDType(type));
-  }
-  return integers;
-}
-
-DTypeSet QuantizedResult(char letter, const Operands& operands) {
-  switch (letter) {
-    case 'r':
-      return kFloat32;
-    case 'i':
-      return IntegersOf(operands.first);
-    case 'q':
-      return kQuantizedDTypes;
-    case 'a':
-      return core::kAllDTypes | kQuantizedDTypes;
-    default:
-      return kQuantizedDTypes &
-             (operands.always_named ? operands.named : operands.first);
-  }
-}
-
 DTypeOutcome PredictQuantized(const Operator& op, const Operands& operands) {
   DTypeOutcome outcome;
   outcome.kernels[kernels::kCopy.name] = kFloat32;
@@ -246,10 +239,12 @@ DTypeOutcome PredictQuantized(const Operator& op, const Operands& operands) {
     outcome.kernels[kernel->name] = kFloat32;
   AddCasts(operands.all & core::kAllDTypes, op.declaration->traits.also,
            outcome.kernels);
-  const std::string_view letters = op.declaration->traits.results;
+  const DTypeSet working =
+      kQuantizedDTypes &
+      (operands.always_named ? operands.named : operands.first);
   for (size_t i = 0; i < op.schema.results.size(); ++i) {
     outcome.results.push_back(
-        QuantizedResult(i < letters.size() ? letters[i] : 'w', operands));
+        ResultDTypes(op.declaration->traits, i, working, operands));
   }
   return outcome;
 }

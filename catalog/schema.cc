@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -10,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "util/status_macros.h"
 
@@ -46,16 +48,34 @@ std::vector<std::string_view> SplitList(std::string_view text) {
   return items;
 }
 
-// Moves "(a!)" out of "Tensor(a!)[]" or "t[](a!)". The brackets of Dict(str, t)
-// stay.
-void TakeAlias(Argument& argument) {
+// Adds an annotation without its brackets, such as "a|b! -> *".
+void AddAnnotation(std::string_view text, Alias& alias) {
+  alias.written |= absl::StrContains(text, '!');
+  const std::pair<std::string_view, std::string_view> sides =
+      absl::StrSplit(text, "->");
+  const auto add = [](std::string_view side, std::vector<std::string>& sets) {
+    for (const std::string_view set :
+         absl::StrSplit(side, absl::ByAnyChar("|! "), absl::SkipEmpty()))
+      sets.emplace_back(set);
+  };
+  add(sides.first, alias.sets);
+  add(sides.second, alias.sets_after);
+}
+
+// Moves the annotations out of a type such as "Tensor(a)[]" or "t[](a!)". The
+// brackets of Dict(str, t) and of tuples stay.
+void TakeAliases(Argument& argument) {
   std::string& type = argument.type;
-  for (size_t open = type.find('('); open != kNotFound;
+  for (size_t open = type.find('(', 1); open != kNotFound;
        open = type.find('(', open + 1)) {
-    if (open == 0 || absl::EndsWith(type.substr(0, open), "Dict")) continue;
     const size_t close = type.find(')', open);
-    // Of a list's annotation and its items', the list's own comes last.
-    argument.alias = type.substr(open + 1, close - open - 1);
+    if (close == kNotFound) return;
+    if (type[open - 1] == '(' || type[open - 1] == ' ' ||
+        absl::EndsWith(type.substr(0, open), "Dict"))
+      continue;
+    const bool outermost = type.find_first_not_of('?', close + 1) == kNotFound;
+    AddAnnotation(type.substr(open + 1, close - open - 1),
+                  outermost ? argument.alias : argument.item_alias);
     type.erase(open, close - open + 1);
     --open;
   }
@@ -70,17 +90,25 @@ Argument ParseArgument(std::string_view text) {
   const size_t space = FindOutside(text, ' ');
   argument.type = text.substr(0, space);
   if (space != kNotFound) argument.name = text.substr(space + 1);
-  TakeAlias(argument);
+  TakeAliases(argument);
   return argument;
+}
+
+std::string AliasToString(const Alias& alias) {
+  if (alias.empty()) return "";
+  return absl::StrCat("(", absl::StrJoin(alias.sets, "|"),
+                      alias.written ? "!" : "",
+                      alias.sets_after.empty() ? "" : " -> ",
+                      absl::StrJoin(alias.sets_after, "|"), ")");
 }
 
 std::string ArgumentToString(const Argument& argument) {
   std::string text = argument.type;
-  if (!argument.alias.empty()) {
-    const bool on_tensor = absl::StartsWith(text, "Tensor") &&
-                           !(argument.is_written() && text != "Tensor");
-    const size_t end = text.size() - (absl::EndsWith(text, "?") ? 1 : 0);
-    text.insert(on_tensor ? 6 : end, absl::StrCat("(", argument.alias, ")"));
+  text.insert(text.size() - (absl::EndsWith(text, "?") ? 1 : 0),
+              AliasToString(argument.alias));
+  if (!argument.item_alias.empty()) {
+    text.insert(std::min(text.find_first_of("?[)"), text.size()),
+                AliasToString(argument.item_alias));
   }
   if (!argument.name.empty()) absl::StrAppend(&text, " ", argument.name);
   if (argument.default_value)
@@ -168,6 +196,31 @@ absl::StatusOr<std::string> EncodeDefault(const Argument& argument) {
 
 }  // namespace
 
+bool IsPlainType(std::string_view type) {
+  static constexpr std::string_view kPlain[] = {
+      "int",    "float",  "bool",       "str",          "Scalar",   "SymInt",
+      "Device", "Layout", "ScalarType", "MemoryFormat", "Generator"};
+  return std::ranges::find(kPlain, type) != std::end(kPlain);
+}
+
+bool Alias::is_wildcard() const {
+  return std::ranges::find(sets, "*") != sets.end();
+}
+
+bool Alias::Overlaps(const Alias& other) const {
+  const auto is_shared = [&](const std::string& set) {
+    return set != "*" && (std::ranges::count(other.sets, set) > 0 ||
+                          std::ranges::count(other.sets_after, set) > 0);
+  };
+  return std::ranges::any_of(sets, is_shared) ||
+         std::ranges::any_of(sets_after, is_shared);
+}
+
+bool Argument::is_container() const {
+  return type.starts_with("Dict(") || type.ends_with("]") ||
+         type.ends_with("]?");
+}
+
 std::string_view Argument::element_type() const {
   return std::string_view(type).substr(
       0, std::min(FindOutside(type, '['), FindOutside(type, '?')));
@@ -175,6 +228,12 @@ std::string_view Argument::element_type() const {
 
 std::string_view Schema::name_without_overload() const {
   return std::string_view(name).substr(0, name.find('.'));
+}
+
+std::optional<int> Schema::IndexOf(std::string_view argument) const {
+  const auto found = std::ranges::find(arguments, argument, &Argument::name);
+  if (found == arguments.end()) return std::nullopt;
+  return static_cast<int>(found - arguments.begin());
 }
 
 std::string Schema::ToString() const {

@@ -82,7 +82,8 @@ absl::Status CompareAnswers(const Job& job, const model::Model& model,
   const bool is_random =
       std::ranges::any_of(recording.operators(), [](const auto& entry) {
         const catalog::Operator& op = *catalog::FindOperator(entry.first);
-        return op.declaration->traits.has_side_effects && !op.kernels().empty();
+        return !op.declaration->promises.Include(ops::kDeterministic) &&
+               !op.kernels().empty();
       });
   if (!equal && !is_random)
     return absl::InternalError(absl::StrCat(

@@ -88,7 +88,7 @@ class OperatorFlow {
     const auto is_plain = [](const Argument& result) {
       return result.type != "Tensor" && FactOfType(result.type, 0);
     };
-    if (op_.declaration->traits.has_side_effects ||
+    if (!op_.declaration->promises.Include(ops::kPure) ||
         !std::ranges::all_of(op_.schema.results, is_plain) ||
         std::ranges::any_of(op_.schema.arguments, &Argument::is_written)) {
       return false;

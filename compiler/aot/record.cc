@@ -136,8 +136,8 @@ class Recorder final : public core::Observer {
   void OnKernel(const core::KernelLaunch& call) override {
     if (result_.launches.launches.size() >= kMostLaunches)
       return Refuse(absl::StrCat("it takes over ", kMostLaunches, " steps"));
-    if (catalog::FindOperator(operator_name_)
-            ->declaration->traits.has_side_effects)
+    if (!catalog::FindOperator(operator_name_)
+             ->declaration->promises.Include(ops::kStateless))
       Refuse(absl::StrCat(operator_name_, " is random or has a side effect"));
     core::LaunchList<std::optional<View>>& launches = result_.launches.launches;
     const bool added = launches.Add(

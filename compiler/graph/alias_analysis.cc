@@ -1,9 +1,10 @@
 #include "compiler/graph/alias_analysis.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
-#include "catalog/catalog.h"
+#include "catalog/promises.h"
 #include "compiler/graph/constants.h"
 #include "compiler/graph/effects.h"
 
@@ -15,42 +16,6 @@ using core::Value;
 
 bool IsMutable(const Value& value) {
   return value.cell() != nullptr && !value.is(Kind::kString);
-}
-
-bool IsPlainType(std::string_view type) {
-  static constexpr std::string_view kPlain[] = {
-      "int",    "float",  "bool",       "str",          "Scalar",   "SymInt",
-      "Device", "Layout", "ScalarType", "MemoryFormat", "Generator"};
-  return std::find(std::begin(kPlain), std::end(kPlain), type) !=
-         std::end(kPlain);
-}
-
-bool IsContainerType(std::string_view type) {
-  return type.starts_with("Dict(") || type.ends_with("]") ||
-         type.ends_with("]?");
-}
-
-// Whether the type is a variable such as `t`, a tuple, a dict or an object.
-bool IsGeneric(const catalog::Argument& argument) {
-  return argument.element_type() != "Tensor" &&
-         !IsPlainType(argument.element_type());
-}
-
-bool IsTensorList(const catalog::Argument& argument) {
-  return argument.element_type() == "Tensor" && IsContainerType(argument.type);
-}
-
-// Whether items may pass among its containers, other arguments and results.
-bool MovesItems(const catalog::Schema& schema) {
-  const auto holds_items = [](const catalog::Argument& argument) {
-    return IsGeneric(argument) || IsTensorList(argument);
-  };
-  return std::ranges::any_of(schema.results, IsGeneric) ||
-         (std::ranges::any_of(schema.results, IsTensorList) &&
-          std::ranges::any_of(schema.arguments, holds_items)) ||
-         std::ranges::any_of(schema.arguments, [&](const auto& argument) {
-           return argument.is_written() && holds_items(argument);
-         });
 }
 
 }  // namespace
@@ -153,7 +118,8 @@ void AliasAnalysis::AddMethod(const Module& module, const Method& method,
     Unite(ClassOf(method.self()), ClassOf(module.object()));
     for (size_t i = 1; i < body.parameters().size(); ++i) {
       const int parameter = ClassOf(body.parameters()[i]);
-      if (!IsPlainType(method.parameters[i].type)) Unite(parameter, inputs);
+      if (!catalog::IsPlainType(method.parameters[i].type))
+        Unite(parameter, inputs);
     }
     Mark(ClassOf(body.results()[0]), kEscapes);
   }
@@ -228,46 +194,61 @@ void AliasAnalysis::AddControlFlow(const Node& node) {
   }
 }
 
-void AliasAnalysis::AddToPool(int pool, const Var* var, std::string_view type) {
-  if (IsPlainType(type.substr(0, type.find_first_of("[?")))) return;
-  if (type == "Any") opaque_.push_back(pool);
+void AliasAnalysis::AddToPool(int pool, const Var* var,
+                              const catalog::Argument& declared) {
+  if (declared.is_plain()) return;
+  if (declared.type == "Any") opaque_.push_back(pool);
   Unite(pool,
-        IsContainerType(type) ? FieldOf(ClassOf(var), kItems) : ClassOf(var));
+        declared.is_container() ? FieldOf(ClassOf(var), kItems) : ClassOf(var));
+}
+
+void AliasAnalysis::AddAnnotations(const Var* input,
+                                   const catalog::Argument& argument,
+                                   const Var* output,
+                                   const catalog::Argument& result) {
+  const auto items = [&](const Var* var) {
+    return FieldOf(ClassOf(var), kItems);
+  };
+  if (catalog::MayReturn(argument, result))
+    Unite(ClassOf(input), ClassOf(output));
+  if (argument.alias.Overlaps(result.item_alias))
+    Unite(ClassOf(input), items(output));
+  if (argument.item_alias.Overlaps(result.alias))
+    Unite(items(input), ClassOf(output));
+  if (argument.item_alias.Overlaps(result.item_alias))
+    Unite(items(input), items(output));
 }
 
 void AliasAnalysis::AddOperator(const Node& node) {
+  static const auto& any = *new catalog::Argument{.type = "Any"};
   const catalog::Schema& schema = node.op->schema;
-  if (schema.variadic) return;
+  const auto argument = [&](int i) -> const catalog::Argument& {
+    return i < std::ssize(schema.arguments) ? schema.arguments[i] : any;
+  };
+  const bool hides = !IsPromised(node, ops::kAliasesAsDeclared);
   // Whatever may be moved about, at any depth, falls into one class.
-  if (MovesItems(schema) || HidesAliases(node)) {
+  if (hides || (!schema.variadic && catalog::MovesItems(schema))) {
     const int pool = NewClass();
     Unite(pool, FieldOf(pool, kItems));
     for (int i = 0; i < std::ssize(node.inputs()); ++i)
-      AddToPool(pool, node.input(i), schema.arguments[i].type);
+      AddToPool(pool, node.input(i), argument(i));
     for (int i = 0; i < std::ssize(node.outputs()); ++i)
-      AddToPool(pool, node.output(i), schema.results[i].type);
+      AddToPool(pool, node.output(i), schema.results[i]);
   }
   for (int i = 0; i < std::ssize(node.inputs()); ++i) {
-    const catalog::Argument& argument = schema.arguments[i];
-    const bool written = WritesTo(node, i);
-    if (!written && argument.alias.empty()) continue;
     const int input = ClassOf(node.input(i));
-    if (written) {
+    if (WritesTo(node, i)) {
       const uint8_t flags = IsInPlace(node) ? kWritten : kWritten | kReshaped;
       Mark(input, flags);
-      if (IsTensorList(argument)) Mark(FieldOf(input, kItems), flags);
+      if (argument(i).is_container() && argument(i).element_type() == "Tensor")
+        Mark(FieldOf(input, kItems), flags);
     }
     for (int j = 0; j < std::ssize(node.outputs()); ++j) {
       const catalog::Argument& result = schema.results[j];
-      const bool annotated = !result.alias.empty() && !argument.alias.empty() &&
-                             result.alias[0] == argument.alias[0];
-      // `list += other` returns the list, and does not say so.
-      const bool extended = written && IsContainerType(argument.type) &&
-                            result.type == argument.type;
-      if (!annotated && !extended) continue;
-      const bool splits = IsTensorList(result) && argument.type == "Tensor";
-      const int output = ClassOf(node.output(j));
-      Unite(input, splits ? FieldOf(output, kItems) : output);
+      AddAnnotations(node.input(i), argument(i), node.output(j), result);
+      // The pool has the items of lists, and not the lists themselves.
+      if (hides && result.is_container() && argument(i).is_container())
+        Unite(input, ClassOf(node.output(j)));
     }
   }
 }
@@ -323,6 +304,18 @@ int AliasAnalysis::Representative(const Var* var) const {
     return kNoClass;
   return Find(constant != nullptr ? cells_.at(constant->cell())
                                   : vars_.at(var));
+}
+
+std::set<int> AliasAnalysis::RepresentativesWithin(const Var* var) const {
+  std::set<int> found;
+  for (std::vector<int> pending = {Representative(var)}; !pending.empty();) {
+    const int id = pending.back();
+    pending.pop_back();
+    if (id == kNoClass || !found.insert(id).second) continue;
+    for (const auto& [slot, field] : classes_[id].fields)
+      pending.push_back(Find(field.target));
+  }
+  return found;
 }
 
 bool AliasAnalysis::IsWritten(const Var* var) const {

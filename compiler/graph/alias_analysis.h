@@ -11,10 +11,11 @@
 
 #include <cstdint>
 #include <map>
-#include <string_view>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
+#include "catalog/schema.h"
 #include "compiler/graph/module.h"
 
 namespace whittle::graph {
@@ -26,6 +27,8 @@ class AliasAnalysis {
   // The same number for variables that may alias. They must be no newer than
   // the analysis.
   int Representative(const Var* var) const;
+  // Its own, and those of all that it may hold.
+  std::set<int> RepresentativesWithin(const Var* var) const;
 
   // Whether it, or anything that it holds, may be written to. Comparing it by
   // identity counts too, since then no equal value can stand in for it.
@@ -81,7 +84,9 @@ class AliasAnalysis {
   void AddNode(const Module& module, const Node& node);
   void AddControlFlow(const Node& node);
   void AddOperator(const Node& node);
-  void AddToPool(int pool, const Var* var, std::string_view type);
+  void AddToPool(int pool, const Var* var, const catalog::Argument& declared);
+  void AddAnnotations(const Var* input, const catalog::Argument& argument,
+                      const Var* output, const catalog::Argument& result);
   void CollapseOpaqueObjects();
   void Spread(uint8_t from, uint8_t to, bool to_holders);
 

@@ -7,11 +7,16 @@
 
 #include "catalog/catalog.h"
 #include "catalog/custom_ops.h"
+#include "catalog/promises.h"
 #include "model/limits.h"
 #include "runtime/core/operator_call.h"
 
 namespace whittle::graph {
 namespace {
+
+catalog::KnownArguments ConstantsOf(const Node& node) {
+  return [&node](int index) { return node.input(index)->constant(); };
+}
 
 // Replaces the arguments with the results.
 bool RunOperator(std::string_view name, std::vector<core::Value>& arguments,
@@ -46,52 +51,32 @@ bool IsInPlace(const Node& node) {
   return node.op != nullptr && node.op->form == catalog::Form::kInPlace;
 }
 
+bool IsPromised(const Node& node, ops::Promises promises) {
+  if (node.op == nullptr) return false;
+  ops::Promises kept = catalog::PromisesOf(*node.op, ConstantsOf(node));
+  for (int i = 0; i < std::ssize(node.outputs()); ++i) {
+    if (node.op->declaration->traits.varies_with_strides[i] &&
+        !node.output(i)->uses().empty())
+      kept = kept - ops::kAnyStrides;
+  }
+  return kept.Include(promises);
+}
+
 bool WritesTo(const Node& node, int input) {
   if (node.kind == NodeKind::kSetAttribute) return input == 0;
-  if (node.op == nullptr || node.op->schema.variadic) return false;
-  // Whatever their schemas say, these update their running statistics just
-  // when the argument after those is true.
-  if ((input == 3 || input == 4) && node.inputs().size() >= 8 &&
-      IsCallOf(node,
-               {"aten::batch_norm", "aten::native_batch_norm",
-                "aten::_native_batch_norm_legit", "aten::instance_norm"})) {
-    const core::Value* const training = node.input(5)->constant();
-    const core::Value* const statistic = node.input(input)->constant();
-    return (training == nullptr || training->flag()) &&
-           (statistic == nullptr || !statistic->is_none());
-  }
-  // Nor does this one's schema tell that it may work in place.
-  if (input == 0 && node.name == "quantized::relu6") {
-    const core::Value* const in_place = node.inputs().back()->constant();
-    return node.inputs().size() > 1 &&
-           (in_place == nullptr || in_place->flag());
-  }
-  return node.op->schema.arguments[input].is_written();
+  return node.op != nullptr &&
+         catalog::MayWrite(*node.op, input, ConstantsOf(node));
 }
 
 bool HasEffects(const Node& node) {
   if (node.kind == NodeKind::kRaise || node.kind == NodeKind::kCallMethod)
     return true;
-  if (node.kind == NodeKind::kOperator &&
-      (node.op == nullptr || node.op->declaration->traits.has_side_effects))
+  if (node.kind == NodeKind::kOperator && !IsPromised(node, ops::kRemovable))
     return true;
   for (int i = 0; i < std::ssize(node.inputs()); ++i) {
     if (WritesTo(node, i)) return true;
   }
   return false;
-}
-
-bool HidesAliases(const Node& node) {
-  const std::string_view name = BaseName(node);
-  return name.ends_with("dropout") || name.starts_with("aten::unsafe_") ||
-         name.starts_with("aten::atleast_") ||
-         name.starts_with("aten::_cast_") ||
-         name.starts_with("aten::_functional_") ||
-         IsCallOf(node, {"aten::_unsafe_view", "aten::broadcast_tensors",
-                         "aten::cartesian_prod", "aten::einsum", "aten::lift",
-                         "aten::meshgrid", "aten::sum_to_size",
-                         "aten::to_dense", "aten::type_as", "prim::data",
-                         "quantized::relu6", "aten::dequantize"});
 }
 
 std::optional<std::vector<core::Value>> Evaluate(

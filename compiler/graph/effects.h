@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/graph/graph.h"
+#include "runtime/ops/support/promises.h"
 
 namespace whittle::graph {
 
@@ -21,14 +22,14 @@ bool IsCallOf(const Node& node, std::initializer_list<std::string_view> names);
 // Whether it overwrites the elements of its first input and returns that.
 bool IsInPlace(const Node& node);
 
+// Whether it calls an operator that promises all of that, for these inputs and
+// for the outputs that are used.
+bool IsPromised(const Node& node, ops::Promises promises);
+
 bool WritesTo(const Node& node, int input);
 
 // Whether it matters even if its outputs are unused. Its blocks do not count.
 bool HasEffects(const Node& node);
-
-// Whether an operator's result may be, or hold, one of its inputs, although its
-// schema does not say so.
-bool HidesAliases(const Node& node);
 
 // Runs an operator on all its arguments. Returns nothing if that fails, or is
 // over model::FoldingLimits.

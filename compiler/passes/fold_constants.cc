@@ -42,7 +42,7 @@ std::optional<Values> Compute(const Node& node, const Values& inputs) {
   switch (node.kind) {
     case NodeKind::kOperator:
       // What an uninitialised tensor holds would differ from build to build.
-      if (node.name.find("empty") != std::string::npos) return std::nullopt;
+      if (!graph::IsPromised(node, ops::kDeterministic)) return std::nullopt;
       return graph::Evaluate(node.name, inputs);
     case NodeKind::kMakeTuple:
       return Values{graph::SequenceOf(Kind::kTuple, inputs)};

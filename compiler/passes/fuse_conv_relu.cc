@@ -48,10 +48,10 @@ bool IsAddition(const Node* node) {
 bool IsPrivateTensor(const Var& var, const Node& reader) {
   if (!WhyNotPrivate(var, reader).empty()) return false;
   const Node& producer = *var.producer();
-  if (producer.op == nullptr || graph::HidesAliases(producer)) return false;
+  if (!graph::IsPromised(producer, ops::kAliasesAsDeclared)) return false;
   const catalog::Argument& result = producer.op->schema.results[0];
   return producer.outputs().size() == 1 && result.type == "Tensor" &&
-         result.alias.empty();
+         !result.is_annotated();
 }
 
 // The fused node goes where the producer was, so it reads its inputs before any

@@ -7,26 +7,22 @@
 namespace whittle::compiler {
 namespace {
 
+// The operator that does the same on any strides, or null.
+const char* ReshapeFor(const Node& node) {
+  if (node.name == "aten::view_as") return "aten::reshape_as";
+  return node.name == "aten::view" || node.name == "aten::_unsafe_view"
+             ? "aten::reshape"
+             : nullptr;
+}
+
 bool AsksForStrides(const Node& node) {
-  const std::string_view name = node.name;
-  return node.kind == NodeKind::kOperator &&
-         (name.find("stride") != name.npos || name == "aten::view.dtype" ||
-          name.starts_with("aten::resize_") ||
-          name.starts_with("aten::set_.") ||
-          name.starts_with("aten::is_contiguous") ||
-          name.find("storage") != name.npos ||
-          graph::IsCallOf(node, {"aten::is_set_to", "aten::_reshape_alias"}));
+  return node.op != nullptr && ReshapeFor(node) == nullptr &&
+         !graph::IsPromised(node, ops::kAnyStrides | ops::kIgnoresStorage);
 }
 
 bool ViewsOrCopies(const Node& node) {
-  if (graph::IsCallOf(node, {"aten::to"})) {
-    const core::Value* const format = node.inputs().back()->constant();
-    return format == nullptr || format->is(core::Kind::kInt);
-  }
-  return graph::IsCallOf(
-      node,
-      {"aten::view", "aten::view_as", "aten::_unsafe_view", "aten::reshape",
-       "aten::reshape_as", "aten::flatten", "aten::ravel", "aten::contiguous"});
+  return node.op != nullptr &&
+         !graph::IsPromised(node, ops::kAliasingIgnoresStrides);
 }
 
 // Numbers the nodes in the order in which they can last run.
@@ -38,10 +34,11 @@ class Timeline {
     for (const Node* node : block.nodes()) {
       if (!in_loop) ++now_;
       asks_ |= AsksForStrides(*node);
-      if (ViewsOrCopies(*node) && aliases_.IsWritten(node->input(0)))
-        views_.emplace_back(aliases_.Representative(node->input(0)), now_);
       for (int i = 0; i < std::ssize(node->inputs()); ++i) {
         const Var* const input = node->input(i);
+        if (ViewsOrCopies(*node) && MayBeViewed(*node, i) &&
+            aliases_.IsWritten(input))
+          views_.emplace_back(aliases_.Representative(input), now_);
         // What outlives the call may be written by the next.
         if (input->constant() != nullptr || Keeps(*node)) Note(input, INT_MAX);
         if (graph::WritesTo(*node, i)) Note(input, now_);
@@ -62,6 +59,13 @@ class Timeline {
   }
 
  private:
+  bool MayBeViewed(const Node& node, int input) const {
+    const int viewed = aliases_.Representative(node.input(input));
+    return std::ranges::any_of(node.outputs(), [&](const Var* output) {
+      return aliases_.RepresentativesWithin(output).contains(viewed);
+    });
+  }
+
   static bool Keeps(const Node& node) {
     return node.kind == NodeKind::kGetAttribute ||
            node.kind == NodeKind::kSetAttribute ||
@@ -91,13 +95,10 @@ bool CanObserveStrides(PassContext& context) {
 
 void ReplaceViewsWithReshapes(PassContext& context) {
   context.RewriteNodes([&](Node* node) {
-    const bool like_other = node->name == "aten::view_as";
-    if (!like_other && node->name != "aten::view" &&
-        node->name != "aten::_unsafe_view")
-      return false;
-    context.Replace(node, {Builder::Before(node).Call(
-                              like_other ? "aten::reshape_as" : "aten::reshape",
-                              node->inputs())});
+    const char* const reshape = ReshapeFor(*node);
+    if (reshape == nullptr) return false;
+    context.Replace(node,
+                    {Builder::Before(node).Call(reshape, node->inputs())});
     return true;
   });
 }

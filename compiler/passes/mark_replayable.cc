@@ -21,9 +21,7 @@ bool MayChangeState(PassContext& context, const Node& node) {
   }
   // An assertion on shapes holds again, and one on values is not replayed. The
   // mark itself counts, so it is added only once.
-  return node.op != nullptr && node.op->declaration->traits.has_side_effects &&
-         node.name.find("assert") == node.name.npos &&
-         !node.name.starts_with("aten::sym_constrain");
+  return node.op != nullptr && !graph::IsPromised(node, ops::kStateless);
 }
 
 }  // namespace

@@ -59,6 +59,13 @@ bool GivesNumber(const Node& node) {
   });
 }
 
+bool ReadsOnlyMetadata(const Node& node, int input) {
+  return node.kind == NodeKind::kDim ||
+         (graph::IsPromised(node, ops::kIgnoresElements) &&
+          !node.op->schema.variadic &&
+          node.op->schema.arguments[input].type == "Tensor");
+}
+
 class Sharer {
  public:
   explicit Sharer(PassContext& context) : context_(context) {}
@@ -86,13 +93,16 @@ class Sharer {
     if (!node.blocks().empty() || node.outputs().empty() ||
         node.kind == NodeKind::kMakeObject || graph::HasEffects(node))
       return false;
+    if (node.op != nullptr && !graph::IsPromised(node, ops::kDeterministic))
+      return false;
     const graph::AliasAnalysis& aliases = context_.aliases();
-    const bool reads_shape =
-        node.kind == NodeKind::kDim || graph::IsCallOf(node, {"aten::size"});
+    for (int i = 0; i < std::ssize(node.inputs()); ++i) {
+      if (ReadsOnlyMetadata(node, i) ? aliases.IsReshaped(node.input(i))
+                                     : aliases.IsWritten(node.input(i)))
+        return false;
+    }
     const auto written = [&](const Var* var) { return aliases.IsWritten(var); };
-    return (reads_shape ? !aliases.IsReshaped(node.input(0))
-                        : std::ranges::none_of(node.inputs(), written)) &&
-           (GivesNumber(node) || std::ranges::none_of(node.outputs(), written));
+    return GivesNumber(node) || std::ranges::none_of(node.outputs(), written);
   }
 
   // Two results must not become one tensor, as the caller may write to either.

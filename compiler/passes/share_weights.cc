@@ -88,8 +88,8 @@ bool TrimStorages(const std::vector<Tensor*>& tensors) {
 bool ShareWeights(PassContext& context) {
   bool sees_storage = false;
   context.module().ForEachNode([&](const Node* node) {
-    sees_storage = sees_storage || node->name.starts_with("aten::as_strided") ||
-                   node->name == "aten::storage_offset";
+    sees_storage |=
+        node->op != nullptr && !graph::IsPromised(*node, ops::kIgnoresStorage);
   });
   if (sees_storage) return false;
   const std::vector<Tensor*> tensors = FixedTensors(context);

@@ -13,6 +13,7 @@
 #include "catalog/catalog.h"
 #include "catalog/dtype_flow.h"
 #include "tests/operators/exchange.h"
+#include "tests/operators/promise_check.h"
 
 namespace whittle {
 namespace {
@@ -29,6 +30,8 @@ class ContractCheck final : public CallCheck {
     facts.reserve(count);
     for (int i = 0; i < count; ++i) facts.push_back(catalog::FactsOf(args[i]));
     predicted_ = catalog::PredictDTypes(*op_, facts);
+    arguments_.assign(args, args + count);
+    before_ = Copied(arguments_);
   }
 
   void OnKernel(const core::KernelLaunch& launch) override {
@@ -47,17 +50,23 @@ class ContractCheck final : public CallCheck {
       breaches_ += "it is not declared reads_data; ";
   }
 
-  void OnResult(size_t index, const Value& result) override {
-    if (const core::DTypeSet extra =
-            catalog::FactsOf(result).tensors & ~predicted_.results[index]) {
-      absl::StrAppend(&breaches_, "its dtype rule does not allow result ",
-                      index, " to be ", catalog::DTypeNames(extra), "; ");
+  void OnReturn(std::span<const Value> results) override {
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (const core::DTypeSet extra =
+              catalog::FactsOf(results[i]).tensors & ~predicted_.results[i]) {
+        absl::StrAppend(&breaches_, "its dtype rule does not allow result ", i,
+                        " to be ", catalog::DTypeNames(extra), "; ");
+      }
     }
+    breaches_ += BrokenPromises(
+        *op_, {before_, arguments_, {results.begin(), results.end()}});
   }
 
  private:
   const catalog::Operator* op_ = nullptr;
   catalog::DTypeOutcome predicted_;
+  Values arguments_;
+  Values before_;
 };
 
 void PrintSchemas() {

@@ -4,6 +4,7 @@
 #ifndef WHITTLE_TESTS_OPERATORS_EXCHANGE_H_
 #define WHITTLE_TESTS_OPERATORS_EXCHANGE_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ namespace whittle {
 // Watches a call. This one finds no fault with any.
 class CallCheck : public core::Observer {
  public:
-  virtual void OnResult(size_t /*index*/, const core::Value& /*result*/) {}
+  virtual void OnReturn(std::span<const core::Value> /*results*/) {}
   const std::string& breaches() const { return breaches_; }
 
  protected:
@@ -55,8 +56,7 @@ class Exchange final : Wire {
     if (!core::OperatorCall::Run(runtimes::Full(), use, stack.data(), count,
                                  &check_, context()))
       return {};
-    for (int i = 0; i < use.entry->result_count; ++i)
-      check_.OnResult(i, stack[i]);
+    check_.OnReturn(std::span(stack).first(use.entry->result_count));
     return core::NewSequence(core::Kind::kTuple, stack.data(),
                              use.entry->result_count, context());
   }

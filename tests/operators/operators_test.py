@@ -47,7 +47,11 @@ def essentials(schema):
             alias is not None and alias.is_write,
         )
 
-    return [describe(a) for a in schema.arguments], [describe(r)[1:] for r in schema.returns]
+    def sets(argument):
+        return set(argument.alias_info.before_set) if argument.alias_info else set()
+
+    shared = [[bool(sets(a) & sets(r)) for a in schema.arguments] for r in schema.returns]
+    return [describe(a) for a in schema.arguments], [describe(r)[1:] for r in schema.returns], shared
 
 
 def test_schemas_are_pytorchs():

@@ -59,7 +59,8 @@ constexpr Declaration kOperators[] = {
      "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor "
      "[in_place, out];"
      "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
-     "[in_place, Scalar_out]"},
+     "[in_place, Scalar_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Sub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
@@ -70,13 +71,15 @@ constexpr Declaration kOperators[] = {
      "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor "
      "[in_place, out];"
      "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
-     "[in_place, Scalar_out]"},
+     "[in_place, Scalar_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Rsub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
      "aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> "
      "Tensor;"
-     "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"},
+     "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(Mul),
      DTypeRule::kPromote,
      {&kernels::kMul},
@@ -84,7 +87,8 @@ constexpr Declaration kOperators[] = {
      "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
      "Scalar_out];"
      "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(Div),
      DTypeRule::kPromoteToFloat,
      {&kernels::kDiv},
@@ -95,7 +99,8 @@ constexpr Declaration kOperators[] = {
      "aten::divide.Scalar(Tensor self, Scalar other) -> Tensor [in_place];"
      "aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::true_divide.Scalar(Tensor self, Scalar other) -> Tensor "
-     "[in_place]"},
+     "[in_place]",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(arithmetic, kOperators);
 

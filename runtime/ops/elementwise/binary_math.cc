@@ -120,33 +120,39 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kPromoteToFloat,
      {&kernels::kAtan2},
      "aten::atan2(Tensor self, Tensor other) -> Tensor [in_place, out];"
-     "aten::arctan2(Tensor self, Tensor other) -> Tensor [in_place]"},
+     "aten::arctan2(Tensor self, Tensor other) -> Tensor [in_place]",
+     kPure},
     {WHITTLE_FUNCTION(Hypot),
      DTypeRule::kPromoteToFloat,
      {&kernels::kHypot},
-     "aten::hypot(Tensor self, Tensor other) -> Tensor [in_place, out]"},
+     "aten::hypot(Tensor self, Tensor other) -> Tensor [in_place, out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Copysign),
      DTypeRule::kPromoteToFloat,
      {&kernels::kCopysign},
      "aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure},
     {WHITTLE_FUNCTION(Xlogy),
      DTypeRule::kPromoteToFloat,
      {&kernels::kXlogy},
      "aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor [in_place];"
-     "aten::xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor"},
+     "aten::xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(Logaddexp),
      DTypeRule::kPromoteToFloat,
      {&kernels::kLogaddexp},
-     "aten::logaddexp(Tensor self, Tensor other) -> Tensor [out]"},
+     "aten::logaddexp(Tensor self, Tensor other) -> Tensor [out]",
+     kContinuous},
     {WHITTLE_FUNCTION(FloorDivide),
      DTypeRule::kPromote,
      {&kernels::kDivFloor},
      "aten::floor_divide(Tensor self, Tensor other) -> Tensor "
      "[in_place.Tensor, out];"
      "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor "
-     "[in_place]"},
+     "[in_place]",
+     kPure},
     {WHITTLE_FUNCTION(Remainder),
      DTypeRule::kPromote,
      {&kernels::kRemainder},
@@ -154,14 +160,16 @@ constexpr Declaration kOperators[] = {
      "Tensor_out];"
      "aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
      "Scalar_out];"
-     "aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor"},
+     "aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor",
+     kPure},
     {WHITTLE_FUNCTION(Fmod),
      DTypeRule::kPromote,
      {&kernels::kFmod},
      "aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
      "Tensor_out];"
      "aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
-     "Scalar_out]"},
+     "Scalar_out]",
+     kPure},
     {WHITTLE_FUNCTION(DivWithMode),
      DTypeRule::kPromote,
      {&kernels::kDiv, &kernels::kDivFloor, &kernels::kDivTrunc},
@@ -173,42 +181,53 @@ constexpr Declaration kOperators[] = {
      "rounding_mode) -> Tensor [in_place, out_mode];"
      "aten::divide.Scalar_mode(Tensor self, Scalar other, *, str? "
      "rounding_mode) -> Tensor [in_place]",
-     {.results = "a", .also = SetOf(DType::kFloat32)}},
+     kContinuous,
+     {.results = {Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .proviso = {kHasNoSteps, {"rounding_mode"}}}},
     {WHITTLE_FUNCTION(Pow),
      DTypeRule::kPromote,
      {&kernels::kPow},
      "aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor "
-     "[in_place.Tensor, Tensor_Tensor_out]"},
+     "[in_place.Tensor, Tensor_Tensor_out]",
+     kContinuous,
+     {.steps_in = "exponent"}},
     {WHITTLE_FUNCTION(PowOfScalarBase),
      DTypeRule::kPromote,
      {&kernels::kPow},
-     "aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor"},
+     "aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(PowOfScalarExponent),
      DTypeRule::kPromote,
      {&kernels::kPow, &kernels::kMul, &kernels::kSqrt, &kernels::kRsqrt},
      "aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor "
-     "[in_place.Scalar, Tensor_Scalar_out]"},
+     "[in_place.Scalar, Tensor_Scalar_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Square),
      DTypeRule::kBoolToInt64,
      {&kernels::kMul},
-     "aten::square(Tensor self) -> Tensor [in_place, out]"},
+     "aten::square(Tensor self) -> Tensor [in_place, out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Lerp),
      DTypeRule::kPromote,
      {&kernels::kLerp},
      "aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor "
      "[in_place, Scalar_out];"
      "aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor "
-     "[in_place, Tensor_out]"},
+     "[in_place, Tensor_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Addcmul),
      DTypeRule::kPromote,
      {&kernels::kAddcmul},
      "aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar "
-     "value=1) -> Tensor [in_place, out]"},
+     "value=1) -> Tensor [in_place, out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Addcdiv),
      DTypeRule::kPromote,
      {&kernels::kAddcdiv},
      "aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar "
-     "value=1) -> Tensor [in_place, out]"},
+     "value=1) -> Tensor [in_place, out]",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(binary_math, kOperators);
 

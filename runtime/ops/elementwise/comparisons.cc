@@ -79,7 +79,8 @@ constexpr Declaration kOperators[] = {
      "Tensor_out];"
      "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor [in_place, "
      "Scalar_out]",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(CompareNotEqual),
      DTypeRule::kPromote,
      {&kernels::kNotEqual},
@@ -89,7 +90,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::not_equal.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(CompareLess),
      DTypeRule::kPromote,
      {&kernels::kLess},
@@ -99,7 +101,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::less.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::less.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(CompareLessEqual),
      DTypeRule::kPromote,
      {&kernels::kLessEqual},
@@ -109,7 +112,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::less_equal.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::less_equal.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(CompareGreater),
      DTypeRule::kPromote,
      {&kernels::kGreater},
@@ -119,7 +123,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::greater.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::greater.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(CompareGreaterEqual),
      DTypeRule::kPromote,
      {&kernels::kGreaterEqual},
@@ -131,37 +136,44 @@ constexpr Declaration kOperators[] = {
      "[in_place];"
      "aten::greater_equal.Scalar(Tensor self, Scalar other) -> Tensor "
      "[in_place]",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(TestForNan),
      DTypeRule::kFirst,
      {&kernels::kIsNan},
      "aten::isnan(Tensor self) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(TestForInf),
      DTypeRule::kFirst,
      {&kernels::kIsInf},
      "aten::isinf(Tensor self) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(TestForFinite),
      DTypeRule::kFirst,
      {&kernels::kIsFinite},
      "aten::isfinite(Tensor self) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(TestForPositiveInf),
      DTypeRule::kFirst,
      {&kernels::kEqual},
      "aten::isposinf(Tensor self) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(TestForNegativeInf),
      DTypeRule::kFirst,
      {&kernels::kEqual},
      "aten::isneginf(Tensor self) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(SignBit),
      DTypeRule::kFirst,
      {&kernels::kSignBit},
      "aten::signbit(Tensor self) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
 };
 WHITTLE_OPERATOR_FAMILY(comparisons, kOperators);
 

@@ -49,26 +49,31 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kLogicalNot},
      "aten::logical_not(Tensor self) -> Tensor [in_place, out]",
-     {.results = "b", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(LogicalAnd),
      DTypeRule::kFirst,
      {&kernels::kLogicalAnd},
      "aten::logical_and(Tensor self, Tensor other) -> Tensor [in_place, out]",
-     {.results = "b", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(LogicalOr),
      DTypeRule::kFirst,
      {&kernels::kLogicalOr},
      "aten::logical_or(Tensor self, Tensor other) -> Tensor [in_place, out]",
-     {.results = "b", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(LogicalXor),
      DTypeRule::kFirst,
      {&kernels::kLogicalXor},
      "aten::logical_xor(Tensor self, Tensor other) -> Tensor [in_place, out]",
-     {.results = "b", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(BitwiseNot),
      DTypeRule::kFirst,
      {&kernels::kBitwiseNot},
-     "aten::bitwise_not(Tensor self) -> Tensor [in_place, out]"},
+     "aten::bitwise_not(Tensor self) -> Tensor [in_place, out]",
+     kPure},
     {WHITTLE_FUNCTION(BitwiseAnd),
      DTypeRule::kPromote,
      {&kernels::kBitwiseAnd},
@@ -78,7 +83,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor;"
      "aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure},
     {WHITTLE_FUNCTION(BitwiseOr),
      DTypeRule::kPromote,
      {&kernels::kBitwiseOr},
@@ -88,7 +94,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor;"
      "aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure},
     {WHITTLE_FUNCTION(BitwiseXor),
      DTypeRule::kPromote,
      {&kernels::kBitwiseXor},
@@ -98,7 +105,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor;"
      "aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure},
     {WHITTLE_FUNCTION(ShiftLeft),
      DTypeRule::kPromote,
      {&kernels::kShiftLeft},
@@ -109,7 +117,8 @@ constexpr Declaration kOperators[] = {
      "aten::bitwise_left_shift.Scalar_Tensor(Scalar self, Tensor other) -> "
      "Tensor;"
      "aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure},
     {WHITTLE_FUNCTION(ShiftRight),
      DTypeRule::kPromote,
      {&kernels::kShiftRight},
@@ -120,7 +129,8 @@ constexpr Declaration kOperators[] = {
      "aten::bitwise_right_shift.Scalar_Tensor(Scalar self, Tensor other) -> "
      "Tensor;"
      "aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
-     "aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]"},
+     "aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure},
 };
 WHITTLE_OPERATOR_FAMILY(logic, kOperators);
 

@@ -109,20 +109,26 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kPromote,
      {&kernels::kMaximum},
      "aten::maximum(Tensor self, Tensor other) -> Tensor [out];"
-     "aten::max.other(Tensor self, Tensor other) -> Tensor"},
+     "aten::max.other(Tensor self, Tensor other) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Minimum),
      DTypeRule::kPromote,
      {&kernels::kMinimum},
      "aten::minimum(Tensor self, Tensor other) -> Tensor [out];"
-     "aten::min.other(Tensor self, Tensor other) -> Tensor"},
+     "aten::min.other(Tensor self, Tensor other) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Fmax),
      DTypeRule::kPromote,
      {&kernels::kFmax},
-     "aten::fmax(Tensor self, Tensor other) -> Tensor [out]"},
+     "aten::fmax(Tensor self, Tensor other) -> Tensor [out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Fmin),
      DTypeRule::kPromote,
      {&kernels::kFmin},
-     "aten::fmin(Tensor self, Tensor other) -> Tensor [out]"},
+     "aten::fmin(Tensor self, Tensor other) -> Tensor [out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Clamp),
      DTypeRule::kPromote,
      {&kernels::kClamp},
@@ -133,28 +139,36 @@ constexpr Declaration kOperators[] = {
      "aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor "
      "[in_place, out];"
      "aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> "
-     "Tensor [in_place, Tensor_out]"},
+     "Tensor [in_place, Tensor_out]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(ClampMin),
      DTypeRule::kPromote,
      {&kernels::kClamp},
      "aten::clamp_min(Tensor self, Scalar min) -> Tensor [in_place, out];"
      "aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor [in_place, "
-     "Tensor_out]"},
+     "Tensor_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(ClampMax),
      DTypeRule::kPromote,
      {&kernels::kClamp},
      "aten::clamp_max(Tensor self, Scalar max) -> Tensor [in_place, out];"
      "aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor [in_place, "
-     "Tensor_out]"},
+     "Tensor_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(Hardtanh),
      DTypeRule::kFirst,
      {&kernels::kClamp},
      "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> "
-     "Tensor [in_place, out]"},
+     "Tensor [in_place, out]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Relu6),
      DTypeRule::kFirst,
      {&kernels::kClamp},
-     "aten::relu6(Tensor self) -> Tensor [in_place]"},
+     "aten::relu6(Tensor self) -> Tensor [in_place]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Where),
      DTypeRule::kPromote,
      {&kernels::kWhere},
@@ -165,14 +179,17 @@ constexpr Declaration kOperators[] = {
      "aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> "
      "Tensor;"
      "aten::where.Scalar(Tensor condition, Scalar self, Scalar other) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(MaskedFill),
      DTypeRule::kFirst,
      {&kernels::kWhere},
      "aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> "
      "Tensor [in_place];"
      "aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> "
-     "Tensor [in_place]"},
+     "Tensor [in_place]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
 };
 WHITTLE_OPERATOR_FAMILY(where_clamp, kOperators);
 

@@ -85,32 +85,37 @@ constexpr Declaration kOperators[] = {
      "-> Tensor;"
      "whittle::conv_clamp.padding(Tensor input, Tensor weight, Tensor? bias, "
      "int[] stride, str padding, int[] dilation, int groups, float min, float "
-     "max) -> Tensor"},
+     "max) -> Tensor",
+     kContraction},
     {WHITTLE_FUNCTION(FusedConvTransposeClamp),
      DTypeRule::kFirst,
      {&kernels::kTransposedConvolution},
      "whittle::conv_transpose_clamp(Tensor input, Tensor weight, Tensor? bias, "
      "int[] stride, int[] padding, int[] dilation, int groups, int[] "
-     "output_padding, float min, float max) -> Tensor"},
+     "output_padding, float min, float max) -> Tensor",
+     kContraction},
     {WHITTLE_FUNCTION(FusedLinearClamp),
      DTypeRule::kFirst,
      {&kernels::kMatMul},
      "whittle::linear_clamp(Tensor input, Tensor weight, Tensor? bias, float "
-     "min, float max) -> Tensor"},
+     "min, float max) -> Tensor",
+     kContraction},
     {WHITTLE_FUNCTION(FusedAddClamp),
      DTypeRule::kPromote,
      {&kernels::kAddClamp},
      "whittle::add_clamp.Tensor(Tensor self, Tensor other, float min, float "
      "max) -> Tensor [in_place];"
      "whittle::add_clamp.Scalar(Tensor self, Scalar other, float min, float "
-     "max) -> Tensor [in_place]"},
+     "max) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(FusedAffine),
      DTypeRule::kPromote,
      {&kernels::kAdd},
      "whittle::affine.Tensor(Tensor self, Tensor scale, Tensor shift) -> "
      "Tensor;"
      "whittle::affine.Scalar(Tensor self, Scalar scale, Scalar shift) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(fused_pairs, kOperators);
 

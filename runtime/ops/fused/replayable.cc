@@ -12,7 +12,7 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "whittle::replayable() -> ()",
-     {.has_side_effects = true}},
+     kEffectful},
 };
 WHITTLE_OPERATOR_FAMILY(replayable, kOperators);
 

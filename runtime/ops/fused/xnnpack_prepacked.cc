@@ -154,37 +154,43 @@ constexpr Declaration kOperators[] = {
      {},
      "prepacked::linear_clamp_prepack(Tensor W, Tensor? B=None, Scalar? "
      "output_min=None, Scalar? output_max=None) -> "
-     "__torch__.torch.classes.xnnpack.LinearOpContext"},
+     "__torch__.torch.classes.xnnpack.LinearOpContext",
+     kPure},
     {WHITTLE_FUNCTION(Conv2dClampPrepack),
      DTypeRule::kNone,
      {},
      "prepacked::conv2d_clamp_prepack(Tensor W, Tensor? B, int[2] stride, "
      "int[2] padding, int[2] dilation, int groups, Scalar? output_min=None, "
      "Scalar? output_max=None) -> "
-     "__torch__.torch.classes.xnnpack.Conv2dOpContext"},
+     "__torch__.torch.classes.xnnpack.Conv2dOpContext",
+     kPure},
     {WHITTLE_FUNCTION(Conv2dTransposeClampPrepack),
      DTypeRule::kNone,
      {},
      "prepacked::conv2d_transpose_clamp_prepack(Tensor W, Tensor? B, int[2] "
      "stride, int[2] padding, int[2] output_padding, int[2] dilation, int "
      "groups, Scalar? output_min=None, Scalar? output_max=None) -> "
-     "__torch__.torch.classes.xnnpack.TransposeConv2dOpContext"},
+     "__torch__.torch.classes.xnnpack.TransposeConv2dOpContext",
+     kPure},
     {WHITTLE_FUNCTION(LinearClampRun),
      DTypeRule::kFirst,
      {&kernels::kMatMul},
      "prepacked::linear_clamp_run(Tensor X, "
-     "__torch__.torch.classes.xnnpack.LinearOpContext W_prepack) -> Tensor Y"},
+     "__torch__.torch.classes.xnnpack.LinearOpContext W_prepack) -> Tensor Y",
+     kContraction},
     {WHITTLE_FUNCTION(Conv2dClampRun),
      DTypeRule::kFirst,
      {&kernels::kConvolution},
      "prepacked::conv2d_clamp_run(Tensor X, "
-     "__torch__.torch.classes.xnnpack.Conv2dOpContext W_prepack) -> Tensor Y"},
+     "__torch__.torch.classes.xnnpack.Conv2dOpContext W_prepack) -> Tensor Y",
+     kContraction},
     {WHITTLE_FUNCTION(Conv2dTransposeClampRun),
      DTypeRule::kFirst,
      {&kernels::kTransposedConvolution},
      "prepacked::conv2d_transpose_clamp_run(Tensor X, "
      "__torch__.torch.classes.xnnpack.TransposeConv2dOpContext W_prepack) -> "
-     "Tensor Y"},
+     "Tensor Y",
+     kContraction},
 };
 WHITTLE_OPERATOR_FAMILY(xnnpack_prepacked, kOperators);
 

@@ -346,12 +346,14 @@ constexpr Declaration kOperators[] = {
      {&kernels::kMatMul, &kernels::kMul},
      "aten::einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> "
      "Tensor",
-     {.results = "a", .also = SetOf(DType::kInt64)}},
+     kContinuous - kAliasesAsDeclared,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kInt64)}},
     {WHITTLE_FUNCTION(Tensordot),
      DTypeRule::kFirst,
      {&kernels::kMatMul},
      "aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] "
-     "dims_other) -> Tensor"},
+     "dims_other) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(einsum, kOperators);
 

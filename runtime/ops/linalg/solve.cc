@@ -225,8 +225,18 @@ void MatrixPower(OperatorCall& call) {
 }
 
 // Pivots and the places of zero pivots are int32.
-constexpr Traits kWithPivots = {.results = "waaa",
-                                .also = SetOf(DType::kInt32)};
+constexpr Traits kWithPivots = {
+    .results = {Gives::kWorking, Gives::kWorkingOrAlso, Gives::kWorkingOrAlso,
+                Gives::kWorkingOrAlso},
+    .also = SetOf(DType::kInt32)};
+
+// The LU factors and their pivots are those of the matrix or of its transpose.
+static constexpr Traits WithFactorsAt(int index) {
+  Traits traits = kWithPivots;
+  traits.varies_with_strides[index] = traits.varies_with_strides[index + 1] =
+      true;
+  return traits;
+}
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(MatrixInverse),
@@ -236,16 +246,19 @@ constexpr Declaration kOperators[] = {
      "aten::linalg_inv(Tensor A) -> Tensor;"
      "aten::linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor "
      "inverse, Tensor info)",
+     kContinuous,
      kWithPivots},
     {WHITTLE_FUNCTION(SolveSystem),
      DTypeRule::kFirst,
      {&kernels::kEliminate},
-     "aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor"},
+     "aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(SolveSystemWithInfo),
      DTypeRule::kFirst,
      {&kernels::kEliminate},
      "aten::linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool "
      "check_errors=False) -> (Tensor result, Tensor info)",
+     kContinuous,
      kWithPivots},
     {WHITTLE_FUNCTION(SolveSystemWithFactors),
      DTypeRule::kFirst,
@@ -253,20 +266,23 @@ constexpr Declaration kOperators[] = {
      "aten::_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool "
      "check_errors=False) -> (Tensor result, Tensor LU, Tensor pivots, Tensor "
      "info)",
-     kWithPivots},
+     kContinuous,
+     WithFactorsAt(1)},
     {WHITTLE_FUNCTION(CheckNotSingular),
      DTypeRule::kNone,
      {},
      "aten::_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) "
      "-> ()",
-     {.reads_data = true, .has_side_effects = true}},
+     kAssertion,
+     {.reads_data = true}},
     {WHITTLE_FUNCTION(MatrixDeterminant),
      DTypeRule::kFirst,
      {&kernels::kEliminate, &kernels::kDeterminant},
      "aten::det(Tensor self) -> Tensor;"
      "aten::linalg_det(Tensor A) -> Tensor;"
      "aten::_linalg_det(Tensor A) -> (Tensor result, Tensor LU, Tensor pivots)",
-     kWithPivots},
+     kContinuous,
+     WithFactorsAt(1)},
     {WHITTLE_FUNCTION(SignAndLogDeterminant),
      DTypeRule::kFirst,
      {&kernels::kEliminate, &kernels::kDeterminant},
@@ -274,17 +290,20 @@ constexpr Declaration kOperators[] = {
      "aten::linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet);"
      "aten::_linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet, "
      "Tensor LU, Tensor pivots)",
-     kWithPivots},
+     kPure,
+     WithFactorsAt(2)},
     {WHITTLE_FUNCTION(LogDeterminant),
      DTypeRule::kFirst,
      {&kernels::kEliminate, &kernels::kDeterminant, &kernels::kLog,
       &kernels::kAdd},
-     "aten::logdet(Tensor self) -> Tensor"},
+     "aten::logdet(Tensor self) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(MatrixPower),
      DTypeRule::kFirst,
      {&kernels::kEliminate, &kernels::kMatMul},
      "aten::matrix_power(Tensor self, int n) -> Tensor;"
-     "aten::linalg_matrix_power(Tensor self, int n) -> Tensor"},
+     "aten::linalg_matrix_power(Tensor self, int n) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(solve, kOperators);
 

@@ -262,7 +262,8 @@ constexpr Declaration kOperators[] = {
       &kernels::kWhere, &kernels::kCausalMask},
      "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor "
      "value, Tensor? attn_mask=None, float dropout_p=0.0, bool "
-     "is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"},
+     "is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor",
+     kContraction},
     {WHITTLE_FUNCTION(NativeMultiHeadAttention),
      DTypeRule::kFirst,
      {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul,
@@ -271,7 +272,8 @@ constexpr Declaration kOperators[] = {
      "value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, "
      "Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool "
      "need_weights=True, bool average_attn_weights=True, int? mask_type=None) "
-     "-> (Tensor, Tensor)"},
+     "-> (Tensor, Tensor)",
+     kContraction},
     {WHITTLE_FUNCTION(TransformerEncoderLayer),
      DTypeRule::kFirst,
      {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul,
@@ -283,7 +285,8 @@ constexpr Declaration kOperators[] = {
      "norm_weight_1, Tensor norm_bias_1, Tensor norm_weight_2, Tensor "
      "norm_bias_2, Tensor ffn_weight_1, Tensor ffn_bias_1, Tensor "
      "ffn_weight_2, Tensor ffn_bias_2, Tensor? mask=None, int? mask_type=None) "
-     "-> Tensor"},
+     "-> Tensor",
+     kContraction},
 };
 WHITTLE_OPERATOR_FAMILY(attention, kOperators);
 

@@ -78,7 +78,11 @@ void ReturnBags(OperatorCall& call, int64_t skipped, bool for_training) {
     call.Return(Convert(call, extra, index_dtype));
 }
 
-constexpr Traits kBagTraits = {.results = "waaa", .also = kIndexDTypes};
+constexpr Traits kBagTraits = {
+    .results = {Gives::kWorking, Gives::kWorkingOrAlso, Gives::kWorkingOrAlso,
+                Gives::kWorkingOrAlso},
+    .also = kIndexDTypes,
+    .varies_with_strides = {false, true, true, true}};
 
 }  // namespace
 
@@ -125,10 +129,15 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kEmbeddingRenorm},
      "aten::embedding_renorm_(Tensor(a!) self, Tensor indices, float max_norm, "
-     "float norm_type) -> Tensor(a!);"
+     "float norm_type) -> Tensor(a!)",
+     kContinuous},
+    {WHITTLE_FUNCTION(EmbeddingRenorm),
+     DTypeRule::kFirst,
+     {&kernels::kEmbeddingRenorm},
      "aten::_no_grad_embedding_renorm_(Tensor weight, Tensor input, float "
      "max_norm, float norm_type) -> Tensor",
-     {.has_side_effects = true}},
+     kContinuous - kAliasesAsDeclared,
+     {.writes = {{"weight"}}}},
     {WHITTLE_FUNCTION(EmbeddingBag),
      DTypeRule::kFirst,
      {&kernels::kEmbeddingBag},
@@ -140,6 +149,7 @@ constexpr Declaration kOperators[] = {
      "offsets, bool scale_grad_by_freq, int mode, bool sparse, Tensor? "
      "per_sample_weights, bool include_last_offset, int? padding_idx) -> "
      "(Tensor, Tensor, Tensor, Tensor)",
+     kContinuous,
      kBagTraits},
     {WHITTLE_FUNCTION(EmbeddingBagForwardOnly),
      DTypeRule::kFirst,
@@ -148,6 +158,7 @@ constexpr Declaration kOperators[] = {
      "offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, "
      "Tensor? per_sample_weights=None, bool include_last_offset=False, int "
      "padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
+     kContinuous,
      kBagTraits},
     {WHITTLE_FUNCTION(EmbeddingBagTrainable),
      DTypeRule::kFirst,
@@ -156,6 +167,7 @@ constexpr Declaration kOperators[] = {
      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? "
      "per_sample_weights=None, bool include_last_offset=False, int "
      "padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
+     kContinuous,
      kBagTraits},
 };
 WHITTLE_OPERATOR_FAMILY(embedding_bag, kOperators);

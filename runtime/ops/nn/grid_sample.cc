@@ -92,12 +92,15 @@ constexpr Declaration kOperators[] = {
      "aten::grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, "
      "int padding_mode, bool align_corners) -> Tensor;"
      "aten::grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, "
-     "int padding_mode, bool align_corners) -> Tensor"},
+     "int padding_mode, bool align_corners) -> Tensor",
+     kContinuous,
+     {.steps_in = "grid"}},
     {WHITTLE_FUNCTION(AffineGridGenerator),
      DTypeRule::kFirst,
      {&kernels::kAffineGrid},
      "aten::affine_grid_generator(Tensor theta, int[] size, bool "
-     "align_corners) -> Tensor"},
+     "align_corners) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(grid_sample, kOperators);
 

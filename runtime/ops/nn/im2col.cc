@@ -130,12 +130,14 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "aten::im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] "
-     "padding, int[2] stride) -> Tensor"},
+     "padding, int[2] stride) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(ColumnsToImage),
      DTypeRule::kFirst,
      {&kernels::kScatterAdd},
      "aten::col2im(Tensor self, int[2] output_size, int[2] kernel_size, int[2] "
-     "dilation, int[2] padding, int[2] stride) -> Tensor"},
+     "dilation, int[2] padding, int[2] stride) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(im2col, kOperators);
 

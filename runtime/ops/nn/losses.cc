@@ -243,34 +243,41 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(SquaredLoss),
      DTypeRule::kPromote,
      {&kernels::kAdd, &kernels::kMul, &kernels::kSum, &kernels::kDiv},
-     "aten::mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor"},
+     "aten::mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(SmoothLoss),
      DTypeRule::kPromote,
      {&kernels::kSmoothError, &kernels::kSum, &kernels::kDiv},
      "aten::l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor;"
      "aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float "
-     "beta=1.0) -> Tensor"},
+     "beta=1.0) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(HuberLoss),
      DTypeRule::kPromote,
      {&kernels::kSmoothError, &kernels::kMul, &kernels::kSum, &kernels::kDiv},
      "aten::huber_loss(Tensor self, Tensor target, int reduction=1, float "
-     "delta=1.0) -> Tensor"},
+     "delta=1.0) -> Tensor",
+     kContinuous},
+    // Its logarithm stops at -100, which is as good as a step at 0 and at 1.
     {WHITTLE_FUNCTION(BinaryCrossEntropy),
      DTypeRule::kPromote,
      {&kernels::kBinaryEntropy, &kernels::kMul, &kernels::kSum, &kernels::kDiv},
      "aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? "
-     "weight=None, int reduction=1) -> Tensor"},
+     "weight=None, int reduction=1) -> Tensor",
+     kPure},
     {WHITTLE_FUNCTION(BinaryCrossEntropyOfLogits),
      DTypeRule::kPromote,
      {&kernels::kLogitEntropy, &kernels::kMul, &kernels::kSum, &kernels::kDiv},
      "aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, "
      "Tensor? weight=None, Tensor? pos_weight=None, int reduction=1) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(KullbackLeiblerLoss),
      DTypeRule::kPromote,
      {&kernels::kDivergence, &kernels::kSum, &kernels::kDiv},
      "aten::kl_div(Tensor self, Tensor target, int reduction=1, *, bool "
-     "log_target=False) -> Tensor"},
+     "log_target=False) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(NegativeLogLikelihood),
      DTypeRule::kFirst,
      {&kernels::kClassLoss, &kernels::kSum, &kernels::kDiv},
@@ -279,21 +286,24 @@ constexpr Declaration kOperators[] = {
      "aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int "
      "reduction=1, int ignore_index=-100) -> Tensor;"
      "aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int "
-     "reduction=1, int ignore_index=-100) -> Tensor"},
+     "reduction=1, int ignore_index=-100) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(NegativeLogLikelihoodAndWeight),
      DTypeRule::kFirst,
      {&kernels::kClassLoss, &kernels::kSum, &kernels::kDiv},
      "aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int "
      "reduction, int ignore_index) -> (Tensor output, Tensor total_weight);"
      "aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int "
-     "reduction, int ignore_index) -> (Tensor output, Tensor total_weight)"},
+     "reduction, int ignore_index) -> (Tensor output, Tensor total_weight)",
+     kContinuous},
     {WHITTLE_FUNCTION(CrossEntropy),
      DTypeRule::kFirst,
      {&kernels::kSoftmax, &kernels::kClassLoss, &kernels::kAdd, &kernels::kMul,
       &kernels::kSum, &kernels::kDiv},
      "aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? "
      "weight=None, int reduction=1, int ignore_index=-100, float "
-     "label_smoothing=0.0) -> Tensor"},
+     "label_smoothing=0.0) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(CtcLoss),
      DTypeRule::kFirst,
      {&kernels::kCtcLoss, &kernels::kSum, &kernels::kDiv},
@@ -302,12 +312,14 @@ constexpr Declaration kOperators[] = {
      "zero_infinity=False) -> Tensor;"
      "aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] "
      "input_lengths, int[] target_lengths, int blank=0, int reduction=1, bool "
-     "zero_infinity=False) -> Tensor"},
+     "zero_infinity=False) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(SoftMarginLoss),
      DTypeRule::kPromote,
      {&kernels::kLogitEntropy, &kernels::kMul, &kernels::kSum, &kernels::kDiv},
      "aten::soft_margin_loss(Tensor self, Tensor target, int reduction=1) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(losses, kOperators);
 

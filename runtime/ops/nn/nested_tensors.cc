@@ -81,18 +81,21 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::_nested_tensor_from_mask_left_aligned(Tensor t, Tensor mask) -> "
      "bool",
+     kPure,
      {.reads_data = true}},
     {WHITTLE_FUNCTION(RaggedFromMask),
      DTypeRule::kFirst,
      {&kernels::kWhere, &kernels::kLogicalNot},
      "aten::_nested_tensor_from_mask(Tensor t, Tensor mask, bool "
      "mask_check=True) -> Tensor",
+     kContinuous,
      {.also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(RaggedToPadded),
      DTypeRule::kFirst,
      {&kernels::kWhere},
      "aten::to_padded_tensor(Tensor self, float padding, int[]? "
      "output_size=None) -> Tensor",
+     kContinuous,
      {.also = SetOf(DType::kBool), .reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(nested_tensors, kOperators);

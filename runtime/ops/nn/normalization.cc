@@ -145,12 +145,15 @@ Normalized NormalizeChannels(OperatorCall& call, const ChannelNorm& norm,
 // From the arguments that batch and instance norm share: input, weight, bias,
 // running mean and variance, training, momentum, epsilon.
 ChannelNorm ReadChannelNorm(const OperatorCall& call) {
-  return {call.tensor(1),
-          call.tensor(2),
-          {call.tensor(3), call.tensor(4)},
-          call.flag(5) || !call.given(3) || !call.given(4),
-          call.real(6),
-          call.real(7)};
+  // Only training updates statistics, even if one of the two is missing.
+  const bool ignores = !call.flag(5) && !(call.given(3) && call.given(4));
+  return {
+      call.tensor(1),
+      call.tensor(2),
+      {ignores ? nullptr : call.tensor(3), ignores ? nullptr : call.tensor(4)},
+      call.flag(5) || ignores,
+      call.real(6),
+      call.real(7)};
 }
 
 MemoryFormat BatchNormFormat(const OperatorCall& call) {
@@ -260,8 +263,6 @@ void GroupNorm(OperatorCall& call) {
 
 void NativeGroupNorm(OperatorCall& call) {
   const Dims& sizes = call.tensor(0)->sizes;
-  call.Check(IsContiguousIn(SuggestedFormat(call.tensor(0)), call.tensor(0)),
-             "the input must be contiguous");
   const Dims stated = {call.integer(3), call.integer(4), call.integer(5)};
   call.Check(stated == Dims{sizes[0], sizes[1], sizes.Product(2)},
              "N, C and HxW are {}, but the input has shape {}", stated, sizes);
@@ -301,8 +302,9 @@ void RmsNorm(OperatorCall& call) {
     call.Return(InFormat(call, out, input->dtype, SuggestedFormat(input)));
 }
 
-constexpr Traits kWithStatistics = {.results = "waa",
-                                    .also = SetOf(DType::kFloat32)};
+constexpr Traits kWithStatistics = {
+    .results = {Gives::kWorking, Gives::kWorkingOrAlso, Gives::kWorkingOrAlso},
+    .also = SetOf(DType::kFloat32)};
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(BatchNorm),
@@ -310,7 +312,9 @@ constexpr Declaration kOperators[] = {
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? "
      "running_mean, Tensor? running_var, bool training, float momentum, float "
-     "eps, bool cudnn_enabled) -> Tensor"},
+     "eps, bool cudnn_enabled) -> Tensor",
+     kContinuous,
+     {.writes = {{"running_mean", "running_var"}, "training"}}},
     {WHITTLE_FUNCTION(NativeBatchNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -320,13 +324,18 @@ constexpr Declaration kOperators[] = {
      "aten::_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? "
      "bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, "
      "float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-     kWithStatistics},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
+                  Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .writes = {{"running_mean", "running_var"}, "training"}}},
     {WHITTLE_FUNCTION(NativeBatchNormNoTraining),
      DTypeRule::kFirst,
      {&kernels::kNormalizeChannels},
      "aten::_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, "
      "Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, "
      "float eps) -> (Tensor, Tensor, Tensor)",
+     kContinuous,
      kWithStatistics},
     {WHITTLE_FUNCTION(NativeBatchNormNoStats),
      DTypeRule::kFirst,
@@ -334,41 +343,49 @@ constexpr Declaration kOperators[] = {
      "aten::_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, "
      "Tensor? bias, bool training, float momentum, float eps) -> (Tensor, "
      "Tensor, Tensor)",
+     kContinuous,
      kWithStatistics},
     {WHITTLE_FUNCTION(InstanceNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? "
      "running_mean, Tensor? running_var, bool use_input_stats, float momentum, "
-     "float eps, bool cudnn_enabled) -> Tensor"},
+     "float eps, bool cudnn_enabled) -> Tensor",
+     kContinuous,
+     {.writes = {{"running_mean", "running_var"}, "use_input_stats"}}},
     {WHITTLE_FUNCTION(GroupNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, "
-     "Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor"},
+     "Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(NativeGroupNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, int "
      "N, int C, int HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
+     kContinuous,
      kWithStatistics},
     {WHITTLE_FUNCTION(LayerNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::layer_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) "
-     "-> Tensor"},
+     "-> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(NativeLayerNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::native_layer_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)",
+     kContinuous,
      kWithStatistics},
     {WHITTLE_FUNCTION(RmsNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::rms_norm(Tensor input, int[] normalized_shape, Tensor? "
-     "weight=None, float? eps=None) -> Tensor"},
+     "weight=None, float? eps=None) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(normalization, kOperators);
 

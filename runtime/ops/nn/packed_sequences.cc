@@ -110,7 +110,8 @@ void PadPackedSequence(OperatorCall& call) {
   call.Return(Conjugate(call, batch_sizes));
 }
 
-constexpr Traits kReadsCounts = {.results = "wl", .reads_data = true};
+constexpr Traits kReadsCounts = {.results = {Gives::kWorking, Gives::kInt64},
+                                 .reads_data = true};
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(PackPaddedSequence),
@@ -118,12 +119,14 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::_pack_padded_sequence(Tensor input, Tensor lengths, bool "
      "batch_first) -> (Tensor, Tensor)",
+     kContinuous,
      kReadsCounts},
     {WHITTLE_FUNCTION(PadPackedSequence),
      DTypeRule::kFirst,
      {},
      "aten::_pad_packed_sequence(Tensor data, Tensor batch_sizes, bool "
      "batch_first, Scalar padding_value, int total_length) -> (Tensor, Tensor)",
+     kContinuous,
      kReadsCounts},
 };
 WHITTLE_OPERATOR_FAMILY(packed_sequences, kOperators);

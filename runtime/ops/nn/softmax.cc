@@ -62,29 +62,34 @@ constexpr Declaration kOperators[] = {
      "aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> "
      "Tensor [int_out];"
      "aten::special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(LogSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> "
      "Tensor [int_out];"
      "aten::special_log_softmax(Tensor self, int dim, *, ScalarType? "
-     "dtype=None) -> Tensor"},
+     "dtype=None) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(SafeSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(CoreSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor "
-     "[out]"},
+     "[out]",
+     kContinuous},
     {WHITTLE_FUNCTION(CoreLogSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor "
-     "[out]"},
+     "[out]",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(softmax, kOperators);
 

@@ -182,6 +182,24 @@ void UpsampleSmoothBicubic(OperatorCall& call) {
   ResizeFiltered(call, 2, kSmoothCubic);
 }
 
+// Whether the factor can leave a length as it is, or double it, without being 1
+// or 2. ResizeNearest then takes whole steps in some layouts only. Scripted
+// models compute their list of factors, so unknown ones count as ordinary.
+static bool IsNearlyWhole(const Value* factors) {
+  for (int64_t i = -1; factors != nullptr && i < factors->size(); ++i) {
+    const double factor = (i < 0 ? *factors : (*factors)[i]).real();
+    if ((factor > 1 && factor < 1.5) || (factor > 2 && factor < 2.5))
+      return true;
+  }
+  return false;
+}
+
+constexpr Traits kNearest = {
+    .quantized = QuantizedForm::kOnIntegers,
+    .proviso = {kAnyStrides,
+                {"scale_factors", "scales_d", "scales_h", "scales_w"},
+                IsNearlyWhole}};
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(UpsampleNearest1d),
      DTypeRule::kNone,
@@ -189,49 +207,62 @@ constexpr Declaration kOperators[] = {
      "aten::upsample_nearest1d(Tensor self, int[1] output_size, float? "
      "scales=None) -> Tensor;"
      "aten::upsample_nearest1d.vec(Tensor input, int[]? output_size, float[]? "
-     "scale_factors) -> Tensor"},
+     "scale_factors) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(UpsampleNearest2d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
      "aten::upsample_nearest2d(Tensor self, int[2] output_size, float? "
      "scales_h=None, float? scales_w=None) -> Tensor [out];"
      "aten::upsample_nearest2d.vec(Tensor input, int[]? output_size, float[]? "
-     "scale_factors) -> Tensor"},
+     "scale_factors) -> Tensor",
+     kContinuous,
+     kNearest},
     {WHITTLE_FUNCTION(UpsampleNearest3d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
      "aten::upsample_nearest3d(Tensor self, int[3] output_size, float? "
      "scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::upsample_nearest3d.vec(Tensor input, int[]? output_size, float[]? "
-     "scale_factors) -> Tensor"},
+     "scale_factors) -> Tensor",
+     kContinuous,
+     kNearest},
     {WHITTLE_FUNCTION(UpsampleExact1d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
      "aten::_upsample_nearest_exact1d(Tensor self, int[1] output_size, float? "
      "scales=None) -> Tensor;"
      "aten::_upsample_nearest_exact1d.vec(Tensor input, int[]? output_size, "
-     "float[]? scale_factors) -> Tensor"},
+     "float[]? scale_factors) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(UpsampleExact2d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
      "aten::_upsample_nearest_exact2d(Tensor self, int[2] output_size, float? "
      "scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_nearest_exact2d.vec(Tensor input, int[]? output_size, "
-     "float[]? scale_factors) -> Tensor"},
+     "float[]? scale_factors) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(UpsampleExact3d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
      "aten::_upsample_nearest_exact3d(Tensor self, int[3] output_size, float? "
      "scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_nearest_exact3d.vec(Tensor input, int[]? output_size, "
-     "float[]? scale_factors) -> Tensor"},
+     "float[]? scale_factors) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(UpsampleLinear),
      DTypeRule::kFirst,
      {&kernels::kLinearTaps, &kernels::kResampleTaps},
      "aten::upsample_linear1d(Tensor self, int[1] output_size, bool "
      "align_corners, float? scales=None) -> Tensor;"
      "aten::upsample_linear1d.vec(Tensor input, int[]? output_size, bool "
-     "align_corners, float[]? scale_factors) -> Tensor"},
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(UpsampleBilinear),
      DTypeRule::kFirst,
      {&kernels::kLinearTaps, &kernels::kResampleTaps},
@@ -239,7 +270,9 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor "
      "[out];"
      "aten::upsample_bilinear2d.vec(Tensor input, int[]? output_size, bool "
-     "align_corners, float[]? scale_factors) -> Tensor"},
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnSteps}},
     {WHITTLE_FUNCTION(UpsampleTrilinear),
      DTypeRule::kFirst,
      {&kernels::kLinearTaps, &kernels::kResampleTaps},
@@ -247,28 +280,32 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales_d=None, float? scales_h=None, float? "
      "scales_w=None) -> Tensor;"
      "aten::upsample_trilinear3d.vec(Tensor input, int[]? output_size, bool "
-     "align_corners, float[]? scale_factors) -> Tensor"},
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(UpsampleBicubic),
      DTypeRule::kFirst,
      {&kernels::kCubicTaps, &kernels::kResampleTaps},
      "aten::upsample_bicubic2d(Tensor self, int[2] output_size, bool "
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::upsample_bicubic2d.vec(Tensor input, int[]? output_size, bool "
-     "align_corners, float[]? scale_factors) -> Tensor"},
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(UpsampleSmoothBilinear),
      DTypeRule::kFirst,
      {&kernels::kSmoothLinearTaps, &kernels::kResampleTaps},
      "aten::_upsample_bilinear2d_aa(Tensor self, int[2] output_size, bool "
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_bilinear2d_aa.vec(Tensor input, int[]? output_size, bool "
-     "align_corners, float[]? scale_factors) -> Tensor"},
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(UpsampleSmoothBicubic),
      DTypeRule::kFirst,
      {&kernels::kSmoothCubicTaps, &kernels::kResampleTaps},
      "aten::_upsample_bicubic2d_aa(Tensor self, int[2] output_size, bool "
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_bicubic2d_aa.vec(Tensor input, int[]? output_size, bool "
-     "align_corners, float[]? scale_factors) -> Tensor"},
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(upsample, kOperators);
 

@@ -182,47 +182,58 @@ void QuantizedInstanceNorm(OperatorCall& call) {
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_ON_REALS(QuantizedHardswish, &kernels::kHardswish),
-     "quantized::hardswish(Tensor input, " WHITTLE_OUTPUT ") -> Tensor"},
+     "quantized::hardswish(Tensor input, " WHITTLE_OUTPUT ") -> Tensor", kPure},
     {WHITTLE_ON_REALS(QuantizedSigmoid, &kernels::kSigmoid),
-     "quantized::sigmoid(Tensor qx, " WHITTLE_OUTPUT ") -> Tensor"},
+     "quantized::sigmoid(Tensor qx, " WHITTLE_OUTPUT ") -> Tensor", kPure},
     {WHITTLE_ON_REALS(QuantizedElu, &kernels::kElu),
      "quantized::elu(Tensor self, " WHITTLE_OUTPUT
-     ", Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor"},
+     ", Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedCelu, &kernels::kElu),
      "quantized::celu(Tensor self, " WHITTLE_OUTPUT
-     ", Scalar alpha=1) -> Tensor"},
+     ", Scalar alpha=1) -> Tensor",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedLeakyRelu, &kernels::kLeakyRelu),
      "quantized::leaky_relu(Tensor qx, Scalar negative_slope, bool "
-     "inplace, " WHITTLE_OUTPUT ") -> Tensor"},
+     "inplace, " WHITTLE_OUTPUT ") -> Tensor",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedPrelu, &kernels::kLeakyRelu),
-     "quantized::prelu(Tensor qx, Tensor weight, " WHITTLE_OUTPUT
-     ") -> Tensor"},
+     "quantized::prelu(Tensor qx, Tensor weight, " WHITTLE_OUTPUT ") -> Tensor",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedSoftmax, &kernels::kSoftmax),
-     "quantized::softmax(Tensor qx, int dim, " WHITTLE_OUTPUT ") -> Tensor"},
+     "quantized::softmax(Tensor qx, int dim, " WHITTLE_OUTPUT ") -> Tensor",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedRelu6, &kernels::kClamp),
-     "quantized::relu6(Tensor qx, bool inplace=False) -> Tensor"},
+     "quantized::relu6(Tensor qx, bool inplace=False) -> Tensor",
+     kPure - kAliasesAsDeclared,
+     {.writes = {{"qx"}, "inplace"}}},
     {WHITTLE_ON_REALS(QuantizedClamp, &kernels::kClamp),
      "quantized::clamp(Tensor qx, Scalar? min=None, Scalar? max=None) -> "
-     "Tensor qy"},
+     "Tensor qy",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedThreshold, &kernels::kThreshold),
      "quantized::threshold(Tensor qx, Scalar threshold, Scalar value) -> "
-     "Tensor qy"},
+     "Tensor qy",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedBatchNorm, &kernels::kNormalizeChannels),
      WHITTLE_BATCH_NORMS(
          "") "aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? "
              "bias, Tensor mean, Tensor var, float eps, " WHITTLE_OUTPUT
-             ") -> Tensor;"},
+             ") -> Tensor;",
+     kPure},
     {WHITTLE_ON_REALS(QuantizedBatchNormRelu, &kernels::kNormalizeChannels),
-     WHITTLE_BATCH_NORMS("_relu")},
+     WHITTLE_BATCH_NORMS("_relu"), kPure},
     {WHITTLE_ON_REALS(QuantizedLayerNorm, &kernels::kNormalizeRows),
      "quantized::layer_norm(Tensor input, int[] "
-     "normalized_shape, " WHITTLE_NORM_END},
+     "normalized_shape, " WHITTLE_NORM_END,
+     kPure},
     {WHITTLE_ON_REALS(QuantizedGroupNorm, &kernels::kChannelMoments,
                       &kernels::kNormalizeChannels),
-     "quantized::group_norm(Tensor input, int num_groups, " WHITTLE_NORM_END},
+     "quantized::group_norm(Tensor input, int num_groups, " WHITTLE_NORM_END,
+     kPure},
     {WHITTLE_ON_REALS(QuantizedInstanceNorm, &kernels::kChannelMoments,
                       &kernels::kNormalizeChannels),
-     "quantized::instance_norm(Tensor input, " WHITTLE_NORM_END},
+     "quantized::instance_norm(Tensor input, " WHITTLE_NORM_END, kPure},
 };
 WHITTLE_OPERATOR_FAMILY(quantized_activations, kOperators);
 

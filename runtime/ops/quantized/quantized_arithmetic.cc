@@ -192,48 +192,53 @@ void QuantizedMatmul(OperatorCall& call) {
   "(Tensor qa, Tensor qb, float scale, int zero_point) -> Tensor qc"
 #define WHITTLE_CAT_ARGUMENTS \
   "(Tensor[] qx, int dim, float? scale, int? zero_point) -> Tensor"
-#define WHITTLE_WITH_NUMBER(function, name, suffix) \
-  {WHITTLE_FUNCTION(function),                      \
-   DTypeRule::kQuantized,                           \
-   {&kernels::kQuantize, &kernels::kDequantize},    \
-   "quantized::" name suffix                        \
-   ".Scalar(Tensor qa, Scalar b) -> Tensor qc;"     \
-   "quantized::" name suffix                        \
-   ".Scalar2(Scalar b, Tensor qa) -> Tensor qc;"    \
-   "quantized::" name "_scalar" suffix "(Tensor qa, Scalar b) -> Tensor qc"}
-#define WHITTLE_WITH_ITEM(function, name)                                      \
-  {                                                                            \
-    WHITTLE_FUNCTION(function), DTypeRule::kQuantized,                         \
-        {&kernels::kQuantize, &kernels::kDequantize},                          \
-        "quantized::" name "_scalar.Tensor(Tensor qa, Tensor b) -> Tensor qc", \
-    {                                                                          \
-      .reads_data = true                                                       \
-    }                                                                          \
-  }
+#define WHITTLE_WITH_NUMBER(function, name, suffix)                          \
+  {WHITTLE_FUNCTION(function),                                               \
+   DTypeRule::kQuantized,                                                    \
+   {&kernels::kQuantize, &kernels::kDequantize},                             \
+   "quantized::" name suffix                                                 \
+   ".Scalar(Tensor qa, Scalar b) -> Tensor qc;"                              \
+   "quantized::" name suffix                                                 \
+   ".Scalar2(Scalar b, Tensor qa) -> Tensor qc;"                             \
+   "quantized::" name "_scalar" suffix "(Tensor qa, Scalar b) -> Tensor qc", \
+   kPure}
+constexpr Traits kReadsData = {.reads_data = true};
+#define WHITTLE_WITH_ITEM(function, name)                                 \
+  {WHITTLE_FUNCTION(function),                                            \
+   DTypeRule::kQuantized,                                                 \
+   {&kernels::kQuantize, &kernels::kDequantize},                          \
+   "quantized::" name "_scalar.Tensor(Tensor qa, Tensor b) -> Tensor qc", \
+   kPure,                                                                 \
+   kReadsData}
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(QuantizedAdd),
      DTypeRule::kQuantized,
      {&kernels::kQuantizedAdd, &kernels::kAdd, &kernels::kQuantize,
       &kernels::kDequantize},
-     "quantized::add" WHITTLE_PAIR_ARGUMENTS},
+     "quantized::add" WHITTLE_PAIR_ARGUMENTS,
+     kPure},
     {WHITTLE_FUNCTION(QuantizedAddRelu),
      DTypeRule::kQuantized,
      {&kernels::kQuantizedAdd, &kernels::kAdd, &kernels::kQuantize,
       &kernels::kDequantize},
-     "quantized::add_relu" WHITTLE_PAIR_ARGUMENTS},
+     "quantized::add_relu" WHITTLE_PAIR_ARGUMENTS,
+     kPure},
     {WHITTLE_FUNCTION(QuantizedMul),
      DTypeRule::kQuantized,
      {&kernels::kMul, &kernels::kQuantize, &kernels::kDequantize},
-     "quantized::mul" WHITTLE_PAIR_ARGUMENTS},
+     "quantized::mul" WHITTLE_PAIR_ARGUMENTS,
+     kPure},
     {WHITTLE_FUNCTION(QuantizedMulRelu),
      DTypeRule::kQuantized,
      {&kernels::kMul, &kernels::kQuantize, &kernels::kDequantize},
-     "quantized::mul_relu" WHITTLE_PAIR_ARGUMENTS},
+     "quantized::mul_relu" WHITTLE_PAIR_ARGUMENTS,
+     kPure},
     {WHITTLE_FUNCTION(QuantizedMatmul),
      DTypeRule::kQuantized,
      {&kernels::kMatMul, &kernels::kQuantize, &kernels::kDequantize},
-     "quantized::matmul" WHITTLE_PAIR_ARGUMENTS},
+     "quantized::matmul" WHITTLE_PAIR_ARGUMENTS,
+     kPure},
     WHITTLE_WITH_NUMBER(QuantizedAddNumber, "add", ""),
     WHITTLE_WITH_NUMBER(QuantizedAddNumberRelu, "add", "_relu"),
     WHITTLE_WITH_NUMBER(QuantizedMulNumber, "mul", ""),
@@ -243,11 +248,13 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(QuantizedCat),
      DTypeRule::kQuantized,
      {&kernels::kQuantize, &kernels::kDequantize},
-     "quantized::cat" WHITTLE_CAT_ARGUMENTS},
+     "quantized::cat" WHITTLE_CAT_ARGUMENTS,
+     kPure},
     {WHITTLE_FUNCTION(QuantizedCatRelu),
      DTypeRule::kQuantized,
      {&kernels::kQuantize, &kernels::kDequantize},
-     "quantized::cat_relu" WHITTLE_CAT_ARGUMENTS},
+     "quantized::cat_relu" WHITTLE_CAT_ARGUMENTS,
+     kPure},
 };
 WHITTLE_OPERATOR_FAMILY(quantized_arithmetic, kOperators);
 

@@ -146,12 +146,14 @@ void TwoBitEmbeddingBag(OperatorCall& call) { ReturnBags(call, 2); }
   "scale_grad_by_freq=False, int mode=0, bool pruned_weights=False, Tensor? " \
   "per_sample_weights=None, Tensor? compressed_indices_mapping=None, bool "   \
   "include_last_offset=False) -> Tensor"
+constexpr Traits kGivesReals = {.results = {Gives::kFloat32}};
 #define WHITTLE_LOOKUP(function, schemas) \
   {WHITTLE_FUNCTION(function),            \
    DTypeRule::kQuantized,                 \
    {&kernels::kQuantizedEmbedding},       \
    schemas,                               \
-   {.results = "r"}}
+   kPure,                                 \
+   kGivesReals}
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(EmbeddingPackedParams),
@@ -162,7 +164,8 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kQuantized,
      {},
      "quantized::embedding_bag_prepack(Tensor weight) "
-     "-> " WHITTLE_PACKED_TABLE},
+     "-> " WHITTLE_PACKED_TABLE,
+     kPure},
     WHITTLE_LOOKUP(ByteEmbedding,
                    "quantized::embedding_byte" WHITTLE_LOOKUP_ARGUMENTS),
     WHITTLE_LOOKUP(FourBitEmbedding,

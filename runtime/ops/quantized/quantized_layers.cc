@@ -378,31 +378,38 @@ void QuantizedLinearUnpack(OperatorCall& call) {
   {WHITTLE_FUNCTION(function),          \
    DTypeRule::kQuantized,               \
    {&kernels::kQuantizedConvolution},   \
-   schemas}
+   schemas,                             \
+   kPure}
+constexpr Traits kGivesAny = {.results = {Gives::kAny}};
 #define WHITTLE_PACKER(function, schemas) \
   {WHITTLE_FUNCTION(function),            \
    DTypeRule::kQuantized,                 \
    {&kernels::kPackQuantizedWeights},     \
    schemas,                               \
-   {.results = "a"}}
+   kPure,                                 \
+   kGivesAny}
 #define WHITTLE_LINEAR_ARGUMENTS \
   "(Tensor X, " WHITTLE_PACKED_LINEAR " W_prepack"
 
-constexpr Traits kGivesReals = {.results = "r"};
+constexpr Traits kGivesReals = {.results = {Gives::kFloat32}};
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Conv2dPackedParams),
      DTypeRule::kQuantized,
      {&kernels::kPackQuantizedWeights},
      WHITTLE_PACKED_CONV2D "(Any self, Any state) -> ()",
+     {},
      {.reads_data = true}},
     {WHITTLE_FUNCTION(Conv3dPackedParams),
      DTypeRule::kQuantized,
      {&kernels::kPackQuantizedWeights},
      WHITTLE_PACKED_CONV3D "(Any self, Any state) -> ()",
+     {},
      {.reads_data = true}},
-    WHITTLE_PACKER(LinearPackedParams,
-                   WHITTLE_PACKED_LINEAR "(Any self, Any state) -> ()"),
+    {WHITTLE_FUNCTION(LinearPackedParams),
+     DTypeRule::kQuantized,
+     {&kernels::kPackQuantizedWeights},
+     WHITTLE_PACKED_LINEAR "(Any self, Any state) -> ()"},
     WHITTLE_PACKER(QuantizedConv1dPrepack,
                    WHITTLE_PREPACKS("1d", WHITTLE_PACKED_CONV2D)),
     WHITTLE_PACKER(
@@ -461,29 +468,34 @@ constexpr Declaration kOperators[] = {
      {&kernels::kDynamicLinear},
      "quantized::linear_dynamic" WHITTLE_LINEAR_ARGUMENTS
      ", bool reduce_range=False) -> Tensor Y",
+     kPure | kSumsProducts,
      kGivesReals},
     {WHITTLE_FUNCTION(DynamicLinearRelu),
      DTypeRule::kQuantized,
      {&kernels::kDynamicLinear, &kernels::kRelu},
      "quantized::linear_relu_dynamic" WHITTLE_LINEAR_ARGUMENTS
      ", bool reduce_range=False) -> Tensor Y",
+     kPure | kSumsProducts,
      kGivesReals},
     {WHITTLE_FUNCTION(HalfLinear),
      DTypeRule::kQuantized,
      {&kernels::kMatMul},
      "quantized::linear_dynamic_fp16" WHITTLE_LINEAR_ARGUMENTS ") -> Tensor Y",
+     kContraction,
      kGivesReals},
     {WHITTLE_FUNCTION(HalfLinearRelu),
      DTypeRule::kQuantized,
      {&kernels::kMatMul},
      "quantized::linear_relu_dynamic_fp16" WHITTLE_LINEAR_ARGUMENTS
      ") -> Tensor Y",
+     kContraction,
      kGivesReals},
     {WHITTLE_FUNCTION(HalfLinearPrepack),
      DTypeRule::kQuantized,
      {&kernels::kRoundToHalf},
      "quantized::linear_prepack_fp16(Tensor W, Tensor? B=None) "
      "-> " WHITTLE_PACKED_LINEAR,
+     kPure,
      kGivesReals},
     {WHITTLE_FUNCTION(QuantizedLinearUnpack),
      DTypeRule::kQuantized,
@@ -492,7 +504,8 @@ constexpr Declaration kOperators[] = {
      " W_prepack) -> (Tensor W_origin, Tensor? B_origin);"
      "quantized::linear_unpack_fp16(" WHITTLE_PACKED_LINEAR
      " W_prepack) -> (Tensor W_origin, Tensor? B_origin)",
-     {.results = "ar"}},
+     kPure - kAliasesAsDeclared,
+     {.results = {Gives::kAny, Gives::kFloat32}}},
 };
 WHITTLE_OPERATOR_FAMILY(quantized_layers, kOperators);
 

@@ -225,12 +225,12 @@ void DynamicReluCell(OperatorCall& call) {
 #define WHITTLE_STEP_ARGUMENTS                          \
   WHITTLE_PACKED_LINEAR " w_ih, " WHITTLE_PACKED_LINEAR \
                         " w_hh, Tensor b_ih, Tensor b_hh)"
-#define WHITTLE_RECURRENT(function, schema) \
-  {WHITTLE_FUNCTION(function),              \
-   DTypeRule::kQuantized,                   \
-   {&kernels::kDynamicRecurrent},           \
-   schema,                                  \
-   {.results = "rrr"}}
+constexpr Traits kGivesReals = {
+    .results = {Gives::kFloat32, Gives::kFloat32, Gives::kFloat32}};
+#define WHITTLE_RECURRENT(function, schema)              \
+  {WHITTLE_FUNCTION(function),    DTypeRule::kQuantized, \
+   {&kernels::kDynamicRecurrent}, schema,                \
+   kPure | kSumsProducts,         kGivesReals}
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(CellParams),

@@ -134,36 +134,45 @@ constexpr Declaration kOperators[] = {
      {&kernels::kSum},
      "aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor;"
      "aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, "
-     "ScalarType? dtype=None) -> Tensor [IntList_out]"},
+     "ScalarType? dtype=None) -> Tensor [IntList_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(ReduceProduct),
      DTypeRule::kAccumulate,
      {&kernels::kProduct},
      "aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor;"
      "aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, "
-     "ScalarType? dtype=None) -> Tensor [int_out]"},
+     "ScalarType? dtype=None) -> Tensor [int_out]",
+     kContinuous},
     {WHITTLE_FUNCTION(ReduceMean),
      DTypeRule::kFirst,
      {&kernels::kMean},
      "aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor;"
      "aten::mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, "
-     "ScalarType? dtype=None) -> Tensor [out]"},
+     "ScalarType? dtype=None) -> Tensor [out]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnBlocks}},
     {WHITTLE_FUNCTION(ReduceSumOfNumbers),
      DTypeRule::kAccumulate,
      {&kernels::kSum, &kernels::kNanToNum},
      "aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, "
-     "ScalarType? dtype=None) -> Tensor"},
+     "ScalarType? dtype=None) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(ReduceMax),
      DTypeRule::kFirst,
      {&kernels::kLargest},
      "aten::max(Tensor self) -> Tensor;"
      "aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor "
-     "[out]"},
+     "[out]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(ReduceMin),
      DTypeRule::kFirst,
      {&kernels::kSmallest},
      "aten::min(Tensor self) -> Tensor;"
      "aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor "
-     "[out]"},
+     "[out]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(ReduceMinAndMax),
      DTypeRule::kFirst,
      {&kernels::kSmallest, &kernels::kLargest},
@@ -171,31 +180,38 @@ constexpr Declaration kOperators[] = {
      "aten::_aminmax.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor, "
      "Tensor);"
      "aten::aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> "
-     "(Tensor min, Tensor max)"},
+     "(Tensor min, Tensor max)",
+     kContinuous},
     {WHITTLE_FUNCTION(MaxWithIndices),
      DTypeRule::kFirst,
      {&kernels::kFindExtreme},
      "aten::max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
      "values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64},
+      .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(MinWithIndices),
      DTypeRule::kFirst,
      {&kernels::kFindExtreme},
      "aten::min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
      "values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64},
+      .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Argmax),
      DTypeRule::kFirst,
      {&kernels::kFindExtreme},
      "aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor "
      "[out]",
-     {.results = "l"}},
+     kPure,
+     {.results = {Gives::kInt64}, .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Argmin),
      DTypeRule::kFirst,
      {&kernels::kFindExtreme},
      "aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor "
      "[out]",
-     {.results = "l"}},
+     kPure,
+     {.results = {Gives::kInt64}}},
     {WHITTLE_FUNCTION(ReduceAny),
      DTypeRule::kFirst,
      {&kernels::kAnyTrue},
@@ -203,7 +219,8 @@ constexpr Declaration kOperators[] = {
      "aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor [out];"
      "aten::any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> "
      "Tensor",
-     {.results = "a", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(ReduceAll),
      DTypeRule::kFirst,
      {&kernels::kAllTrue},
@@ -211,34 +228,39 @@ constexpr Declaration kOperators[] = {
      "aten::all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor [out];"
      "aten::all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> "
      "Tensor",
-     {.results = "a", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(CountNonzero),
      DTypeRule::kFirst,
      {&kernels::kCountTrue},
      "aten::count_nonzero(Tensor self, int? dim=None) -> Tensor;"
      "aten::count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor",
-     {.results = "l", .also = SetOf(DType::kBool)}},
+     kPure,
+     {.results = {Gives::kInt64}, .also = SetOf(DType::kBool)}},
     {WHITTLE_FUNCTION(LogSumExp),
      DTypeRule::kPromoteToFloat,
      {&kernels::kLogSumExp},
      "aten::logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor "
      "[out];"
      "aten::special_logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(MaxInto),
      DTypeRule::kFirst,
      {&kernels::kFindExtreme},
      "aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, "
      "Tensor(a!) max, Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) "
      "indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
     {WHITTLE_FUNCTION(MinInto),
      DTypeRule::kFirst,
      {&kernels::kFindExtreme},
      "aten::min.dim_min(Tensor self, int dim, bool keepdim=False, *, "
      "Tensor(a!) min, Tensor(b!) min_indices) -> (Tensor(a!) values, "
      "Tensor(b!) indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
 };
 WHITTLE_OPERATOR_FAMILY(reductions, kOperators);
 

@@ -287,6 +287,12 @@ void MeanOfNumbers(OperatorCall& call) {
       call, Map(call, kernels::kDiv, compute, {totals[0], totals[1]}), dtype));
 }
 
+// The norm of order 0 counts the elements that are not zero.
+constexpr Proviso kUnlessItCounts = {
+    kHasNoSteps, {"ord", "p"}, [](const Value* order) {
+      return order == nullptr || (order->is_number() && order->real() == 0);
+    }};
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Variance),
      DTypeRule::kFirst,
@@ -295,7 +301,8 @@ constexpr Declaration kOperators[] = {
      "aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
      "keepdim=False) -> Tensor;"
      "aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? "
-     "correction=None, bool keepdim=False) -> Tensor"},
+     "correction=None, bool keepdim=False) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(VarianceAndMean),
      DTypeRule::kFirst,
      {&kernels::kVariance},
@@ -303,7 +310,8 @@ constexpr Declaration kOperators[] = {
      "aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
      "keepdim=False) -> (Tensor, Tensor);"
      "aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? "
-     "correction=None, bool keepdim=False) -> (Tensor, Tensor)"},
+     "correction=None, bool keepdim=False) -> (Tensor, Tensor)",
+     kContinuous},
     {WHITTLE_FUNCTION(Deviation),
      DTypeRule::kFirst,
      {&kernels::kVariance, &kernels::kSqrt},
@@ -311,7 +319,8 @@ constexpr Declaration kOperators[] = {
      "aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
      "keepdim=False) -> Tensor;"
      "aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? "
-     "correction=None, bool keepdim=False) -> Tensor"},
+     "correction=None, bool keepdim=False) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(DeviationAndMean),
      DTypeRule::kFirst,
      {&kernels::kVariance, &kernels::kSqrt},
@@ -319,7 +328,8 @@ constexpr Declaration kOperators[] = {
      "aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool "
      "keepdim=False) -> (Tensor, Tensor);"
      "aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? "
-     "correction=None, bool keepdim=False) -> (Tensor, Tensor)"},
+     "correction=None, bool keepdim=False) -> (Tensor, Tensor)",
+     kContinuous},
     {WHITTLE_FUNCTION(VectorNorm),
      DTypeRule::kFirst,
      {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
@@ -329,74 +339,95 @@ constexpr Declaration kOperators[] = {
      "aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool "
      "keepdim=False) -> Tensor [out];"
      "aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool "
-     "keepdim, *, ScalarType dtype) -> Tensor"},
+     "keepdim, *, ScalarType dtype) -> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(WholeNormAs),
      DTypeRule::kFirst,
      {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
      "aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) "
-     "-> Tensor"},
+     "-> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(FrobeniusNorm),
      DTypeRule::kFirst,
      {&kernels::kEuclideanNorm},
      "aten::frobenius_norm.dim(Tensor self, int[1] dim, bool keepdim=False) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(LinalgNorm),
      DTypeRule::kFirst,
      {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
      "aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool "
      "keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
      "aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool "
-     "keepdim=False, *, ScalarType? dtype=None) -> Tensor"},
+     "keepdim=False, *, ScalarType? dtype=None) -> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(WholeDistance),
      DTypeRule::kPromote,
      {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
-     "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor"},
+     "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(PairwiseDistance),
      DTypeRule::kPromote,
      {&kernels::kAdd, &kernels::kEuclideanNorm, &kernels::kVectorNorm},
      "aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float "
      "eps=1e-06, bool keepdim=False) -> Tensor",
-     {.results = "a", .also = SetOf(DType::kFloat32)}},
+     kContinuous,
+     {.results = {Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(CosineSimilarity),
      DTypeRule::kPromote,
      {&kernels::kEuclideanNorm, &kernels::kMaximum, &kernels::kDiv,
       &kernels::kMul, &kernels::kSum},
      "aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float "
-     "eps=1e-08) -> Tensor"},
+     "eps=1e-08) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(WeightNorm),
      DTypeRule::kFirst,
      {&kernels::kEuclideanNorm, &kernels::kDiv, &kernels::kMul},
-     "aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor"},
+     "aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(Cdist),
      DTypeRule::kFirst,
      {&kernels::kDistances},
      "aten::cdist(Tensor x1, Tensor x2, float p=2.0, int? compute_mode=None) "
      "-> Tensor;"
      "aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) "
-     "-> Tensor"},
+     "-> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(Pdist),
      DTypeRule::kFirst,
      {&kernels::kDistances},
      "aten::pdist(Tensor self, float p=2.0) -> Tensor;"
-     "aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor"},
+     "aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(MatrixNorm),
      DTypeRule::kFirst,
      {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
      "aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2, -1], "
      "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
      "aten::linalg_matrix_norm.str_ord(Tensor self, str ord=\"fro\", int[] "
-     "dim=[-2, -1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor"},
+     "dim=[-2, -1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(Renorm),
      DTypeRule::kFirst,
      {&kernels::kVectorNorm, &kernels::kAdd, &kernels::kDiv, &kernels::kGreater,
       &kernels::kWhere, &kernels::kMul},
      "aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor "
-     "[in_place]"},
+     "[in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(MeanOfNumbers),
      DTypeRule::kFirst,
      {&kernels::kIsNan, &kernels::kWhere, &kernels::kSum, &kernels::kDiv},
      "aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, "
-     "ScalarType? dtype=None) -> Tensor"},
+     "ScalarType? dtype=None) -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(statistics, kOperators);
 

@@ -42,30 +42,32 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "aten::_assert_scalar(Scalar self, str assert_msg) -> ()",
-     {.has_side_effects = true}},
+     kAssertion},
     {WHITTLE_FUNCTION(AssertTensor),
      DTypeRule::kNone,
      {},
      "aten::_assert_async(Tensor self) -> ();"
      "aten::_assert_async.msg(Tensor self, str assert_msg) -> ()",
-     {.reads_data = true, .has_side_effects = true}},
+     kAssertion,
+     {.reads_data = true}},
     {WHITTLE_FUNCTION(ConstrainRange),
      DTypeRule::kNone,
      {},
      "aten::sym_constrain_range(Scalar size, *, int? min=None, int? max=None) "
      "-> ()",
-     {.has_side_effects = true}},
+     kAssertion},
     {WHITTLE_FUNCTION(ConstrainSize),
      DTypeRule::kNone,
      {},
      "aten::sym_constrain_range_for_size(Scalar size, *, int? min=None, int? "
      "max=None) -> ()",
-     {.has_side_effects = true}},
+     kAssertion},
     {WHITTLE_FUNCTION(UnwrapOptional),
      DTypeRule::kNone,
      {},
      "aten::_unwrap_optional(t(a)? optional) -> t(a);"
-     "prim::unchecked_unwrap_optional(t(a)? optional) -> t(a)"},
+     "prim::unchecked_unwrap_optional(t(a)? optional) -> t(a)",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(assertions, kOperators);
 

@@ -169,87 +169,101 @@ constexpr Declaration kOperators[] = {
      "aten::eq.int_list(int[] a, int[] b) -> bool;"
      "aten::eq.float_list(float[] a, float[] b) -> bool;"
      "aten::eq.bool_list(bool[] a, bool[] b) -> bool;"
-     "aten::eq.str_list(str[] a, str[] b) -> bool"},
+     "aten::eq.str_list(str[] a, str[] b) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(ListNe),
      DTypeRule::kNone,
      {},
      "aten::ne.int_list(int[] a, int[] b) -> bool;"
      "aten::ne.float_list(float[] a, float[] b) -> bool;"
      "aten::ne.bool_list(bool[] a, bool[] b) -> bool;"
-     "aten::ne.str_list(str[] a, str[] b) -> bool"},
+     "aten::ne.str_list(str[] a, str[] b) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(ListContains),
      DTypeRule::kNone,
      {},
      "aten::__contains__.int_list(int[] l, int item) -> bool;"
      "aten::__contains__.float_list(float[] l, float item) -> bool;"
-     "aten::__contains__.str_list(str[] l, str item) -> bool"},
+     "aten::__contains__.str_list(str[] l, str item) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(ListIndex),
      DTypeRule::kNone,
      {},
      "aten::index.list_int(int[] self, int el) -> int;"
      "aten::index.list_float(float[] self, float el) -> int;"
      "aten::index.list_bool(bool[] self, bool el) -> int;"
-     "aten::index.list_str(str[] self, str el) -> int"},
+     "aten::index.list_str(str[] self, str el) -> int",
+     kPure},
     {WHITTLE_FUNCTION(ListRemove),
      DTypeRule::kNone,
      {},
      "aten::remove.int(int[](a!) self, int el) -> ();"
      "aten::remove.float(float[](a!) self, float el) -> ();"
      "aten::remove.bool(bool[](a!) self, bool el) -> ();"
-     "aten::remove.str(str[](a!) self, str el) -> ()"},
+     "aten::remove.str(str[](a!) self, str el) -> ()",
+     kPure},
     {WHITTLE_FUNCTION(ListCount),
      DTypeRule::kNone,
      {},
      "aten::count.int(int[] self, int el) -> int;"
      "aten::count.float(float[] self, float el) -> int;"
      "aten::count.bool(bool[] self, bool el) -> int;"
-     "aten::count.str(str[] self, str el) -> int"},
+     "aten::count.str(str[] self, str el) -> int",
+     kPure},
     {WHITTLE_FUNCTION(ListAny),
      DTypeRule::kNone,
      {},
      "aten::any.int(int[] self) -> bool;"
      "aten::any.float(float[] self) -> bool;"
      "aten::any.bool(bool[] self) -> bool;"
-     "aten::any.str(str[] self) -> bool"},
+     "aten::any.str(str[] self) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(ListAll),
      DTypeRule::kNone,
      {},
      "aten::all.int(int[] self) -> bool;"
      "aten::all.float(float[] self) -> bool;"
-     "aten::all.bool(bool[] self) -> bool"},
+     "aten::all.bool(bool[] self) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(ListSumInts),
      DTypeRule::kNone,
      {},
      "aten::sum.int(int[] self) -> int;"
-     "aten::sum.bool(bool[] self) -> int"},
+     "aten::sum.bool(bool[] self) -> int",
+     kPure},
     {WHITTLE_FUNCTION(ListSumFloats),
      DTypeRule::kNone,
      {},
-     "aten::sum.float(float[] self) -> float"},
+     "aten::sum.float(float[] self) -> float",
+     kPure},
     {WHITTLE_FUNCTION(ListMin),
      DTypeRule::kNone,
      {},
      "prim::min.self_int(int[] self) -> int;"
      "prim::min.self_float(float[] self) -> float;"
-     "prim::min.self_bool(bool[] self) -> bool"},
+     "prim::min.self_bool(bool[] self) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(ListMax),
      DTypeRule::kNone,
      {},
      "prim::max.self_int(int[] self) -> int;"
      "prim::max.self_float(float[] self) -> float;"
-     "prim::max.self_bool(bool[] self) -> bool"},
+     "prim::max.self_bool(bool[] self) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(LesserList),
      DTypeRule::kNone,
      {},
      "prim::min.int_list(int[] l, int[] r) -> int[];"
      "prim::min.float_list(float[] l, float[] r) -> float[];"
-     "prim::min.bool_list(bool[] l, bool[] r) -> bool[]"},
+     "prim::min.bool_list(bool[] l, bool[] r) -> bool[]",
+     kPure - kAliasesAsDeclared},
     {WHITTLE_FUNCTION(GreaterList),
      DTypeRule::kNone,
      {},
      "prim::max.int_list(int[] l, int[] r) -> int[];"
      "prim::max.float_list(float[] l, float[] r) -> float[];"
-     "prim::max.bool_list(bool[] l, bool[] r) -> bool[]"},
+     "prim::max.bool_list(bool[] l, bool[] r) -> bool[]",
+     kPure - kAliasesAsDeclared},
     {WHITTLE_FUNCTION(ListSort),
      DTypeRule::kNone,
      {},
@@ -257,7 +271,8 @@ constexpr Declaration kOperators[] = {
      "aten::sort.float(float[](a!) self, bool reverse=False) -> ();"
      "aten::sort.bool(bool[](a!) self, bool reverse=False) -> ();"
      "aten::sort.str(str[](a!) self, bool reverse=False) -> ();"
-     "aten::sort.any(t[](a!) self, bool reverse=False) -> ()"},
+     "aten::sort.any(t[](a!) self, bool reverse=False) -> ()",
+     kPure},
     {WHITTLE_FUNCTION(ListSorted),
      DTypeRule::kNone,
      {},
@@ -265,16 +280,19 @@ constexpr Declaration kOperators[] = {
      "aten::sorted.float(float[](a) input) -> float[];"
      "aten::sorted.bool(bool[](a) input) -> bool[];"
      "aten::sorted.str(str[](a) input) -> str[];"
-     "aten::sorted.any(t[](a) self) -> t[]"},
+     "aten::sorted.any(t[](a) self) -> t[]",
+     kPure},
     {WHITTLE_FUNCTION(TensorListSort),
      DTypeRule::kNone,
      {},
      "aten::sort.Tensor(Tensor[](a!) self, bool reverse=False) -> ()",
+     kPure,
      {.reads_data = true}},
     {WHITTLE_FUNCTION(TensorListSorted),
      DTypeRule::kNone,
      {},
      "aten::sorted.Tensor(Tensor[](a) input) -> Tensor[]",
+     kPure,
      {.reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(list_algorithms, kOperators);

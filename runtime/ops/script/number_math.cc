@@ -153,11 +153,13 @@ void IntFactorial(OperatorCall& call) {
   {WHITTLE_FUNCTION(Number##Name),                           \
    DTypeRule::kNone,                                         \
    {},                                                       \
-   WHITTLE_UNARY_NUMBER_SCHEMAS(name, "float", "float")},    \
+   WHITTLE_UNARY_NUMBER_SCHEMAS(name, "float", "float"),     \
+   kPure},                                                   \
       {WHITTLE_FUNCTION(Scalar##Name),                       \
        DTypeRule::kNone,                                     \
        {},                                                   \
-       name ".Scalar(Scalar a) -> Scalar"},
+       name ".Scalar(Scalar a) -> Scalar",                   \
+       kPure},
 // NOLINTEND(bugprone-macro-parentheses)
 
 WHITTLE_FLOAT_FUNCTIONS(WHITTLE_DEFINE_FLOAT_FUNCTION)
@@ -167,42 +169,50 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "aten::neg.int(int a) -> int;"
-     "aten::neg.float(float a) -> float"},
+     "aten::neg.float(float a) -> float",
+     kPure},
     {WHITTLE_FUNCTION(ScalarNeg),
      DTypeRule::kNone,
      {},
-     "aten::neg.Scalar(Scalar a) -> Scalar"},
+     "aten::neg.Scalar(Scalar a) -> Scalar",
+     kPure},
     {WHITTLE_FUNCTION(NumberAbs),
      DTypeRule::kNone,
      {},
      "prim::abs.int(int a) -> int;"
-     "prim::abs.float(float a) -> float"},
+     "prim::abs.float(float a) -> float",
+     kPure},
     {WHITTLE_FUNCTION(ScalarAbs),
      DTypeRule::kNone,
      {},
-     "prim::abs.Scalar(Scalar a) -> Scalar"},
+     "prim::abs.Scalar(Scalar a) -> Scalar",
+     kPure},
     {WHITTLE_FUNCTION(NumberFloor),
      DTypeRule::kNone,
      {},
      "aten::floor.int(int a) -> int;"
      "aten::floor.float(float a) -> int;"
-     "aten::floor.Scalar(Scalar a) -> Scalar"},
+     "aten::floor.Scalar(Scalar a) -> Scalar",
+     kPure},
     {WHITTLE_FUNCTION(NumberCeil),
      DTypeRule::kNone,
      {},
      "aten::ceil.int(int a) -> int;"
      "aten::ceil.float(float a) -> int;"
-     "aten::ceil.Scalar(Scalar a) -> Scalar"},
+     "aten::ceil.Scalar(Scalar a) -> Scalar",
+     kPure},
     {WHITTLE_FUNCTION(NumberPow),
      DTypeRule::kNone,
      {},
      WHITTLE_BINARY_NUMBER_SCHEMAS(
          "aten::pow", "float",
-         "float") "aten::pow.Scalar_Scalar(Scalar a, Scalar b) -> float"},
+         "float") "aten::pow.Scalar_Scalar(Scalar a, Scalar b) -> float",
+     kPure},
     {WHITTLE_FUNCTION(IntPow),
      DTypeRule::kNone,
      {},
-     "aten::pow.int_to_int(int a, int b) -> int"},
+     "aten::pow.int_to_int(int a, int b) -> int",
+     kPure},
     {WHITTLE_FUNCTION(NumberLogInBase),
      DTypeRule::kNone,
      {},
@@ -210,53 +220,65 @@ constexpr Declaration kOperators[] = {
      "aten::log.float_float(float a, float b) -> float;"
      "aten::log.int_float(int a, float b) -> float;"
      "aten::log.float_int(float a, int b) -> float;"
-     "aten::log.Scalar_Scalar(Scalar a, Scalar b) -> float"},
+     "aten::log.Scalar_Scalar(Scalar a, Scalar b) -> float",
+     kPure},
     {WHITTLE_FUNCTION(NumberAtan2),
      DTypeRule::kNone,
      {},
      WHITTLE_BINARY_NUMBER_SCHEMAS(
          "aten::atan2", "float",
-         "float") "aten::atan2.Scalar_Scalar(Scalar a, Scalar b) -> float"},
+         "float") "aten::atan2.Scalar_Scalar(Scalar a, Scalar b) -> float",
+     kPure},
     {WHITTLE_FUNCTION(NumberFmod),
      DTypeRule::kNone,
      {},
-     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::fmod", "float")},
+     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::fmod", "float"),
+     kPure},
     {WHITTLE_FUNCTION(NumberNearestRemainder),
      DTypeRule::kNone,
      {},
-     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::mathremainder", "float")},
+     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::mathremainder", "float"),
+     kPure},
     {WHITTLE_FUNCTION(NumberCopySign),
      DTypeRule::kNone,
      {},
-     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::copysign", "float")},
+     WHITTLE_NUMBER_PAIR_SCHEMAS("aten::copysign", "float"),
+     kPure},
     {WHITTLE_FUNCTION(FloatIsNan),
      DTypeRule::kNone,
      {},
-     "aten::isnan.float(float a) -> bool"},
+     "aten::isnan.float(float a) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(FloatIsInf),
      DTypeRule::kNone,
      {},
-     "aten::isinf.float(float a) -> bool"},
+     "aten::isinf.float(float a) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(FloatIsFinite),
      DTypeRule::kNone,
      {},
-     "aten::isfinite.float(float a) -> bool"},
+     "aten::isfinite.float(float a) -> bool",
+     kPure},
     {WHITTLE_FUNCTION(FloatModf),
      DTypeRule::kNone,
      {},
-     "aten::modf(float a) -> (float, float)"},
+     "aten::modf(float a) -> (float, float)",
+     kPure},
     {WHITTLE_FUNCTION(FloatFrexp),
      DTypeRule::kNone,
      {},
-     "aten::frexp(float a) -> (float, int)"},
+     "aten::frexp(float a) -> (float, int)",
+     kPure},
     {WHITTLE_FUNCTION(FloatLdexp),
      DTypeRule::kNone,
      {},
-     "aten::ldexp(float x, int i) -> float"},
+     "aten::ldexp(float x, int i) -> float",
+     kPure},
     {WHITTLE_FUNCTION(IntFactorial),
      DTypeRule::kNone,
      {},
-     "aten::factorial.int(int a) -> int"},
+     "aten::factorial.int(int a) -> int",
+     kPure},
     WHITTLE_FLOAT_FUNCTIONS(WHITTLE_DECLARE_FLOAT_FUNCTION)};
 WHITTLE_OPERATOR_FAMILY(number_math, kOperators);
 

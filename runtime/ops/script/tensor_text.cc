@@ -182,6 +182,7 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kNone,
      {},
      "aten::str(t elem) -> str",
+     kPure,
      {.reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(tensor_text, kOperators);

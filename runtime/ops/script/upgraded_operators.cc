@@ -52,7 +52,7 @@ void OldLogspace(OperatorCall& call) {
   Logspace(call);
 }
 
-constexpr Traits kMayBeFloat32 = {.results = "a",
+constexpr Traits kMayBeFloat32 = {.results = {Gives::kWorkingOrAlso},
                                   .also = SetOf(DType::kFloat32)};
 
 constexpr Declaration kOperators[] = {
@@ -62,24 +62,28 @@ constexpr Declaration kOperators[] = {
      "whittle::div_v3.Tensor(Tensor self, Tensor other) -> Tensor [in_place, "
      "out];"
      "whittle::div_v3.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
+     kPure,
      kMayBeFloat32},
     {WHITTLE_FUNCTION(OldFull),
      DTypeRule::kNone,
      {},
      "whittle::full_v4(int[] size, Scalar fill_value, "
      "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure,
      kMayBeFloat32},
     {WHITTLE_FUNCTION(OldLinspace),
      DTypeRule::kFirst,
      {&kernels::kLinspace},
      "whittle::linspace_v7(Scalar start, Scalar end, int? steps=None, "
      "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure,
      kMayBeFloat32},
     {WHITTLE_FUNCTION(OldLogspace),
      DTypeRule::kFirst,
      {&kernels::kLogspace},
      "whittle::logspace_v8(Scalar start, Scalar end, int? steps=None, float "
      "base=10.0, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure,
      kMayBeFloat32},
 };
 WHITTLE_OPERATOR_FAMILY(upgraded_operators, kOperators);

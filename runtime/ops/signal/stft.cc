@@ -72,7 +72,8 @@ constexpr Declaration kOperators[] = {
      "aten::stft(Tensor self, int n_fft, int? hop_length=None, int? "
      "win_length=None, Tensor? window=None, bool normalized=False, bool? "
      "onesided=None, bool? return_complex=None, bool? align_to_window=None) -> "
-     "Tensor"},
+     "Tensor",
+     kContraction},
 };
 WHITTLE_OPERATOR_FAMILY(stft, kOperators);
 

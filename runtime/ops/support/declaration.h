@@ -1,10 +1,11 @@
 // How an operator is declared: in one place, beside its code.
 //
 //   constexpr Declaration kOperators[] = {
-//       {WHITTLE_FUNCTION(Mul), DTypeRule::kPromote, {&kernels::kMul},
-//        "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor [in_place,
-//        out];" "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor
-//        [in_place, Scalar_out]"},
+//       {WHITTLE_FUNCTION(Mul),
+//        DTypeRule::kPromote,
+//        {&kernels::kMul},
+//        "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor [in_place]",
+//        kContinuous},
 //   };
 //   WHITTLE_OPERATOR_FAMILY(arithmetic, kOperators);
 //
@@ -16,6 +17,8 @@
 #include "runtime/core/dtype_set.h"
 #include "runtime/core/operator_call.h"
 #include "runtime/kernels/kernel.h"
+#include "runtime/ops/support/promises.h"
+#include "runtime/ops/support/quantized_form.h"
 
 namespace whittle::ops {
 
@@ -33,8 +36,7 @@ using core::Value;
 //  - a ScalarType argument that is given overrides it;
 //  - kernels get float32 in place of the 16-bit floats;
 //  - tensor arguments of other dtypes may be cast to it, or to int64 if they
-//  are
-//    integers that the rule does not promote.
+//    are integers that the rule does not promote.
 enum class DTypeRule : uint8_t {
   kNone,     // No typed kernel and no cast. Its tensors have dtypes of its
              // arguments.
@@ -52,21 +54,58 @@ enum class DTypeRule : uint8_t {
   kQuantized,
 };
 
+// The dtype of the tensors in one result.
+enum class Gives : uint8_t {
+  // The working dtype. Under kQuantized, the quantized type that is named, or
+  // else that of the first tensor.
+  kWorking,
+  kWorkingOrAlso,  // That, or one of Traits::also.
+  kWidened,        // That, with float64 in place of float32.
+  kFirst,          // That of the first tensor argument.
+  kBool,
+  kInt64,
+  kFloat32,
+  kIntegers,   // Those that the first tensor, a quantized one, stores.
+  kQuantized,  // Any quantized type.
+  kAny,
+};
+
+// The rest of this file names arguments as the schemas do. A name applies to
+// those of the declaration's schemas that have it.
+
+// Arguments that it writes to, whatever PyTorch's schema says of them.
+struct Writes {
+  const char* arguments[2] = {};
+  // A bool argument without which it leaves them alone, or null.
+  const char* when = nullptr;
+};
+
+// Promises that do not hold for some values of an argument: by default, for
+// all but None.
+struct Proviso {
+  Promises withdrawn;
+  const char* arguments[4] = {};
+  // Whether one of those withdraws them. It gets null if the value is unknown.
+  bool (*applies)(const Value*) = [](const Value* value) {
+    return value == nullptr || !value->is_none();
+  };
+};
+
 struct Traits {
-  // One letter for each result: 'w' for the working dtype, 'b' for bool, 'l'
-  // for int64, 'f' for that of the first tensor argument, 'a' for the working
-  // dtype or one of `also`, 'd' for the working dtype with float64 in place of
-  // float32. Missing letters are 'w'.
-  // Under kQuantized, 'w' is the quantized type that is named or else that of
-  // the first tensor, 'i' its integers, 'r' float32, 'q' any quantized type and
-  // 'a' any at all.
-  const char* results = "";
+  Gives results[OperatorCall::kMaxResults] = {};
   // Other dtypes that it may cast to and from, and launch kernels for.
   core::DTypeSet also = 0;
   // It calls Read: its results or their shapes depend on tensors' values.
   bool reads_data = false;
-  // It must run even if nothing uses its results, and cannot be folded.
-  bool has_side_effects = false;
+  // How it takes a quantized first argument. This does not apply to `out`
+  // forms, to DTypeRule::kQuantized or to operators on lists and dicts.
+  QuantizedForm quantized = QuantizedForm::kRefused;
+  Writes writes;
+  Proviso proviso;
+  // A tensor argument that kHasNoSteps does not cover, or null.
+  const char* steps_in = nullptr;
+  // The results that kAnyStrides does not cover.
+  bool varies_with_strides[OperatorCall::kMaxResults] = {};
 };
 
 struct NamedFunction {
@@ -86,6 +125,7 @@ struct Declaration {
   // `in_place` (`in_place.NAME` if its overload name differs), and the overload
   // name of the `out` form.
   const char* schemas;
+  Promises promises;
   Traits traits;
 };
 

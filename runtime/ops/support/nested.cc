@@ -21,8 +21,12 @@ Tensor* NewRagged(OperatorCall& call, Tensor* batch, Tensor* flags) {
   return ragged;
 }
 
+bool IsRagged(const Tensor* tensor) {
+  return tensor->strides == RaggedStrides(tensor->sizes);
+}
+
 Tensor* PaddingFlags(OperatorCall& call, Tensor* ragged) {
-  if (!(ragged->strides == RaggedStrides(ragged->sizes))) return nullptr;
+  if (!IsRagged(ragged)) return nullptr;
   Dims sizes = ragged->sizes;
   Dims strides = ragged->strides;
   sizes.Erase(2);

@@ -15,6 +15,8 @@ namespace whittle::ops {
 // `flags` is [sequences, positions], and is cast to the batch's dtype.
 Tensor* NewRagged(OperatorCall& call, Tensor* batch, Tensor* flags);
 
+bool IsRagged(const Tensor* tensor);
+
 // Null for any other tensor.
 Tensor* PaddingFlags(OperatorCall& call, Tensor* ragged);
 

@@ -7,7 +7,7 @@ namespace whittle::ops {
 
 // How an operator runs when it is handed a quantized tensor. The ordinary ones
 // know nothing of quantization: runtime/ops/support/quantization_hooks.cc
-// adapts their arguments and results, and catalog/quantized_forms.cc says how.
+// adapts their arguments and results, and their declarations say how.
 enum class QuantizedForm : uint8_t {
   kRefused,
   // It is made for them, or looks only at metadata.

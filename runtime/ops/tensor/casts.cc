@@ -93,6 +93,10 @@ void AssertTensorMetadata(OperatorCall& call) {
              self->dtype, self->sizes, self->strides);
 }
 
+// Whether the tensor has that format already depends on its strides.
+constexpr Proviso kUnlessFormatIsGiven = {kAliasingIgnoresStrides,
+                                          {"memory_format"}};
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ToDType),
      DTypeRule::kFirst,
@@ -101,7 +105,9 @@ constexpr Declaration kOperators[] = {
      "non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) "
      "-> Tensor(a);"
      "aten::to.prim_dtype(Tensor(a) self, ScalarType? dtype=None, bool "
-     "non_blocking=False, bool copy=False) -> Tensor(a|b)"},
+     "non_blocking=False, bool copy=False) -> Tensor(a|b)",
+     kContinuous,
+     {.proviso = kUnlessFormatIsGiven}},
     {WHITTLE_FUNCTION(ToDevice),
      DTypeRule::kFirst,
      {},
@@ -109,63 +115,84 @@ constexpr Declaration kOperators[] = {
      "non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) "
      "-> Tensor(a);"
      "aten::to.prim_Device(Tensor(a) self, Device? device, ScalarType? "
-     "dtype=None, bool non_blocking=False, bool copy=False) -> Tensor(a|b)"},
+     "dtype=None, bool non_blocking=False, bool copy=False) -> Tensor(a|b)",
+     kContinuous,
+     {.proviso = kUnlessFormatIsGiven}},
     {WHITTLE_FUNCTION(ToOther),
      DTypeRule::kLast,
      {},
      "aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, "
-     "bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a);"
-     "aten::type_as(Tensor self, Tensor other) -> Tensor"},
+     "bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)",
+     kContinuous,
+     {.proviso = kUnlessFormatIsGiven}},
+    {WHITTLE_FUNCTION(ToOther),
+     DTypeRule::kLast,
+     {},
+     "aten::type_as(Tensor self, Tensor other) -> Tensor",
+     kContinuous - kAliasesAsDeclared},
     {WHITTLE_FUNCTION(ToSame),
      DTypeRule::kNone,
      {},
      "aten::to.prim_other(Tensor(a) self, bool non_blocking=False, bool "
-     "copy=False) -> Tensor(a|b)"},
+     "copy=False) -> Tensor(a|b)",
+     kContinuous},
     {WHITTLE_FUNCTION(ToOptions),
      DTypeRule::kFirst,
      {},
      "aten::to.dtype_layout(Tensor(a) self, *, " WHITTLE_TENSOR_OPTIONS
      ", bool non_blocking=False, bool copy=False, MemoryFormat? "
-     "memory_format=None) -> Tensor(a)"},
+     "memory_format=None) -> Tensor(a)",
+     kContinuous,
+     {.proviso = kUnlessFormatIsGiven}},
     {WHITTLE_FUNCTION(ToCopy),
      DTypeRule::kFirst,
      {},
      "aten::_to_copy(Tensor self, *, " WHITTLE_TENSOR_OPTIONS
-     ", bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor"},
+     ", bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(ConvertElements),
      DTypeRule::kFirst,
      {},
-     "prims::convert_element_type(Tensor a, ScalarType dtype) -> Tensor"},
+     "prims::convert_element_type(Tensor a, ScalarType dtype) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(TensorClone),
      DTypeRule::kNone,
      {},
-     "aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor"},
+     "aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnDenseIntegers}},
     {WHITTLE_FUNCTION(MakeContiguous),
      DTypeRule::kNone,
      {},
      "aten::contiguous(Tensor(a) self, *, MemoryFormat "
-     "memory_format=contiguous_format) -> Tensor(a)"},
+     "memory_format=contiguous_format) -> Tensor(a)",
+     kContinuous - kAliasingIgnoresStrides,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(DenseCopy),
      DTypeRule::kNone,
      {},
-     "aten::lift_fresh_copy(Tensor self) -> Tensor"},
+     "aten::lift_fresh_copy(Tensor self) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(CopyToSelf),
      DTypeRule::kFirst,
      {},
      "aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> "
      "Tensor(a!);"
-     "aten::copy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)"},
+     "aten::copy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)",
+     kContinuous},
     {WHITTLE_FUNCTION(CopyLikeSelf),
      DTypeRule::kFirst,
      {},
-     "aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor"},
+     "aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(AssertTensorMetadata),
      DTypeRule::kNone,
      {},
      "aten::_assert_tensor_metadata(Tensor a, int[]? size=None, int[]? "
      "stride=None, ScalarType? dtype=None, *, Device? device=None, Layout? "
      "layout=None) -> ()",
-     {.has_side_effects = true}},
+     kAssertion | kIgnoresElements,
+     {.proviso = {kAnyStrides, {"stride"}}}},
 };
 WHITTLE_OPERATOR_FAMILY(casts, kOperators);
 

@@ -175,7 +175,10 @@ constexpr Declaration kOperators[] = {
      "aten::_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor;"
      "aten::_unsafe_index.Tensor_hacked_twin(Tensor self, Tensor[] indices) -> "
      "Tensor",
-     {.results = "f", .reads_data = true}},
+     kContinuous,
+     {.results = {Gives::kFirst},
+      .reads_data = true,
+      .quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(IndexPut),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd,
@@ -188,6 +191,7 @@ constexpr Declaration kOperators[] = {
      "bool accumulate=False) -> Tensor;"
      "aten::_unsafe_index_put.hacked_twin(Tensor self, Tensor[] indices, "
      "Tensor values, bool accumulate=False) -> Tensor",
+     kContinuous,
      {.reads_data = true}},
     {WHITTLE_FUNCTION(IndexPutImpl),
      DTypeRule::kFirst,
@@ -197,30 +201,39 @@ constexpr Declaration kOperators[] = {
      "values, bool accumulate=False, bool unsafe=False) -> Tensor(a!);"
      "aten::_index_put_impl_.hacked_twin(Tensor(a!) self, Tensor[] indices, "
      "Tensor values, bool accumulate=False, bool unsafe=False) -> Tensor(a!)",
+     kContinuous,
      {.reads_data = true}},
     {WHITTLE_FUNCTION(MaskedSelect),
      DTypeRule::kNone,
      {&kernels::kIndexOffsets, &kernels::kGather, &kernels::kCoordinates},
      "aten::masked_select(Tensor self, Tensor mask) -> Tensor",
-     {.results = "f", .reads_data = true}},
+     kContinuous,
+     {.results = {Gives::kFirst}, .reads_data = true}},
     {WHITTLE_FUNCTION(MaskedScatter),
      DTypeRule::kNone,
      {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kCoordinates},
      "aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor "
      "[in_place]",
-     {.results = "f", .reads_data = true}},
+     kContinuous,
+     {.results = {Gives::kFirst}, .reads_data = true}},
     {WHITTLE_FUNCTION(Nonzero),
      DTypeRule::kFirst,
      {&kernels::kCoordinates},
      "aten::nonzero(Tensor self) -> Tensor;"
      "aten::argwhere(Tensor self) -> Tensor",
-     {.results = "l", .also = SetOf(DType::kBool), .reads_data = true}},
+     kPure,
+     {.results = {Gives::kInt64},
+      .also = SetOf(DType::kBool),
+      .reads_data = true}},
     {WHITTLE_FUNCTION(NonzeroByDim),
      DTypeRule::kFirst,
      {&kernels::kCoordinates},
      "aten::nonzero_numpy(Tensor self) -> Tensor[];"
      "aten::where(Tensor condition) -> Tensor[]",
-     {.results = "l", .also = SetOf(DType::kBool), .reads_data = true}},
+     kPure,
+     {.results = {Gives::kInt64},
+      .also = SetOf(DType::kBool),
+      .reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(index, kOperators);
 

@@ -207,11 +207,8 @@ void ExponentialAsSelf(OperatorCall& call) {
                       self->dtype));
 }
 
-constexpr Traits kRandom = {.has_side_effects = true};
-constexpr Traits kViaInt64 = {.also = SetOf(DType::kInt64),
-                              .has_side_effects = true};
-constexpr Traits kViaFloat64 = {.also = SetOf(DType::kFloat64),
-                                .has_side_effects = true};
+constexpr Traits kViaInt64 = {.also = SetOf(DType::kInt64)};
+constexpr Traits kViaFloat64 = {.also = SetOf(DType::kFloat64)};
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Rand),
@@ -220,48 +217,48 @@ constexpr Declaration kOperators[] = {
      "aten::rand(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
      "aten::rand.generator(int[] size, *, Generator? "
      "generator, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     kRandom},
+     kEffectful},
     {WHITTLE_FUNCTION(RandLike),
      DTypeRule::kFirst,
      {&kernels::kRandomUniform},
      "aten::rand_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
-     kRandom},
+     kEffectful | kIgnoresElements},
     {WHITTLE_FUNCTION(UniformAsSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomUniform},
      "aten::uniform(Tensor self, float from=0, float to=1, *, Generator? "
      "generator=None) -> Tensor [in_place]",
-     kRandom},
+     kEffectful | kIgnoresElements},
     {WHITTLE_FUNCTION(Randn),
      DTypeRule::kFactory,
      {&kernels::kRandomNormal},
      "aten::randn(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
      "aten::randn.generator(int[] size, *, Generator? "
      "generator, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     kRandom},
+     kEffectful},
     {WHITTLE_FUNCTION(RandnLike),
      DTypeRule::kFirst,
      {&kernels::kRandomNormal},
      "aten::randn_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
-     kRandom},
+     kEffectful | kIgnoresElements},
     {WHITTLE_FUNCTION(NormalOfSize),
      DTypeRule::kFactory,
      {&kernels::kRandomNormal},
      "aten::normal.float_float(float mean, float std, int[] size, *, "
      "Generator? generator=None, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     kRandom},
+     kEffectful},
     {WHITTLE_FUNCTION(NormalAsSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomNormal},
      "aten::normal_functional(Tensor self, float mean=0, float std=1, *, "
      "Generator? generator=None) -> Tensor",
-     kRandom},
+     kEffectful | kIgnoresElements},
     {WHITTLE_FUNCTION(NormalIntoSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomNormal},
      "aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? "
      "generator=None) -> Tensor(a!)",
-     kRandom},
+     kEffectful | kIgnoresElements},
     {WHITTLE_FUNCTION(NormalOfTensors),
      DTypeRule::kFirst,
      {&kernels::kRandomNormal, &kernels::kAdd},
@@ -271,7 +268,7 @@ constexpr Declaration kOperators[] = {
      "generator=None) -> Tensor;"
      "aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? "
      "generator=None) -> Tensor",
-     kRandom},
+     kEffectful | kHasNoSteps},
     {WHITTLE_FUNCTION(Randint),
      DTypeRule::kFactory,
      {&kernels::kRandomIntegers},
@@ -286,6 +283,7 @@ constexpr Declaration kOperators[] = {
      "aten::randint.low_generator(int low, int high, int[] size, *, Generator? "
      "generator, ScalarType? dtype=long, Layout? layout=None, Device? "
      "device=None, bool? pin_memory=None) -> Tensor",
+     kEffectful,
      kViaInt64},
     {WHITTLE_FUNCTION(RandintLike),
      DTypeRule::kFirst,
@@ -294,6 +292,7 @@ constexpr Declaration kOperators[] = {
      ") -> Tensor;"
      "aten::randint_like.low_dtype(Tensor self, int low, int high, "
      "*, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
+     kEffectful | kIgnoresElements,
      kViaInt64},
     {WHITTLE_FUNCTION(Randperm),
      DTypeRule::kFirst,
@@ -303,44 +302,48 @@ constexpr Declaration kOperators[] = {
      "aten::randperm.generator(int n, *, Generator? generator, ScalarType? "
      "dtype=long, Layout? layout=None, Device? device=None, bool? "
      "pin_memory=None) -> Tensor",
-     {.results = "a", .also = SetOf(DType::kInt64), .has_side_effects = true}},
+     kEffectful,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kInt64)}},
     {WHITTLE_FUNCTION(BernoulliOfSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomBernoulli},
      "aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor",
+     kEffectful,
      kViaFloat64},
     {WHITTLE_FUNCTION(BernoulliOfChance),
      DTypeRule::kFirst,
      {&kernels::kRandomBernoulli},
      "aten::bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> "
      "Tensor",
+     kEffectful | kIgnoresElements,
      kViaFloat64},
     {WHITTLE_FUNCTION(BernoulliAsSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomBernoulli},
      "aten::bernoulli.Tensor(Tensor self, Tensor p, *, Generator? "
      "generator=None) -> Tensor [in_place]",
+     kEffectful,
      kViaFloat64},
     {WHITTLE_FUNCTION(BernoulliIntoSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomBernoulli},
      "aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? "
      "generator=None) -> Tensor(a!)",
+     kEffectful | kIgnoresElements,
      kViaFloat64},
     {WHITTLE_FUNCTION(Multinomial),
      DTypeRule::kFirst,
      {&kernels::kRandomMultinomial},
      "aten::multinomial(Tensor self, int num_samples, bool replacement=False, "
      "*, Generator? generator=None) -> Tensor",
-     {.results = "l",
-      .also = SetOf(DType::kFloat64),
-      .has_side_effects = true}},
+     kEffectful,
+     {.results = {Gives::kInt64}, .also = SetOf(DType::kFloat64)}},
     {WHITTLE_FUNCTION(ExponentialAsSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomUniform, &kernels::kLog1p, &kernels::kMul},
      "aten::exponential(Tensor self, float lambd=1.0, *, Generator? "
      "generator=None) -> Tensor [in_place]",
-     {.has_side_effects = true}},
+     kEffectful | kIgnoresElements},
 };
 WHITTLE_OPERATOR_FAMILY(random, kOperators);
 

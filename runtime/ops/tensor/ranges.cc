@@ -121,26 +121,30 @@ constexpr Declaration kOperators[] = {
      "aten::arange.start(Scalar start, Scalar end, *, " WHITTLE_TENSOR_OPTIONS
      ") -> Tensor;"
      "aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, "
-     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure},
     {WHITTLE_FUNCTION(Linspace),
      DTypeRule::kFirst,
      {&kernels::kLinspace},
      "aten::linspace(Scalar start, Scalar end, int steps, "
      "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     {.results = "a", .also = SetOf(DType::kFloat32)}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kFloat32)}},
     {WHITTLE_FUNCTION(Logspace),
      DTypeRule::kFirst,
      {&kernels::kLogspace},
      "aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, "
      "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     {.results = "a", .also = SetOf(DType::kFloat32)}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kFloat32)}},
     {WHITTLE_FUNCTION(HannWindow),
      DTypeRule::kFactory,
      {&kernels::kCosineWindow},
      "aten::hann_window(int window_length, *, " WHITTLE_TENSOR_OPTIONS
      ") -> Tensor;"
      "aten::hann_window.periodic(int window_length, bool periodic, "
-     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor"},
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure},
     {WHITTLE_FUNCTION(HammingWindow),
      DTypeRule::kFactory,
      {&kernels::kCosineWindow},
@@ -152,7 +156,8 @@ constexpr Declaration kOperators[] = {
      "float alpha, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
      "aten::hamming_window.periodic_alpha_beta(int window_length, bool "
      "periodic, float alpha, float beta, *, " WHITTLE_TENSOR_OPTIONS
-     ") -> Tensor"},
+     ") -> Tensor",
+     kPure},
     {WHITTLE_FUNCTION(LinspaceOfTensors),
      DTypeRule::kFactory,
      {&kernels::kLinspace},
@@ -162,7 +167,10 @@ constexpr Declaration kOperators[] = {
      "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
      "aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, "
      "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     {.results = "a", .also = SetOf(DType::kFloat32), .reads_data = true}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(ranges, kOperators);
 

@@ -314,86 +314,101 @@ constexpr Declaration kOperators[] = {
      "Tensor [in_place, src_out];"
      "aten::scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> "
      "Tensor [in_place, value_out]",
-     {.results = "f"}},
+     kContinuous,
+     {.results = {Gives::kFirst}}},
     {WHITTLE_FUNCTION(ScatterAdd),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatterAdd},
      "aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> "
-     "Tensor [in_place, out]"},
+     "Tensor [in_place, out]",
+     kContinuous},
     {WHITTLE_FUNCTION(ScatterAddOrMultiply),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatterAdd, &kernels::kScatterMul},
      "aten::scatter.reduce(Tensor self, int dim, Tensor index, Tensor src, *, "
      "str reduce) -> Tensor [in_place];"
      "aten::scatter.value_reduce(Tensor self, int dim, Tensor index, Scalar "
-     "value, *, str reduce) -> Tensor [in_place]"},
+     "value, *, str reduce) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(ScatterReduce),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd,
       &kernels::kScatterMul, &kernels::kScatterMin, &kernels::kScatterMax,
       &kernels::kScatterMean},
      "aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, "
-     "str reduce, *, bool include_self=True) -> Tensor [in_place]"},
+     "str reduce, *, bool include_self=True) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(IndexAdd),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatterAdd, &kernels::kMul},
      "aten::index_add(Tensor self, int dim, Tensor index, Tensor source, *, "
-     "Scalar alpha=1) -> Tensor [in_place]"},
+     "Scalar alpha=1) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(IndexCopy),
      DTypeRule::kNone,
      {&kernels::kIndexOffsets, &kernels::kScatter},
      "aten::index_copy(Tensor self, int dim, Tensor index, Tensor source) -> "
      "Tensor [in_place]",
-     {.results = "f"}},
+     kContinuous,
+     {.results = {Gives::kFirst}}},
     {WHITTLE_FUNCTION(IndexFill),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter},
      "aten::index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar "
      "value) -> Tensor [in_place];"
      "aten::index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor "
-     "value) -> Tensor [in_place]"},
+     "value) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(OneHot),
      DTypeRule::kNone,
      {&kernels::kIndexOffsets, &kernels::kScatter},
      "aten::one_hot(Tensor self, int num_classes=-1) -> Tensor",
-     {.results = "l", .reads_data = true}},
+     kPure,
+     {.results = {Gives::kInt64}, .reads_data = true}},
     {WHITTLE_FUNCTION(SelectScatter),
      DTypeRule::kFirst,
      {},
      "aten::select_scatter(Tensor self, Tensor src, int dim, int index) -> "
-     "Tensor"},
+     "Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(SliceScatter),
      DTypeRule::kFirst,
      {},
      "aten::slice_scatter(Tensor self, Tensor src, int dim=0, int? start=None, "
-     "int? end=None, int step=1) -> Tensor"},
+     "int? end=None, int step=1) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(DiagonalScatter),
      DTypeRule::kFirst,
      {},
      "aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int "
-     "dim1=0, int dim2=1) -> Tensor"},
+     "dim1=0, int dim2=1) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(IndexReduce),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd,
       &kernels::kScatterMul, &kernels::kScatterMin, &kernels::kScatterMax,
       &kernels::kScatterMean},
      "aten::index_reduce(Tensor self, int dim, Tensor index, Tensor source, "
-     "str reduce, *, bool include_self=True) -> Tensor [in_place]"},
+     "str reduce, *, bool include_self=True) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(PutElements),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd},
      "aten::put(Tensor self, Tensor index, Tensor source, bool "
-     "accumulate=False) -> Tensor [in_place]"},
+     "accumulate=False) -> Tensor [in_place]",
+     kContinuous},
     {WHITTLE_FUNCTION(AsStridedScatter),
      DTypeRule::kFirst,
      {},
      "aten::as_strided_scatter(Tensor self, Tensor src, int[] size, int[] "
-     "stride, int? storage_offset=None) -> Tensor"},
+     "stride, int? storage_offset=None) -> Tensor",
+     kContinuous - kAnyStrides - kIgnoresStorage},
     {WHITTLE_FUNCTION(FillDiagonal),
      DTypeRule::kNone,
      {},
      "aten::fill_diagonal_(Tensor(a!) self, Scalar fill_value, bool "
-     "wrap=False) -> Tensor(a!)"},
+     "wrap=False) -> Tensor(a!)",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(scatter, kOperators);
 

@@ -146,7 +146,8 @@ constexpr Declaration kOperators[] = {
      "aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool "
      "out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) "
      "-> Tensor",
-     {.results = "a", .also = kIndexDTypes}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = kIndexDTypes}},
     {WHITTLE_FUNCTION(Bucketize),
      DTypeRule::kPromote,
      {&kernels::kSearchSorted},
@@ -154,7 +155,8 @@ constexpr Declaration kOperators[] = {
      "out_int32=False, bool right=False) -> Tensor;"
      "aten::bucketize.Scalar(Scalar self, Tensor boundaries, *, bool "
      "out_int32=False, bool right=False) -> Tensor",
-     {.results = "a", .also = kIndexDTypes}},
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = kIndexDTypes}},
     {WHITTLE_FUNCTION(IsIn),
      DTypeRule::kPromote,
      {&kernels::kIsMember},
@@ -164,30 +166,35 @@ constexpr Declaration kOperators[] = {
      "assume_unique=False, bool invert=False) -> Tensor;"
      "aten::isin.Scalar_Tensor(Scalar element, Tensor test_elements, *, bool "
      "assume_unique=False, bool invert=False) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(IsClose),
      DTypeRule::kPromoteToFloat,
      {&kernels::kIsClose},
      "aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float "
      "atol=1e-08, bool equal_nan=False) -> Tensor",
-     {.results = "b"}},
+     kPure,
+     {.results = {Gives::kBool}}},
     {WHITTLE_FUNCTION(AllClose),
      DTypeRule::kPromoteToFloat,
      {&kernels::kIsClose, &kernels::kAllTrue},
      "aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float "
      "atol=1e-08, bool equal_nan=False) -> bool",
+     kPure,
      {.reads_data = true}},
     {WHITTLE_FUNCTION(AllEqual),
      DTypeRule::kPromote,
      {&kernels::kEqual, &kernels::kAllTrue},
      "aten::equal(Tensor self, Tensor other) -> bool",
+     kPure,
      {.reads_data = true}},
     {WHITTLE_FUNCTION(Bincount),
      DTypeRule::kLast,
      {&kernels::kLargest, &kernels::kAddToBins},
      "aten::bincount(Tensor self, Tensor? weights=None, int minlength=0) -> "
      "Tensor",
-     {.results = "a",
+     kPure,
+     {.results = {Gives::kWorkingOrAlso},
       .also = SetOf(DType::kInt64) | SetOf(DType::kFloat64),
       .reads_data = true}},
 };

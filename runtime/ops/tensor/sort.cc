@@ -283,33 +283,40 @@ constexpr Declaration kOperators[] = {
      "values, Tensor indices);"
      "aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool "
      "descending=False) -> (Tensor values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64},
+      .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(Argsort),
      DTypeRule::kFirst,
      {&kernels::kSort},
      "aten::argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor;"
      "aten::argsort.stable(Tensor self, *, bool stable, int dim=-1, bool "
      "descending=False) -> Tensor",
-     {.results = "l"}},
+     kPure,
+     {.results = {Gives::kInt64}}},
     {WHITTLE_FUNCTION(Topk),
      DTypeRule::kFirst,
      {&kernels::kSort},
      "aten::topk(Tensor self, int k, int dim=-1, bool largest=True, bool "
      "sorted=True) -> (Tensor values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64},
+      .quantized = QuantizedForm::kOnReals}},
     {WHITTLE_FUNCTION(KthValue),
      DTypeRule::kFirst,
      {&kernels::kElementOfRank},
      "aten::kthvalue(Tensor self, int k, int dim=-1, bool keepdim=False) -> "
      "(Tensor values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
     {WHITTLE_FUNCTION(Median),
      DTypeRule::kFirst,
      {&kernels::kElementOfRank},
      "aten::median(Tensor self) -> Tensor;"
      "aten::median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
      "values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
     {WHITTLE_FUNCTION(Unique),
      DTypeRule::kFirst,
      {&kernels::kSort, &kernels::kFindRuns},
@@ -317,50 +324,62 @@ constexpr Declaration kOperators[] = {
      "bool return_counts=False) -> (Tensor, Tensor, Tensor);"
      "aten::_unique(Tensor self, bool sorted=True, bool return_inverse=False) "
      "-> (Tensor, Tensor)",
-     {.results = "wll", .reads_data = true}},
+     kPure,
+     {.results = {Gives::kWorking, Gives::kInt64, Gives::kInt64},
+      .reads_data = true}},
     {WHITTLE_FUNCTION(UniqueConsecutive),
      DTypeRule::kFirst,
      {&kernels::kFindRuns, &kernels::kFindRowRuns, &kernels::kIndexOffsets,
       &kernels::kGather},
      "aten::unique_consecutive(Tensor self, bool return_inverse=False, bool "
      "return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)",
-     {.results = "wll", .reads_data = true}},
+     kPure,
+     {.results = {Gives::kWorking, Gives::kInt64, Gives::kInt64},
+      .reads_data = true}},
     {WHITTLE_FUNCTION(Quantile),
      DTypeRule::kFirst,
      {&kernels::kSort, &kernels::kQuantiles},
      "aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, "
      "*, str interpolation=\"linear\") -> Tensor;"
      "aten::quantile.scalar(Tensor self, float q, int? dim=None, bool "
-     "keepdim=False, *, str interpolation=\"linear\") -> Tensor"},
+     "keepdim=False, *, str interpolation=\"linear\") -> Tensor",
+     kContinuous,
+     {.steps_in = "q"}},
     {WHITTLE_FUNCTION(MedianOfNumbers),
      DTypeRule::kFirst,
      {&kernels::kElementOfRank},
      "aten::nanmedian(Tensor self) -> Tensor;"
      "aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor "
      "values, Tensor indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
     {WHITTLE_FUNCTION(UniqueSlices),
      DTypeRule::kFirst,
      {&kernels::kFindRowRuns, &kernels::kIndexOffsets, &kernels::kGather},
      "aten::unique_dim(Tensor self, int dim, bool sorted=True, bool "
      "return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, "
      "Tensor)",
-     {.results = "wll", .reads_data = true}},
+     kPure,
+     {.results = {Gives::kWorking, Gives::kInt64, Gives::kInt64},
+      .reads_data = true}},
     {WHITTLE_FUNCTION(SortFirstDim),
      DTypeRule::kFirst,
      {&kernels::kSort},
-     "aten::msort(Tensor self) -> Tensor"},
+     "aten::msort(Tensor self) -> Tensor",
+     kContinuous},
     {WHITTLE_FUNCTION(Mode),
      DTypeRule::kFirst,
      {&kernels::kSort, &kernels::kCommonest},
      "aten::mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor "
      "values, Tensor indices)",
-     {.results = "wl"}},
+     kPure,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
     {WHITTLE_FUNCTION(Histogram),
      DTypeRule::kFirst,
      {&kernels::kHistogram},
      "aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> "
-     "Tensor"},
+     "Tensor",
+     kPure},
     {WHITTLE_FUNCTION(SortInto),
      DTypeRule::kFirst,
      {&kernels::kSort},
@@ -370,14 +389,16 @@ constexpr Declaration kOperators[] = {
      "aten::sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool "
      "descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) "
      "values, Tensor(b!) indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
     {WHITTLE_FUNCTION(TopkInto),
      DTypeRule::kFirst,
      {&kernels::kSort},
      "aten::topk.values(Tensor self, int k, int dim=-1, bool largest=True, "
      "bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> "
      "(Tensor(a!) values, Tensor(b!) indices)",
-     {.results = "wl"}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kInt64}}},
 };
 WHITTLE_OPERATOR_FAMILY(sort, kOperators);
 

@@ -162,14 +162,23 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Unbind),
      DTypeRule::kNone,
      {},
-     "aten::unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]"},
+     "aten::unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(SplitEvenly),
      DTypeRule::kNone,
      {},
      "aten::split.Tensor(Tensor(a -> *) self, int split_size, int dim=0) -> "
-     "Tensor(a)[];"
+     "Tensor(a)[]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
+    {WHITTLE_FUNCTION(SplitEvenly),
+     DTypeRule::kNone,
+     {},
      "aten::unsafe_split.Tensor(Tensor self, int split_size, int dim=0) -> "
-     "Tensor[]"},
+     "Tensor[]",
+     kContinuous - kAliasesAsDeclared,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(SplitWithSizes),
      DTypeRule::kNone,
      {},
@@ -178,45 +187,65 @@ constexpr Declaration kOperators[] = {
      "aten::split.sizes(Tensor(a -> *) self, int[] split_size, int dim=0) -> "
      "Tensor(a)[];"
      "aten::split_with_sizes(Tensor(a -> *) self, int[] split_sizes, int "
-     "dim=0) -> Tensor(a)[];"
+     "dim=0) -> Tensor(a)[]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
+    {WHITTLE_FUNCTION(SplitWithSizes),
+     DTypeRule::kNone,
+     {},
      "aten::unsafe_split_with_sizes(Tensor self, int[] split_sizes, int dim=0) "
-     "-> Tensor[]"},
+     "-> Tensor[]",
+     kContinuous - kAliasesAsDeclared,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(Chunk),
      DTypeRule::kNone,
      {},
-     "aten::chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[];"
-     "aten::unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]"},
+     "aten::chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
+    {WHITTLE_FUNCTION(Chunk),
+     DTypeRule::kNone,
+     {},
+     "aten::unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]",
+     kContinuous - kAliasesAsDeclared,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(SplitIntoSections),
      DTypeRule::kNone,
      {},
      "aten::tensor_split.sections(Tensor(a -> *) self, int sections, int "
-     "dim=0) -> Tensor(a)[]"},
+     "dim=0) -> Tensor(a)[]",
+     kContinuous},
     {WHITTLE_FUNCTION(SplitAtIndices),
      DTypeRule::kNone,
      {},
      "aten::tensor_split.indices(Tensor(a -> *) self, int[] indices, int "
-     "dim=0) -> Tensor(a)[]"},
+     "dim=0) -> Tensor(a)[]",
+     kContinuous},
     {WHITTLE_FUNCTION(SplitByTensor),
      DTypeRule::kNone,
      {},
      "aten::tensor_split.tensor_indices_or_sections(Tensor(a -> *) self, "
      "Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[]",
-     {.results = "f", .reads_data = true}},
+     kContinuous,
+     {.results = {Gives::kFirst}, .reads_data = true}},
     {WHITTLE_FUNCTION(VSplit),
      DTypeRule::kNone,
      {},
      "aten::vsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[];"
-     "aten::vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]"},
+     "aten::vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]",
+     kContinuous},
     {WHITTLE_FUNCTION(HSplit),
      DTypeRule::kNone,
      {},
      "aten::hsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[];"
-     "aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]"},
+     "aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]",
+     kContinuous},
     {WHITTLE_FUNCTION(DSplit),
      DTypeRule::kNone,
      {},
      "aten::dsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[];"
-     "aten::dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]"},
+     "aten::dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(split, kOperators);
 

@@ -199,34 +199,45 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Permute),
      DTypeRule::kNone,
      {},
-     "aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)"},
+     "aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(Transpose),
      DTypeRule::kNone,
      {},
      "aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a);"
      "aten::swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a);"
-     "aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)"},
+     "aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(TransposeSelf),
      DTypeRule::kNone,
      {},
      "aten::transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!);"
      "aten::swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!);"
-     "aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)"},
+     "aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(ReverseDims),
      DTypeRule::kNone,
      {},
      "aten::numpy_T(Tensor(a) self) -> Tensor(a);"
-     "aten::numpy_T.a(Tensor(a) self) -> Tensor(a)"},
+     "aten::numpy_T.a(Tensor(a) self) -> Tensor(a)",
+     kContinuous},
     {WHITTLE_FUNCTION(TransposeMatrix),
      DTypeRule::kNone,
      {},
      "aten::t(Tensor(a) self) -> Tensor(a);"
      "aten::matrix_H(Tensor(a) self) -> Tensor(a);"
-     "aten::matrix_H.a(Tensor(a) self) -> Tensor(a)"},
+     "aten::matrix_H.a(Tensor(a) self) -> Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(TransposeMatrixSelf),
      DTypeRule::kNone,
      {},
-     "aten::t_(Tensor(a!) self) -> Tensor(a!)"},
+     "aten::t_(Tensor(a!) self) -> Tensor(a!)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(TransposeMatrices),
      DTypeRule::kNone,
      {},
@@ -234,7 +245,8 @@ constexpr Declaration kOperators[] = {
      "aten::mT.a(Tensor(a) self) -> Tensor(a);"
      "aten::adjoint(Tensor(a) self) -> Tensor(a);"
      "aten::mH(Tensor(a) self) -> Tensor(a);"
-     "aten::mH.a(Tensor(a) self) -> Tensor(a)"},
+     "aten::mH.a(Tensor(a) self) -> Tensor(a)",
+     kContinuous},
     {WHITTLE_FUNCTION(MoveDim),
      DTypeRule::kNone,
      {},
@@ -245,27 +257,38 @@ constexpr Declaration kOperators[] = {
      "aten::moveaxis.int(Tensor(a) self, int source, int destination) -> "
      "Tensor(a);"
      "aten::moveaxis.intlist(Tensor(a) self, int[] source, int[] destination) "
-     "-> Tensor(a)"},
+     "-> Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(TensorSelect),
      DTypeRule::kNone,
      {},
-     "aten::select.int(Tensor(a) self, int dim, int index) -> Tensor(a)"},
+     "aten::select.int(Tensor(a) self, int dim, int index) -> Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(TensorSlice),
      DTypeRule::kNone,
      {},
      "aten::slice.Tensor(Tensor(a) self, int dim=0, int? start=None, int? "
-     "end=None, int step=1) -> Tensor(a)"},
+     "end=None, int step=1) -> Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(Narrow),
      DTypeRule::kNone,
      {},
      "aten::narrow(Tensor(a) self, int dim, int start, int length) -> "
-     "Tensor(a)"},
+     "Tensor(a)",
+     kContinuous,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(NarrowFromTensor),
      DTypeRule::kNone,
      {},
      "aten::narrow.Tensor(Tensor(a) self, int dim, Tensor start, int length) "
      "-> Tensor(a)",
-     {.results = "f", .reads_data = true}},
+     kContinuous,
+     {.results = {Gives::kFirst},
+      .reads_data = true,
+      .quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(Expand),
      DTypeRule::kNone,
      {},
@@ -273,40 +296,49 @@ constexpr Declaration kOperators[] = {
      "Tensor(a);"
      "aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a);"
      "aten::broadcast_to(Tensor(a) self, int[] size) -> Tensor(a)",
-     {.results = "f"}},
+     kContinuous,
+     {.results = {Gives::kFirst}, .quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(BroadcastTensors),
      DTypeRule::kNone,
      {},
-     "aten::broadcast_tensors(Tensor[] tensors) -> Tensor[]"},
+     "aten::broadcast_tensors(Tensor[] tensors) -> Tensor[]",
+     kContinuous - kAliasesAsDeclared},
     {WHITTLE_FUNCTION(Meshgrid),
      DTypeRule::kNone,
      {},
      "aten::meshgrid(Tensor[] tensors) -> Tensor[];"
-     "aten::meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]"},
+     "aten::meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]",
+     kContinuous - kAliasesAsDeclared},
     {WHITTLE_FUNCTION(Diagonal),
      DTypeRule::kNone,
      {},
      "aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int "
      "dim2=-1) -> Tensor(a);"
      "aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> "
-     "Tensor(a)"},
+     "Tensor(a)",
+     kContinuous},
     {WHITTLE_FUNCTION(Unfold),
      DTypeRule::kNone,
      {},
      "aten::unfold(Tensor(a) self, int dimension, int size, int step) -> "
-     "Tensor(a)"},
+     "Tensor(a)",
+     kContinuous},
     {WHITTLE_FUNCTION(AsStrided),
      DTypeRule::kNone,
      {},
      "aten::as_strided(Tensor(a) self, int[] size, int[] stride, int? "
      "storage_offset=None) -> Tensor(a);"
      "aten::_reshape_alias(Tensor(a) self, int[] size, int[] stride) -> "
-     "Tensor(a)"},
+     "Tensor(a)",
+     kContinuous - kAnyStrides - kIgnoresStorage,
+     {.quantized = QuantizedForm::kOnIntegers}},
     {WHITTLE_FUNCTION(AsStridedSelf),
      DTypeRule::kNone,
      {},
      "aten::as_strided_(Tensor(a!) self, int[] size, int[] stride, int? "
-     "storage_offset=None) -> Tensor(a!)"},
+     "storage_offset=None) -> Tensor(a!)",
+     kContinuous - kAnyStrides - kIgnoresStorage,
+     {.quantized = QuantizedForm::kOnIntegers}},
 };
 WHITTLE_OPERATOR_FAMILY(strided_views, kOperators);
 

@@ -155,26 +155,33 @@ constexpr Declaration kOperators[] = {
      {&kernels::kSuppressBoxes},
      "torchvision::nms(Tensor dets, Tensor scores, float iou_threshold) -> "
      "Tensor",
-     {.results = "l", .reads_data = true}},
+     kPure,
+     {.results = {Gives::kInt64}, .reads_data = true}},
     {WHITTLE_FUNCTION(AlignRegions),
      DTypeRule::kFirst,
      {&kernels::kRoiAlign},
      "torchvision::roi_align(Tensor input, Tensor rois, float spatial_scale, "
      "int pooled_height, int pooled_width, int sampling_ratio, bool aligned) "
-     "-> Tensor"},
+     "-> Tensor",
+     kContinuous,
+     {.steps_in = "rois"}},
     {WHITTLE_FUNCTION(PoolRegions),
      DTypeRule::kFirst,
      {&kernels::kRoiPool},
      "torchvision::roi_pool(Tensor input, Tensor rois, float spatial_scale, "
      "int pooled_height, int pooled_width) -> (Tensor, Tensor)",
-     {.results = "wa", .also = SetOf(DType::kInt32)}},
+     kContinuous,
+     {.results = {Gives::kWorking, Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kInt32),
+      .steps_in = "rois"}},
     {WHITTLE_FUNCTION(DeformableConvolution),
      DTypeRule::kFirst,
      {&kernels::kDeformedPatches, &kernels::kMatMul},
      "torchvision::deform_conv2d(Tensor input, Tensor weight, Tensor offset, "
      "Tensor mask, Tensor bias, int stride_h, int stride_w, int pad_h, int "
      "pad_w, int dilation_h, int dilation_w, int groups, int offset_groups, "
-     "bool use_mask) -> Tensor"},
+     "bool use_mask) -> Tensor",
+     kContraction},
 };
 WHITTLE_OPERATOR_FAMILY(detection, kOperators);
 

@@ -1,6 +1,6 @@
 import torch
 
-from tests.operators.harness import FLOATS, HALVES, case, refused, special, t
+from tests.operators.harness import FLOATS, HALVES, case, dense_case, refused, special, t
 
 REALS = FLOATS + HALVES
 SHAPES = [(4, 6), (2, 6, 5), (2, 6, 3, 7), (2, 6, 2, 3, 2)]
@@ -34,7 +34,7 @@ CASES = [
     case("aten::instance_norm", t(1, 2, 90, 90) + 5, *NEITHER, *NEITHER, True, 0.1, 1e-5, False),
     *(case("aten::group_norm", t(*shape), 2, *AFFINE, dtypes=REALS) for shape in SHAPES),
     *(case("aten::group_norm", x, 6) for x in (IMAGE, t(0, 6, 2))),
-    case("aten::native_group_norm", IMAGE, *AFFINE, 2, 6, 21, 3, 1e-5),
+    dense_case("aten::native_group_norm", IMAGE, *AFFINE, 2, 6, 21, 3, 1e-5),
     *(
         case(f"aten::{op}", t(*shape), row, t(*row), t(*row), 1e-5, dtypes=REALS)
         for op in ("layer_norm", "native_layer_norm")

@@ -40,6 +40,9 @@ CASES = [
     refused("aten::quantize_per_tensor", t(3), 0.0, 0, torch.quint8, saying="positive"),
     refused("aten::quantize_per_tensor", t(3), 0.1, 256, torch.quint8, saying="256 is out of range"),
     refused("aten::quantize_per_tensor", t(3), 0.1, 0, torch.uint8, saying="quint8"),
+    refused(
+        "aten::quantize_per_channel", t(), t(3).abs(), t(3, dtype=torch.int64), 0, torch.qint8, saying="do not suit"
+    ),
     refused("aten::quantize_per_channel", t(2, 3), scales, zero_points, 0, torch.qint8, saying="do not suit"),
     refused("aten::q_scale", q_channels(2, 3), saying="per-channel"),
     refused("aten::int_repr", t(3), saying="not quantized"),
