@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "compiler/passes/layer.h"
+#include "compiler/passes/steps.h"
 
 namespace whittle::compiler {
 namespace {
@@ -31,14 +32,14 @@ Numbers ChannelValues(PassContext& context, const Var* var, int64_t channels,
   return graph::ElementsOf(*value->tensor());
 }
 
-// The inputs are (input, weight, bias, mean, variance, [training], momentum,
-// epsilon, ...). Returns why the step is not known, or "".
+// Every form starts with (input, weight, bias). Returns why the step is not
+// known, or "".
 std::string ReadStep(PassContext& context, const Node& norm, int64_t channels,
                      ChannelStep& step) {
-  const bool has_mode = !norm.name.ends_with("no_training");
-  const Value* const training = norm.input(5)->constant();
-  if (norm.name.ends_with("no_stats") ||
-      (has_mode && (training == nullptr || training->flag()))) {
+  const Var* const training = InputNamed(norm, "training");
+  if (InputNamed(norm, "running_mean") == nullptr ||
+      (training != nullptr &&
+       (training->constant() == nullptr || training->constant()->flag()))) {
     return "it uses the statistics of each batch; save the model in eval() "
            "mode, "
            "with running statistics";
@@ -46,11 +47,13 @@ std::string ReadStep(PassContext& context, const Node& norm, int64_t channels,
   for (size_t i = 1; i < norm.outputs().size(); ++i) {
     if (!norm.outputs()[i]->uses().empty()) return "its statistics are read";
   }
-  const Value* const epsilon = norm.input(has_mode ? 7 : 6)->constant();
+  const Value* const epsilon = InputNamed(norm, "eps")->constant();
   step.scale = ChannelValues(context, norm.input(1), channels, 1);
   step.shift = ChannelValues(context, norm.input(2), channels, 0);
-  const Numbers mean = ChannelValues(context, norm.input(3), channels, NAN);
-  const Numbers variance = ChannelValues(context, norm.input(4), channels, NAN);
+  const Numbers mean =
+      ChannelValues(context, InputNamed(norm, "running_mean"), channels, NAN);
+  const Numbers variance =
+      ChannelValues(context, InputNamed(norm, "running_var"), channels, NAN);
   if (epsilon == nullptr || step.scale.empty() || step.shift.empty() ||
       mean.empty() || variance.empty())
     return "its parameters are not constants for the layer's channels";
@@ -122,7 +125,7 @@ Var* AddGuard(PassContext& context, Node* norm, const Layer& folded,
   return guard->output();
 }
 
-bool Fuse(PassContext& context, Node* norm) {
+bool Fuse(PassContext& context, Node* norm, bool reaches_step) {
   Var* const input = norm->input(0);
   const auto skip = [&](std::string why) {
     return context.Skip(*norm, *input, std::move(why));
@@ -134,6 +137,7 @@ bool Fuse(PassContext& context, Node* norm) {
   ChannelStep step;
   reason = ReadStep(context, *norm, layer->channels, step);
   if (reason.empty()) reason = WhyNotPrivate(*input, *norm);
+  if (reason.empty() && reaches_step) reason = kReachesStep;
   if (!reason.empty()) return skip(reason);
 
   const graph::Ranks ranks = context.ranks().OfInput(*norm, 0);
@@ -160,8 +164,10 @@ bool IsBatchNorm(const Node& node) {
 }
 
 bool FuseBatchNorm(PassContext& context) {
-  return context.RewriteNodesByRank(
-      [&](Node* node) { return IsBatchNorm(*node) && Fuse(context, node); });
+  const std::set<const Node*> exact = NodesThatReachSteps(context);
+  return context.RewriteNodesByRank([&](Node* node) {
+    return IsBatchNorm(*node) && Fuse(context, node, exact.contains(node));
+  });
 }
 
 }  // namespace whittle::compiler

@@ -1,6 +1,6 @@
 // Multiplications and additions of constants with a value for each channel.
 // They fold into the layer or batch norm before them, or else join into one
-// step, x * scale + shift.
+// step, x * scale + shift. Either way the result rounds differently.
 
 #include <algorithm>
 #include <bit>
@@ -8,6 +8,7 @@
 
 #include "catalog/catalog.h"
 #include "compiler/passes/layer.h"
+#include "compiler/passes/steps.h"
 
 namespace whittle::compiler {
 namespace {
@@ -268,28 +269,28 @@ bool AreWorthJoining(const Step& first, const Step& second) {
          !graph::IsCallOf(*second.node, {"aten::div"});
 }
 
-bool Fuse(PassContext& context, Node* node) {
+bool Fuse(PassContext& context, Node* node, bool reaches_step) {
   const std::optional<Step> step = MatchStep(context, node);
   if (!step) return false;
   Node* const producer = step->source()->producer();
-  std::string reason;
-  if (IsLayer(producer)) {
-    reason = FoldIntoLayer(context, *step);
-  } else if (producer != nullptr && IsBatchNorm(*producer)) {
-    reason = FoldIntoNorm(context, *step);
-  } else {
-    const std::optional<Step> first = MatchStep(context, producer);
-    if (!first || !AreWorthJoining(*first, *step)) return false;
-    reason = Join(context, *first, *step);
-  }
+  const std::optional<Step> first = MatchStep(context, producer);
+  const bool after_norm = producer != nullptr && IsBatchNorm(*producer);
+  if (!IsLayer(producer) && !after_norm &&
+      !(first && AreWorthJoining(*first, *step)))
+    return false;
+  const std::string reason = reaches_step ? kReachesStep
+                             : first      ? Join(context, *first, *step)
+                             : after_norm ? FoldIntoNorm(context, *step)
+                                          : FoldIntoLayer(context, *step);
   return reason.empty() || context.Skip(*node, *step->source(), reason);
 }
 
 }  // namespace
 
 bool FuseMulAdd(PassContext& context) {
+  const std::set<const Node*> exact = NodesThatReachSteps(context);
   return context.RewriteNodesByRank(
-      [&](Node* node) { return Fuse(context, node); });
+      [&](Node* node) { return Fuse(context, node, exact.contains(node)); });
 }
 
 }  // namespace whittle::compiler

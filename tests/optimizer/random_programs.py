@@ -2,7 +2,8 @@
 
 Every variable has the shape [N, 4, S, S], so any statement can use any of them. Variables named
 f* are always float32, and a* have any dtype. All numbers are small multiples of powers of two, so
-the arithmetic is exact and a reordering cannot tip a comparison.
+the arithmetic is exact and a reordering cannot tip a comparison. The exception is INEXACT, whose
+results go only to a step, where they lie on its edges.
 """
 
 import random
@@ -55,6 +56,13 @@ OTHER_FLOATS = [
     "{f}.clone()",
     "{f}.flatten(2).view({f}.shape)",
     "{f}.detach()",
+    "torch.as_tensor({f})",
+    "{f}.type_as({g})",
+    "torch.atleast_3d({f})",
+    "torch.broadcast_tensors([{g}, {f}])[1]",
+    "torch.einsum('nchw->ncwh', [{f}])",
+    "{f}.unsafe_chunk(1)[0]",
+    "{f}.sum_to_size({f}.shape)",
     "[{f}, {g}][n % 2]",
     "({f}, {g})[1]",
     "{f} if n > 1 else {g}",
@@ -94,12 +102,18 @@ ANY = [
     "torch.stack([{a}, {b}])[n % 2]",
     "kept[n % len(kept)]",
 ]
+# In exact arithmetic these are whole numbers for most inputs.
+INEXACT = ["({f} - 0.1) * 10", "({f} + 0.3) * 10", "({f} * 0.1 + 0.7) * 20"]
+ROUTES = ["{}", "({}).transpose(2, 3)", "[{}, {{g}}][n % 2]", "({} if n > 0 else {{g}})", "({}).neg_()", "({}).abs()"]
+STEPS = ["torch.floor({})", "torch.ceil({})", "({}).long().float()", "torch.remainder({}, 1).gt(0.5).float()"]
 WRITES = [
     "{f}.relu_()",
     "{f}.add_(1)",
     "{f}[:, 1].mul_(2)",
     "{g}.transpose(0, 1)[0].neg_()",
     "{a}.narrow(1, 2, 1).zero_()",
+    "torch.as_tensor({a})[:, 0].zero_()",
+    "torch.as_tensor({f}, dtype=torch.float32).clamp_(max=1)",
     "{a}[0, 0].fill_(1)",
     "{a}.masked_fill_({b} > 0, 0)",
     "{a}.copy_({b}.clone())",
@@ -164,6 +178,9 @@ class Writer:
                 self.compute(depth, names, "f", FOLLOWERS)
         elif roll < 0.42:
             self.compute(depth, names, "f", OTHER_FLOATS + FOLLOWERS[:8])
+        elif roll < 0.47:
+            stepped = rng.choice(STEPS).format(rng.choice(ROUTES).format(rng.choice(INEXACT)))
+            self.compute(depth, names, "f", [stepped + ".remainder(4)"])
         elif roll < 0.6:
             self.compute(depth, names, "a", ANY)
         elif roll < 0.68 and self.expressions:
