@@ -90,34 +90,41 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
   return context.ok();
 }
 
-const Value& OperatorCall::arg(int index) const {
-  return index < arg_count_ ? args_[index] : Value::None();
+const Value& OperatorCall::arg(ArgumentIndex index) const {
+  return index.position() < arg_count_ ? args_[index.position()]
+                                       : Value::None();
 }
 
-bool OperatorCall::given(int index) const { return !arg(index).is_none(); }
-Tensor* OperatorCall::tensor(int index) const { return arg(index).tensor(); }
-bool OperatorCall::flag(int index) const { return arg(index).flag(); }
-const char* OperatorCall::text(int index) const { return arg(index).text(); }
+bool OperatorCall::given(ArgumentIndex index) const {
+  return !arg(index).is_none();
+}
+Tensor* OperatorCall::tensor(ArgumentIndex index) const {
+  return arg(index).tensor();
+}
+bool OperatorCall::flag(ArgumentIndex index) const { return arg(index).flag(); }
+const char* OperatorCall::text(ArgumentIndex index) const {
+  return arg(index).text();
+}
 
-int64_t OperatorCall::integer(int index, int64_t if_none) const {
+int64_t OperatorCall::integer(ArgumentIndex index, int64_t if_none) const {
   return given(index) ? arg(index).integer() : if_none;
 }
 
-double OperatorCall::real(int index, double if_none) const {
+double OperatorCall::real(ArgumentIndex index, double if_none) const {
   return given(index) ? arg(index).real() : if_none;
 }
 
-Dims OperatorCall::dims(int index) {
+Dims OperatorCall::dims(ArgumentIndex index) {
   const Value& list = arg(index);
   Dims dims;
   for (int64_t i = 0; i < list.size(); ++i) dims.Append(list[i].integer());
   Check<ErrorCode::kUnsupported>(!dims.overflowed(),
                                  "argument {} can have at most {} items",
-                                 index + 1, kMaxRank);
+                                 index.position() + 1, kMaxRank);
   return dims;
 }
 
-DType OperatorCall::dtype(int index, DType if_none) {
+DType OperatorCall::dtype(ArgumentIndex index, DType if_none) {
   const int64_t number = integer(index, static_cast<int64_t>(if_none));
   return Check<ErrorCode::kUnsupported>(
              IsDTypeNumber(number), "ScalarType {} is not supported", number)

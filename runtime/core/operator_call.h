@@ -15,6 +15,24 @@
 
 namespace whittle::core {
 
+// Which of an operator's arguments is meant. A number does not convert to it,
+// but a name from runtime/ops/support/arguments.h does.
+class ArgumentIndex {
+ public:
+  template <typename Name>
+    requires std::is_same_v<std::underlying_type_t<Name>, int>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  [[gnu::always_inline]] constexpr ArgumentIndex(Name name) : position_(name) {}
+  // For a loop over the arguments.
+  [[gnu::always_inline]] constexpr explicit ArgumentIndex(int position)
+      : position_(position) {}
+
+  [[gnu::always_inline]] constexpr int position() const { return position_; }
+
+ private:
+  int position_;
+};
+
 // All that an operator may touch: its arguments, new tensors and kernels.
 //
 // An operator works on metadata. It asks for outputs and scratch, and launches
@@ -40,15 +58,15 @@ class OperatorCall {
   // function.
 
   int arg_count() const { return arg_count_; }
-  const Value& arg(int index) const;
-  bool given(int index) const;      // Whether it is not None.
-  Tensor* tensor(int index) const;  // Null for None.
-  int64_t integer(int index, int64_t if_none = 0) const;
-  double real(int index, double if_none = 0) const;
-  bool flag(int index) const;
-  const char* text(int index) const;
-  Dims dims(int index);  // An int list. None gives no dimensions.
-  DType dtype(int index, DType if_none);  // A ScalarType.
+  const Value& arg(ArgumentIndex index) const;
+  bool given(ArgumentIndex index) const;      // Whether it is not None.
+  Tensor* tensor(ArgumentIndex index) const;  // Null for None.
+  int64_t integer(ArgumentIndex index, int64_t if_none = 0) const;
+  double real(ArgumentIndex index, double if_none = 0) const;
+  bool flag(ArgumentIndex index) const;
+  const char* text(ArgumentIndex index) const;
+  Dims dims(ArgumentIndex index);  // An int list. None gives no dimensions.
+  DType dtype(ArgumentIndex index, DType if_none);  // A ScalarType.
 
   // Errors. The operator's name is put in front of the message.
 

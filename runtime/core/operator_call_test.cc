@@ -1,9 +1,14 @@
 #include "runtime/core/operator_call.h"
 
+#include <type_traits>
+
 #include "gtest/gtest.h"
 
 namespace whittle::core {
 namespace {
+
+// An argument is taken by its name, never by a bare number.
+static_assert(!std::is_convertible_v<int, ArgumentIndex>);
 
 struct Probe {
   using Params = int64_t;
@@ -19,9 +24,10 @@ bool ProbeInt64(const void* params, const KernelArguments& arguments) {
 }
 
 void ProbeOperator(OperatorCall& call) {
-  Tensor* const out =
-      call.NewTensor(call.arg(1).flag() ? DType::kFloat64 : DType::kInt64, {});
-  call.Launch(Probe(), out->dtype, call.arg(0).integer(), {out}, {},
+  enum : int { kNumber, kAsFloat };
+  Tensor* const out = call.NewTensor(
+      call.arg(kAsFloat).flag() ? DType::kFloat64 : DType::kInt64, {});
+  call.Launch(Probe(), out->dtype, call.arg(kNumber).integer(), {out}, {},
               "negative");
   call.Return(out);
 }

@@ -65,7 +65,7 @@ class Call final : public CustomCall {
     }
     Tensor* in[CustomBuffers::kMaxInputs];
     for (int i = 0; i < CustomBuffers::kMaxInputs; ++i)
-      in[i] = ops::Contiguous(call_, call_.tensor(i));
+      in[i] = ops::Contiguous(call_, call_.tensor(core::ArgumentIndex(i)));
     call_.Launch(Kernel{definition_.kernel_id}, dtype_, parameters,
                  {outputs_[0], outputs_[1], outputs_[2], outputs_[3], scratch_},
                  {in[0], in[1], in[2], in[3], in[4], in[5], in[6], in[7]});
@@ -74,7 +74,8 @@ class Call final : public CustomCall {
 
  private:
   const core::Value& Value(int index) const {
-    return index >= 0 ? call_.arg(index) : core::Value::None();
+    return index >= 0 ? call_.arg(core::ArgumentIndex(index))
+                      : core::Value::None();
   }
 
   core::OperatorCall& call_;
@@ -90,8 +91,8 @@ class Call final : public CustomCall {
 void Run(core::OperatorCall& call, const Definition& definition, int results) {
   // The catalog has made sure that the first tensor is not optional.
   int first = 0;
-  while (call.tensor(first) == nullptr) ++first;
-  const DType dtype = call.tensor(first)->dtype;
+  while (call.tensor(core::ArgumentIndex(first)) == nullptr) ++first;
+  const DType dtype = call.tensor(core::ArgumentIndex(first))->dtype;
   if (!call.Check(Contains(definition.dtypes, dtype),
                   "{} is not among its kDTypes", dtype)) {
     return;

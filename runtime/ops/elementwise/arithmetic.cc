@@ -2,12 +2,15 @@
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/promotion.h"
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kSelf, kOther);
 
 void AddScaled(OperatorCall& call, const Value& a, const Value& b,
                const Value& alpha) {
@@ -23,9 +26,10 @@ bool IsBool(const Value& operand) {
 }
 
 void SubtractScaled(OperatorCall& call, const Value& a, const Value& b) {
+  WHITTLE_ARGUMENTS(kSelf, kOther, kAlpha);
   call.Check(!IsBool(a) && !IsBool(b),
              "cannot subtract bool values; use logical_xor or logical_not");
-  const Value& alpha = call.arg(2);
+  const Value& alpha = call.arg(kAlpha);
   AddScaled(
       call, a, b,
       alpha.is(Kind::kDouble) ? Value(-alpha.real()) : Value(-alpha.integer()));
@@ -34,20 +38,23 @@ void SubtractScaled(OperatorCall& call, const Value& a, const Value& b) {
 }  // namespace
 
 void Add(OperatorCall& call) {
-  AddScaled(call, call.arg(0), call.arg(1), call.arg(2));
+  WHITTLE_ARGUMENTS(kSelf, kOther, kAlpha);
+  AddScaled(call, call.arg(kSelf), call.arg(kOther), call.arg(kAlpha));
 }
-void Sub(OperatorCall& call) { SubtractScaled(call, call.arg(0), call.arg(1)); }
+void Sub(OperatorCall& call) {
+  SubtractScaled(call, call.arg(kSelf), call.arg(kOther));
+}
 void Rsub(OperatorCall& call) {
-  SubtractScaled(call, call.arg(1), call.arg(0));
+  SubtractScaled(call, call.arg(kOther), call.arg(kSelf));
 }
 
 void Mul(OperatorCall& call) {
-  const Operands operands = {call.arg(0), call.arg(1)};
+  const Operands operands = {call.arg(kSelf), call.arg(kOther)};
   ReturnMap(call, kernels::kMul, ResultType(operands), operands);
 }
 
 void Div(OperatorCall& call) {
-  const Operands operands = {call.arg(0), call.arg(1)};
+  const Operands operands = {call.arg(kSelf), call.arg(kOther)};
   ReturnMap(call, kernels::kDiv, FloatingOrDefault(ResultType(operands)),
             operands);
 }

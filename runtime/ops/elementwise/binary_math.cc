@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/binary.h"
 #include "runtime/kernels/elementwise/unary.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -15,7 +16,8 @@ namespace whittle::ops {
 namespace {
 
 void ReturnFloatingPair(OperatorCall& call, MapId kernel) {
-  const Operands operands = {call.arg(0), call.arg(1)};
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  const Operands operands = {call.arg(kSelf), call.arg(kOther)};
   ReturnMap(call, kernel, FloatingOrDefault(ResultType(operands)), operands);
 }
 
@@ -24,8 +26,12 @@ void ReturnDivision(OperatorCall& call, MapId kernel) {
 }
 
 void ReturnScaledUpdate(OperatorCall& call, MapId kernel) {
-  ReturnMap(call, kernel, ResultType({call.arg(0), call.arg(1), call.arg(2)}),
-            {call.arg(0), call.arg(1), call.arg(2), call.arg(3)});
+  WHITTLE_ARGUMENTS(kSelf, kTensor1, kTensor2, kValue);
+  ReturnMap(
+      call, kernel,
+      ResultType({call.arg(kSelf), call.arg(kTensor1), call.arg(kTensor2)}),
+      {call.arg(kSelf), call.arg(kTensor1), call.arg(kTensor2),
+       call.arg(kValue)});
 }
 
 }  // namespace
@@ -49,20 +55,23 @@ void Remainder(OperatorCall& call) {
 void Fmod(OperatorCall& call) { ReturnDivision(call, kernels::kFmod); }
 
 void DivWithMode(OperatorCall& call) {
-  if (!call.given(2)) return ReturnFloatingPair(call, kernels::kDiv);
-  const bool down = std::strcmp(call.text(2), "floor") == 0;
-  call.Check(down || std::strcmp(call.text(2), "trunc") == 0,
+  WHITTLE_ARGUMENTS(kSelf, kOther, kRoundingMode);
+  if (!call.given(kRoundingMode))
+    return ReturnFloatingPair(call, kernels::kDiv);
+  const bool down = std::strcmp(call.text(kRoundingMode), "floor") == 0;
+  call.Check(down || std::strcmp(call.text(kRoundingMode), "trunc") == 0,
              "rounding_mode must be trunc, floor or None, not {}",
-             call.text(2));
+             call.text(kRoundingMode));
   // PyTorch rounds a quotient to 16 bits before it truncates it, unless there
   // is only one divisor.
-  const DType dtype = ResultType({call.arg(0), call.arg(1)});
-  const Tensor* const divisors = call.tensor(1);
+  const DType dtype = ResultType({call.arg(kSelf), call.arg(kOther)});
+  const Tensor* const divisors = call.tensor(kOther);
   if (!down && dtype != ComputeType(dtype) && divisors != nullptr &&
       divisors->numel() > 1) {
     return ReturnMap(
         call, kernels::kDivTrunc, dtype,
-        {Map(call, kernels::kDiv, dtype, {call.arg(0), call.arg(1)}), 1});
+        {Map(call, kernels::kDiv, dtype, {call.arg(kSelf), call.arg(kOther)}),
+         1});
   }
   ReturnDivision(call,
                  down ? MapId(kernels::kDivFloor) : MapId(kernels::kDivTrunc));
@@ -71,15 +80,18 @@ void DivWithMode(OperatorCall& call) {
 void Pow(OperatorCall& call) { ReturnMapOfPair(call, kernels::kPow); }
 
 void PowOfScalarBase(OperatorCall& call) {
-  ReturnMap(call, kernels::kPow, ResultType({call.arg(0), call.arg(1)}),
-            {call.arg(0), Contiguous(call, call.tensor(1))});
+  WHITTLE_ARGUMENTS(kSelf, kExponent);
+  ReturnMap(call, kernels::kPow,
+            ResultType({call.arg(kSelf), call.arg(kExponent)}),
+            {call.arg(kSelf), Contiguous(call, call.tensor(kExponent))});
 }
 
 // The exponents that norms and activations use avoid libm's slow pow.
 void PowOfScalarExponent(OperatorCall& call) {
-  const Value& self = call.arg(0);
-  const DType dtype = ResultType({self, call.arg(1)});
-  const double exponent = call.real(1);
+  WHITTLE_ARGUMENTS(kSelf, kExponent);
+  const Value& self = call.arg(kSelf);
+  const DType dtype = ResultType({self, call.arg(kExponent)});
+  const double exponent = call.real(kExponent);
   call.Check(IsFloating(dtype) || exponent >= 0,
              "integers cannot be raised to a negative integer power");
   if (exponent == 2) {
@@ -97,15 +109,17 @@ void PowOfScalarExponent(OperatorCall& call) {
 }
 
 void Square(OperatorCall& call) {
-  const Value& self = call.arg(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  const Value& self = call.arg(kSelf);
   const DType dtype = self.tensor()->dtype;
   ReturnMap(call, kernels::kMul, dtype == DType::kBool ? DType::kInt64 : dtype,
             {self, self});
 }
 
 void Lerp(OperatorCall& call) {
-  ReturnMap(call, kernels::kLerp, ResultType({call.arg(0), call.arg(1)}),
-            {call.arg(0), call.arg(1), call.arg(2)});
+  WHITTLE_ARGUMENTS(kSelf, kEnd, kWeight);
+  ReturnMap(call, kernels::kLerp, ResultType({call.arg(kSelf), call.arg(kEnd)}),
+            {call.arg(kSelf), call.arg(kEnd), call.arg(kWeight)});
 }
 
 void Addcmul(OperatorCall& call) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/kernels/elementwise/comparisons.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -11,15 +12,17 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf, kOther);
+
 void ReturnComparison(OperatorCall& call, MapId kernel, const Value& other) {
-  const Operands operands = {call.arg(0), other};
+  const Operands operands = {call.arg(kSelf), other};
   ReturnMap(call, kernel, ResultType(operands), operands, {.gives_bool = true});
 }
 
 // For a test that has one answer for all integers.
 void ReturnFloatTest(OperatorCall& call, MapId kernel, Operands inputs,
                      bool for_integers) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   if (IsFloating(self->dtype))
     return ReturnMap(call, kernel, self->dtype, inputs, {.gives_bool = true});
   call.Return(Fill(
@@ -30,45 +33,45 @@ void ReturnFloatTest(OperatorCall& call, MapId kernel, Operands inputs,
 }  // namespace
 
 void CompareEqual(OperatorCall& call) {
-  ReturnComparison(call, kernels::kEqual, call.arg(1));
+  ReturnComparison(call, kernels::kEqual, call.arg(kOther));
 }
 void CompareNotEqual(OperatorCall& call) {
-  ReturnComparison(call, kernels::kNotEqual, call.arg(1));
+  ReturnComparison(call, kernels::kNotEqual, call.arg(kOther));
 }
 void CompareLess(OperatorCall& call) {
-  ReturnComparison(call, kernels::kLess, call.arg(1));
+  ReturnComparison(call, kernels::kLess, call.arg(kOther));
 }
 void CompareLessEqual(OperatorCall& call) {
-  ReturnComparison(call, kernels::kLessEqual, call.arg(1));
+  ReturnComparison(call, kernels::kLessEqual, call.arg(kOther));
 }
 void CompareGreater(OperatorCall& call) {
-  ReturnComparison(call, kernels::kGreater, call.arg(1));
+  ReturnComparison(call, kernels::kGreater, call.arg(kOther));
 }
 void CompareGreaterEqual(OperatorCall& call) {
-  ReturnComparison(call, kernels::kGreaterEqual, call.arg(1));
+  ReturnComparison(call, kernels::kGreaterEqual, call.arg(kOther));
 }
 
 void TestForNan(OperatorCall& call) {
-  ReturnFloatTest(call, kernels::kIsNan, {call.arg(0)}, false);
+  ReturnFloatTest(call, kernels::kIsNan, {call.arg(kSelf)}, false);
 }
 void TestForInf(OperatorCall& call) {
-  ReturnFloatTest(call, kernels::kIsInf, {call.arg(0)}, false);
+  ReturnFloatTest(call, kernels::kIsInf, {call.arg(kSelf)}, false);
 }
 void TestForFinite(OperatorCall& call) {
-  ReturnFloatTest(call, kernels::kIsFinite, {call.arg(0)}, true);
+  ReturnFloatTest(call, kernels::kIsFinite, {call.arg(kSelf)}, true);
 }
 void TestForPositiveInf(OperatorCall& call) {
-  ReturnFloatTest(call, kernels::kEqual, {call.arg(0), HUGE_VAL}, false);
+  ReturnFloatTest(call, kernels::kEqual, {call.arg(kSelf), HUGE_VAL}, false);
 }
 void TestForNegativeInf(OperatorCall& call) {
-  ReturnFloatTest(call, kernels::kEqual, {call.arg(0), -HUGE_VAL}, false);
+  ReturnFloatTest(call, kernels::kEqual, {call.arg(kSelf), -HUGE_VAL}, false);
 }
 
 void SignBit(OperatorCall& call) {
-  if (call.tensor(0)->dtype == DType::kBool)
+  if (call.tensor(kSelf)->dtype == DType::kBool)
     return ReturnFloatTest(call, kernels::kSignBit, {}, false);
-  ReturnMap(call, kernels::kSignBit, call.tensor(0)->dtype, {call.arg(0)},
-            {.gives_bool = true});
+  ReturnMap(call, kernels::kSignBit, call.tensor(kSelf)->dtype,
+            {call.arg(kSelf)}, {.gives_bool = true});
 }
 
 constexpr Declaration kOperators[] = {

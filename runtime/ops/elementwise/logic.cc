@@ -1,6 +1,7 @@
 // Elementwise operations on truth values and on bits.
 
 #include "runtime/kernels/elementwise/logic.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/pointwise.h"
@@ -9,13 +10,15 @@ namespace whittle::ops {
 namespace {
 
 void ReturnLogical(OperatorCall& call, MapId kernel) {
-  ReturnMap(call, kernel, DType::kBool, {call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  ReturnMap(call, kernel, DType::kBool, {call.arg(kSelf), call.arg(kOther)});
 }
 
 }  // namespace
 
 void LogicalNot(OperatorCall& call) {
-  ReturnMap(call, kernels::kLogicalNot, DType::kBool, {call.arg(0)});
+  WHITTLE_ARGUMENTS(kSelf);
+  ReturnMap(call, kernels::kLogicalNot, DType::kBool, {call.arg(kSelf)});
 }
 void LogicalAnd(OperatorCall& call) {
   ReturnLogical(call, kernels::kLogicalAnd);

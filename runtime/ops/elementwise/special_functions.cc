@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/elementwise/binary.h"
 #include "runtime/kernels/elementwise/special.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/pointwise.h"
@@ -12,13 +13,17 @@ namespace {
 
 // Of the one argument, or of the two.
 void ReturnReal(OperatorCall& call, MapId kernel) {
-  const DType dtype = FloatingOrDefault(ResultType({call.arg(0), call.arg(1)}));
-  if (!call.given(1)) return ReturnMap(call, kernel, dtype, {call.arg(0)});
-  ReturnMap(call, kernel, dtype, {call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  const DType dtype =
+      FloatingOrDefault(ResultType({call.arg(kSelf), call.arg(kOther)}));
+  if (!call.given(kOther))
+    return ReturnMap(call, kernel, dtype, {call.arg(kSelf)});
+  ReturnMap(call, kernel, dtype, {call.arg(kSelf), call.arg(kOther)});
 }
 
 void ReturnOfIntegers(OperatorCall& call, MapId kernel) {
-  const DType dtype = ResultType({call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  const DType dtype = ResultType({call.arg(kSelf), call.arg(kOther)});
   call.Check(IsInteger(dtype), "needs integers, not {}", dtype);
   ReturnMapOfPair(call, kernel);
 }
@@ -39,7 +44,9 @@ void TensorGcd(OperatorCall& call) { ReturnOfIntegers(call, kernels::kGcd); }
 void TensorLcm(OperatorCall& call) { ReturnOfIntegers(call, kernels::kLcm); }
 
 void FloatPower(OperatorCall& call) {
-  ReturnMap(call, kernels::kPow, DType::kFloat64, {call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kExponent);
+  ReturnMap(call, kernels::kPow, DType::kFloat64,
+            {call.arg(kSelf), call.arg(kExponent)});
 }
 
 constexpr Declaration kOperators[] = {

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/unary.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -14,26 +15,28 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf);
+
 void ReturnFloating(OperatorCall& call, MapId kernel) {
-  ReturnMap(call, kernel, FloatingOrDefault(call.tensor(0)->dtype),
-            {call.arg(0)});
+  ReturnMap(call, kernel, FloatingOrDefault(call.tensor(kSelf)->dtype),
+            {call.arg(kSelf)});
 }
 
 // For functions that change no integer.
 void ReturnIfFloating(OperatorCall& call, MapId kernel, Operands inputs) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   if (IsFloating(self->dtype))
     return ReturnMap(call, kernel, self->dtype, inputs);
   call.Return(CopyAs(call, self, self->dtype, PreservedStrides(self)));
 }
 
 void ReturnRounded(OperatorCall& call, MapId kernel) {
-  ReturnIfFloating(call, kernel, {call.arg(0)});
+  ReturnIfFloating(call, kernel, {call.arg(kSelf)});
 }
 
 void ReturnScaled(OperatorCall& call, double factor) {
-  ReturnMap(call, kernels::kMul, FloatingOrDefault(call.tensor(0)->dtype),
-            {call.arg(0), factor});
+  ReturnMap(call, kernels::kMul, FloatingOrDefault(call.tensor(kSelf)->dtype),
+            {call.arg(kSelf), factor});
 }
 
 double LargestFinite(DType dtype) {
@@ -89,25 +92,28 @@ void DegreesToRadians(OperatorCall& call) { ReturnScaled(call, M_PI / 180); }
 void RadiansToDegrees(OperatorCall& call) { ReturnScaled(call, 180 / M_PI); }
 
 void RoundDecimals(OperatorCall& call) {
-  const double decimals = call.real(1);
+  WHITTLE_ARGUMENTS(kSelf, kDecimals);
+  const double decimals = call.real(kDecimals);
   const double scale = std::pow(10.0, std::fabs(decimals));
   ReturnIfFloating(
       call, kernels::kRoundScaled,
-      {call.arg(0), decimals < 0 ? 1 : scale, decimals < 0 ? scale : 1});
+      {call.arg(kSelf), decimals < 0 ? 1 : scale, decimals < 0 ? scale : 1});
 }
 
 void Logit(OperatorCall& call) {
-  const double eps = call.real(1, -1);
+  WHITTLE_ARGUMENTS(kSelf, kEps);
+  const double eps = call.real(kEps, -1);
   const double low = eps < 0 ? -HUGE_VAL : eps;
-  ReturnMap(call, kernels::kLogit, FloatingOrDefault(call.tensor(0)->dtype),
-            {call.arg(0), low, 1 - low});
+  ReturnMap(call, kernels::kLogit, FloatingOrDefault(call.tensor(kSelf)->dtype),
+            {call.arg(kSelf), low, 1 - low});
 }
 
 void NanToNum(OperatorCall& call) {
-  const double largest = LargestFinite(call.tensor(0)->dtype);
+  WHITTLE_ARGUMENTS(kSelf, kNan, kPosinf, kNeginf);
+  const double largest = LargestFinite(call.tensor(kSelf)->dtype);
   ReturnIfFloating(call, kernels::kNanToNum,
-                   {call.arg(0), call.real(1), call.real(2, largest),
-                    call.real(3, -largest)});
+                   {call.arg(kSelf), call.real(kNan),
+                    call.real(kPosinf, largest), call.real(kNeginf, -largest)});
 }
 
 constexpr Declaration kOperators[] = {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/kernels/elementwise/where_clamp.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -12,6 +13,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kSelf);
 
 // The upper bound that clamps nothing.
 Value Highest(DType dtype) {
@@ -30,7 +33,7 @@ void ReturnClamped(OperatorCall& call, DType dtype, const Value& low,
                    const Value& high) {
   CheckOperandFits(call, low, dtype);
   CheckOperandFits(call, high, dtype);
-  const Value& self = call.arg(0);
+  const Value& self = call.arg(kSelf);
   ReturnMap(call, kernels::kClamp, dtype,
             {self, low.is_none() ? self : low,
              high.is_none() ? Highest(dtype) : high});
@@ -39,7 +42,7 @@ void ReturnClamped(OperatorCall& call, DType dtype, const Value& low,
 void ReturnPromotedClamp(OperatorCall& call, const Value& low,
                          const Value& high) {
   call.Check(!low.is_none() || !high.is_none(), "needs a min or a max");
-  ReturnClamped(call, ResultType({call.arg(0), low, high}), low, high);
+  ReturnClamped(call, ResultType({call.arg(kSelf), low, high}), low, high);
 }
 
 void CheckMask(OperatorCall& call, DType dtype) {
@@ -56,50 +59,60 @@ void Fmin(OperatorCall& call) { ReturnMapOfPair(call, kernels::kFmin); }
 // PyTorch ignores a number that is NaN if it is the only bound. It does not in
 // clamp_min and clamp_max.
 void Clamp(OperatorCall& call) {
-  const auto bound = [&](int index, int other, double open) {
+  WHITTLE_ARGUMENTS(kSelf, kMin, kMax);
+  const auto bound = [&](ArgumentIndex index, ArgumentIndex other,
+                         double open) {
     return !call.given(other) && std::isnan(call.real(index)) ? open
                                                               : call.arg(index);
   };
-  ReturnPromotedClamp(call, bound(1, 2, -HUGE_VAL), bound(2, 1, HUGE_VAL));
+  ReturnPromotedClamp(call, bound(kMin, kMax, -HUGE_VAL),
+                      bound(kMax, kMin, HUGE_VAL));
 }
 void ClampMin(OperatorCall& call) {
-  ReturnPromotedClamp(call, call.arg(1), {});
+  WHITTLE_ARGUMENTS(kSelf, kMin);
+  ReturnPromotedClamp(call, call.arg(kMin), {});
 }
 void ClampMax(OperatorCall& call) {
-  ReturnPromotedClamp(call, {}, call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kMax);
+  ReturnPromotedClamp(call, {}, call.arg(kMax));
 }
 
 void Hardtanh(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
-  call.Check(
-      dtype != DType::kUInt8 || (call.integer(1) >= 0 && call.integer(2) >= 0),
-      "uint8 cannot have a negative bound");
-  ReturnClamped(call, dtype, call.arg(1), call.arg(2));
+  WHITTLE_ARGUMENTS(kSelf, kMinVal, kMaxVal);
+  const DType dtype = call.tensor(kSelf)->dtype;
+  call.Check(dtype != DType::kUInt8 ||
+                 (call.integer(kMinVal) >= 0 && call.integer(kMaxVal) >= 0),
+             "uint8 cannot have a negative bound");
+  ReturnClamped(call, dtype, call.arg(kMinVal), call.arg(kMaxVal));
 }
 
 void Relu6(OperatorCall& call) {
-  ReturnMap(call, kernels::kClamp, call.tensor(0)->dtype, {call.arg(0), 0, 6});
+  ReturnMap(call, kernels::kClamp, call.tensor(kSelf)->dtype,
+            {call.arg(kSelf), 0, 6});
 }
 
 void Where(OperatorCall& call) {
-  const DType dtype = ResultType({call.arg(1), call.arg(2)});
+  WHITTLE_ARGUMENTS(kCondition, kSelf, kOther);
+  const DType dtype = ResultType({call.arg(kSelf), call.arg(kOther)});
   // Old models choose between numbers with a uint8 condition, which the kernel
   // reads as it is.
-  if (call.tensor(0)->dtype != DType::kUInt8 || dtype == DType::kBool)
-    CheckMask(call, call.tensor(0)->dtype);
+  if (call.tensor(kCondition)->dtype != DType::kUInt8 || dtype == DType::kBool)
+    CheckMask(call, call.tensor(kCondition)->dtype);
   ReturnMap(call, kernels::kWhere, dtype,
-            {call.arg(0), call.arg(1), call.arg(2)}, {.first_is_mask = true});
+            {call.arg(kCondition), call.arg(kSelf), call.arg(kOther)},
+            {.first_is_mask = true});
 }
 
 void MaskedFill(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Value& value = call.arg(2);
-  CheckMask(call, call.tensor(1)->dtype);
+  WHITTLE_ARGUMENTS(kSelf, kMask, kValue);
+  Tensor* const self = call.tensor(kSelf);
+  const Value& value = call.arg(kValue);
+  CheckMask(call, call.tensor(kMask)->dtype);
   CheckOperandFits(call, value, self->dtype);
   call.Check(value.is_number() || value.tensor()->rank() == 0,
              "the value must have no dimensions");
   Tensor* const filled =
-      Map(call, kernels::kWhere, self->dtype, {call.arg(1), value, self},
+      Map(call, kernels::kWhere, self->dtype, {call.arg(kMask), value, self},
           {.first_is_mask = true, .is_result = true});
   call.Return(filled == call.destination() ? filled : Contiguous(call, filled));
 }

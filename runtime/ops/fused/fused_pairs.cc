@@ -4,6 +4,7 @@
 #include "runtime/kernels/elementwise/fused.h"
 
 #include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/convolve.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -13,26 +14,30 @@
 namespace whittle::ops {
 namespace {
 
-// The last two arguments of a layer.
 kernels::OutputRange RangeOf(OperatorCall& call) {
-  const DType dtype = call.tensor(1)->dtype;
+  WHITTLE_ARGUMENTS(kInput, kWeight);
+  WHITTLE_LAST_ARGUMENTS(call, kMin, kMax);
+  const DType dtype = call.tensor(kWeight)->dtype;
   call.Check(dtype == DType::kFloat32, "the weight must be float32, not {}",
              dtype);
-  return {static_cast<float>(call.real(call.arg_count() - 2)),
-          static_cast<float>(call.real(call.arg_count() - 1))};
+  return {static_cast<float>(call.real(kMin)),
+          static_cast<float>(call.real(kMax))};
 }
 
 ConvolutionArguments ArgumentsOf(OperatorCall& call) {
-  return {.rank = call.tensor(1)->rank() - 2,
-          .input = call.tensor(0),
-          .weight = call.tensor(1),
-          .bias = call.tensor(2),
-          .stride = call.arg(3),
-          .padding = call.arg(4),
-          .dilation = call.arg(5),
-          .groups = call.integer(6),
-          .format = ConvolutionFormat(call.tensor(0), call.tensor(1)),
-          .range = RangeOf(call)};
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding, kDilation,
+                    kGroups);
+  return {
+      .rank = call.tensor(kWeight)->rank() - 2,
+      .input = call.tensor(kInput),
+      .weight = call.tensor(kWeight),
+      .bias = call.tensor(kBias),
+      .stride = call.arg(kStride),
+      .padding = call.arg(kPadding),
+      .dilation = call.arg(kDilation),
+      .groups = call.integer(kGroups),
+      .format = ConvolutionFormat(call.tensor(kInput), call.tensor(kWeight)),
+      .range = RangeOf(call)};
 }
 
 // For an integer dtype, a bound is truncated and brought within its range.
@@ -50,29 +55,38 @@ Value BoundFor(DType dtype, double bound) {
 }  // namespace
 
 void FusedConvClamp(OperatorCall& call) {
-  CheckPaddingMode(call, call.arg(4));
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding);
+  CheckPaddingMode(call, call.arg(kPadding));
   ReturnConvolution(call, ArgumentsOf(call));
 }
 
 void FusedConvTransposeClamp(OperatorCall& call) {
-  ReturnTransposedConvolution(call, ArgumentsOf(call), call.arg(7));
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding, kDilation,
+                    kGroups, kOutputPadding);
+  ReturnTransposedConvolution(call, ArgumentsOf(call),
+                              call.arg(kOutputPadding));
 }
 
 void FusedLinearClamp(OperatorCall& call) {
-  call.Return(ApplyLinear(call, call.tensor(0), call.tensor(1), call.tensor(2),
-                          RangeOf(call)));
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias);
+  call.Return(ApplyLinear(call, call.tensor(kInput), call.tensor(kWeight),
+                          call.tensor(kBias), RangeOf(call)));
 }
 
 void FusedAddClamp(OperatorCall& call) {
-  const DType dtype = ResultType({call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kOther, kMin, kMax);
+  const DType dtype = ResultType({call.arg(kSelf), call.arg(kOther)});
   call.Check(dtype != DType::kBool, "cannot clamp bool values");
-  ReturnMap(call, kernels::kAddClamp, dtype,
-            {call.arg(0), call.arg(1), BoundFor(dtype, call.real(2)),
-             BoundFor(dtype, call.real(3))});
+  ReturnMap(
+      call, kernels::kAddClamp, dtype,
+      {call.arg(kSelf), call.arg(kOther), BoundFor(dtype, call.real(kMin)),
+       BoundFor(dtype, call.real(kMax))});
 }
 
 void FusedAffine(OperatorCall& call) {
-  const Operands operands = {call.arg(2), call.arg(0), call.arg(1)};
+  WHITTLE_ARGUMENTS(kSelf, kScale, kShift);
+  const Operands operands = {call.arg(kShift), call.arg(kSelf),
+                             call.arg(kScale)};
   ReturnMap(call, kernels::kAdd, ResultType(operands), operands);
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/kernels/conv/packed.h"
 
 #include "runtime/kernels/elementwise/fused.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -20,21 +21,13 @@ using kernels::kPanelWidth;
 using kernels::PackedParams;
 
 // Every schema starts with these, and ends with the optional addend.
-enum Argument {
-  kInput,
-  kWeight,
-  kBias,
-  kMin,
-  kMax,
-  kStride,
-  kPadding,
-  kDilation
-};
+WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kMin, kMax, kStride, kPadding,
+                  kDilation);
 
 struct Layer {
   explicit Layer(OperatorCall& operator_call) : call(operator_call) {
     for (int i = kInput; i <= kBias; ++i) {
-      const DType dtype = call.tensor(i)->dtype;
+      const DType dtype = call.tensor(ArgumentIndex(i))->dtype;
       call.Check(dtype == DType::kFloat32, "the layer takes float32, not {}",
                  dtype);
     }
@@ -192,9 +185,10 @@ void ReturnLayer(OperatorCall& call, Reader read, Method method) {
 
 // The addition is part of the kernel unless it broadcasts or promotes.
 void ReturnSum(OperatorCall& call, Reader read, Method method) {
+  WHITTLE_LAST_ARGUMENTS(call, kAddend);
   Layer layer(call);
   if (!read(layer)) return;
-  Tensor* const addend = call.tensor(call.arg_count() - 1);
+  Tensor* const addend = call.tensor(kAddend);
   if (addend->dtype == DType::kFloat32 && addend->sizes == layer.sizes)
     return call.Return(method(layer, layer.WithChannelsLast(addend)));
   layer.params.range = {};

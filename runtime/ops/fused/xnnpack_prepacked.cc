@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/core/signature.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/convolve.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
@@ -12,6 +13,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kX, kWPrepack);
 
 struct ContextClass {
   const char* name;
@@ -55,7 +58,8 @@ void SetState(OperatorCall& call, const ContextClass& type, const Value& object,
 // The operator's arguments are the state.
 void Prepack(OperatorCall& call, const ContextClass& type) {
   const Value state = core::NewSequence(Kind::kTuple, call.context());
-  for (int i = 0; i < call.arg_count(); ++i) call.Append(state, call.arg(i));
+  for (int i = 0; i < call.arg_count(); ++i)
+    call.Append(state, call.arg(ArgumentIndex(i)));
   const Value object = core::NewSequence(Kind::kObject, call.context());
   if (!call.ok()) return;
   object.sequence()->type = call.NewString(type.name, std::strlen(type.name));
@@ -65,7 +69,7 @@ void Prepack(OperatorCall& call, const ContextClass& type) {
 
 // Bytecode can write to any object, so each run checks it afresh.
 bool CheckContext(OperatorCall& call, const ContextClass& type) {
-  const Value& object = call.arg(1);
+  const Value& object = call.arg(kWPrepack);
   return call.Check(
              object.is(Kind::kObject) && object[1].is(Kind::kTensor) &&
                  std::strcmp(object.sequence()->type.text(), type.name) == 0,
@@ -83,13 +87,13 @@ kernels::OutputRange RangeOf(const Value& state) {
 }
 
 ConvolutionArguments ArgumentsOf(OperatorCall& call) {
-  Tensor* const input = call.tensor(0);
-  const Value& state = call.arg(1)[0];
+  Tensor* const input = call.tensor(kX);
+  const Value& state = call.arg(kWPrepack)[0];
   call.Check(input->rank() == 4,
              "the input must have 4 dimensions, not shape {}", input->sizes);
   return {.rank = 2,
           .input = input,
-          .weight = call.arg(1)[1].tensor(),
+          .weight = call.arg(kWPrepack)[1].tensor(),
           .bias = state[1].tensor(),
           .stride = state[2],
           .padding = state[3],
@@ -102,13 +106,16 @@ ConvolutionArguments ArgumentsOf(OperatorCall& call) {
 }  // namespace
 
 void LinearOpContext(OperatorCall& call) {
-  SetState(call, kLinear, call.arg(0), call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  SetState(call, kLinear, call.arg(kSelf), call.arg(kState));
 }
 void Conv2dOpContext(OperatorCall& call) {
-  SetState(call, kConv2d, call.arg(0), call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  SetState(call, kConv2d, call.arg(kSelf), call.arg(kState));
 }
 void TransposeConv2dOpContext(OperatorCall& call) {
-  SetState(call, kTransposeConv2d, call.arg(0), call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  SetState(call, kTransposeConv2d, call.arg(kSelf), call.arg(kState));
 }
 
 void LinearClampPrepack(OperatorCall& call) { Prepack(call, kLinear); }
@@ -119,9 +126,10 @@ void Conv2dTransposeClampPrepack(OperatorCall& call) {
 
 void LinearClampRun(OperatorCall& call) {
   if (!CheckContext(call, kLinear)) return;
-  const Value& state = call.arg(1)[0];
-  call.Return(ApplyLinear(call, call.tensor(0), call.arg(1)[1].tensor(),
-                          state[1].tensor(), RangeOf(state)));
+  const Value& state = call.arg(kWPrepack)[0];
+  call.Return(ApplyLinear(call, call.tensor(kX),
+                          call.arg(kWPrepack)[1].tensor(), state[1].tensor(),
+                          RangeOf(state)));
 }
 
 void Conv2dClampRun(OperatorCall& call) {
@@ -130,7 +138,8 @@ void Conv2dClampRun(OperatorCall& call) {
 
 void Conv2dTransposeClampRun(OperatorCall& call) {
   if (CheckContext(call, kTransposeConv2d))
-    ReturnTransposedConvolution(call, ArgumentsOf(call), call.arg(1)[0][4]);
+    ReturnTransposedConvolution(call, ArgumentsOf(call),
+                                call.arg(kWPrepack)[0][4]);
 }
 
 constexpr Declaration kOperators[] = {

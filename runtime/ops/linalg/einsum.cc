@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -14,6 +15,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kEquation);
 
 constexpr int kMaxTerms = 32;
 // A label is one of the dimensions of the ellipsis, or after those a letter.
@@ -159,7 +162,7 @@ bool AssignSlots(OperatorCall& call, const Dims& output,
     call.Check(uses[label] > 0 && equation.slot_of[label] < 0,
                "the output of \"{}\" repeats a subscript, or has one that no "
                "operand has",
-               call.text(0));
+               call.text(kEquation));
     equation.slot_of[label] = next++;
   }
   equation.output_rank = next;
@@ -173,13 +176,13 @@ bool AssignSlots(OperatorCall& call, const Dims& output,
 
 bool ParseEquation(OperatorCall& call, const Value& tensors,
                    Equation& equation) {
-  const char* cursor = call.text(0);
+  const char* cursor = call.text(kEquation);
   int uses[kLabelCount] = {};
   int ellipsis_rank = 0;
   for (int i = 0; i < tensors.size(); ++i) {
     if (i > 0 && !call.Check(*cursor++ == ',',
                              "\"{}\" is not an equation of {} operands",
-                             call.text(0), tensors.size())) {
+                             call.text(kEquation), tensors.size())) {
       return false;
     }
     const Dims& sizes = tensors[i].tensor()->sizes;
@@ -187,8 +190,8 @@ bool ParseEquation(OperatorCall& call, const Value& tensors,
     const int covered = sizes.rank() - subscripts.letters.rank();
     const Dims& labels = equation.labels[i] = subscripts.Labels(covered);
     call.Check(labels.rank() == sizes.rank() && !labels.overflowed(),
-               "operand {} of \"{}\" cannot have shape {}", i + 1, call.text(0),
-               sizes);
+               "operand {} of \"{}\" cannot have shape {}", i + 1,
+               call.text(kEquation), sizes);
     for (int64_t label : labels) ++uses[label];
     if (covered > ellipsis_rank) ellipsis_rank = covered;
   }
@@ -202,7 +205,7 @@ bool ParseEquation(OperatorCall& call, const Value& tensors,
     }
   }
   return call.Check(*cursor == '\0', "\"{}\" is not an equation of {} operands",
-                    call.text(0), tensors.size()) &&
+                    call.text(kEquation), tensors.size()) &&
          AssignSlots(call, output.Labels(ellipsis_rank), uses, equation);
 }
 
@@ -223,7 +226,7 @@ Term TermOf(OperatorCall& call, const Equation& equation, const Dims& labels,
     call.Check(agrees,
                "in \"{}\", dimension {} of shape {} differs from another of "
                "its subscript",
-               call.text(0), dim, tensor->sizes);
+               call.text(kEquation), dim, tensor->sizes);
     if (size == 1) continue;
     slot_sizes[slot] = size;
     if ((term.slots & Bit(slot)) == 0) {
@@ -240,7 +243,8 @@ Term TermOf(OperatorCall& call, const Equation& equation, const Dims& labels,
 // Goes from left to right, unless there is a path. Each of its pairs names two
 // of the terms that are left, and their result joins the end.
 Term CombineAll(OperatorCall& call, Term* terms, int count, Slots output) {
-  const Value& path = call.arg(2);
+  WHITTLE_ARGUMENTS(kEquation, kTensors, kPath);
+  const Value& path = call.arg(kPath);
   for (int step = 0; count > 1; ++step) {
     int64_t first = path.is_none() ? 0 : path[2 * step].integer();
     int64_t second = path.is_none() ? 1 : path[2 * step + 1].integer();
@@ -283,7 +287,8 @@ int64_t AppendOtherDims(const Tensor* tensor, Dims& order, Dims& sizes) {
 }  // namespace
 
 void Einsum(OperatorCall& call) {
-  const Value& tensors = call.arg(1);
+  WHITTLE_ARGUMENTS(kEquation, kTensors);
+  const Value& tensors = call.arg(kTensors);
   const int64_t count = tensors.size();
   Equation equation;
   if (!call.Check(count > 0 && count <= kMaxTerms, "needs 1 to {} operands",
@@ -305,16 +310,17 @@ void Einsum(OperatorCall& call) {
 }
 
 void Tensordot(OperatorCall& call) {
-  const int count = call.dims(2).rank();
-  call.Check(call.arg(3).size() == count,
+  WHITTLE_ARGUMENTS(kSelf, kOther, kDimsSelf, kDimsOther);
+  const int count = call.dims(kDimsSelf).rank();
+  call.Check(call.arg(kDimsOther).size() == count,
              "the lists of dimensions differ in length");
   Tensor* parts[2];  // With the summed dimensions first.
   int64_t others[2];
   Dims sizes;
   for (int i = 0; i < 2; ++i) {
-    Tensor* const tensor = call.tensor(i);
+    Tensor* const tensor = call.tensor(i == 0 ? kSelf : kOther);
     Dims order;
-    for (int64_t dim : call.dims(2 + i))
+    for (int64_t dim : call.dims(i == 0 ? kDimsSelf : kDimsOther))
       order.Append(call.WrapDim(dim, tensor->rank()));
     others[i] = AppendOtherDims(tensor, order, sizes);
     call.Check(order.rank() == tensor->rank() && !order.overflowed(),

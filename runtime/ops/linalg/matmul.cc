@@ -1,6 +1,7 @@
 // Linear layers, and products of matrices and vectors.
 
 #include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -34,9 +35,11 @@ Tensor* Product(OperatorCall& call, Tensor* a, Tensor* b) {
 }
 
 // Checks the two tensors from argument `first` on. Batches do not broadcast.
-bool CheckRanks(OperatorCall& call, int first, int a_rank, int b_rank) {
-  const Dims& a = call.tensor(first)->sizes;
-  const Dims& b = call.tensor(first + 1)->sizes;
+bool CheckRanks(OperatorCall& call, ArgumentIndex first, int a_rank,
+                int b_rank) {
+  WHITTLE_ARGUMENTS_FROM(first, kMat1, kMat2);
+  const Dims& a = call.tensor(kMat1)->sizes;
+  const Dims& b = call.tensor(kMat2)->sizes;
   return call.Check(a.rank() == a_rank && b.rank() == b_rank,
                     "expected {} and {} dimensions, not shapes {} and {}",
                     a_rank, b_rank, a, b) &&
@@ -45,24 +48,27 @@ bool CheckRanks(OperatorCall& call, int first, int a_rank, int b_rank) {
 }
 
 void ReturnProduct(OperatorCall& call, int a_rank, int b_rank) {
-  if (CheckRanks(call, 0, a_rank, b_rank))
-    call.Return(Product(call, call.tensor(0), call.tensor(1)));
+  WHITTLE_ARGUMENTS(kSelf, kMat2);
+  if (CheckRanks(call, kSelf, a_rank, b_rank))
+    call.Return(Product(call, call.tensor(kSelf), call.tensor(kMat2)));
 }
 
-// beta * self + alpha * (a @ b), with beta and alpha from arguments 3 and 4.
+// beta * self + alpha * (a @ b)
 Tensor* ScaledSum(OperatorCall& call, Tensor* self, Tensor* a, Tensor* b) {
+  WHITTLE_ARGUMENTS(kSelf, kBatch1, kBatch2, kBeta, kAlpha);
   CheckSameDType(call, self, a);
-  const double beta = call.real(3);
-  if (beta == 1 && call.real(4) == 1) return MatrixProduct(call, a, b, self);
+  const double beta = call.real(kBeta);
+  if (beta == 1 && call.real(kAlpha) == 1)
+    return MatrixProduct(call, a, b, self);
   Tensor* const product = MatrixProduct(call, a, b);
   Expanded(call, self, product->sizes);
   const DType dtype = self->dtype;
   // With a beta of 0, even NaN in self is ignored.
   const Value scaled =
       beta == 0 ? Value(0)
-                : Map(call, kernels::kMul, dtype, {self, call.arg(3)});
-  return Contiguous(
-      call, Map(call, kernels::kAdd, dtype, {scaled, product, call.arg(4)}));
+                : Map(call, kernels::kMul, dtype, {self, call.arg(kBeta)});
+  return Contiguous(call, Map(call, kernels::kAdd, dtype,
+                              {scaled, product, call.arg(kAlpha)}));
 }
 
 void ReturnBilinear(OperatorCall& call, Tensor* left, Tensor* right,
@@ -93,16 +99,18 @@ void ReturnBilinear(OperatorCall& call, Tensor* left, Tensor* right,
 }  // namespace
 
 void Linear(OperatorCall& call) {
-  Tensor* const weight = call.tensor(1);
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias);
+  Tensor* const weight = call.tensor(kWeight);
   const bool is_vector = weight->rank() == 1;
   Tensor* const out = ApplyLinear(
-      call, call.tensor(0), is_vector ? Unsqueezed(call, weight, 0) : weight,
-      call.tensor(2));
+      call, call.tensor(kInput),
+      is_vector ? Unsqueezed(call, weight, 0) : weight, call.tensor(kBias));
   call.Return(is_vector ? Selected(call, out, out->rank() - 1, 0) : out);
 }
 
 void Matmul(OperatorCall& call) {
-  call.Return(Product(call, call.tensor(0), call.tensor(1)));
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  call.Return(Product(call, call.tensor(kSelf), call.tensor(kOther)));
 }
 void Mm(OperatorCall& call) { ReturnProduct(call, 2, 2); }
 void Bmm(OperatorCall& call) { ReturnProduct(call, 3, 3); }
@@ -110,61 +118,72 @@ void Mv(OperatorCall& call) { ReturnProduct(call, 2, 1); }
 void Dot(OperatorCall& call) { ReturnProduct(call, 1, 1); }
 
 void Addmm(OperatorCall& call) {
-  if (CheckRanks(call, 1, 2, 2))
-    call.Return(
-        ScaledSum(call, call.tensor(0), call.tensor(1), call.tensor(2)));
+  WHITTLE_ARGUMENTS(kSelf, kMat1, kMat2);
+  if (CheckRanks(call, kMat1, 2, 2))
+    call.Return(ScaledSum(call, call.tensor(kSelf), call.tensor(kMat1),
+                          call.tensor(kMat2)));
 }
 
 void Baddbmm(OperatorCall& call) {
-  if (CheckRanks(call, 1, 3, 3))
-    call.Return(
-        ScaledSum(call, call.tensor(0), call.tensor(1), call.tensor(2)));
+  WHITTLE_ARGUMENTS(kSelf, kBatch1, kBatch2);
+  if (CheckRanks(call, kBatch1, 3, 3))
+    call.Return(ScaledSum(call, call.tensor(kSelf), call.tensor(kBatch1),
+                          call.tensor(kBatch2)));
 }
 
 void Addmv(OperatorCall& call) {
-  if (!CheckRanks(call, 1, 2, 1)) return;
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kMat, kVec);
+  if (!CheckRanks(call, kMat, 2, 1)) return;
+  Tensor* const self = call.tensor(kSelf);
   Tensor* const column =
-      ScaledSum(call, Unsqueezed(call, self, self->rank()), call.tensor(1),
-                Unsqueezed(call, call.tensor(2), 1));
+      ScaledSum(call, Unsqueezed(call, self, self->rank()), call.tensor(kMat),
+                Unsqueezed(call, call.tensor(kVec), 1));
   call.Return(Selected(call, column, 1, 0));
 }
 
 // The sum over the batch is one product, with the batch laid along the depth.
 void Addbmm(OperatorCall& call) {
-  if (!CheckRanks(call, 1, 3, 3)) return;
-  Tensor* const a = Transposed(call, call.tensor(1), 0, 1);
-  Tensor* const b = call.tensor(2);
+  WHITTLE_ARGUMENTS(kSelf, kBatch1, kBatch2);
+  if (!CheckRanks(call, kBatch1, 3, 3)) return;
+  Tensor* const a = Transposed(call, call.tensor(kBatch1), 0, 1);
+  Tensor* const b = call.tensor(kBatch2);
   call.Return(
-      ScaledSum(call, call.tensor(0),
+      ScaledSum(call, call.tensor(kSelf),
                 Reshaped(call, a, {a->sizes[0], a->sizes.Product(1)}),
                 Reshaped(call, b, {b->sizes.Product(0, 2), b->sizes[2]})));
 }
 
 void Outer(OperatorCall& call) {
-  if (!CheckRanks(call, 0, 1, 1)) return;
-  const Operands operands = {Unsqueezed(call, call.tensor(0), 1), call.arg(1)};
+  WHITTLE_ARGUMENTS(kSelf, kVec2);
+  if (!CheckRanks(call, kSelf, 1, 1)) return;
+  const Operands operands = {Unsqueezed(call, call.tensor(kSelf), 1),
+                             call.arg(kVec2)};
   call.Return(Map(call, kernels::kMul, ResultType(operands), operands));
 }
 
 void Bilinear(OperatorCall& call) {
-  ReturnBilinear(call, call.tensor(0), call.tensor(1), call.tensor(2),
-                 call.tensor(3));
+  WHITTLE_ARGUMENTS(kInput1, kInput2, kWeight, kBias);
+  ReturnBilinear(call, call.tensor(kInput1), call.tensor(kInput2),
+                 call.tensor(kWeight), call.tensor(kBias));
 }
 
 // What run_decompositions() makes of bilinear, its one caller.
 void Trilinear(OperatorCall& call) {
-  call.Check(call.dims(3) == Dims{1, 3} && call.dims(4) == Dims{0} &&
-                 call.dims(5) == Dims{1, 2} && call.dims(6) == Dims{2, 3},
-             "only the dimensions of bilinear are supported; use einsum");
-  ReturnBilinear(call, call.tensor(0), call.tensor(2), call.tensor(1), nullptr);
+  WHITTLE_ARGUMENTS(kI1, kI2, kI3, kExpand1, kExpand2, kExpand3, kSumdim);
+  call.Check(
+      call.dims(kExpand1) == Dims{1, 3} && call.dims(kExpand2) == Dims{0} &&
+          call.dims(kExpand3) == Dims{1, 2} && call.dims(kSumdim) == Dims{2, 3},
+      "only the dimensions of bilinear are supported; use einsum");
+  ReturnBilinear(call, call.tensor(kI1), call.tensor(kI3), call.tensor(kI2),
+                 nullptr);
 }
 
 void AddOuter(OperatorCall& call) {
-  if (!CheckRanks(call, 1, 1, 1)) return;
-  Tensor* const self = call.tensor(0);
-  Tensor* const column = Unsqueezed(call, call.tensor(1), 1);
-  Tensor* const row = Unsqueezed(call, call.tensor(2), 0);
+  WHITTLE_ARGUMENTS(kSelf, kVec1, kVec2, kBeta, kAlpha);
+  if (!CheckRanks(call, kVec1, 1, 1)) return;
+  Tensor* const self = call.tensor(kSelf);
+  Tensor* const column = Unsqueezed(call, call.tensor(kVec1), 1);
+  Tensor* const row = Unsqueezed(call, call.tensor(kVec2), 0);
   if (self->dtype != DType::kBool)
     return call.Return(ScaledSum(call, self, column, row));
   // No matrix product takes bool.
@@ -173,9 +192,9 @@ void AddOuter(OperatorCall& call) {
   Tensor* const product = Map(call, kernels::kMul, self->dtype, {column, row});
   Tensor* const scaled =
       Map(call, kernels::kMul, self->dtype,
-          {Expanded(call, self, product->sizes), call.arg(3)});
+          {Expanded(call, self, product->sizes), call.arg(kBeta)});
   call.Return(Contiguous(call, Map(call, kernels::kAdd, self->dtype,
-                                   {scaled, product, call.arg(4)})));
+                                   {scaled, product, call.arg(kAlpha)})));
 }
 
 constexpr Declaration kOperators[] = {

@@ -3,6 +3,7 @@
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/unary.h"
 #include "runtime/kernels/linalg/lu.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -15,6 +16,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kA, kB, kLeft, kCheckErrors);
 
 Tensor* MatricesTransposed(OperatorCall& call, Tensor* matrices) {
   return Transposed(call, matrices, matrices->rank() - 2, matrices->rank() - 1);
@@ -39,14 +42,14 @@ Tensor* ByColumns(OperatorCall& call, Tensor* matrices, Dims batch) {
 
 // Every operator here has its matrices first.
 bool CheckSquare(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
+  const Tensor* const self = call.tensor(kA);
   const int rank = self->rank();
   return call.Check(rank >= 2 && self->sizes[rank - 1] == self->sizes[rank - 2],
                     "shape {} is not that of square matrices", self->sizes);
 }
 
 bool CheckSquareFloats(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
+  const DType dtype = call.tensor(kA)->dtype;
   return CheckSquare(call) &&
          call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
                     "needs float32 or float64, not {}", dtype);
@@ -84,7 +87,7 @@ Eliminated Eliminate(OperatorCall& call, Tensor* matrices, Tensor* sides,
 
 // PyTorch's factors are those of the transpose when that saves it a copy.
 Eliminated Factorize(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kA);
   return Eliminate(call,
                    IsContiguous(self) ? MatricesTransposed(call, self) : self,
                    nullptr, false);
@@ -97,18 +100,18 @@ Tensor* Identities(OperatorCall& call, DType dtype, const Dims& sizes) {
 }
 
 Eliminated Invert(OperatorCall& call, bool refuses_singular) {
+  WHITTLE_ARGUMENTS(kSelf);
   if (!CheckSquareFloats(call)) return {};
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   return Eliminate(call, self, Identities(call, self->dtype, self->sizes),
                    refuses_singular);
 }
 
-// The arguments are A, B and left.
 Tensor* SolveArguments(OperatorCall& call, bool refuses_singular) {
   if (!CheckSquareFloats(call)) return {};
-  Tensor* a = call.tensor(0);
-  Tensor* b = call.tensor(1);
-  const bool left = call.flag(2);
+  Tensor* a = call.tensor(kA);
+  Tensor* b = call.tensor(kB);
+  const bool left = call.flag(kLeft);
   Dims vector_sizes = a->sizes;
   vector_sizes.Erase(a->rank() - 1);
   const bool vectors = b->rank() == 1 || b->sizes == vector_sizes;
@@ -140,7 +143,7 @@ struct Determinants {
 
 Determinants FindDeterminants(OperatorCall& call) {
   if (!CheckSquareFloats(call)) return {};
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kA);
   const Eliminated done = Factorize(call);
   const auto result = [&] {
     return call.NewTensor(self->dtype, BatchOf(self));
@@ -155,7 +158,9 @@ Determinants FindDeterminants(OperatorCall& call) {
 }  // namespace
 
 void MatrixInverse(OperatorCall& call) {
-  const Eliminated done = Invert(call, !call.given(1) || call.flag(1));
+  WHITTLE_ARGUMENTS(kA, kCheckErrors);
+  const Eliminated done =
+      Invert(call, !call.given(kCheckErrors) || call.flag(kCheckErrors));
   call.Return(done.solutions);
   call.Return(done.first_zeros);
 }
@@ -166,12 +171,12 @@ void SolveSystem(OperatorCall& call) {
 
 // The factors are of the matrices as they were given, not broadcast.
 void SolveSystemWithInfo(OperatorCall& call) {
-  call.Return(SolveArguments(call, call.flag(3)));
+  call.Return(SolveArguments(call, call.flag(kCheckErrors)));
   if (call.ok()) call.Return(Factorize(call).first_zeros);
 }
 
 void SolveSystemWithFactors(OperatorCall& call) {
-  call.Return(SolveArguments(call, call.flag(3)));
+  call.Return(SolveArguments(call, call.flag(kCheckErrors)));
   if (!call.ok()) return;
   const Eliminated done = Factorize(call);
   for (Tensor* part : {done.factors, done.pivots, done.first_zeros})
@@ -179,10 +184,11 @@ void SolveSystemWithFactors(OperatorCall& call) {
 }
 
 void CheckNotSingular(OperatorCall& call) {
-  Tensor* const first_zeros = call.tensor(0);
+  WHITTLE_ARGUMENTS(kInfo, kApiName);
+  Tensor* const first_zeros = call.tensor(kInfo);
   for (int64_t i = 0; i < first_zeros->numel() && call.ok(); ++i) {
     call.Check(!ReadElement(call, first_zeros, i).flag(),
-               "matrix {} of {} is singular", i, call.text(1));
+               "matrix {} of {} is singular", i, call.text(kApiName));
   }
 }
 
@@ -211,8 +217,9 @@ void LogDeterminant(OperatorCall& call) {
 }
 
 void MatrixPower(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int64_t exponent = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kN);
+  Tensor* const self = call.tensor(kSelf);
+  const int64_t exponent = call.integer(kN);
   Tensor* square = exponent < 0 ? Invert(call, true).solutions : self;
   if (!CheckSquare(call)) return;
   if (exponent == -1) return call.Return(square);

@@ -3,6 +3,7 @@
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/logic.h"
 #include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
@@ -28,7 +29,9 @@ Tensor* SumOver(OperatorCall& call, Tensor* terms, DType dtype, DimSet dims,
 
 // The optional prepend, self and the optional append, along `dim`.
 Tensor* WithEnds(OperatorCall& call, int dim) {
-  Tensor* const parts[] = {call.tensor(3), call.tensor(0), call.tensor(4)};
+  WHITTLE_ARGUMENTS(kSelf, kN, kDim, kPrepend, kAppend);
+  Tensor* const parts[] = {call.tensor(kPrepend), call.tensor(kSelf),
+                           call.tensor(kAppend)};
   Dims sizes = parts[1]->sizes;
   int64_t total = 0;
   for (const Tensor* part : parts) {
@@ -38,7 +41,7 @@ Tensor* WithEnds(OperatorCall& call, int dim) {
                parts[1]->sizes, part->sizes);
     total += sizes[dim];
   }
-  if (!call.given(3) && !call.given(4)) return parts[1];
+  if (!call.given(kPrepend) && !call.given(kAppend)) return parts[1];
   sizes[dim] = total;
   Tensor* const out =
       call.NewTensor(ResultType({parts[0], parts[1], parts[2]}), sizes);
@@ -55,10 +58,11 @@ Tensor* WithEnds(OperatorCall& call, int dim) {
 
 // Without a dimension, it takes the first of size 3.
 void CrossProduct(OperatorCall& call) {
-  Tensor* const a = call.tensor(0);
-  Tensor* const b = call.tensor(1);
-  int dim = ExistingDim(call, a, call.integer(2));
-  while (!call.given(2) && dim + 1 < a->rank() && a->sizes[dim] != 3) ++dim;
+  WHITTLE_ARGUMENTS(kSelf, kOther, kDim);
+  Tensor* const a = call.tensor(kSelf);
+  Tensor* const b = call.tensor(kOther);
+  int dim = ExistingDim(call, a, call.integer(kDim));
+  while (!call.given(kDim) && dim + 1 < a->rank() && a->sizes[dim] != 3) ++dim;
   Dims sizes = a->sizes;
   if (!call.Check(
           a->rank() == b->rank() && a->sizes[dim] == 3 && b->sizes[dim] == 3,
@@ -81,8 +85,9 @@ void CrossProduct(OperatorCall& call) {
 }
 
 void InnerProduct(OperatorCall& call) {
-  Tensor* const a = call.tensor(0);
-  Tensor* const b = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  Tensor* const a = call.tensor(kSelf);
+  Tensor* const b = call.tensor(kOther);
   if (a->rank() == 0 || b->rank() == 0) return call.Return(Times(call, {a, b}));
   const int last = b->rank() - 1;
   Dims sizes = a->sizes;
@@ -94,17 +99,19 @@ void InnerProduct(OperatorCall& call) {
 }
 
 void VectorDots(OperatorCall& call) {
-  Tensor* const terms = Times(call, {call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kX, kY, kDim);
+  Tensor* const terms = Times(call, {call.arg(kX), call.arg(kY)});
   call.Check(IsFloating(terms->dtype), "needs a floating dtype, not {}",
              terms->dtype);
   call.Return(SumOver(call, terms, terms->dtype,
-                      DimSetOf(call, call.arg(2), terms->rank()), false));
+                      DimSetOf(call, call.arg(kDim), terms->rank()), false));
 }
 
 void KroneckerProduct(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kOther);
   Tensor* const a =
-      WithRankAtLeast(call, call.tensor(0), call.tensor(1)->rank());
-  Tensor* const b = WithRankAtLeast(call, call.tensor(1), a->rank());
+      WithRankAtLeast(call, call.tensor(kSelf), call.tensor(kOther)->rank());
+  Tensor* const b = WithRankAtLeast(call, call.tensor(kOther), a->rank());
   Dims sizes = a->sizes;
   Dims spread[2];
   for (int dim = 0; dim < a->rank(); ++dim) {
@@ -127,7 +134,8 @@ void KroneckerProduct(OperatorCall& call) {
 
 // From left to right. The first and the last may be vectors.
 void ChainedProduct(OperatorCall& call) {
-  const Value& factors = call.arg(0);
+  WHITTLE_ARGUMENTS(kTensors);
+  const Value& factors = call.arg(kTensors);
   const int64_t last = factors.size() - 1;
   if (!call.Check(last > 0, "needs at least two tensors")) return;
   Tensor* product = factors[0].tensor();
@@ -150,14 +158,16 @@ void ChainedProduct(OperatorCall& call) {
 
 // Unlike linalg.multi_dot, it takes a single matrix.
 void ChainedMatrices(OperatorCall& call) {
-  Tensor* const first = call.arg(0)[0].tensor();
-  if (call.arg(0).size() != 1) return ChainedProduct(call);
+  WHITTLE_ARGUMENTS(kMatrices);
+  Tensor* const first = call.arg(kMatrices)[0].tensor();
+  if (call.arg(kMatrices).size() != 1) return ChainedProduct(call);
   call.Check(first->rank() == 2, "needs a matrix, not shape {}", first->sizes);
   call.Return(CopyAs(call, first, first->dtype, PreservedStrides(first)));
 }
 
 void MatrixTrace(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  Tensor* const self = call.tensor(kSelf);
   call.Check(self->rank() == 2, "needs a matrix, not shape {}", self->sizes);
   call.Return(SumOver(call, DiagonalOf(call, self, 0, 0, 1),
                       AccumulatedType(self), kEveryDim, false));
@@ -165,8 +175,9 @@ void MatrixTrace(OperatorCall& call) {
 
 // Undoes a broadcast from the given shape.
 void SumToSize(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Dims sizes = call.dims(1);
+  WHITTLE_ARGUMENTS(kSelf, kSize);
+  Tensor* const self = call.tensor(kSelf);
+  const Dims sizes = call.dims(kSize);
   const int added = self->rank() - sizes.rank();
   DimSet summed = 0;
   bool valid = added >= 0;
@@ -182,10 +193,11 @@ void SumToSize(OperatorCall& call) {
 }
 
 void Differences(OperatorCall& call) {
-  const int dim = ExistingDim(call, call.tensor(0), call.integer(2));
-  int64_t times = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kN, kDim);
+  const int dim = ExistingDim(call, call.tensor(kSelf), call.integer(kDim));
+  int64_t times = call.integer(kN);
   call.Check(times >= 0, "n cannot be negative");
-  Tensor* out = times > 0 ? WithEnds(call, dim) : call.tensor(0);
+  Tensor* out = times > 0 ? WithEnds(call, dim) : call.tensor(kSelf);
   const DType dtype = out->dtype;
   for (; times > 0 && out->sizes[dim] > 0 && call.ok(); --times) {
     Tensor* const later = Narrowed(call, out, dim, 1, out->sizes[dim] - 1);
@@ -194,7 +206,7 @@ void Differences(OperatorCall& call) {
               ? Map(call, kernels::kLogicalXor, dtype, {later, earlier})
               : Map(call, kernels::kAdd, dtype, {later, earlier, -1});
   }
-  call.Return(out == call.tensor(0)
+  call.Return(out == call.tensor(kSelf)
                   ? CopyAs(call, out, dtype, PreservedStrides(out))
                   : out);
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/kernels/elementwise/activations.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -13,8 +14,10 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf);
+
 void ReturnActivation(OperatorCall& call, MapId kernel, Operands inputs) {
-  ReturnMap(call, kernel, call.tensor(0)->dtype, inputs);
+  ReturnMap(call, kernel, call.tensor(kSelf)->dtype, inputs);
 }
 
 void RefuseTraining(OperatorCall& call, bool training) {
@@ -24,9 +27,10 @@ void RefuseTraining(OperatorCall& call, bool training) {
 }
 
 void CheckDropout(OperatorCall& call) {
-  const double p = call.real(1);
+  WHITTLE_ARGUMENTS(kInput, kP, kTrain);
+  const double p = call.real(kP);
   call.Check(p >= 0 && p <= 1, "the probability must be between 0 and 1");
-  RefuseTraining(call, call.integer(2, 1) != 0 && p > 0);
+  RefuseTraining(call, call.integer(kTrain, 1) != 0 && p > 0);
 }
 
 }  // namespace
@@ -42,41 +46,52 @@ void Silu(OperatorCall& call) { ReturnMapOfSelf(call, kernels::kSilu); }
 void Mish(OperatorCall& call) { ReturnMapOfSelf(call, kernels::kMish); }
 
 void AddRelu(OperatorCall& call) {
-  ReturnMap(call, kernels::kAddRelu, ResultType({call.arg(0), call.arg(1)}),
-            {call.arg(0), call.arg(1), call.arg(2)});
+  WHITTLE_ARGUMENTS(kSelf, kOther, kAlpha);
+  ReturnMap(call, kernels::kAddRelu,
+            ResultType({call.arg(kSelf), call.arg(kOther)}),
+            {call.arg(kSelf), call.arg(kOther), call.arg(kAlpha)});
 }
 
 void Gelu(OperatorCall& call) {
-  const bool exact = std::strcmp(call.text(1), "none") == 0;
-  call.Check(exact || std::strcmp(call.text(1), "tanh") == 0,
-             "approximate must be none or tanh, not {}", call.text(1));
+  WHITTLE_ARGUMENTS(kSelf, kApproximate);
+  const bool exact = std::strcmp(call.text(kApproximate), "none") == 0;
+  call.Check(exact || std::strcmp(call.text(kApproximate), "tanh") == 0,
+             "approximate must be none or tanh, not {}",
+             call.text(kApproximate));
   ReturnMapOfSelf(call,
                   exact ? MapId(kernels::kGelu) : MapId(kernels::kGeluTanh));
 }
 
 void Elu(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kAlpha, kScale, kInputScale);
   ReturnActivation(call, kernels::kElu,
-                   {call.arg(0), call.arg(1), call.arg(2), call.arg(3)});
+                   {call.arg(kSelf), call.arg(kAlpha), call.arg(kScale),
+                    call.arg(kInputScale)});
 }
 
 void Selu(OperatorCall& call) {
-  ReturnActivation(call, kernels::kElu,
-                   {call.arg(0), 1.6732632423543772, 1.0507009873554805, 1});
+  ReturnActivation(
+      call, kernels::kElu,
+      {call.arg(kSelf), 1.6732632423543772, 1.0507009873554805, 1});
 }
 
 void Celu(OperatorCall& call) {
-  const double alpha = call.real(1);
+  WHITTLE_ARGUMENTS(kSelf, kAlpha);
+  const double alpha = call.real(kAlpha);
   if (!call.Check(alpha != 0, "alpha cannot be 0")) return;
-  ReturnActivation(call, kernels::kElu, {call.arg(0), alpha, 1, 1 / alpha});
+  ReturnActivation(call, kernels::kElu, {call.arg(kSelf), alpha, 1, 1 / alpha});
 }
 
 void LeakyRelu(OperatorCall& call) {
-  ReturnActivation(call, kernels::kLeakyRelu, {call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kNegativeSlopeOrWeight);
+  ReturnActivation(call, kernels::kLeakyRelu,
+                   {call.arg(kSelf), call.arg(kNegativeSlopeOrWeight)});
 }
 
 void Prelu(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  Tensor* const weight = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kWeight);
+  Tensor* const self = call.tensor(kSelf);
+  Tensor* const weight = call.tensor(kWeight);
   Dims sizes = Dims::Filled(self->rank(), 1);
   if (self->rank() > 1 && weight->numel() != 1) sizes[1] = self->sizes[1];
   call.Check(weight->rank() <= 1 && weight->numel() == sizes.Product(),
@@ -87,41 +102,48 @@ void Prelu(OperatorCall& call) {
 }
 
 void Rrelu(OperatorCall& call) {
-  RefuseTraining(call, call.flag(3));
-  ReturnActivation(
-      call, kernels::kLeakyRelu,
-      {Contiguous(call, call.tensor(0)), (call.real(1) + call.real(2)) / 2});
+  WHITTLE_ARGUMENTS(kSelf, kLower, kUpper, kTraining);
+  RefuseTraining(call, call.flag(kTraining));
+  ReturnActivation(call, kernels::kLeakyRelu,
+                   {Contiguous(call, call.tensor(kSelf)),
+                    (call.real(kLower) + call.real(kUpper)) / 2});
 }
 
 void Softplus(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kBeta, kThreshold);
   ReturnActivation(call, kernels::kSoftplus,
-                   {call.arg(0), call.arg(1), call.arg(2)});
+                   {call.arg(kSelf), call.arg(kBeta), call.arg(kThreshold)});
 }
 
 void Threshold(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kThreshold, kValue);
   ReturnActivation(call, kernels::kThreshold,
-                   {call.arg(0), call.arg(1), call.arg(2)});
+                   {call.arg(kSelf), call.arg(kThreshold), call.arg(kValue)});
 }
 
 void Hardshrink(OperatorCall& call) {
-  ReturnActivation(call, kernels::kShrink, {call.arg(0), call.arg(1), 0});
+  WHITTLE_ARGUMENTS(kSelf, kLambd);
+  ReturnActivation(call, kernels::kShrink,
+                   {call.arg(kSelf), call.arg(kLambd), 0});
 }
 
 void Softshrink(OperatorCall& call) {
-  call.Check(call.real(1) >= 0, "lambd cannot be negative");
+  WHITTLE_ARGUMENTS(kSelf, kLambd);
+  call.Check(call.real(kLambd) >= 0, "lambd cannot be negative");
   ReturnActivation(call, kernels::kShrink,
-                   {call.arg(0), call.arg(1), call.arg(1)});
+                   {call.arg(kSelf), call.arg(kLambd), call.arg(kLambd)});
 }
 
 void LogSigmoid(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   // PyTorch's result is contiguous, unlike those of the other activations.
   ReturnActivation(call, kernels::kLogSigmoid, {Contiguous(call, self)});
 }
 
 void Glu(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int dim = call.WrapDim(call.integer(1), self->rank());
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  Tensor* const self = call.tensor(kSelf);
+  const int dim = call.WrapDim(call.integer(kDim), self->rank());
   if (!call.Check(self->rank() > 0 && self->sizes[dim] % 2 == 0,
                   "cannot halve dimension {} of shape {}", dim, self->sizes))
     return;
@@ -132,13 +154,15 @@ void Glu(OperatorCall& call) {
 }
 
 void Dropout(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput);
   CheckDropout(call);
-  call.Return(call.arg(0));
+  call.Return(call.arg(kInput));
 }
 
 void NativeDropout(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput);
   CheckDropout(call);
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kInput);
   const Dims strides = PreservedStrides(self);
   call.Return(CopyAs(call, self, self->dtype, strides));
   call.Return(
@@ -147,10 +171,12 @@ void NativeDropout(OperatorCall& call) {
 
 // What run_decompositions() makes of rrelu. The noise is for training.
 void RreluAndNoise(OperatorCall& call) {
-  RefuseTraining(call, call.flag(4));
-  ReturnActivation(call, kernels::kLeakyRelu,
-                   {call.arg(0), (call.real(2) + call.real(3)) / 2});
-  Tensor* const noise = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kNoise, kLower, kUpper, kTraining);
+  RefuseTraining(call, call.flag(kTraining));
+  ReturnActivation(
+      call, kernels::kLeakyRelu,
+      {call.arg(kSelf), (call.real(kLower) + call.real(kUpper)) / 2});
+  Tensor* const noise = call.tensor(kNoise);
   call.Return(CopyAs(call, noise, noise->dtype, PreservedStrides(noise)));
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/kernels/nn/normalization.h"
 #include "runtime/kernels/nn/softmax.h"
 #include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -24,9 +25,10 @@ namespace {
 using kernels::SoftmaxKind;
 
 // An argument that must have the first one's dtype, as kernels compute it.
-Tensor* Operand(OperatorCall& call, int index) {
+Tensor* Operand(OperatorCall& call, ArgumentIndex index) {
+  WHITTLE_ARGUMENTS(kQuery);
   Tensor* const tensor = call.tensor(index);
-  CheckSameDType(call, call.tensor(0), tensor);
+  CheckSameDType(call, call.tensor(kQuery), tensor);
   call.Check(IsFloating(tensor->dtype), "needs a floating dtype, not {}",
              tensor->dtype);
   return Convert(call, tensor, ComputeType(tensor->dtype));
@@ -68,7 +70,8 @@ Tensor* WithHeadsOf(OperatorCall& call, const Tensor* query, Tensor* tensor) {
 // What attn_mask and is_causal add to the scores, or null.
 Tensor* ScoreMask(OperatorCall& call, DType dtype, int64_t queries,
                   int64_t keys) {
-  Tensor* mask = call.tensor(3);
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kAttnMask, kDropoutP, kIsCausal);
+  Tensor* mask = call.tensor(kAttnMask);
   if (mask != nullptr && mask->dtype == DType::kBool) {
     mask = Map(call, kernels::kWhere, dtype, {mask, 0, -HUGE_VAL},
                {.first_is_mask = true});
@@ -77,7 +80,7 @@ Tensor* ScoreMask(OperatorCall& call, DType dtype, int64_t queries,
                "attn_mask must be bool or floating, not {}", mask->dtype);
     mask = Convert(call, mask, dtype);
   }
-  if (!call.flag(5)) return mask;
+  if (!call.flag(kIsCausal)) return mask;
   Tensor* const causal = call.NewTensor(dtype, {queries, keys});
   call.Launch(kernels::kCausalMask, dtype, {queries, keys}, {causal}, {});
   return mask == nullptr ? causal
@@ -86,16 +89,18 @@ Tensor* ScoreMask(OperatorCall& call, DType dtype, int64_t queries,
 
 // Whether PyTorch takes its fused path, whose result has the query's layout.
 bool KeepsQueryLayout(OperatorCall& call) {
-  const Dims& query = call.tensor(0)->sizes;
-  for (int i = 0; i < 3; ++i) {
-    const Tensor* const part = call.tensor(i);
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kAttnMask, kDropoutP, kIsCausal,
+                    kScale, kEnableGqa);
+  const Dims& query = call.tensor(kQuery)->sizes;
+  for (int i = kQuery; i <= kValue; ++i) {
+    const Tensor* const part = call.tensor(ArgumentIndex(i));
     if (part->rank() != 4 || part->strides[3] != 1 || part->numel() == 0 ||
         part->sizes[0] != query[0] || part->sizes[3] != query[3] ||
-        (part->sizes[1] != query[1] && !call.flag(7))) {
+        (part->sizes[1] != query[1] && !call.flag(kEnableGqa))) {
       return false;
     }
   }
-  const Tensor* const mask = call.tensor(3);
+  const Tensor* const mask = call.tensor(kAttnMask);
   return mask == nullptr || mask->rank() == 2 || mask->rank() == 4;
 }
 
@@ -115,15 +120,23 @@ struct Attended {
   Tensor* weights;  // [batch, heads, queries, keys]
 };
 
-// `inputs` are the query, the key and the value. From `first` on, the arguments
-// are the width, the heads, and the weights and biases of two projections.
+// The encoder layer's.
+WHITTLE_ARGUMENTS(kSrc, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias, kProjWeight,
+                  kProjBias, kUseGelu, kNormFirst, kEps, kNormWeight1,
+                  kNormBias1, kNormWeight2, kNormBias2, kFfnWeight1, kFfnBias1,
+                  kFfnWeight2, kFfnBias2, kMask, kMaskType);
+
+// `inputs` are the query, the key and the value.
 Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
-                         int first, Tensor* mask, const Value& mask_type) {
+                         ArgumentIndex first, Tensor* mask,
+                         const Value& mask_type) {
+  WHITTLE_ARGUMENTS_FROM(first, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias,
+                         kProjWeight, kProjBias);
   const Dims& sizes = inputs[0]->sizes;
-  const int64_t width = call.integer(first);
-  const int64_t heads = call.integer(first + 1);
-  Tensor* const weight = Operand(call, first + 2);
-  Tensor* const bias = Operand(call, first + 3);
+  const int64_t width = call.integer(kEmbedDim);
+  const int64_t heads = call.integer(kNumHeads);
+  Tensor* const weight = Operand(call, kQkvWeight);
+  Tensor* const bias = Operand(call, kQkvBias);
   if (!call.Check(sizes.rank() == 3 && sizes[2] == width &&
                       inputs[1]->sizes == sizes && inputs[2]->sizes == sizes,
                   "the inputs must share a shape [batch, length, {}], not {}, "
@@ -154,7 +167,7 @@ Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
   Tensor* const mixed =
       Transposed(call, MatrixProduct(call, weights, parts[2]), 1, 2);
   return {ApplyLinear(call, Reshaped(call, mixed, sizes),
-                      Operand(call, first + 4), Operand(call, first + 5)),
+                      Operand(call, kProjWeight), Operand(call, kProjBias)),
           weights};
 }
 
@@ -167,91 +180,99 @@ Tensor* MeanOfHeads(OperatorCall& call, Tensor* weights) {
   return mean;
 }
 
-// The encoder layer's norm, whose weight and bias are arguments from `first`
-// on.
-Tensor* EncoderNorm(OperatorCall& call, Tensor* input, int first) {
+// `first` is the weight of either norm, which its bias follows.
+Tensor* EncoderNorm(OperatorCall& call, Tensor* input, ArgumentIndex first) {
+  WHITTLE_ARGUMENTS_FROM(first, kNormWeight1, kNormBias1);
   const Dims row = {input->sizes[2]};
-  Tensor* const weight = Contiguous(call, Operand(call, first));
-  Tensor* const bias = Contiguous(call, Operand(call, first + 1));
+  Tensor* const weight = Contiguous(call, Operand(call, kNormWeight1));
+  Tensor* const bias = Contiguous(call, Operand(call, kNormBias1));
   call.Check(input->rank() == 3 && row[0] > 0 && weight->sizes == row &&
                  bias->sizes == row,
              "a norm of shapes {} and {} does not suit an input of shape {}",
              weight->sizes, bias->sizes, input->sizes);
   Tensor* const out = call.NewTensor(input->dtype, input->sizes);
   call.Launch(kernels::kNormalizeRows, out->dtype,
-              {input->sizes.Product(0, 2), row[0], call.real(9), true},
+              {input->sizes.Product(0, 2), row[0], call.real(kEps), true},
               {out, nullptr, nullptr}, {Contiguous(call, input), weight, bias});
   return out;
 }
 
 Tensor* EncoderFeedForward(OperatorCall& call, Tensor* input) {
-  const bool gelu = call.flag(7);
-  Tensor* const hidden =
-      ApplyLinear(call, input, Operand(call, 14), Operand(call, 15));
+  const bool gelu = call.flag(kUseGelu);
+  Tensor* const hidden = ApplyLinear(call, input, Operand(call, kFfnWeight1),
+                                     Operand(call, kFfnBias1));
   return ApplyLinear(
       call,
       Map(call, gelu ? MapId(kernels::kGelu) : MapId(kernels::kRelu),
           hidden->dtype, {hidden}),
-      Operand(call, 16), Operand(call, 17));
+      Operand(call, kFfnWeight2), Operand(call, kFfnBias2));
 }
 
 }  // namespace
 
 void ScaledDotProductAttention(OperatorCall& call) {
-  Tensor* const query = Operand(call, 0);
-  Tensor* key = Operand(call, 1);
-  Tensor* value = Operand(call, 2);
-  call.Check(call.real(4) == 0,
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kAttnMask, kDropoutP, kIsCausal,
+                    kScale, kEnableGqa);
+  Tensor* const query = Operand(call, kQuery);
+  Tensor* key = Operand(call, kKey);
+  Tensor* value = Operand(call, kValue);
+  call.Check(call.real(kDropoutP) == 0,
              "dropout is for training; export the model in eval mode");
   if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
                   "shapes {}, {} and {} need two dimensions or more",
                   query->sizes, key->sizes, value->sizes)) {
     return;
   }
-  if (call.flag(7)) {
+  if (call.flag(kEnableGqa)) {
     key = WithHeadsOf(call, query, key);
     value = WithHeadsOf(call, query, value);
   }
   const int last = query->rank() - 1;
   Tensor* const mask = ScoreMask(call, query->dtype, query->sizes[last - 1],
                                  key->sizes[key->rank() - 2]);
-  const double scale = call.real(6, 1 / std::sqrt(query->sizes[last]));
+  const double scale = call.real(kScale, 1 / std::sqrt(query->sizes[last]));
   Tensor* out = MatrixProduct(
       call, AttentionWeights(call, query, key, mask, scale, SoftmaxKind::kSafe),
       value);
   if (KeepsQueryLayout(call) && !IsContiguous(query))
     out = CopyAs(call, out, out->dtype, PreservedStrides(query));
-  call.Return(Convert(call, out, call.tensor(0)->dtype));
+  call.Return(Convert(call, out, call.tensor(kQuery)->dtype));
 }
 
 void NativeMultiHeadAttention(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kEmbedDim, kNumHead, kQkvWeight,
+                    kQkvBias, kProjWeight, kProjBias, kMask, kNeedWeights,
+                    kAverageAttnWeights, kMaskType);
+  const DType dtype = call.tensor(kQuery)->dtype;
   auto [output, weights] = AttendWithHeads(
-      call, {Operand(call, 0), Operand(call, 1), Operand(call, 2)}, 3,
-      call.tensor(9), call.arg(12));
+      call, {Operand(call, kQuery), Operand(call, kKey), Operand(call, kValue)},
+      kEmbedDim, call.tensor(kMask), call.arg(kMaskType));
   call.Return(Convert(call, output, dtype));
-  if (!call.flag(10)) return call.Return({});
+  if (!call.flag(kNeedWeights)) return call.Return({});
   call.Return(Convert(
-      call, call.flag(11) ? MeanOfHeads(call, weights) : weights, dtype));
+      call,
+      call.flag(kAverageAttnWeights) ? MeanOfHeads(call, weights) : weights,
+      dtype));
 }
 
 void TransformerEncoderLayer(OperatorCall& call) {
-  const bool norm_first = call.flag(8);
-  Tensor* x = Operand(call, 0);
-  Tensor* const padding = PaddingFlags(call, call.tensor(0));
-  Tensor* const mask = padding != nullptr ? padding : call.tensor(18);
-  const Value mask_type = padding != nullptr ? Value(1) : call.arg(19);
+  const bool norm_first = call.flag(kNormFirst);
+  Tensor* x = Operand(call, kSrc);
+  Tensor* const padding = PaddingFlags(call, call.tensor(kSrc));
+  Tensor* const mask = padding != nullptr ? padding : call.tensor(kMask);
+  const Value mask_type = padding != nullptr ? Value(1) : call.arg(kMaskType);
   for (int block = 0; block < 2; ++block) {
-    const int norm_index = 10 + 2 * block;
-    Tensor* const in = norm_first ? EncoderNorm(call, x, norm_index) : x;
+    const ArgumentIndex norm = block == 0 ? kNormWeight1 : kNormWeight2;
+    Tensor* const in = norm_first ? EncoderNorm(call, x, norm) : x;
     Tensor* const change =
         block == 0
-            ? AttendWithHeads(call, {in, in, in}, 1, mask, mask_type).output
+            ? AttendWithHeads(call, {in, in, in}, kEmbedDim, mask, mask_type)
+                  .output
             : EncoderFeedForward(call, in);
     x = Map(call, kernels::kAdd, x->dtype, {change, x, 1});
-    if (!norm_first) x = EncoderNorm(call, x, norm_index);
+    if (!norm_first) x = EncoderNorm(call, x, norm);
   }
-  x = Convert(call, x, call.tensor(0)->dtype);
+  x = Convert(call, x, call.tensor(kSrc)->dtype);
   call.Return(padding != nullptr ? NewRagged(call, x, padding) : x);
 }
 

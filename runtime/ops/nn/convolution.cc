@@ -1,32 +1,40 @@
 // Convolutions and transposed convolutions in one to three dimensions.
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/convolve.h"
 #include "runtime/ops/support/declaration.h"
 
 namespace whittle::ops {
 namespace {
 
-// All the schemas start with input, weight, bias, stride and padding.
 ConvolutionArguments ArgumentsOf(OperatorCall& call, int rank,
-                                 int dilation_index, int groups_index) {
-  return {.rank = rank,
-          .input = call.tensor(0),
-          .weight = call.tensor(1),
-          .bias = call.tensor(2),
-          .stride = call.arg(3),
-          .padding = call.arg(4),
-          .dilation = call.arg(dilation_index),
-          .groups = call.integer(groups_index),
-          .format = ConvolutionFormat(call.tensor(0), call.tensor(1))};
+                                 ArgumentIndex dilation_index,
+                                 ArgumentIndex groups_index) {
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding);
+  return {
+      .rank = rank,
+      .input = call.tensor(kInput),
+      .weight = call.tensor(kWeight),
+      .bias = call.tensor(kBias),
+      .stride = call.arg(kStride),
+      .padding = call.arg(kPadding),
+      .dilation = call.arg(dilation_index),
+      .groups = call.integer(groups_index),
+      .format = ConvolutionFormat(call.tensor(kInput), call.tensor(kWeight))};
 }
 
 void Conv(OperatorCall& call, int rank) {
-  CheckPaddingMode(call, call.arg(4));
-  ReturnConvolution(call, ArgumentsOf(call, rank, 5, 6));
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding, kDilation,
+                    kGroups);
+  CheckPaddingMode(call, call.arg(kPadding));
+  ReturnConvolution(call, ArgumentsOf(call, rank, kDilation, kGroups));
 }
 
 void ConvTranspose(OperatorCall& call, int rank) {
-  ReturnTransposedConvolution(call, ArgumentsOf(call, rank, 7, 6), call.arg(5));
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding, kOutputPadding,
+                    kGroups, kDilation);
+  ReturnTransposedConvolution(call, ArgumentsOf(call, rank, kDilation, kGroups),
+                              call.arg(kOutputPadding));
 }
 
 }  // namespace
@@ -35,19 +43,23 @@ void Conv1d(OperatorCall& call) { Conv(call, 1); }
 void Conv2d(OperatorCall& call) { Conv(call, 2); }
 void Conv3d(OperatorCall& call) { Conv(call, 3); }
 void ConvolutionMode(OperatorCall& call) {
-  Conv(call, call.tensor(1)->rank() - 2);
+  WHITTLE_ARGUMENTS(kInput, kWeight);
+  Conv(call, call.tensor(kWeight)->rank() - 2);
 }
 void ConvTranspose1d(OperatorCall& call) { ConvTranspose(call, 1); }
 void ConvTranspose2d(OperatorCall& call) { ConvTranspose(call, 2); }
 void ConvTranspose3d(OperatorCall& call) { ConvTranspose(call, 3); }
 
 void Convolution(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kStride, kPadding, kDilation,
+                    kTransposed, kOutputPadding, kGroups);
   const ConvolutionArguments args =
-      ArgumentsOf(call, call.tensor(1)->rank() - 2, 5, 8);
+      ArgumentsOf(call, call.tensor(kWeight)->rank() - 2, kDilation, kGroups);
   call.Check(args.input->rank() == args.weight->rank(),
              "an input of shape {} does not fit a weight of shape {}",
              args.input->sizes, args.weight->sizes);
-  if (call.flag(6)) return ReturnTransposedConvolution(call, args, call.arg(7));
+  if (call.flag(kTransposed))
+    return ReturnTransposedConvolution(call, args, call.arg(kOutputPadding));
   ReturnConvolution(call, args);
 }
 

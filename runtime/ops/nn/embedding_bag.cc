@@ -2,6 +2,7 @@
 // but have PyTorch's shapes and values.
 
 #include "runtime/kernels/nn/embedding_bag.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
@@ -10,6 +11,9 @@ namespace whittle::ops {
 namespace {
 
 using kernels::BagMode;
+
+WHITTLE_ARGUMENTS(kWeight, kIndices, kOffsets, kScaleGradByFreq, kMode, kSparse,
+                  kPerSampleWeights, kIncludeLastOffset, kPaddingIdx);
 
 constexpr core::DTypeSet kIndexDTypes =
     SetOf(DType::kInt32) | SetOf(DType::kInt64);
@@ -36,11 +40,11 @@ bool HasFastSum(const Tensor* table, const Tensor* weights, int64_t skipped) {
 }
 
 void ReturnBags(OperatorCall& call, int64_t skipped, bool for_training) {
-  Tensor* const table = call.tensor(0);
-  Tensor* const indices = call.tensor(1);
-  Tensor* const offsets = call.tensor(2);
-  Tensor* const weights = call.tensor(6);
-  const int64_t mode = call.integer(4);
+  Tensor* const table = call.tensor(kWeight);
+  Tensor* const indices = call.tensor(kIndices);
+  Tensor* const offsets = call.tensor(kOffsets);
+  Tensor* const weights = call.tensor(kPerSampleWeights);
+  const int64_t mode = call.integer(kMode);
   const bool sums = mode == static_cast<int64_t>(BagMode::kSum);
   const bool maximises = mode == static_cast<int64_t>(BagMode::kMax);
   CheckTable(call, table);
@@ -51,7 +55,8 @@ void ReturnBags(OperatorCall& call, int64_t skipped, bool for_training) {
                                     weights->sizes == indices->sizes),
              "per_sample_weights need mode sum, the weight's dtype and the "
              "indices' shape");
-  const int64_t bags = offsets->numel() - (call.flag(7) ? 1 : 0);
+  const int64_t bags =
+      offsets->numel() - (call.flag(kIncludeLastOffset) ? 1 : 0);
   if (!call.Check(bags >= 0, "include_last_offset needs an offset")) return;
 
   const DType compute = ComputeType(table->dtype);
@@ -88,9 +93,9 @@ constexpr Traits kBagTraits = {
 
 void EmbeddingBag(OperatorCall& call) {
   int64_t skipped = -1;
-  if (call.given(8)) {
-    const int64_t rows = call.tensor(0)->sizes[0];
-    skipped = call.integer(8);
+  if (call.given(kPaddingIdx)) {
+    const int64_t rows = call.tensor(kWeight)->sizes[0];
+    skipped = call.integer(kPaddingIdx);
     call.Check(skipped >= -rows && skipped < rows,
                "padding_idx {} is out of range for {} rows", skipped, rows);
     if (skipped < 0) skipped += rows;
@@ -99,25 +104,26 @@ void EmbeddingBag(OperatorCall& call) {
 }
 
 void EmbeddingBagForwardOnly(OperatorCall& call) {
-  ReturnBags(call, call.integer(8), false);
+  ReturnBags(call, call.integer(kPaddingIdx), false);
 }
 
 void EmbeddingBagTrainable(OperatorCall& call) {
-  ReturnBags(call, call.integer(8), true);
+  ReturnBags(call, call.integer(kPaddingIdx), true);
 }
 
 // The max_norm of nn.Embedding and nn.EmbeddingBag, which changes their weight.
 void EmbeddingRenorm(OperatorCall& call) {
-  Tensor* const table = call.tensor(0);
-  Tensor* const indices = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kIndices, kMaxNorm, kNormType);
+  Tensor* const table = call.tensor(kSelf);
+  Tensor* const indices = call.tensor(kIndices);
   CheckTable(call, table);
   call.Check(core::Contains(kIndexDTypes, indices->dtype),
              "indices must be int64 or int32, not {}", indices->dtype);
-  call.Check(call.real(3) > 0, "norm_type must be positive");
+  call.Check(call.real(kNormType) > 0, "norm_type must be positive");
   Tensor* const dense = Dense(call, table, ComputeType(table->dtype));
   call.Launch(kernels::kEmbeddingRenorm, dense->dtype,
-              {table->sizes[0], table->sizes[1], indices->numel(), call.real(2),
-               call.real(3)},
+              {table->sizes[0], table->sizes[1], indices->numel(),
+               call.real(kMaxNorm), call.real(kNormType)},
               {dense}, {Dense(call, indices, DType::kInt64)},
               "an index is out of range");
   if (dense != table) CopyInto(call, table, dense);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
@@ -14,6 +15,7 @@ namespace {
 // `image` is [N, C, H, W] or [N, C, D, H, W].
 kernels::GridParams ParamsForImage(OperatorCall& call, const Dims& image,
                                    bool align_corners) {
+  WHITTLE_ARGUMENTS(kInput);
   kernels::GridParams params = {.batch = image[0],
                                 .axes = image.rank() - 2,
                                 .align_corners = align_corners};
@@ -22,7 +24,7 @@ kernels::GridParams ParamsForImage(OperatorCall& call, const Dims& image,
     params.sizes[axis] = image[image.rank() - 1 - axis];
     valid = params.sizes[axis] > 0;
   }
-  const DType dtype = call.tensor(0)->dtype;
+  const DType dtype = call.tensor(kInput)->dtype;
   call.Check(valid && IsFloating(dtype), "cannot sample a {} image of shape {}",
              dtype, image);
   return params;
@@ -31,12 +33,15 @@ kernels::GridParams ParamsForImage(OperatorCall& call, const Dims& image,
 }  // namespace
 
 void GridSampler(OperatorCall& call) {
-  Tensor* const input = call.tensor(0);
-  Tensor* const grid = call.tensor(1);
-  kernels::GridParams params = ParamsForImage(call, input->sizes, call.flag(4));
+  WHITTLE_ARGUMENTS(kInput, kGrid, kInterpolationMode, kPaddingMode,
+                    kAlignCorners);
+  Tensor* const input = call.tensor(kInput);
+  Tensor* const grid = call.tensor(kGrid);
+  kernels::GridParams params =
+      ParamsForImage(call, input->sizes, call.flag(kAlignCorners));
   const int last = input->rank() - 1;
-  const int64_t interpolation = call.integer(2);
-  const int64_t padding = call.integer(3);
+  const int64_t interpolation = call.integer(kInterpolationMode);
+  const int64_t padding = call.integer(kPaddingMode);
   call.Check(grid->rank() == input->rank() && grid->sizes[0] == params.batch &&
                  grid->sizes[last] == params.axes,
              "a grid of shape {} does not fit an input of shape {}",
@@ -64,9 +69,11 @@ void GridSampler(OperatorCall& call) {
 }
 
 void AffineGridGenerator(OperatorCall& call) {
-  Tensor* const theta = call.tensor(0);
-  Dims sizes = call.dims(1);
-  kernels::GridParams params = ParamsForImage(call, sizes, call.flag(2));
+  WHITTLE_ARGUMENTS(kTheta, kSize, kAlignCorners);
+  Tensor* const theta = call.tensor(kTheta);
+  Dims sizes = call.dims(kSize);
+  kernels::GridParams params =
+      ParamsForImage(call, sizes, call.flag(kAlignCorners));
   if (!call.Check(
           theta->sizes == Dims{params.batch, params.axes, params.axes + 1},
           "matrices of shape {} do not fit an image of shape {}", theta->sizes,

@@ -1,6 +1,7 @@
 // Between images and columns of their patches: nn.Unfold and nn.Fold.
 
 #include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
@@ -22,20 +23,22 @@ struct Patching {
 };
 
 // The upper limit keeps products of two from overflowing.
-Dims ReadPair(OperatorCall& call, int index, int64_t least) {
+Dims ReadPair(OperatorCall& call, ArgumentIndex index, int64_t least) {
   Dims pair = call.dims(index);
   if (pair.rank() == 1) pair.Append(pair[0]);
   bool valid = pair.rank() == 2;
   for (int64_t value : pair)
     valid = valid && value >= least && value <= INT32_MAX;
-  call.Check(valid, "argument {} cannot be {}", index + 1, pair);
+  call.Check(valid, "argument {} cannot be {}", index.position() + 1, pair);
   return pair;
 }
 
-// From the four arguments that start at `first`.
-Patching ReadPatching(OperatorCall& call, int first, const Dims& image) {
-  Patching p = {image, ReadPair(call, first, 1), ReadPair(call, first + 1, 1),
-                ReadPair(call, first + 2, 0), ReadPair(call, first + 3, 1)};
+Patching ReadPatching(OperatorCall& call, ArgumentIndex first,
+                      const Dims& image) {
+  WHITTLE_ARGUMENTS_FROM(first, kKernelSize, kDilation, kPadding, kStride);
+  Patching p = {image, ReadPair(call, kKernelSize, 1),
+                ReadPair(call, kDilation, 1), ReadPair(call, kPadding, 0),
+                ReadPair(call, kStride, 1)};
   for (int axis = 0; axis < 2; ++axis) {
     const int64_t room = image[axis] + 2 * p.padding[axis] -
                          p.dilation[axis] * (p.kernel[axis] - 1) - 1;
@@ -74,7 +77,8 @@ Tensor* PatchesIn(OperatorCall& call, const Patching& p, Tensor* canvas) {
 
 // Adds the batch dimension that makes `rank`, if it is missing.
 Tensor* BatchedSelf(OperatorCall& call, int rank) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  Tensor* const self = call.tensor(kSelf);
   call.Check(self->rank() == rank || self->rank() == rank - 1,
              "needs {} or {} dimensions, not shape {}", rank - 1, rank,
              self->sizes);
@@ -83,14 +87,17 @@ Tensor* BatchedSelf(OperatorCall& call, int rank) {
 
 void ReturnBatchedLikeSelf(OperatorCall& call, const Tensor* batched,
                            Tensor* out) {
-  call.Return(batched == call.tensor(0) ? out : Selected(call, out, 0, 0));
+  WHITTLE_ARGUMENTS(kSelf);
+  call.Return(batched == call.tensor(kSelf) ? out : Selected(call, out, 0, 0));
 }
 
 }  // namespace
 
 void ImageToColumns(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kKernelSize);
   Tensor* const self = BatchedSelf(call, 4);
-  const Patching p = ReadPatching(call, 1, {self->sizes[2], self->sizes[3]});
+  const Patching p =
+      ReadPatching(call, kKernelSize, {self->sizes[2], self->sizes[3]});
   Tensor* const canvas =
       NewCanvas(call, p, self->dtype, self->sizes[0], self->sizes[1]);
   CopyInto(call, ImageIn(call, p, canvas), self);
@@ -103,8 +110,10 @@ void ImageToColumns(OperatorCall& call) {
 }
 
 void ColumnsToImage(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kOutputSize, kKernelSize);
   Tensor* const self = BatchedSelf(call, 3);
-  const Patching p = ReadPatching(call, 2, ReadPair(call, 1, 0));
+  const Patching p =
+      ReadPatching(call, kKernelSize, ReadPair(call, kOutputSize, 0));
   const int64_t area = p.kernel.Product();
   if (!call.ok() || !call.Check(self->sizes[1] % area == 0 &&
                                     self->sizes[2] == p.count.Product(),

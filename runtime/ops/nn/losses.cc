@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/nn/softmax.h"
 #include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -16,11 +17,13 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf, kTarget, kWeight, kReduction);
+
 // PyTorch's numbers for the `reduction` argument.
 enum LossReduction { kUnreduced, kMeanLoss, kTotalLoss };
 
 DType LossType(const OperatorCall& call) {
-  return ResultType({call.arg(0), call.arg(1)});
+  return ResultType({call.arg(kSelf), call.arg(kTarget)});
 }
 
 DType WorkingType(OperatorCall& call, DType dtype) {
@@ -34,8 +37,8 @@ Tensor* SumAlong(OperatorCall& call, Tensor* terms, DimSet dims) {
 }
 
 // Argument `index` is the reduction. A mean divides by `count`.
-void ReturnLoss(OperatorCall& call, Tensor* losses, int index, DType dtype,
-                const Value& count) {
+void ReturnLoss(OperatorCall& call, Tensor* losses, ArgumentIndex index,
+                DType dtype, const Value& count) {
   const int64_t reduction = call.integer(index);
   call.Check(reduction >= kUnreduced && reduction <= kTotalLoss,
              "there is no reduction {}", reduction);
@@ -45,13 +48,13 @@ void ReturnLoss(OperatorCall& call, Tensor* losses, int index, DType dtype,
   call.Return(Convert(call, losses, dtype));
 }
 
-void ReturnLoss(OperatorCall& call, Tensor* losses, int index) {
+void ReturnLoss(OperatorCall& call, Tensor* losses, ArgumentIndex index) {
   ReturnLoss(call, losses, index, LossType(call), losses->numel());
 }
 
 Tensor* Compared(OperatorCall& call, MapId kernel, const Value& third) {
   return Map(call, kernel, WorkingType(call, LossType(call)),
-             {call.arg(0), call.arg(1), third});
+             {call.arg(kSelf), call.arg(kTarget), third});
 }
 
 Tensor* Scaled(OperatorCall& call, Tensor* losses, const Value& factor) {
@@ -61,19 +64,19 @@ Tensor* Scaled(OperatorCall& call, Tensor* losses, const Value& factor) {
 
 int ClassDim(const Tensor* input) { return input->rank() > 1 ? 1 : 0; }
 
-// The third argument, if it is given.
+// Null if there are none.
 Tensor* ClassWeights(OperatorCall& call, const Tensor* input) {
-  Tensor* const weights = call.tensor(2);
+  Tensor* const weights = call.tensor(kWeight);
   const int64_t classes = input->sizes[ClassDim(input)];
   call.Check(weights == nullptr || weights->sizes == Dims{classes},
              "needs a weight for each of {} classes", classes);
   return Dense(call, weights, input->dtype);
 }
 
-// The arguments from the third on are weight, reduction and ignore_index.
 // Returns the total weight.
 Tensor* ReturnClassLoss(OperatorCall& call, Tensor* logs, double smoothing) {
-  Tensor* const target = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kWeight, kReduction, kIgnoreIndex);
+  Tensor* const target = call.tensor(kTarget);
   const int dim = ExistingDim(call, logs, ClassDim(logs));
   Dims sizes = logs->sizes;
   sizes.Erase(dim);
@@ -87,18 +90,18 @@ Tensor* ReturnClassLoss(OperatorCall& call, Tensor* logs, double smoothing) {
   const kernels::Lanes lanes = {losses->numel() > 0 ? sizes.Product(0, dim) : 0,
                                 logs->sizes[dim], sizes.Product(dim)};
   call.Launch(kernels::kClassLoss, logs->dtype,
-              {lanes, call.integer(4), smoothing}, {losses, weights},
+              {lanes, call.integer(kIgnoreIndex), smoothing}, {losses, weights},
               {Contiguous(call, logs), Dense(call, target, DType::kInt64),
                ClassWeights(call, logs)},
               "a target is not one of the classes");
   Tensor* const total = SumAlong(call, weights, kEveryDim);
-  ReturnLoss(call, losses, 3, call.tensor(0)->dtype, total);
+  ReturnLoss(call, losses, kReduction, call.tensor(kSelf)->dtype, total);
   return total;
 }
 
 Tensor* WorkingInput(OperatorCall& call) {
-  return Convert(call, call.tensor(0),
-                 WorkingType(call, call.tensor(0)->dtype));
+  return Convert(call, call.tensor(kSelf),
+                 WorkingType(call, call.tensor(kSelf)->dtype));
 }
 
 Tensor* LogSoftmaxOfClasses(OperatorCall& call, Tensor* scores) {
@@ -114,7 +117,7 @@ Tensor* LogSoftmaxOfClasses(OperatorCall& call, Tensor* scores) {
 }
 
 // An argument that is a tensor or a list, as `count` dense int64.
-Tensor* Lengths(OperatorCall& call, int index, int64_t count) {
+Tensor* Lengths(OperatorCall& call, ArgumentIndex index, int64_t count) {
   Tensor* lengths = call.tensor(index);
   if (lengths == nullptr) {
     const Value& list = call.arg(index);
@@ -131,40 +134,48 @@ Tensor* Lengths(OperatorCall& call, int index, int64_t count) {
 }  // namespace
 
 void SquaredLoss(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kReduction);
   Tensor* const errors = Compared(call, kernels::kAdd, -1);
-  ReturnLoss(call, Scaled(call, errors, errors), 2);
+  ReturnLoss(call, Scaled(call, errors, errors), kReduction);
 }
 
 // Without beta, this is the L1 loss.
 void SmoothLoss(OperatorCall& call) {
-  call.Check(call.real(3) >= 0, "beta cannot be negative");
-  ReturnLoss(call, Compared(call, kernels::kSmoothError, call.real(3)), 2);
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kReduction, kBeta);
+  call.Check(call.real(kBeta) >= 0, "beta cannot be negative");
+  ReturnLoss(call, Compared(call, kernels::kSmoothError, call.real(kBeta)),
+             kReduction);
 }
 
 void HuberLoss(OperatorCall& call) {
-  const Value& delta = call.arg(3);
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kReduction, kDelta);
+  const Value& delta = call.arg(kDelta);
   call.Check(delta.real() > 0, "delta must be positive");
   ReturnLoss(call,
              Scaled(call, Compared(call, kernels::kSmoothError, delta), delta),
-             2);
+             kReduction);
 }
 
 void BinaryCrossEntropy(OperatorCall& call) {
   Tensor* const losses =
       Map(call, kernels::kBinaryEntropy, WorkingType(call, LossType(call)),
-          {call.arg(0), call.arg(1)},
+          {call.arg(kSelf), call.arg(kTarget)},
           {.complaint = "a probability is not between 0 and 1"});
-  ReturnLoss(call, Scaled(call, losses, call.arg(2)), 3);
+  ReturnLoss(call, Scaled(call, losses, call.arg(kWeight)), kReduction);
 }
 
 void BinaryCrossEntropyOfLogits(OperatorCall& call) {
-  Tensor* const losses = Compared(call, kernels::kLogitEntropy,
-                                  call.given(3) ? call.arg(3) : Value(1));
-  ReturnLoss(call, Scaled(call, losses, call.arg(2)), 4);
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kWeight, kPosWeight, kReduction);
+  Tensor* const losses =
+      Compared(call, kernels::kLogitEntropy,
+               call.given(kPosWeight) ? call.arg(kPosWeight) : Value(1));
+  ReturnLoss(call, Scaled(call, losses, call.arg(kWeight)), kReduction);
 }
 
 void KullbackLeiblerLoss(OperatorCall& call) {
-  ReturnLoss(call, Compared(call, kernels::kDivergence, call.arg(3)), 2);
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kReduction, kLogTarget);
+  ReturnLoss(call, Compared(call, kernels::kDivergence, call.arg(kLogTarget)),
+             kReduction);
 }
 
 void NegativeLogLikelihood(OperatorCall& call) {
@@ -173,16 +184,18 @@ void NegativeLogLikelihood(OperatorCall& call) {
 
 void NegativeLogLikelihoodAndWeight(OperatorCall& call) {
   Tensor* const total = ReturnClassLoss(call, WorkingInput(call), 0);
-  if (call.integer(3) == kUnreduced && call.tensor(0)->rank() > 1)
+  if (call.integer(kReduction) == kUnreduced && call.tensor(kSelf)->rank() > 1)
     Fill(call, total, 0);
-  call.Return(Convert(call, total, call.tensor(0)->dtype));
+  call.Return(Convert(call, total, call.tensor(kSelf)->dtype));
 }
 
 void CrossEntropy(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kWeight, kReduction, kIgnoreIndex,
+                    kLabelSmoothing);
   Tensor* const logs = LogSoftmaxOfClasses(call, WorkingInput(call));
-  const double smoothing = call.real(5);
+  const double smoothing = call.real(kLabelSmoothing);
   call.Check(smoothing <= 1, "label_smoothing cannot exceed 1");
-  Tensor* const target = call.tensor(1);
+  Tensor* const target = call.tensor(kTarget);
   if (!(target->sizes == logs->sizes && IsFloating(target->dtype))) {
     ReturnClassLoss(call, logs, smoothing);
     return;
@@ -198,12 +211,15 @@ void CrossEntropy(OperatorCall& call) {
                    WithTrailingOnes(call, weights, logs->rank() - dim - 1));
   }
   Tensor* const losses = SumAlong(call, terms, 1U << dim);
-  ReturnLoss(call, losses, 3, call.tensor(0)->dtype, losses->numel());
+  ReturnLoss(call, losses, kReduction, call.tensor(kSelf)->dtype,
+             losses->numel());
 }
 
 void CtcLoss(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kLogProbs, kTargets, kInputLengths, kTargetLengths, kBlank,
+                    kReduction, kZeroInfinity);
   Tensor* const logs = Contiguous(call, WorkingInput(call));
-  Tensor* const labels = call.tensor(1);
+  Tensor* const labels = call.tensor(kTargets);
   const bool batched = logs->rank() == 3;
   const kernels::CtcParams params = {
       .steps = logs->sizes[0],
@@ -211,9 +227,9 @@ void CtcLoss(OperatorCall& call) {
       .classes = logs->sizes[logs->rank() - 1],
       .max_labels = labels->sizes[labels->rank() - 1],
       .padded = labels->rank() == 2,
-      .blank = call.integer(4),
-      .zeroes_infinity = call.flag(6),
-      .per_label = call.integer(5) == kMeanLoss};
+      .blank = call.integer(kBlank),
+      .zeroes_infinity = call.flag(kZeroInfinity),
+      .per_label = call.integer(kReduction) == kMeanLoss};
   call.Check((batched || logs->rank() == 2) && IsInteger(labels->dtype) &&
                  (labels->rank() == 1 ||
                   labels->sizes == Dims{params.batch, params.max_labels}),
@@ -226,17 +242,20 @@ void CtcLoss(OperatorCall& call) {
   call.Launch(kernels::kCtcLoss, logs->dtype, params,
               {losses, call.Scratch(logs->dtype, 2 * params.max_labels + 1)},
               {logs, Dense(call, labels, DType::kInt64),
-               Lengths(call, 2, params.batch), Lengths(call, 3, params.batch)},
+               Lengths(call, kInputLengths, params.batch),
+               Lengths(call, kTargetLengths, params.batch)},
               "a length or a label is out of range");
-  ReturnLoss(call, losses, 5, call.tensor(0)->dtype, params.batch);
+  ReturnLoss(call, losses, kReduction, call.tensor(kLogProbs)->dtype,
+             params.batch);
 }
 
 void SoftMarginLoss(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kTarget, kReduction);
   const DType dtype = WorkingType(call, LossType(call));
   Tensor* const margins =
-      Map(call, kernels::kMul, dtype, {call.arg(0), call.arg(1)});
+      Map(call, kernels::kMul, dtype, {call.arg(kSelf), call.arg(kTarget)});
   ReturnLoss(call, Map(call, kernels::kLogitEntropy, dtype, {margins, 1, 1}),
-             2);
+             kReduction);
 }
 
 constexpr Declaration kOperators[] = {

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/elementwise/logic.h"
 #include "runtime/kernels/elementwise/where_clamp.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -15,10 +16,12 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kT, kMask);
+
 // The arguments are a padded batch, and a mask that is true where it has data.
 bool CheckBatchAndMask(OperatorCall& call) {
-  const Tensor* const batch = call.tensor(0);
-  const Tensor* const mask = call.tensor(1);
+  const Tensor* const batch = call.tensor(kT);
+  const Tensor* const mask = call.tensor(kMask);
   return call.Check(batch->rank() == 3 && mask->dtype == DType::kBool &&
                         mask->sizes == Dims{batch->sizes[0], batch->sizes[1]},
                     "a {} mask of shape {} does not suit a batch of shape {}",
@@ -29,7 +32,7 @@ bool CheckBatchAndMask(OperatorCall& call) {
 
 void MaskIsLeftAligned(OperatorCall& call) {
   if (!CheckBatchAndMask(call)) return;
-  Tensor* const mask = Contiguous(call, call.tensor(1));
+  Tensor* const mask = Contiguous(call, call.tensor(kMask));
   const auto* const kept = static_cast<const uint8_t*>(call.Read(mask));
   bool aligned = true;
   for (int64_t i = 0; kept != nullptr && i < mask->numel(); ++i) {
@@ -40,8 +43,8 @@ void MaskIsLeftAligned(OperatorCall& call) {
 
 void RaggedFromMask(OperatorCall& call) {
   if (!CheckBatchAndMask(call)) return;
-  Tensor* const batch = call.tensor(0);
-  Tensor* const mask = call.tensor(1);
+  Tensor* const batch = call.tensor(kT);
+  Tensor* const mask = call.tensor(kMask);
   // Whatever the padding holds, NaN for one, must not reach the other
   // positions.
   Tensor* const cleared =
@@ -52,10 +55,12 @@ void RaggedFromMask(OperatorCall& call) {
 }
 
 void RaggedToPadded(OperatorCall& call) {
-  Tensor* const ragged = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kPadding, kOutputSize);
+  Tensor* const ragged = call.tensor(kSelf);
   Tensor* const flags = PaddingFlags(call, ragged);
   if (!call.Check(
-          flags != nullptr && (!call.given(2) || call.dims(2) == ragged->sizes),
+          flags != nullptr && (!call.given(kOutputSize) ||
+                               call.dims(kOutputSize) == ragged->sizes),
           "nested tensors work only within nn.TransformerEncoder; build it "
           "with enable_nested_tensor=False")) {
     return;
@@ -63,12 +68,12 @@ void RaggedToPadded(OperatorCall& call) {
   Tensor* const padding = Convert(call, flags, DType::kBool);
   Tensor* const padded =
       Map(call, kernels::kWhere, ragged->dtype,
-          {Unsqueezed(call, padding, 2), call.arg(1), ragged},
+          {Unsqueezed(call, padding, 2), call.arg(kPadding), ragged},
           {.first_is_mask = true});
   // Without a size, the result ends with the longest sequence.
-  int64_t longest = call.given(2) ? ragged->sizes[1] : 0;
-  for (int64_t i = 0; !call.given(2) && i < padding->numel() && call.ok();
-       ++i) {
+  int64_t longest = call.given(kOutputSize) ? ragged->sizes[1] : 0;
+  for (int64_t i = 0;
+       !call.given(kOutputSize) && i < padding->numel() && call.ok(); ++i) {
     if (!ReadElement(call, padding, i).flag())
       longest = std::max(longest, i % ragged->sizes[1] + 1);
   }

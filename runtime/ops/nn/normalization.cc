@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
@@ -12,6 +13,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kInput, kNormalizedShape, kWeight, kBias, kEps);
 
 // The statistics are in the dtype that the kernels compute in. They are null
 // unless they were asked for.
@@ -23,14 +26,14 @@ struct Normalized {
 
 // Every operator here has its input first.
 bool CheckInput(OperatorCall& call, int min_rank) {
-  const Tensor* const input = call.tensor(0);
+  const Tensor* const input = call.tensor(kInput);
   return call.Check(IsFloating(input->dtype) && input->rank() >= min_rank,
                     "cannot normalize a {} tensor of shape {}", input->dtype,
                     input->sizes);
 }
 
 DType WorkingType(const OperatorCall& call) {
-  return ComputeType(call.tensor(0)->dtype);
+  return ComputeType(call.tensor(kInput)->dtype);
 }
 
 // A weight, bias or statistic as the kernels read it.
@@ -40,7 +43,7 @@ Tensor* Parameter(OperatorCall& call, Tensor* given, int64_t count,
     return Fill(call, call.Scratch(WorkingType(call), count), if_absent);
   call.Check(given->numel() == count,
              "needs parameters of {} elements for input {}, not of shape {}",
-             count, call.tensor(0)->sizes, given->sizes);
+             count, call.tensor(kInput)->sizes, given->sizes);
   return Dense(call, given, WorkingType(call));
 }
 
@@ -88,7 +91,7 @@ void Measure(OperatorCall& call, const ChannelNorm& norm,
   for (int i = 0; i < 2; ++i) {
     if (norm.running[i] != nullptr && data->numel() > 0) {
       const DType dtype = norm.running[i]->dtype;
-      call.Check(dtype == data->dtype || dtype == call.tensor(0)->dtype,
+      call.Check(dtype == data->dtype || dtype == call.tensor(kInput)->dtype,
                  "cannot update {} statistics", dtype);
       before[i] = statistics[i];
       after[i] = call.NewTensor(data->dtype, norm.running[i]->sizes);
@@ -107,7 +110,7 @@ void Measure(OperatorCall& call, const ChannelNorm& norm,
 Normalized NormalizeChannels(OperatorCall& call, const ChannelNorm& norm,
                              MemoryFormat format) {
   if (!CheckInput(call, 2)) return {};
-  Tensor* const input = call.tensor(0);
+  Tensor* const input = call.tensor(kInput);
   const Dims& sizes = input->sizes;
   kernels::ChannelNormParams params = {
       sizes[0], sizes[1],     sizes.Product(2), 1,
@@ -142,22 +145,24 @@ Normalized NormalizeChannels(OperatorCall& call, const ChannelNorm& norm,
   return {Convert(call, out, input->dtype), statistics[0], inverse_deviation};
 }
 
-// From the arguments that batch and instance norm share: input, weight, bias,
-// running mean and variance, training, momentum, epsilon.
+// From the arguments that batch and instance norm share.
 ChannelNorm ReadChannelNorm(const OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kRunningMean, kRunningVar,
+                    kTraining, kMomentum, kEps);
   // Only training updates statistics, even if one of the two is missing.
-  const bool ignores = !call.flag(5) && !(call.given(3) && call.given(4));
-  return {
-      call.tensor(1),
-      call.tensor(2),
-      {ignores ? nullptr : call.tensor(3), ignores ? nullptr : call.tensor(4)},
-      call.flag(5) || ignores,
-      call.real(6),
-      call.real(7)};
+  const bool ignores = !call.flag(kTraining) &&
+                       !(call.given(kRunningMean) && call.given(kRunningVar));
+  return {call.tensor(kWeight),
+          call.tensor(kBias),
+          {ignores ? nullptr : call.tensor(kRunningMean),
+           ignores ? nullptr : call.tensor(kRunningVar)},
+          call.flag(kTraining) || ignores,
+          call.real(kMomentum),
+          call.real(kEps)};
 }
 
 MemoryFormat BatchNormFormat(const OperatorCall& call) {
-  const Tensor* const input = call.tensor(0);
+  const Tensor* const input = call.tensor(kInput);
   return IsContiguous(input) ? MemoryFormat::kContiguous
                              : SuggestedFormat(input);
 }
@@ -167,12 +172,12 @@ void ReturnNativeBatchNorm(OperatorCall& call, ChannelNorm norm) {
   ReturnWithStatistics(call,
                        NormalizeChannels(call, norm, BatchNormFormat(call)),
                        norm.weight != nullptr ? norm.weight : norm.running[0],
-                       {norm.measures ? call.tensor(0)->sizes[1] : 0});
+                       {norm.measures ? call.tensor(kInput)->sizes[1] : 0});
 }
 
 Normalized NormalizeGroups(OperatorCall& call, ChannelNorm norm,
                            int64_t groups) {
-  Tensor* const input = call.tensor(0);
+  Tensor* const input = call.tensor(kInput);
   const int64_t channels = input->sizes[1];
   if (!call.Check(groups > 0 && channels > 0 && channels % groups == 0,
                   "cannot divide the channels of {} into {} groups",
@@ -188,12 +193,11 @@ Normalized NormalizeGroups(OperatorCall& call, ChannelNorm norm,
   return result;
 }
 
-// Normalises over the last dimensions, which the second argument lists. The
-// third is the weight.
+// Normalises over the last dimensions, which normalized_shape lists.
 Normalized NormalizeRows(OperatorCall& call, Tensor* bias, double epsilon,
                          bool centered, bool wants_statistics) {
-  Tensor* const input = call.tensor(0);
-  const Dims row = call.dims(1);
+  Tensor* const input = call.tensor(kInput);
+  const Dims row = call.dims(kNormalizedShape);
   const int first = input->rank() - row.rank();
   bool matches = row.rank() > 0 && first >= 0;
   for (int i = 0; i < row.rank(); ++i)
@@ -216,7 +220,7 @@ Normalized NormalizeRows(OperatorCall& call, Tensor* bias, double epsilon,
   call.Launch(kernels::kNormalizeRows, dtype, params,
               {result.out, result.mean, result.inverse_deviation},
               {Dense(call, input, dtype),
-               Parameter(call, call.tensor(2), params.row_size, 1),
+               Parameter(call, call.tensor(kWeight), params.row_size, 1),
                Parameter(call, bias, params.row_size, 0)});
   result.out = Convert(call, result.out, input->dtype);
   return result;
@@ -235,17 +239,21 @@ void NativeBatchNorm(OperatorCall& call) {
 }
 
 void NativeBatchNormNoTraining(OperatorCall& call) {
-  ReturnNativeBatchNorm(call, {.weight = call.tensor(1),
-                               .bias = call.tensor(2),
-                               .running = {call.tensor(3), call.tensor(4)},
-                               .epsilon = call.real(6)});
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kRunningMean, kRunningVar,
+                    kMomentum, kEps);
+  ReturnNativeBatchNorm(
+      call, {.weight = call.tensor(kWeight),
+             .bias = call.tensor(kBias),
+             .running = {call.tensor(kRunningMean), call.tensor(kRunningVar)},
+             .epsilon = call.real(kEps)});
 }
 
 void NativeBatchNormNoStats(OperatorCall& call) {
-  ReturnNativeBatchNorm(call, {.weight = call.tensor(1),
-                               .bias = call.tensor(2),
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kTraining, kMomentum, kEps);
+  ReturnNativeBatchNorm(call, {.weight = call.tensor(kWeight),
+                               .bias = call.tensor(kBias),
                                .measures = true,
-                               .epsilon = call.real(5)});
+                               .epsilon = call.real(kEps)});
 }
 
 void InstanceNorm(OperatorCall& call) {
@@ -255,46 +263,50 @@ void InstanceNorm(OperatorCall& call) {
 }
 
 void GroupNorm(OperatorCall& call) {
-  const ChannelNorm norm = {.weight = call.tensor(2),
-                            .bias = call.tensor(3),
-                            .epsilon = call.real(4)};
-  call.Return(NormalizeGroups(call, norm, call.integer(1)).out);
+  WHITTLE_ARGUMENTS(kInput, kNumGroups, kWeight, kBias, kEps);
+  const ChannelNorm norm = {.weight = call.tensor(kWeight),
+                            .bias = call.tensor(kBias),
+                            .epsilon = call.real(kEps)};
+  call.Return(NormalizeGroups(call, norm, call.integer(kNumGroups)).out);
 }
 
 void NativeGroupNorm(OperatorCall& call) {
-  const Dims& sizes = call.tensor(0)->sizes;
-  const Dims stated = {call.integer(3), call.integer(4), call.integer(5)};
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kN, kC, kHxW, kGroup, kEps);
+  const Dims& sizes = call.tensor(kInput)->sizes;
+  const Dims stated = {call.integer(kN), call.integer(kC), call.integer(kHxW)};
   call.Check(stated == Dims{sizes[0], sizes[1], sizes.Product(2)},
              "N, C and HxW are {}, but the input has shape {}", stated, sizes);
-  const ChannelNorm norm = {.weight = call.tensor(1),
-                            .bias = call.tensor(2),
-                            .epsilon = call.real(7),
+  const ChannelNorm norm = {.weight = call.tensor(kWeight),
+                            .bias = call.tensor(kBias),
+                            .epsilon = call.real(kEps),
                             .wants_statistics = true};
-  const int64_t groups = call.integer(6);
+  const int64_t groups = call.integer(kGroup);
   ReturnWithStatistics(call, NormalizeGroups(call, norm, groups), norm.weight,
                        {sizes[0], groups});
 }
 
 void LayerNorm(OperatorCall& call) {
-  call.Return(NormalizeRows(call, call.tensor(3), call.real(4),
+  call.Return(NormalizeRows(call, call.tensor(kBias), call.real(kEps),
                             /*centered=*/true, /*wants_statistics=*/false)
                   .out);
 }
 
 void NativeLayerNorm(OperatorCall& call) {
-  const Normalized result =
-      NormalizeRows(call, call.tensor(3), call.real(4), /*centered=*/true,
-                    /*wants_statistics=*/true);
+  const Normalized result = NormalizeRows(call, call.tensor(kBias),
+                                          call.real(kEps), /*centered=*/true,
+                                          /*wants_statistics=*/true);
   if (!call.ok()) return;
   Dims sizes = result.out->sizes;
-  for (int64_t i = 1; i <= call.arg(1).size(); ++i) sizes[sizes.rank() - i] = 1;
-  ReturnWithStatistics(call, result, call.tensor(2), sizes);
+  for (int64_t i = 1; i <= call.arg(kNormalizedShape).size(); ++i)
+    sizes[sizes.rank() - i] = 1;
+  ReturnWithStatistics(call, result, call.tensor(kWeight), sizes);
 }
 
 void RmsNorm(OperatorCall& call) {
-  const Tensor* const input = call.tensor(0);
-  const double epsilon =
-      call.real(3, input->dtype == DType::kFloat64 ? DBL_EPSILON : FLT_EPSILON);
+  WHITTLE_ARGUMENTS(kInput, kNormalizedShape, kWeight, kEps);
+  const Tensor* const input = call.tensor(kInput);
+  const double epsilon = call.real(
+      kEps, input->dtype == DType::kFloat64 ? DBL_EPSILON : FLT_EPSILON);
   Tensor* const out = NormalizeRows(call, nullptr, epsilon, /*centered=*/false,
                                     /*wants_statistics=*/false)
                           .out;

@@ -1,6 +1,7 @@
 // Between a padded batch of sequences and the packed rows that recurrent layers
 // take: step by step, the sequences that have not ended yet.
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/views.h"
@@ -16,9 +17,10 @@ struct Counts {
   int64_t total;
 };
 
-// Reads the second argument. None of its items may exceed `limit`.
+// None of the counts may exceed `limit`.
 Counts ReadCounts(OperatorCall& call, const char* name, int64_t limit) {
-  Tensor* const tensor = call.tensor(1);
+  WHITTLE_ARGUMENTS(kInput, kLengthsOrBatchSizes);
+  Tensor* const tensor = call.tensor(kLengthsOrBatchSizes);
   call.Check(tensor->dtype == DType::kInt64 && tensor->rank() == 1 &&
                  tensor->numel() > 0,
              "{} must be an int64 vector that is not empty", name);
@@ -69,12 +71,13 @@ void CopySteps(OperatorCall& call, const int64_t* batch_sizes, int64_t steps,
 }  // namespace
 
 void PackPaddedSequence(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kLengths, kBatchFirst);
   Tensor* const padded =
-      Transposed(call, call.tensor(0), 0, call.flag(2) ? 1 : 0);
+      Transposed(call, call.tensor(kInput), 0, call.flag(kBatchFirst) ? 1 : 0);
   const Counts lengths = ReadCounts(call, "lengths", padded->sizes[0]);
   if (!call.Check(padded->rank() >= 2 && padded->sizes[1] == lengths.size,
                   "{} lengths do not suit an input of shape {}", lengths.size,
-                  call.tensor(0)->sizes)) {
+                  call.tensor(kInput)->sizes)) {
     return;
   }
   Dims sizes = padded->sizes;
@@ -89,11 +92,14 @@ void PackPaddedSequence(OperatorCall& call) {
 }
 
 void PadPackedSequence(OperatorCall& call) {
-  Tensor* const packed = call.tensor(0);
+  WHITTLE_ARGUMENTS(kData, kBatchSizes, kBatchFirst, kPaddingValue,
+                    kTotalLength);
+  Tensor* const packed = call.tensor(kData);
   const int64_t rows = packed->rank() > 0 ? packed->sizes[0] : 0;
   const Counts batch_sizes = ReadCounts(call, "batch_sizes", rows);
-  const int64_t steps =
-      call.integer(4) > 0 ? call.integer(4) : batch_sizes.size;
+  const int64_t steps = call.integer(kTotalLength) > 0
+                            ? call.integer(kTotalLength)
+                            : batch_sizes.size;
   if (!call.Check(batch_sizes.total <= rows,
                   "batch_sizes adds up to more than {} rows", rows) ||
       !call.Check(steps >= batch_sizes.size, "total_length must be at least {}",
@@ -104,9 +110,9 @@ void PadPackedSequence(OperatorCall& call) {
   sizes[0] = batch_sizes.items[0];
   sizes.Insert(0, steps);
   Tensor* const padded =
-      Fill(call, call.NewTensor(packed->dtype, sizes), call.arg(3));
+      Fill(call, call.NewTensor(packed->dtype, sizes), call.arg(kPaddingValue));
   CopySteps(call, batch_sizes.items, batch_sizes.size, padded, packed, false);
-  call.Return(Transposed(call, padded, 0, call.flag(2) ? 1 : 0));
+  call.Return(Transposed(call, padded, 0, call.flag(kBatchFirst) ? 1 : 0));
   call.Return(Conjugate(call, batch_sizes));
 }
 

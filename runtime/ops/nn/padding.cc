@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -23,10 +24,11 @@ struct Borders {
   Dims sizes;  // With the borders.
 };
 
-// The second argument has a pair for each dimension, from the last backwards.
+// The padding has a pair for each dimension, from the last backwards.
 Borders ReadBorders(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
-  const Value& pads = call.arg(1);
+  WHITTLE_ARGUMENTS(kSelf, kPadding);
+  const Tensor* const self = call.tensor(kSelf);
+  const Value& pads = call.arg(kPadding);
   Borders borders = {self->sizes, self->sizes, self->sizes};
   call.Check(pads.size() % 2 == 0 && pads.size() / 2 <= self->rank(),
              "{} pads do not suit shape {}", pads.size(), self->sizes);
@@ -44,7 +46,8 @@ Borders ReadBorders(OperatorCall& call) {
 
 // Cuts the negative borders off self, and makes them 0.
 Tensor* Cropped(OperatorCall& call, Borders& borders) {
-  Tensor* view = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  Tensor* view = call.tensor(kSelf);
   for (int dim = 0; dim < borders.sizes.rank(); ++dim) {
     const int64_t size = view->sizes[dim];
     const int64_t before = std::min<int64_t>(borders.before[dim], 0);
@@ -59,6 +62,7 @@ Tensor* Cropped(OperatorCall& call, Borders& borders) {
 }
 
 void ReturnConstantPadded(OperatorCall& call, const Value& number) {
+  WHITTLE_ARGUMENTS(kSelf);
   Borders borders = ReadBorders(call);
   Tensor* const source = Cropped(call, borders);
   if (source->sizes == borders.sizes) {
@@ -66,7 +70,7 @@ void ReturnConstantPadded(OperatorCall& call, const Value& number) {
         CopyAs(call, source, source->dtype, PreservedStrides(source)));
   }
   const Dims strides =
-      StridesIn(SuggestedFormat(call.tensor(0)), borders.sizes);
+      StridesIn(SuggestedFormat(call.tensor(kSelf)), borders.sizes);
   Tensor* const out = FillChecked(
       call, call.NewTensor(source->dtype, borders.sizes, strides), number);
   int64_t offset = 0;
@@ -78,10 +82,12 @@ void ReturnConstantPadded(OperatorCall& call, const Value& number) {
 
 // `padded` is the number of dimensions that get borders.
 void ReturnFoldPadded(OperatorCall& call, Fold fold, int64_t padded) {
-  Tensor* source = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kPadding);
+  Tensor* source = call.tensor(kSelf);
   const int64_t leading = source->rank() - padded;
-  call.Check(call.arg(1).size() == 2 * padded && (leading == 1 || leading == 2),
-             "{} pads do not suit shape {}", call.arg(1).size(), source->sizes);
+  call.Check(
+      call.arg(kPadding).size() == 2 * padded && (leading == 1 || leading == 2),
+      "{} pads do not suit shape {}", call.arg(kPadding).size(), source->sizes);
   Borders borders = ReadBorders(call);
   const MemoryFormat format =
       fold != Fold::kWrap ? SuggestedFormat(source) : MemoryFormat::kContiguous;
@@ -103,7 +109,8 @@ void ReturnFoldPadded(OperatorCall& call, Fold fold, int64_t padded) {
 }  // namespace
 
 void ConstantPad(OperatorCall& call) {
-  ReturnConstantPadded(call, call.arg(2));
+  WHITTLE_ARGUMENTS(kSelf, kPad, kValue);
+  ReturnConstantPadded(call, call.arg(kValue));
 }
 
 void ReflectionPad1d(OperatorCall& call) {
@@ -125,23 +132,25 @@ void ReplicationPad3d(OperatorCall& call) {
   ReturnFoldPadded(call, Fold::kClamp, 3);
 }
 void CircularPad(OperatorCall& call) {
-  ReturnFoldPadded(call, Fold::kWrap, call.arg(1).size() / 2);
+  WHITTLE_ARGUMENTS(kSelf, kPad);
+  ReturnFoldPadded(call, Fold::kWrap, call.arg(kPad).size() / 2);
 }
 
 void PadByMode(OperatorCall& call) {
-  const char* const mode = call.text(2);
+  WHITTLE_ARGUMENTS(kSelf, kPad, kMode, kValue);
+  const char* const mode = call.text(kMode);
   if (std::strcmp(mode, "constant") == 0)
-    return ReturnConstantPadded(call, call.real(3));
+    return ReturnConstantPadded(call, call.real(kValue));
   const bool reflects = std::strcmp(mode, "reflect") == 0;
   const bool wraps = std::strcmp(mode, "circular") == 0;
   call.Check(reflects || wraps || std::strcmp(mode, "replicate") == 0,
              "there is no mode {}", mode);
-  call.Check(call.real(3) == 0, "mode {} takes no value", mode);
+  call.Check(call.real(kValue) == 0, "mode {} takes no value", mode);
   ReturnFoldPadded(call,
                    reflects ? Fold::kReflect
                    : wraps  ? Fold::kWrap
                             : Fold::kClamp,
-                   call.arg(1).size() / 2);
+                   call.arg(kPad).size() / 2);
 }
 
 constexpr Declaration kOperators[] = {

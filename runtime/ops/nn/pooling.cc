@@ -3,6 +3,7 @@
 
 #include "runtime/kernels/nn/pooling.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
@@ -14,24 +15,27 @@ namespace {
 
 using kernels::PoolParams;
 
+WHITTLE_ARGUMENTS(kSelf, kKernelSize, kStride, kPadding, kDilation, kCeilMode);
+
 // All but the window's shape.
 PoolParams ReadInput(OperatorCall& call, int rank) {
-  const Tensor* const input = call.tensor(0);
+  const Tensor* const input = call.tensor(kSelf);
   PoolParams params = {.planes = input->sizes.Product(0, input->rank() - rank)};
   ReadImage(call, input, rank, params.window);
   return params;
 }
 
-// The schemas start with self, kernel_size, stride and padding.
 PoolParams SlidingParams(OperatorCall& call, int rank, const Value& dilation,
                          bool ceil_mode) {
   PoolParams params = ReadInput(call, rank);
   Window& window = params.window;
-  const Value& stride = call.arg(call.arg(2).size() > 0 ? 2 : 1);
-  ReadAxes(call, call.arg(1), "kernel_size", 1, rank, &WindowAxis::kernel,
-           window);
+  const Value& stride =
+      call.arg(call.arg(kStride).size() > 0 ? kStride : kKernelSize);
+  ReadAxes(call, call.arg(kKernelSize), "kernel_size", 1, rank,
+           &WindowAxis::kernel, window);
   ReadAxes(call, stride, "stride", 1, rank, &WindowAxis::stride, window);
-  ReadAxes(call, call.arg(3), "padding", 0, rank, &WindowAxis::padding, window);
+  ReadAxes(call, call.arg(kPadding), "padding", 0, rank, &WindowAxis::padding,
+           window);
   ReadAxes(call, dilation, "dilation", 1, rank, &WindowAxis::dilation, window);
   for (WindowAxis& axis : window.axes) {
     call.Check(axis.padding <= axis.kernel / 2,
@@ -41,7 +45,7 @@ PoolParams SlidingParams(OperatorCall& call, int rank, const Value& dilation,
                          (axis.kernel - 1) * axis.dilation +
                          (ceil_mode ? axis.stride - 1 : 0);
     call.Check(room > 0, "the window overhangs an input of shape {}",
-               call.tensor(0)->sizes);
+               call.tensor(kSelf)->sizes);
     axis.output = (room - 1) / axis.stride + 1;
     // No window starts in the padding at the end.
     if (ceil_mode &&
@@ -52,7 +56,7 @@ PoolParams SlidingParams(OperatorCall& call, int rank, const Value& dilation,
 }
 
 // Argument `index` is the output size.
-PoolParams ResizingParams(OperatorCall& call, int rank, int index) {
+PoolParams ResizingParams(OperatorCall& call, int rank, ArgumentIndex index) {
   PoolParams params = ReadInput(call, rank);
   params.adaptive = true;
   ReadAxes(call, call.arg(index), "output_size", 0, rank, &WindowAxis::output,
@@ -65,16 +69,17 @@ struct Planes {
   // In three dimensions, PyTorch keeps the format only for plain max pooling.
   Planes(OperatorCall& call, int rank, const PoolParams& params,
          bool is_plain_max)
-      : dtype(ComputeType(call.tensor(0)->dtype)),
-        format(call.tensor(0)->rank() == rank + 2 && (rank < 3 || is_plain_max)
-                   ? SuggestedFormat(call.tensor(0))
+      : dtype(ComputeType(call.tensor(kSelf)->dtype)),
+        format(call.tensor(kSelf)->rank() == rank + 2 &&
+                       (rank < 3 || is_plain_max)
+                   ? SuggestedFormat(call.tensor(kSelf))
                    : MemoryFormat::kContiguous),
-        input(Dense(call, call.tensor(0), dtype)),
+        input(Dense(call, call.tensor(kSelf), dtype)),
         output(call.NewTensor(dtype, OutputSizes(input, rank, params.window))) {
   }
 
   void ReturnOutput(OperatorCall& call) const {
-    call.Return(InFormat(call, output, call.tensor(0)->dtype, format));
+    call.Return(InFormat(call, output, call.tensor(kSelf)->dtype, format));
   }
 
   DType dtype;
@@ -90,7 +95,7 @@ bool ReturnPixels(OperatorCall& call, KernelId<PoolParams> kernel, int rank,
   constexpr MemoryFormat kLast = MemoryFormat::kChannelsLast;
   // Sums are kept in float32, so a window must not be too large.
   constexpr int64_t kMostPixels = 1 << 14;
-  Tensor* const input = call.tensor(0);
+  Tensor* const input = call.tensor(kSelf);
   if (rank != 2 || input->dtype != DType::kFloat32 ||
       !IsContiguousIn(kLast, input) || SuggestedFormat(input) != kLast ||
       (params.adaptive ? params.window.inputs() : params.window.taps()) >
@@ -126,7 +131,7 @@ void ReturnMaximaAndIndices(OperatorCall& call, int rank,
 
 void MaxPool(OperatorCall& call, int rank) {
   const PoolParams params =
-      SlidingParams(call, rank, call.arg(4), call.flag(5));
+      SlidingParams(call, rank, call.arg(kDilation), call.flag(kCeilMode));
   if (ReturnPixels(call, kernels::kMaxPoolPixels, rank, params)) return;
   const Planes planes(call, rank, params, true);
   Tensor* const line = call.Scratch(planes.dtype, params.window.axes[2].input);
@@ -136,33 +141,41 @@ void MaxPool(OperatorCall& call, int rank) {
 }
 
 void MaxPoolWithIndices(OperatorCall& call, int rank) {
-  ReturnMaximaAndIndices(call, rank,
-                         SlidingParams(call, rank, call.arg(4), call.flag(5)));
+  ReturnMaximaAndIndices(
+      call, rank,
+      SlidingParams(call, rank, call.arg(kDilation), call.flag(kCeilMode)));
 }
 
 void AvgPool(OperatorCall& call, int rank) {
-  PoolParams params = SlidingParams(call, rank, Value::None(), call.flag(4));
-  params.counts_padding = call.flag(5);
-  params.divisor = call.integer(6);
-  call.Check(!call.given(6) || params.divisor != 0,
+  WHITTLE_ARGUMENTS(kSelf, kKernelSize, kStride, kPadding, kCeilMode,
+                    kCountIncludePad, kDivisorOverride);
+  PoolParams params =
+      SlidingParams(call, rank, Value::None(), call.flag(kCeilMode));
+  params.counts_padding = call.flag(kCountIncludePad);
+  params.divisor = call.integer(kDivisorOverride);
+  call.Check(!call.given(kDivisorOverride) || params.divisor != 0,
              "divisor_override cannot be 0");
   ReturnAverages(call, rank, params);
 }
 
 void AdaptiveAvgPool(OperatorCall& call, int rank) {
-  ReturnAverages(call, rank, ResizingParams(call, rank, 1));
+  WHITTLE_ARGUMENTS(kSelf, kOutputSize);
+  ReturnAverages(call, rank, ResizingParams(call, rank, kOutputSize));
 }
 
 void AdaptiveMaxPool(OperatorCall& call, int rank) {
-  ReturnMaximaAndIndices(call, rank, ResizingParams(call, rank, 1));
+  WHITTLE_ARGUMENTS(kSelf, kOutputSize);
+  ReturnMaximaAndIndices(call, rank, ResizingParams(call, rank, kOutputSize));
 }
 
 void MaxUnpool(OperatorCall& call, int rank) {
-  const PoolParams params = ResizingParams(call, rank, 2);
-  Tensor* const indices = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kIndices, kOutputSize);
+  const PoolParams params = ResizingParams(call, rank, kOutputSize);
+  Tensor* const indices = call.tensor(kIndices);
   call.Check(indices->dtype == DType::kInt64 &&
-                 indices->sizes == call.tensor(0)->sizes,
-             "the indices must be int64 of shape {}", call.tensor(0)->sizes);
+                 indices->sizes == call.tensor(kSelf)->sizes,
+             "the indices must be int64 of shape {}",
+             call.tensor(kSelf)->sizes);
   const Planes planes(call, rank, params, false);
   call.Launch(kernels::kMaxUnpool, planes.dtype, params, {planes.output},
               {planes.input, Contiguous(call, indices)},

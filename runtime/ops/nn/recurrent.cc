@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/nn/recurrent.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/products.h"
@@ -10,6 +11,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kInput);
 
 // A kernel, without its name, and the number of its gates.
 struct CellType {
@@ -52,7 +55,7 @@ Tensor* Checked(OperatorCall& call, Tensor* tensor, const char* name,
   if (tensor == nullptr) return nullptr;
   call.Check(tensor->sizes == sizes, "{} must have shape {}, not {}", name,
              sizes, tensor->sizes);
-  CheckSameDType(call, call.tensor(0), tensor);
+  CheckSameDType(call, call.tensor(kInput), tensor);
   return Dense(call, tensor, ComputeType(tensor->dtype));
 }
 
@@ -73,7 +76,7 @@ State ReadState(OperatorCall& call, CellType cell, const Value& hx,
 }
 
 void ReturnState(OperatorCall& call, State state) {
-  const DType dtype = call.tensor(0)->dtype;
+  const DType dtype = call.tensor(kInput)->dtype;
   call.Return(Convert(call, state.h, dtype));
   if (state.c != nullptr) call.Return(Convert(call, state.c, dtype));
 }
@@ -110,20 +113,18 @@ void RunLayer(OperatorCall& call, CellType cell, const Sequences& input,
       "batch_sizes does not describe this data");
 }
 
-// Runs all the layers, and returns the last one's rows. From `hx_index` on, the
-// arguments are hx, params, has_biases, num_layers, dropout, train and
-// bidirectional.
+// Runs all the layers, and returns the last one's rows.
 Tensor* RunStack(OperatorCall& call, CellType cell, Sequences input,
-                 int64_t batch, int hx_index, State& state) {
-  const Value& all = call.arg(hx_index + 1);
-  const bool has_biases = call.flag(hx_index + 2);
-  const int64_t layers = call.integer(hx_index + 3);
-  const int directions = call.flag(hx_index + 6) ? 2 : 1;
-  call.Check(
-      !call.flag(hx_index + 5) || call.real(hx_index + 4) == 0 || layers == 1,
-      "dropout is for training; export the model in eval mode");
-  state =
-      ReadState(call, cell, call.arg(hx_index), {layers * directions, batch});
+                 int64_t batch, ArgumentIndex first, State& state) {
+  WHITTLE_ARGUMENTS_FROM(first, kHx, kParams, kHasBiases, kNumLayers, kDropout,
+                         kTrain, kBidirectional);
+  const Value& all = call.arg(kParams);
+  const bool has_biases = call.flag(kHasBiases);
+  const int64_t layers = call.integer(kNumLayers);
+  const int directions = call.flag(kBidirectional) ? 2 : 1;
+  call.Check(!call.flag(kTrain) || call.real(kDropout) == 0 || layers == 1,
+             "dropout is for training; export the model in eval mode");
+  state = ReadState(call, cell, call.arg(kHx), {layers * directions, batch});
   if (!call.ok()) return input.rows;
   const int64_t width = state.h->sizes[2];
   const bool projects = cell.has_c() && state.c->sizes[2] != width;
@@ -152,12 +153,14 @@ Tensor* RunStack(OperatorCall& call, CellType cell, Sequences input,
     }
     input.rows = out;
   }
-  return Convert(call, input.rows, call.tensor(0)->dtype);
+  return Convert(call, input.rows, call.tensor(kInput)->dtype);
 }
 
 void RunPadded(OperatorCall& call, CellType cell) {
-  const int time_dim = call.flag(8) ? 1 : 0;
-  const Dims& given = call.tensor(0)->sizes;
+  WHITTLE_ARGUMENTS(kInput, kHx, kParams, kHasBiases, kNumLayers, kDropout,
+                    kTrain, kBidirectional, kBatchFirst);
+  const int time_dim = call.flag(kBatchFirst) ? 1 : 0;
+  const Dims& given = call.tensor(kInput)->sizes;
   if (!call.Check(given.rank() == 3 && given[time_dim] > 0,
                   "the input must have 3 dimensions and a step, not shape {}",
                   given)) {
@@ -166,22 +169,23 @@ void RunPadded(OperatorCall& call, CellType cell) {
   const int64_t steps = given[time_dim];
   const int64_t batch = given[1 - time_dim];
   Tensor* const rows =
-      Reshaped(call, Transposed(call, call.tensor(0), 0, time_dim),
+      Reshaped(call, Transposed(call, call.tensor(kInput), 0, time_dim),
                {steps * batch, given[2]});
   State state;
   Tensor* const out =
-      RunStack(call, cell, {rows, steps, nullptr}, batch, 1, state);
+      RunStack(call, cell, {rows, steps, nullptr}, batch, kHx, state);
   call.Return(Transposed(
       call, Reshaped(call, out, {steps, batch, out->sizes[1]}), 0, time_dim));
   if (call.ok()) ReturnState(call, state);
 }
 
 void RunPacked(OperatorCall& call, CellType cell) {
-  Tensor* const batch_sizes = call.tensor(1);
+  WHITTLE_ARGUMENTS(kData, kBatchSizes, kHx);
+  Tensor* const batch_sizes = call.tensor(kBatchSizes);
   const Tensor* const h =
-      cell.has_c() ? call.arg(2)[0].tensor() : call.tensor(2);
+      cell.has_c() ? call.arg(kHx)[0].tensor() : call.tensor(kHx);
   if (!call.Check(
-          h != nullptr && call.tensor(0)->rank() == 2 &&
+          h != nullptr && call.tensor(kData)->rank() == 2 &&
               batch_sizes->rank() == 1 && batch_sizes->dtype == DType::kInt64 &&
               IsContiguous(batch_sizes),
           "expected a matrix of data, contiguous int64 batch_sizes and hx")) {
@@ -189,25 +193,26 @@ void RunPacked(OperatorCall& call, CellType cell) {
   }
   State state;
   call.Return(RunStack(call, cell,
-                       {call.tensor(0), batch_sizes->sizes[0], batch_sizes},
-                       h->sizes[1], 2, state));
+                       {call.tensor(kData), batch_sizes->sizes[0], batch_sizes},
+                       h->sizes[1], kHx, state));
   if (call.ok()) ReturnState(call, state);
 }
 
 void RunCell(OperatorCall& call, CellType cell) {
-  Tensor* const input = call.tensor(0);
+  WHITTLE_ARGUMENTS(kInput, kHx, kWIh, kWHh, kBIh, kBHh);
+  Tensor* const input = call.tensor(kInput);
   call.Check(input->rank() == 2,
              "the input must have 2 dimensions, not shape {}", input->sizes);
-  State state = ReadState(call, cell, call.arg(1), {input->sizes[0]});
+  State state = ReadState(call, cell, call.arg(kHx), {input->sizes[0]});
   if (!call.ok()) return;
   const DType dtype = state.h->dtype;
-  RunLayer(
-      call, cell, {Convert(call, input, dtype), 1, nullptr},
-      {call.tensor(2), call.tensor(3), call.tensor(4), call.tensor(5), nullptr},
-      state, false, call.NewTensor(dtype, state.h->sizes));
+  RunLayer(call, cell, {Convert(call, input, dtype), 1, nullptr},
+           {call.tensor(kWIh), call.tensor(kWHh), call.tensor(kBIh),
+            call.tensor(kBHh), nullptr},
+           state, false, call.NewTensor(dtype, state.h->sizes));
   // PyTorch's GRU makes the new state from the old, so it has the same layout.
-  if (cell.id == kGruCell.id && !IsContiguous(call.tensor(1)))
-    state.h = CopyAs(call, state.h, dtype, PreservedStrides(call.tensor(1)));
+  if (cell.id == kGruCell.id && !IsContiguous(call.tensor(kHx)))
+    state.h = CopyAs(call, state.h, dtype, PreservedStrides(call.tensor(kHx)));
   ReturnState(call, state);
 }
 

@@ -1,6 +1,7 @@
 // Softmax and its logarithm.
 
 #include "runtime/kernels/nn/softmax.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
@@ -12,8 +13,9 @@ namespace {
 using kernels::SoftmaxKind;
 
 void ReturnSoftmax(OperatorCall& call, SoftmaxKind kind, DType dtype) {
-  Tensor* const self = Convert(call, call.tensor(0), dtype);
-  const int dim = call.WrapDim(call.integer(1), self->rank());
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  Tensor* const self = Convert(call, call.tensor(kSelf), dtype);
+  const int dim = call.WrapDim(call.integer(kDim), self->rank());
   const int last = call.WrapDim(-1, self->rank());
   if (!IsFloating(dtype)) {
     call.Check(self->numel() == 0, "needs a floating dtype, not {}", dtype);
@@ -30,13 +32,15 @@ void ReturnSoftmax(OperatorCall& call, SoftmaxKind kind, DType dtype) {
 }
 
 void ReturnSoftmaxAs(OperatorCall& call, SoftmaxKind kind) {
-  ReturnSoftmax(call, kind, call.dtype(2, call.tensor(0)->dtype));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kDtype);
+  ReturnSoftmax(call, kind, call.dtype(kDtype, call.tensor(kSelf)->dtype));
 }
 
 void ReturnCoreSoftmax(OperatorCall& call, SoftmaxKind kind) {
-  call.Check(!call.flag(2),
+  WHITTLE_ARGUMENTS(kSelf, kDim, kHalfToFloat);
+  call.Check(!call.flag(kHalfToFloat),
              "half_to_float is for GPUs; export the model on the CPU");
-  ReturnSoftmax(call, kind, call.tensor(0)->dtype);
+  ReturnSoftmax(call, kind, call.tensor(kSelf)->dtype);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
@@ -18,16 +19,19 @@ using kernels::ResampleParams;
 // One resizing, dimension by dimension from the last. Dimensions that keep
 // their size go through the kernels too, so no shape changes which ones run.
 class Resizer {
+  WHITTLE_ARGUMENTS(kSelf, kOutputSize);
+
  public:
   // Reads the input, the output size and, from argument `first_scale` on, the
   // scales: a list in the `vec` overloads, otherwise one for each dimension.
-  Resizer(OperatorCall& call, int spatial_rank, int first_scale, DType dtype)
+  Resizer(OperatorCall& call, int spatial_rank, ArgumentIndex first_scale,
+          DType dtype)
       : call_(call),
-        tensor_(call.tensor(0)),
+        tensor_(call.tensor(kSelf)),
         sizes_(tensor_->sizes),
         format_(SuggestedFormat(tensor_)) {
     const Value& factors = call.arg(first_scale);
-    const Value& size = call.arg(1);
+    const Value& size = call.arg(kOutputSize);
     if (!call.Check(sizes_.rank() == spatial_rank + 2 && sizes_.Product(1) > 0,
                     "cannot resize shape {} in {} dimensions", sizes_,
                     spatial_rank) ||
@@ -39,8 +43,9 @@ class Resizer {
       return;
     }
     for (int i = 0; i < spatial_rank; ++i) {
-      scales_[i] =
-          size.is_none() ? factors[i].real() : call.real(first_scale + i);
+      scales_[i] = size.is_none()
+                       ? factors[i].real()
+                       : call.real(ArgumentIndex(first_scale.position() + i));
       int64_t& length = sizes_[i + 2];
       length = size.is_none() ? Value(length * scales_[i]).integer()
                               : size[i].integer();
@@ -88,8 +93,9 @@ class Resizer {
 };
 
 void ResizeNearest(OperatorCall& call, int spatial_rank, bool exact) {
-  const DType dtype = call.tensor(0)->dtype;
-  Resizer resizer(call, spatial_rank, 2, dtype);
+  WHITTLE_ARGUMENTS(kInput, kOutputSize, kScaleFactors);
+  const DType dtype = call.tensor(kInput)->dtype;
+  Resizer resizer(call, spatial_rank, kScaleFactors, dtype);
   // For these tensors PyTorch has another kernel, which ignores the scale
   // factor if the size stays or doubles.
   const Dims& sizes = resizer.sizes();
@@ -142,14 +148,15 @@ void ChooseTaps(Filter filter, bool align_corners, ResampleParams& params) {
 }
 
 void ResizeFiltered(OperatorCall& call, int spatial_rank, Filter filter) {
-  const DType given = call.tensor(0)->dtype;
+  WHITTLE_ARGUMENTS(kInput, kOutputSize, kAlignCorners, kScaleFactors);
+  const DType given = call.tensor(kInput)->dtype;
   const bool bytes = given == DType::kUInt8;
   call.Check(IsFloating(given) || bytes, "cannot interpolate a {} tensor",
              given);
   const DType dtype = ComputeType(given);
-  Resizer resizer(call, spatial_rank, 3, dtype);
+  Resizer resizer(call, spatial_rank, kScaleFactors, dtype);
   for (ResampleParams params = {}; resizer.Next(params);) {
-    ChooseTaps(filter, call.flag(2), params);
+    ChooseTaps(filter, call.flag(kAlignCorners), params);
     if (bytes && params.out_size == params.in_size) params.step = 1;
     const Dims table = {params.out_size, params.taps};
     Tensor* const positions = call.NewTensor(DType::kInt64, table);

@@ -8,9 +8,12 @@
 #include "runtime/kernels/elementwise/where_clamp.h"
 #include "runtime/kernels/nn/normalization.h"
 #include "runtime/kernels/nn/softmax.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/quantized.h"
 
 namespace whittle::ops {
+
+WHITTLE_ARGUMENTS(kQx);
 
 void BatchNorm(OperatorCall& call);
 void Celu(OperatorCall& call);
@@ -29,78 +32,92 @@ namespace {
 
 // The real values of the first argument, dense in the given format.
 Tensor* RealsIn(OperatorCall& call, MemoryFormat format) {
-  return Dequantized(call, DenseIn(call, call.tensor(0), format));
+  return Dequantized(call, DenseIn(call, call.tensor(kQx), format));
 }
 
 Tensor* Reals(OperatorCall& call) {
-  return RealsIn(call, SuggestedFormat(call.tensor(0)));
+  return RealsIn(call, SuggestedFormat(call.tensor(kQx)));
 }
 
 // For a norm, whose other tensors are not quantized.
 Tensor* RealsToNormalize(OperatorCall& call, MemoryFormat format) {
   for (int i = 1; i < call.arg_count(); ++i)
-    CheckPlain(call, call.tensor(i), DType::kFloat32, "each parameter");
+    CheckPlain(call, call.tensor(ArgumentIndex(i)), DType::kFloat32,
+               "each parameter");
   return RealsIn(call, format);
 }
 
-// Arguments `index` and `index + 1` are the result's scale and zero point.
-void ReturnRounded(OperatorCall& call, int index, const Value& reals,
+// The result's zero point is the argument after its scale.
+void ReturnRounded(OperatorCall& call, ArgumentIndex scale, const Value& reals,
                    bool relu = false) {
   call.Return(Quantized(call, reals.tensor(),
-                        OutputQuantization(call, call.tensor(0), index), relu));
+                        OutputQuantization(call, call.tensor(kQx), scale),
+                        relu));
 }
 
 Tensor* RoundedLikeSelf(OperatorCall& call, const Value& reals) {
-  return Quantized(call, reals.tensor(), call.tensor(0)->quantization);
+  return Quantized(call, reals.tensor(), call.tensor(kQx)->quantization);
 }
 
 // PyTorch's images have their channels last.
 void NormalizeBatch(OperatorCall& call, bool relu) {
+  WHITTLE_ARGUMENTS(kQx, kWeight, kBias, kMean, kVar, kEps, kOutputScale);
   const Value reals = call.RunOn(
-      BatchNorm,
-      {RealsToNormalize(call, SuggestedFormat(call.tensor(0))), call.arg(1),
-       call.arg(2), call.arg(3), call.arg(4), false, 0.0, call.arg(5), false});
+      BatchNorm, {RealsToNormalize(call, SuggestedFormat(call.tensor(kQx))),
+                  call.arg(kWeight), call.arg(kBias), call.arg(kMean),
+                  call.arg(kVar), false, 0.0, call.arg(kEps), false});
   if (!call.ok()) return;
   const int rank = reals.tensor()->rank();
   const MemoryFormat format = rank == 5   ? MemoryFormat::kChannelsLast3d
                               : rank == 4 ? MemoryFormat::kChannelsLast
                                           : MemoryFormat::kContiguous;
-  ReturnRounded(call, 6, DenseIn(call, reals.tensor(), format), relu);
+  ReturnRounded(call, kOutputScale, DenseIn(call, reals.tensor(), format),
+                relu);
 }
 
 }  // namespace
 
 void QuantizedHardswish(OperatorCall& call) {
-  ReturnRounded(call, 1, call.RunOn(Hardswish, {Reals(call)}));
+  WHITTLE_ARGUMENTS(kInput, kOutputScale);
+  ReturnRounded(call, kOutputScale, call.RunOn(Hardswish, {Reals(call)}));
 }
 
 void QuantizedSigmoid(OperatorCall& call) {
-  ReturnRounded(call, 1, call.RunOn(Sigmoid, {Reals(call)}));
+  WHITTLE_ARGUMENTS(kQx, kOutputScale);
+  ReturnRounded(call, kOutputScale, call.RunOn(Sigmoid, {Reals(call)}));
 }
 
 void QuantizedElu(OperatorCall& call) {
-  ReturnRounded(call, 1,
+  WHITTLE_ARGUMENTS(kSelf, kOutputScale, kOutputZeroPoint, kAlpha, kScale,
+                    kInputScale);
+  ReturnRounded(call, kOutputScale,
                 call.RunOn(Elu, {RealsIn(call, MemoryFormat::kContiguous),
-                                 call.arg(3), call.arg(4), call.arg(5)}));
+                                 call.arg(kAlpha), call.arg(kScale),
+                                 call.arg(kInputScale)}));
 }
 
 void QuantizedCelu(OperatorCall& call) {
-  ReturnRounded(call, 1,
+  WHITTLE_ARGUMENTS(kSelf, kOutputScale, kOutputZeroPoint, kAlpha);
+  ReturnRounded(call, kOutputScale,
                 call.RunOn(Celu, {RealsIn(call, MemoryFormat::kContiguous),
-                                  call.arg(3)}));
+                                  call.arg(kAlpha)}));
 }
 
 // PyTorch ignores `inplace` here.
 void QuantizedLeakyRelu(OperatorCall& call) {
-  ReturnRounded(call, 3, call.RunOn(LeakyRelu, {Reals(call), call.arg(1)}));
+  WHITTLE_ARGUMENTS(kQx, kNegativeSlope, kInplace, kOutputScale);
+  ReturnRounded(call, kOutputScale,
+                call.RunOn(LeakyRelu, {Reals(call), call.arg(kNegativeSlope)}));
 }
 
 // PyTorch multiplies the positive part too, by 1 quantized as a weight.
 void QuantizedPrelu(OperatorCall& call) {
-  const Quantization& own = call.tensor(0)->quantization;
-  const Quantization& weight = call.tensor(1)->quantization;
-  const Quantization as = OutputQuantization(call, call.tensor(0), 2);
-  if (!CheckPerTensor(call, call.tensor(1))) return;
+  WHITTLE_ARGUMENTS(kQx, kWeight, kOutputScale);
+  const Quantization& own = call.tensor(kQx)->quantization;
+  const Quantization& weight = call.tensor(kWeight)->quantization;
+  const Quantization as =
+      OutputQuantization(call, call.tensor(kQx), kOutputScale);
+  if (!CheckPerTensor(call, call.tensor(kWeight))) return;
   constexpr float kAlmostZero = 0x1p-20F;
   const double room = GreatestOf(IntegerTypeOf(weight.type)) -
                       static_cast<double>(weight.zero_point);
@@ -108,60 +125,71 @@ void QuantizedPrelu(OperatorCall& call) {
       static_cast<float>(std::fmin(std::nearbyint(1 / weight.scale), room)),
       kAlmostZero);
   const Value steps =
-      call.RunOn(Prelu, {StepsOf(call, Densified(call, call.tensor(0))),
-                         StepsOf(call, call.tensor(1), 1 / one)});
+      call.RunOn(Prelu, {StepsOf(call, Densified(call, call.tensor(kQx))),
+                         StepsOf(call, call.tensor(kWeight), 1 / one)});
   call.Return(FromSteps(
       call, steps.tensor(),
       static_cast<float>(own.scale * weight.scale * one / as.scale), as));
 }
 
 void QuantizedSoftmax(OperatorCall& call) {
-  ReturnRounded(call, 2,
-                call.RunOn(Softmax, {Reals(call), call.arg(1), Value()}));
+  WHITTLE_ARGUMENTS(kQx, kDim, kOutputScale);
+  ReturnRounded(call, kOutputScale,
+                call.RunOn(Softmax, {Reals(call), call.arg(kDim), Value()}));
 }
 
 void QuantizedRelu6(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kQx, kInplace);
   Tensor* const out =
       RoundedLikeSelf(call, call.RunOn(Clamp, {Reals(call), 0, 6}));
-  call.Return(call.flag(1) ? Overwrite(call, call.tensor(0), out) : out);
+  call.Return(call.flag(kInplace) ? Overwrite(call, call.tensor(kQx), out)
+                                  : out);
 }
 
 void QuantizedClamp(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kQx, kMin, kMax);
   call.Return(RoundedLikeSelf(
-      call, call.RunOn(Clamp, {Reals(call), call.arg(1), call.arg(2)})));
+      call, call.RunOn(Clamp, {Reals(call), call.arg(kMin), call.arg(kMax)})));
 }
 
 void QuantizedThreshold(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kQx, kThreshold, kValue);
   call.Return(RoundedLikeSelf(
-      call, call.RunOn(Threshold, {Reals(call), call.arg(1), call.arg(2)})));
+      call, call.RunOn(Threshold,
+                       {Reals(call), call.arg(kThreshold), call.arg(kValue)})));
 }
 
 void QuantizedBatchNorm(OperatorCall& call) { NormalizeBatch(call, false); }
 void QuantizedBatchNormRelu(OperatorCall& call) { NormalizeBatch(call, true); }
 
 void QuantizedLayerNorm(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kNormalizedShape, kWeight, kBias, kEps,
+                    kOutputScale);
   ReturnRounded(
-      call, 5,
-      call.RunOn(LayerNorm,
-                 {RealsToNormalize(call, MemoryFormat::kContiguous),
-                  call.arg(1), call.arg(2), call.arg(3), call.arg(4), false}));
+      call, kOutputScale,
+      call.RunOn(LayerNorm, {RealsToNormalize(call, MemoryFormat::kContiguous),
+                             call.arg(kNormalizedShape), call.arg(kWeight),
+                             call.arg(kBias), call.arg(kEps), false}));
 }
 
 void QuantizedGroupNorm(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kNumGroups, kWeight, kBias, kEps, kOutputScale);
   ReturnRounded(
-      call, 5,
+      call, kOutputScale,
       call.RunOn(GroupNorm,
-                 {RealsToNormalize(call, SuggestedFormat(call.tensor(0))),
-                  call.arg(1), call.arg(2), call.arg(3), call.arg(4), false}));
+                 {RealsToNormalize(call, SuggestedFormat(call.tensor(kInput))),
+                  call.arg(kNumGroups), call.arg(kWeight), call.arg(kBias),
+                  call.arg(kEps), false}));
 }
 
 void QuantizedInstanceNorm(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kEps, kOutputScale);
   ReturnRounded(
-      call, 4,
+      call, kOutputScale,
       call.RunOn(GroupNorm,
-                 {RealsToNormalize(call, SuggestedFormat(call.tensor(0))),
-                  call.tensor(0)->sizes[1], call.arg(1), call.arg(2),
-                  call.arg(3), false}));
+                 {RealsToNormalize(call, SuggestedFormat(call.tensor(kInput))),
+                  call.tensor(kInput)->sizes[1], call.arg(kWeight),
+                  call.arg(kBias), call.arg(kEps), false}));
 }
 
 #define WHITTLE_OUTPUT "float output_scale, int output_zero_point"

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/gemm/matmul.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/map.h"
@@ -12,18 +13,20 @@
 
 namespace whittle::ops {
 
+WHITTLE_ARGUMENTS(kQa, kQb);
+
 void Cat(OperatorCall& call);
 void Matmul(OperatorCall& call);
 
 namespace {
 
-// For the arguments a, b, scale and zero point.
 Quantization CheckPair(OperatorCall& call) {
-  CheckPerTensor(call, call.tensor(1));
-  call.Check(
-      call.tensor(0)->quantization.type == call.tensor(1)->quantization.type,
-      "both tensors must have one quantized dtype");
-  return OutputQuantization(call, call.tensor(0), 2);
+  WHITTLE_ARGUMENTS(kQa, kQb, kScale);
+  CheckPerTensor(call, call.tensor(kQb));
+  call.Check(call.tensor(kQa)->quantization.type ==
+                 call.tensor(kQb)->quantization.type,
+             "both tensors must have one quantized dtype");
+  return OutputQuantization(call, call.tensor(kQa), kScale);
 }
 
 float ScaleOf(const Tensor* tensor) {
@@ -32,8 +35,8 @@ float ScaleOf(const Tensor* tensor) {
 
 // Gives null for the tensors and scales that QNNPACK does not add.
 Tensor* AddInFixedPoint(OperatorCall& call, const Quantization& as, bool relu) {
-  Tensor* const a = call.tensor(0);
-  Tensor* const b = call.tensor(1);
+  Tensor* const a = call.tensor(kQa);
+  Tensor* const b = call.tensor(kQb);
   const float a_ratio = ScaleOf(a) / static_cast<float>(as.scale);
   const float b_ratio = ScaleOf(b) / static_cast<float>(as.scale);
   const float smaller = a_ratio < b_ratio ? a_ratio : b_ratio;
@@ -74,14 +77,14 @@ void AddTensors(OperatorCall& call, bool relu) {
   if (Tensor* const sum = AddInFixedPoint(call, as, relu))
     return call.Return(sum);
   Tensor* const reals = Map(call, kernels::kAdd, DType::kFloat32,
-                            {Dequantized(call, call.tensor(0)),
-                             Dequantized(call, call.tensor(1)), 1});
-  ReturnLikeFirst(call, call.tensor(0), Quantized(call, reals, as, relu));
+                            {Dequantized(call, call.tensor(kQa)),
+                             Dequantized(call, call.tensor(kQb)), 1});
+  ReturnLikeFirst(call, call.tensor(kQa), Quantized(call, reals, as, relu));
 }
 
 // The factor that takes products of the two arguments' steps to the result's.
 float ProductFactor(OperatorCall& call, const Quantization& as) {
-  return ScaleOf(call.tensor(0)) * ScaleOf(call.tensor(1)) *
+  return ScaleOf(call.tensor(kQa)) * ScaleOf(call.tensor(kQb)) *
          (1 / static_cast<float>(as.scale));
 }
 
@@ -89,19 +92,22 @@ void MultiplyTensors(OperatorCall& call, bool relu) {
   const Quantization as = CheckPair(call);
   Tensor* const steps =
       Map(call, kernels::kMul, DType::kFloat32,
-          {StepsOf(call, call.tensor(0)), StepsOf(call, call.tensor(1))});
-  ReturnLikeFirst(call, call.tensor(0),
+          {StepsOf(call, call.tensor(kQa)), StepsOf(call, call.tensor(kQb))});
+  ReturnLikeFirst(call, call.tensor(kQa),
                   FromSteps(call, steps, ProductFactor(call, as), as, relu));
 }
 
 // The operands of an operator with a number, which may come first, or be in a
 // tensor.
 struct WithNumber {
+  WHITTLE_ARGUMENTS(kQaOrB, kBOrQa);
+
   explicit WithNumber(OperatorCall& call)
-      : tensor(call.tensor(call.arg(0).is_number() ? 1 : 0)),
-        number((call.arg(0).is_number()   ? call.arg(0)
-                : call.arg(1).is_number() ? call.arg(1)
-                                          : ReadItem(call, call.tensor(1)))
+      : tensor(call.tensor(call.arg(kQaOrB).is_number() ? kBOrQa : kQaOrB)),
+        number((call.arg(kQaOrB).is_number() ? call.arg(kQaOrB)
+                : call.arg(kBOrQa).is_number()
+                    ? call.arg(kBOrQa)
+                    : ReadItem(call, call.tensor(kBOrQa)))
                    .real()),
         least(LeastOf(IntegerTypeOf(tensor->quantization.type))),
         greatest(GreatestOf(IntegerTypeOf(tensor->quantization.type))) {
@@ -153,16 +159,17 @@ void MultiplyByNumber(OperatorCall& call, bool relu) {
 }
 
 void Concatenate(OperatorCall& call, bool relu) {
-  const Value& tensors = call.arg(0);
+  WHITTLE_ARGUMENTS(kQx, kDim, kScale, kZeroPoint);
+  const Value& tensors = call.arg(kQx);
   if (!call.Check(tensors.size() > 0, "needs at least one tensor")) return;
   const Quantization& first = tensors[0].tensor()->quantization;
   const Value reals = call.NewList();
   for (int64_t i = 0; i < tensors.size(); ++i)
     call.Append(reals, Dequantized(call, tensors[i].tensor()));
   const Quantization as =
-      PerTensor(call.status(), first.type, call.real(2, first.scale),
-                call.integer(3, first.zero_point));
-  call.Return(Quantized(call, call.RunOn(Cat, {reals, call.arg(1)}).tensor(),
+      PerTensor(call.status(), first.type, call.real(kScale, first.scale),
+                call.integer(kZeroPoint, first.zero_point));
+  call.Return(Quantized(call, call.RunOn(Cat, {reals, call.arg(kDim)}).tensor(),
                         as, relu));
 }
 
@@ -183,8 +190,8 @@ void QuantizedCatRelu(OperatorCall& call) { Concatenate(call, true); }
 
 void QuantizedMatmul(OperatorCall& call) {
   const Quantization as = CheckPair(call);
-  const Value steps = call.RunOn(
-      Matmul, {StepsOf(call, call.tensor(0)), StepsOf(call, call.tensor(1))});
+  const Value steps = call.RunOn(Matmul, {StepsOf(call, call.tensor(kQa)),
+                                          StepsOf(call, call.tensor(kQb))});
   call.Return(FromSteps(call, steps.tensor(), ProductFactor(call, as), as));
 }
 

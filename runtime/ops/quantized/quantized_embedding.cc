@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/quantized/quantized_embedding.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/packed_weights.h"
 
@@ -12,6 +13,8 @@ namespace whittle::ops {
 namespace {
 
 using kernels::QuantizedEmbeddingParams;
+
+WHITTLE_ARGUMENTS(kWeight, kIndices);
 
 bool CheckTable(OperatorCall& call, const Tensor* table) {
   return call.Check(
@@ -24,15 +27,15 @@ bool CheckTable(OperatorCall& call, const Tensor* table) {
 // The first argument: an object, or a matrix whose rows end in their scaling.
 Tensor* ReadTable(OperatorCall& call, int bits,
                   QuantizedEmbeddingParams& params) {
-  Tensor* table = call.tensor(0);
+  Tensor* table = call.tensor(kWeight);
   int64_t scaling_bytes = bits == 8 ? 8 : 4;
   if (table != nullptr && !table->is_quantized()) {
     call.Check(table->dtype == DType::kUInt8 && table->rank() == 2 &&
                    table->sizes[1] >= scaling_bytes,
                "the table must be a uint8 matrix of packed rows");
   } else {
-    table = call.arg(0)[0][1][0].tensor();
-    if (!CheckClass(call, call.arg(0), WHITTLE_PACKED_TABLE) ||
+    table = call.arg(kWeight)[0][1][0].tensor();
+    if (!CheckClass(call, call.arg(kWeight), WHITTLE_PACKED_TABLE) ||
         !CheckTable(call, table))
       return nullptr;
     call.Check(
@@ -69,13 +72,13 @@ void ReturnSums(OperatorCall& call, int bits, Bags bags) {
   if (!call.ok()) return;
   const Scales scales(table);
   params.scheme = scales.scheme;
-  params.index_count = call.tensor(1)->numel();
+  params.index_count = call.tensor(kIndices)->numel();
   params.bags = bags.sizes.Product();
   params.bag_size = bags.bag_size;
   if (bags.offsets != nullptr) params.offset_count = bags.offsets->numel();
   if (bags.mapping != nullptr) params.mapping_count = bags.mapping->numel();
   Tensor* const indices =
-      DenseIntegers(call, call.tensor(1), params.index_bytes);
+      DenseIntegers(call, call.tensor(kIndices), params.index_bytes);
   Tensor* const offsets =
       DenseIntegers(call, bags.offsets, params.offset_bytes);
   bags.sizes.Append(params.width);
@@ -90,19 +93,27 @@ void ReturnSums(OperatorCall& call, int bits, Bags bags) {
 
 // PyTorch's quantized bags are sums, whatever their mode.
 void ReturnBags(OperatorCall& call, int bits) {
-  const Dims& indices = call.tensor(1)->sizes;
-  Bags bags = {{indices[0]}, indices[1], call.tensor(2), call.tensor(6)};
+  WHITTLE_ARGUMENTS(kWeight, kIndices, kOffsets, kScaleGradByFreq, kMode,
+                    kPrunedWeights, kPerSampleWeights,
+                    kCompressedIndicesMapping, kIncludeLastOffset);
+  const Dims& indices = call.tensor(kIndices)->sizes;
+  Bags bags = {{indices[0]},
+               indices[1],
+               call.tensor(kOffsets),
+               call.tensor(kPerSampleWeights)};
   call.Check(indices.rank() == (bags.offsets != nullptr ? 1 : 2),
              "the indices must be a vector with offsets, or a matrix without");
   if (bags.offsets != nullptr)
-    bags.sizes[0] = bags.offsets->numel() - (call.flag(8) ? 1 : 0);
+    bags.sizes[0] =
+        bags.offsets->numel() - (call.flag(kIncludeLastOffset) ? 1 : 0);
   CheckPlain(call, bags.weights, DType::kFloat32, "per_sample_weights");
   call.Check(
       bags.weights == nullptr || bags.weights->numel() == indices.Product(),
       "per_sample_weights must have shape {}", indices);
   // A mapping of one element stands for a table that was not pruned.
-  if (call.flag(5) && call.given(7) && call.tensor(7)->numel() != 1)
-    bags.mapping = call.tensor(7);
+  if (call.flag(kPrunedWeights) && call.given(kCompressedIndicesMapping) &&
+      call.tensor(kCompressedIndicesMapping)->numel() != 1)
+    bags.mapping = call.tensor(kCompressedIndicesMapping);
   CheckPlain(call, bags.mapping, DType::kInt32, "compressed_indices_mapping");
   ReturnSums(call, bits, bags);
 }
@@ -112,26 +123,28 @@ void ReturnBags(OperatorCall& call, int bits) {
 // The state is a version, and lists of tensors, floats and ints. The one tensor
 // is the table, which is used in place.
 void EmbeddingPackedParams(OperatorCall& call) {
-  CheckTable(call, call.arg(1)[1][0].tensor());
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  CheckTable(call, call.arg(kState)[1][0].tensor());
   FillObject(call, {});
 }
 
 void QuantizedEmbeddingPrepack(OperatorCall& call) {
-  const bool bytes = call.tensor(0)->quantization.type == QuantizedType::kUInt8;
+  const bool bytes =
+      call.tensor(kWeight)->quantization.type == QuantizedType::kUInt8;
   constexpr int kVersion = 1;
   const Value state = NewSequenceOf(
       call, Kind::kTuple,
-      {kVersion, NewSequenceOf(call, Kind::kList, {call.arg(0)}),
+      {kVersion, NewSequenceOf(call, Kind::kList, {call.arg(kWeight)}),
        call.NewList(), call.NewIntList({bytes ? 8 : 4, kVersion})});
   call.Return(
       NewObject(call, WHITTLE_PACKED_TABLE, EmbeddingPackedParams, state));
 }
 
 void ByteEmbedding(OperatorCall& call) {
-  ReturnSums(call, 8, {call.tensor(1)->sizes});
+  ReturnSums(call, 8, {call.tensor(kIndices)->sizes});
 }
 void FourBitEmbedding(OperatorCall& call) {
-  ReturnSums(call, 4, {call.tensor(1)->sizes});
+  ReturnSums(call, 4, {call.tensor(kIndices)->sizes});
 }
 void ByteEmbeddingBag(OperatorCall& call) { ReturnBags(call, 8); }
 void FourBitEmbeddingBag(OperatorCall& call) { ReturnBags(call, 4); }

@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/activations.h"
 #include "runtime/kernels/quantized/dynamic_quantized.h"
 #include "runtime/kernels/quantized/quantized_convolution.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/map.h"
@@ -21,14 +22,26 @@ namespace {
 
 using kernels::QuantizedConvolutionParams;
 
+WHITTLE_ARGUMENTS(kX, kWPrepack, kYScaleI);
+
 // A convolution's object holds its state, then these. One in one dimension is
 // kept as one in two, with a height of 1.
-enum ConvolutionItem : uint8_t { kPacked = 1, kWeight, kBias, kSettings };
+enum ConvolutionItem : uint8_t {
+  kPackedItem = 1,
+  kWeightItem,
+  kBiasItem,
+  kSettingsItem
+};
 
 // The settings are one list of ints, as PyTorch saves them: the number of
 // dimensions; each of these for each dimension; groups; whether it's
 // transposed.
-enum Setting : uint8_t { kStride, kPadding, kDilation, kOutputPadding };
+enum Setting : uint8_t {
+  kStrideSetting,
+  kPaddingSetting,
+  kDilationSetting,
+  kOutputPaddingSetting
+};
 
 int64_t SettingOf(const Value& settings, int rank, Setting which, int dim) {
   return settings[1 + which * rank + dim].integer();
@@ -47,7 +60,8 @@ bool ReadLayer(OperatorCall& call, int rank, const Tensor* weight,
   bool valid = settings.size() == 3 + 4 * rank && groups > 0 &&
                weight->sizes[0] % groups == 0;
   for (int i = 0; i < 4 * rank; ++i) {
-    const int64_t least = i / rank == kStride || i / rank == kDilation ? 1 : 0;
+    const int64_t least =
+        i / rank == kStrideSetting || i / rank == kDilationSetting ? 1 : 0;
     const int64_t value = settings[1 + i].integer();
     valid = valid && value >= least && value <= INT16_MAX;
   }
@@ -60,9 +74,9 @@ bool ReadLayer(OperatorCall& call, int rank, const Tensor* weight,
   for (int dim = 0; dim < rank; ++dim) {
     params.window.axes[3 - rank + dim] = {
         .kernel = weight->sizes[2 + dim],
-        .stride = SettingOf(settings, rank, kStride, dim),
-        .padding = SettingOf(settings, rank, kPadding, dim),
-        .dilation = SettingOf(settings, rank, kDilation, dim)};
+        .stride = SettingOf(settings, rank, kStrideSetting, dim),
+        .padding = SettingOf(settings, rank, kPaddingSetting, dim),
+        .dilation = SettingOf(settings, rank, kDilationSetting, dim)};
   }
   const bool transposed = settings[2 + 4 * rank].flag();
   params.transposed = transposed ? 1 : 0;
@@ -114,7 +128,8 @@ SavedConvolution ReadState(OperatorCall& call, int rank, const Value& state) {
 }
 
 void SetConvolutionState(OperatorCall& call, int rank) {
-  const auto [weight, bias, settings] = ReadState(call, rank, call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  const auto [weight, bias, settings] = ReadState(call, rank, call.arg(kState));
   QuantizedConvolutionParams params = {};
   if (!ReadLayer(call, rank, weight, settings, params)) return;
   // The kernel wants [group, output, tap, input].
@@ -132,13 +147,14 @@ void SetConvolutionState(OperatorCall& call, int rank) {
                     weight, bias, settings});
 }
 
-// Arguments `first` and `first + 1` are the result's scale and zero point.
+// The result's zero point is the argument after its scale.
 // `integers` is the dense, channels-last form of the first argument.
 Tensor* Launch(OperatorCall& call, QuantizedConvolutionParams& params,
                Tensor* integers, Tensor* packed, const Dims& sizes,
-               const Dims& strides, int first, bool relu) {
-  const Quantization& input = call.tensor(0)->quantization;
-  const Quantization output = OutputQuantization(call, call.tensor(0), first);
+               const Dims& strides, ArgumentIndex scale, bool relu) {
+  WHITTLE_ARGUMENTS(kQx);
+  const Quantization& input = call.tensor(kQx)->quantization;
+  const Quantization output = OutputQuantization(call, call.tensor(kQx), scale);
   call.Check(input.type != QuantizedType::kInt32,
              "the input must be quint8 or qint8");
   params.type = IntegerTypeOf(input.type);
@@ -161,17 +177,18 @@ const char* ClassFor(int rank) {
   return rank == 3 ? WHITTLE_PACKED_CONV3D : WHITTLE_PACKED_CONV2D;
 }
 
-// The last two arguments are the result's scale and zero point. The old
-// overloads repeat the settings before them, which PyTorch ignores too.
+// The old overloads repeat the settings, which PyTorch ignores too.
 void Convolve(OperatorCall& call, int dimensions, bool transposed, bool relu) {
+  WHITTLE_ARGUMENTS(kQx, kPackedWeight);
+  WHITTLE_LAST_ARGUMENTS(call, kOutputScale, kOutputZeroPoint);
   const int rank = dimensions == 1 ? 2 : dimensions;
-  const Value& object = call.arg(1);
-  const Value& settings = object[kSettings];
+  const Value& object = call.arg(kPackedWeight);
+  const Value& settings = object[kSettingsItem];
   QuantizedConvolutionParams params = {};
-  Tensor* input = call.tensor(0);
+  Tensor* input = call.tensor(kQx);
   if (!CheckClass(call, object, ClassFor(rank)) ||
-      !ReadLayer(call, rank, object[kWeight].tensor(), settings, params) ||
-      !CheckPacked(call, object[kPacked].tensor(), ShapeOf(params)) ||
+      !ReadLayer(call, rank, object[kWeightItem].tensor(), settings, params) ||
+      !CheckPacked(call, object[kPackedItem].tensor(), ShapeOf(params)) ||
       !call.Check((params.transposed != 0) == transposed,
                   "these weights are for another kind of convolution") ||
       !call.Check(input->rank() == dimensions + 2 &&
@@ -188,12 +205,12 @@ void Convolve(OperatorCall& call, int dimensions, bool transposed, bool relu) {
     WindowAxis& axis = params.window.axes[3 - rank + dim];
     const int64_t span =
         (axis.kernel - 1) * axis.dilation + 1 - 2 * axis.padding;
-    axis.output = transposed
-                      ? (axis.input - 1) * axis.stride + span +
-                            SettingOf(settings, rank, kOutputPadding, dim)
-                      : (axis.input - span + axis.stride) / axis.stride;
+    axis.output =
+        transposed ? (axis.input - 1) * axis.stride + span +
+                         SettingOf(settings, rank, kOutputPaddingSetting, dim)
+                   : (axis.input - span + axis.stride) / axis.stride;
     call.Check(axis.output > 0, "the window overhangs an input of shape {}",
-               call.tensor(0)->sizes);
+               call.tensor(kQx)->sizes);
   }
   params.batch = input->sizes[0];
   Dims sizes = OutputSizes(input, rank, params.window);
@@ -205,13 +222,13 @@ void Convolve(OperatorCall& call, int dimensions, bool transposed, bool relu) {
   const MemoryFormat format =
       rank == 3 ? MemoryFormat::kChannelsLast3d : MemoryFormat::kChannelsLast;
   call.Return(Launch(call, params, DenseIn(call, input, format),
-                     object[kPacked].tensor(), sizes, StridesIn(format, sizes),
-                     call.arg_count() - 2, relu));
+                     object[kPackedItem].tensor(), sizes,
+                     StridesIn(format, sizes), kOutputScale, relu));
 }
 
 // The sizes of a linear layer's result.
 Dims LinearSizes(OperatorCall& call, const PackedLinear& layer) {
-  Dims sizes = call.tensor(0)->sizes;
+  Dims sizes = call.tensor(kX)->sizes;
   const int last = sizes.rank() - 1;
   call.Check(last >= 0 && sizes[last] == layer.inputs,
              "the input must have {} features, not shape {}", layer.inputs,
@@ -222,7 +239,7 @@ Dims LinearSizes(OperatorCall& call, const PackedLinear& layer) {
 
 // Fails for float16 weights.
 PackedLinear ReadIntegerLinear(OperatorCall& call) {
-  const PackedLinear layer = ReadPackedLinear(call, call.arg(1));
+  const PackedLinear layer = ReadPackedLinear(call, call.arg(kWPrepack));
   call.Check(!layer.real, "the weights must be 8-bit, not float16");
   return layer;
 }
@@ -236,37 +253,39 @@ void ApplyStatic(OperatorCall& call, bool relu) {
                                        .group_outputs = layer.outputs};
   WindowAxis& rows = params.window.axes[2];
   rows.input = rows.output = sizes.Product(0, sizes.rank() - 1);
-  call.Return(Launch(call, params, Contiguous(call, call.tensor(0)),
-                     layer.weights, sizes, ContiguousStrides(sizes), 2, relu));
+  call.Return(Launch(call, params, Contiguous(call, call.tensor(kX)),
+                     layer.weights, sizes, ContiguousStrides(sizes), kYScaleI,
+                     relu));
 }
 
 // Like QNNPACK, it ignores reduce_range, which only guards FBGEMM's sums.
 Tensor* ApplyDynamic(OperatorCall& call) {
   const PackedLinear layer = ReadIntegerLinear(call);
-  CheckPlain(call, call.tensor(0), DType::kFloat32, "the input");
+  CheckPlain(call, call.tensor(kX), DType::kFloat32, "the input");
   const Dims sizes = LinearSizes(call, layer);
   Tensor* const out = call.NewTensor(DType::kFloat32, sizes);
   call.Launch(kernels::kDynamicLinear, DType::kFloat32,
               {sizes.Product(0, sizes.rank() - 1), layer.inputs, layer.outputs},
               {out, call.Scratch(DType::kInt16,
                                  kernels::DynamicScratchSize(layer.inputs))},
-              {Contiguous(call, call.tensor(0)), layer.weights});
+              {Contiguous(call, call.tensor(kX)), layer.weights});
   return out;
 }
 
 void ApplyHalf(OperatorCall& call, kernels::OutputRange range) {
-  const PackedLinear layer = ReadPackedLinear(call, call.arg(1));
+  const PackedLinear layer = ReadPackedLinear(call, call.arg(kWPrepack));
   if (call.Check(layer.real, "the weights must be float16, not 8-bit") &&
-      CheckPlain(call, call.tensor(0), DType::kFloat32, "the input")) {
+      CheckPlain(call, call.tensor(kX), DType::kFloat32, "the input")) {
     call.Return(
-        ApplyLinear(call, call.tensor(0), layer.weights, layer.bias, range));
+        ApplyLinear(call, call.tensor(kX), layer.weights, layer.bias, range));
   }
 }
 
 void ReturnPackedLinear(OperatorCall& call, Tensor* weight) {
+  WHITTLE_ARGUMENTS(kW, kB);
   call.Return(
       NewObject(call, WHITTLE_PACKED_LINEAR, LinearPackedParams,
-                NewSequenceOf(call, Kind::kTuple, {weight, call.arg(1)})));
+                NewSequenceOf(call, Kind::kTuple, {weight, call.arg(kB)})));
 }
 
 }  // namespace
@@ -276,32 +295,38 @@ void Conv3dPackedParams(OperatorCall& call) { SetConvolutionState(call, 3); }
 
 namespace {
 
-// The arguments are weight, bias, stride, padding, output_padding if it is
-// transposed, dilation and groups.
 void Prepack(OperatorCall& call, int dimensions) {
-  const bool transposed = call.arg_count() == 7;
+  WHITTLE_ARGUMENTS(kWeight, kBias, kStride, kPadding,
+                    kOutputPaddingOrDilation);
+  WHITTLE_LAST_ARGUMENTS(call, kDilation, kGroups);
+  const bool transposed = kDilation.position() != kOutputPaddingOrDilation;
   const int rank = dimensions == 1 ? 2 : dimensions;
-  Tensor* weight = call.tensor(0);
+  Tensor* weight = call.tensor(kWeight);
   if (dimensions == 1 && CheckWeight(call, weight, 3)) {
     Tensor* const flat = Unsqueezed(call, weight, 2);
     if (call.ok()) weight = Mark(flat, weight->quantization);
   }
   const Value settings = NewSequenceOf(call, Kind::kList, {rank});
-  const int indices[] = {2, 3, transposed ? 5 : 4, transposed ? 4 : 7};
-  for (const Setting which : {kStride, kPadding, kDilation, kOutputPadding}) {
+  const ArgumentIndex indices[] = {
+      kStride, kPadding, kDilation,
+      transposed ? kOutputPaddingOrDilation : ArgumentIndex(call.arg_count())};
+  for (const Setting which : {kStrideSetting, kPaddingSetting, kDilationSetting,
+                              kOutputPaddingSetting}) {
     const Value& list = call.arg(indices[which]);
     call.Check(
         list.is_none() || list.size() == dimensions || list.size() == rank,
-        "argument {} must have {} items", indices[which] + 1, dimensions);
+        "argument {} must have {} items", indices[which].position() + 1,
+        dimensions);
     if (dimensions == 1)
-      call.Append(settings, which == kStride || which == kDilation ? 1 : 0);
+      call.Append(settings,
+                  which == kStrideSetting || which == kDilationSetting ? 1 : 0);
     for (int left = dimensions; left > 0; --left)
       call.Append(settings, list[list.size() - left].integer());
   }
-  call.Append(settings, call.arg(call.arg_count() - 1));
+  call.Append(settings, call.arg(kGroups));
   call.Append(settings, transposed ? 1 : 0);
   const Value tensors =
-      NewSequenceOf(call, Kind::kList, {Value(), weight, call.arg(1)});
+      NewSequenceOf(call, Kind::kList, {Value(), weight, call.arg(kBias)});
   call.Return(NewObject(
       call, ClassFor(rank), rank == 3 ? Conv3dPackedParams : Conv2dPackedParams,
       NewSequenceOf(call, Kind::kTuple, {3, settings, tensors})));
@@ -339,22 +364,25 @@ void HalfLinear(OperatorCall& call) { ApplyHalf(call, {}); }
 void HalfLinearRelu(OperatorCall& call) { ApplyHalf(call, {.min = 0}); }
 
 void QuantizedLinearPrepack(OperatorCall& call) {
-  CheckWeight(call, call.tensor(0), 2);
-  ReturnPackedLinear(call, call.tensor(0));
+  WHITTLE_ARGUMENTS(kW);
+  CheckWeight(call, call.tensor(kW), 2);
+  ReturnPackedLinear(call, call.tensor(kW));
 }
 
 void HalfLinearPrepack(OperatorCall& call) {
-  CheckPlain(call, call.tensor(0), DType::kFloat32, "the weight");
+  WHITTLE_ARGUMENTS(kW);
+  CheckPlain(call, call.tensor(kW), DType::kFloat32, "the weight");
   Tensor* const rounded =
-      call.NewTensor(DType::kFloat32, call.tensor(0)->sizes);
+      call.NewTensor(DType::kFloat32, call.tensor(kW)->sizes);
   call.Launch(kernels::kRoundToHalf, DType::kFloat32, rounded->numel(),
-              {rounded}, {Contiguous(call, call.tensor(0))});
+              {rounded}, {Contiguous(call, call.tensor(kW))});
   ReturnPackedLinear(call, rounded);
 }
 
 void QuantizedLinearUnpack(OperatorCall& call) {
-  const Value& state = call.arg(0)[0];
-  if (!CheckClass(call, call.arg(0), WHITTLE_PACKED_LINEAR)) return;
+  WHITTLE_ARGUMENTS(kWPrepack);
+  const Value& state = call.arg(kWPrepack)[0];
+  if (!CheckClass(call, call.arg(kWPrepack), WHITTLE_PACKED_LINEAR)) return;
   call.Return(state[0]);
   call.Return(state[1]);
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/kernels/quantized/dynamic_quantized.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/packed_weights.h"
 #include "runtime/ops/support/shaping.h"
@@ -81,20 +82,21 @@ void ReturnHidden(OperatorCall& call, Hidden hidden) {
   if (hidden.c != nullptr) call.Return(hidden.c);
 }
 
-// Gives the last layer's rows. The arguments from `first` on are hx, params,
-// has_biases, num_layers, dropout, train and bidirectional.
-Tensor* RunLayers(OperatorCall& call, Pass pass, int64_t batch, int first,
-                  Hidden& hidden) {
-  const Value& params = call.arg(first + 1);
-  const int64_t directions = call.flag(first + 6) ? 2 : 1;
+// Gives the last layer's rows.
+Tensor* RunLayers(OperatorCall& call, Pass pass, int64_t batch,
+                  ArgumentIndex first, Hidden& hidden) {
+  WHITTLE_ARGUMENTS_FROM(first, kHx, kParams, kHasBiases, kNumLayers, kDropout,
+                         kTrain, kBidirectional);
+  const Value& params = call.arg(kParams);
+  const int64_t directions = call.flag(kBidirectional) ? 2 : 1;
   call.Check(params.size() > 0 && params.size() % directions == 0 &&
-                 params.size() / directions == call.integer(first + 3),
+                 params.size() / directions == call.integer(kNumLayers),
              "{} parameters do not make {} layers", params.size(),
-             call.integer(first + 3));
-  call.Check(!call.flag(first + 5) || call.real(first + 4) == 0 ||
+             call.integer(kNumLayers));
+  call.Check(!call.flag(kTrain) || call.real(kDropout) == 0 ||
                  params.size() == directions,
              "dropout is for training; export the model in eval mode");
-  hidden = CopyHidden(call, pass.cell, call.arg(first), {params.size(), batch});
+  hidden = CopyHidden(call, pass.cell, call.arg(kHx), {params.size(), batch});
   Tensor* out = pass.rows;
   for (int64_t i = 0; i < params.size() && call.ok(); ++i) {
     const int64_t width = hidden.h->sizes[2];
@@ -114,52 +116,57 @@ Tensor* RunLayers(OperatorCall& call, Pass pass, int64_t batch, int first,
 }
 
 void RunOnBatch(OperatorCall& call, RecurrentCell cell) {
-  const int time_dim = call.flag(8) ? 1 : 0;
-  if (!CheckPlain(call, call.tensor(0), DType::kFloat32, "the input") ||
-      !call.Check(call.tensor(0)->rank() == 3,
+  WHITTLE_ARGUMENTS(kInput, kHx, kParams, kHasBiases, kNumLayers, kDropout,
+                    kTrain, kBidirectional, kBatchFirst);
+  const int time_dim = call.flag(kBatchFirst) ? 1 : 0;
+  if (!CheckPlain(call, call.tensor(kInput), DType::kFloat32, "the input") ||
+      !call.Check(call.tensor(kInput)->rank() == 3,
                   "the input must have 3 dimensions, not shape {}",
-                  call.tensor(0)->sizes)) {
+                  call.tensor(kInput)->sizes)) {
     return;
   }
-  Tensor* const input = Transposed(call, call.tensor(0), 0, time_dim);
+  Tensor* const input = Transposed(call, call.tensor(kInput), 0, time_dim);
   Dims sizes = input->sizes;
   Hidden hidden;
   Tensor* const out = RunLayers(
       call,
       {cell, Reshaped(call, input, {sizes.Product(0, 2), sizes[2]}), sizes[0]},
-      sizes[1], 1, hidden);
+      sizes[1], kHx, hidden);
   sizes[2] = out->sizes[1];
   call.Return(Transposed(call, Reshaped(call, out, sizes), 0, time_dim));
   ReturnHidden(call, hidden);
 }
 
 void RunOnPackedSequence(OperatorCall& call, RecurrentCell cell) {
-  Tensor* const batch_sizes = Contiguous(call, call.tensor(1));
-  const Value& hx = call.arg(2);
+  WHITTLE_ARGUMENTS(kData, kBatchSizes, kHx);
+  Tensor* const batch_sizes = Contiguous(call, call.tensor(kBatchSizes));
+  const Value& hx = call.arg(kHx);
   const Tensor* const h = hx.is(Kind::kList) ? hx[0].tensor() : hx.tensor();
   if (!CheckPlain(call, batch_sizes, DType::kInt64, "batch_sizes") ||
-      !call.Check(h != nullptr && call.tensor(0)->rank() == 2,
+      !call.Check(h != nullptr && call.tensor(kData)->rank() == 2,
                   "expected a matrix of data, and hx")) {
     return;
   }
   Hidden hidden;
-  call.Return(
-      RunLayers(call, {cell, call.tensor(0), batch_sizes->numel(), batch_sizes},
-                h->sizes[1], 2, hidden));
+  call.Return(RunLayers(
+      call, {cell, call.tensor(kData), batch_sizes->numel(), batch_sizes},
+      h->sizes[1], kHx, hidden));
   ReturnHidden(call, hidden);
 }
 
 // The biases among the arguments are also in the weights, which are what
 // counts.
 void RunOneStep(OperatorCall& call, RecurrentCell cell) {
-  Tensor* const input = call.tensor(0);
-  const Hidden hidden = CopyHidden(call, cell, call.arg(1), {input->sizes[0]});
+  WHITTLE_ARGUMENTS(kInput, kHx, kWIh, kWHh);
+  Tensor* const input = call.tensor(kInput);
+  const Hidden hidden =
+      CopyHidden(call, cell, call.arg(kHx), {input->sizes[0]});
   if (!call.Check(input->rank() == 2,
                   "the input must have 2 dimensions, not shape {}",
                   input->sizes)) {
     return;
   }
-  RunPass(call, {cell, input, 1}, call.arg(2), call.arg(3), hidden,
+  RunPass(call, {cell, input, 1}, call.arg(kWIh), call.arg(kWHh), hidden,
           call.NewTensor(DType::kFloat32, hidden.h->sizes));
   ReturnHidden(call, hidden);
 }
@@ -184,7 +191,8 @@ Value LinearFromParts(OperatorCall& call, const Value& state, int index) {
 // The state is the layout's name, and lists of tensors, floats, ints and packed
 // linear layers. After it, the object holds the input's layer and the state's.
 void CellParams(OperatorCall& call) {
-  const Value& state = call.arg(1);
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  const Value& state = call.arg(kState);
   if (std::strcmp(state[0].text(), "quantized") == 0) {
     FillObject(call, {LinearFromParts(call, state, 0),
                       LinearFromParts(call, state, 1)});

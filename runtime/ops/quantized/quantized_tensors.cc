@@ -1,5 +1,6 @@
 // Making quantized tensors, taking them apart, and turning them back to floats.
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/quantized.h"
@@ -8,7 +9,9 @@
 namespace whittle::ops {
 namespace {
 
-QuantizedType TypeArgument(OperatorCall& call, int index) {
+WHITTLE_ARGUMENTS(kSelf, kScale, kZeroPoint);
+
+QuantizedType TypeArgument(OperatorCall& call, ArgumentIndex index) {
   const int64_t number = call.integer(index);
   return call.Check(number >= static_cast<int>(QuantizedType::kInt8) &&
                         number <= static_cast<int>(QuantizedType::kInt32),
@@ -19,7 +22,7 @@ QuantizedType TypeArgument(OperatorCall& call, int index) {
 
 // That which the elements of the first argument have when they are quantized.
 QuantizedType TypeOfIntegers(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
+  const DType dtype = call.tensor(kSelf)->dtype;
   if (dtype == DType::kInt8) return QuantizedType::kInt8;
   if (dtype == DType::kInt32) return QuantizedType::kInt32;
   call.Check(dtype == DType::kUInt8,
@@ -34,10 +37,11 @@ Tensor* CopyOfIntegers(OperatorCall& call, Tensor* tensor) {
 }
 
 void ReturnQuantized(OperatorCall& call, double scale, int64_t zero_point) {
-  CheckPlain(call, call.tensor(0), DType::kFloat32, "the input");
+  WHITTLE_ARGUMENTS(kSelf, kScale, kZeroPoint, kDtype);
+  CheckPlain(call, call.tensor(kSelf), DType::kFloat32, "the input");
   call.Return(Quantized(
-      call, Densified(call, call.tensor(0)),
-      PerTensor(call.status(), TypeArgument(call, 3), scale, zero_point)));
+      call, Densified(call, call.tensor(kSelf)),
+      PerTensor(call.status(), TypeArgument(call, kDtype), scale, zero_point)));
 }
 
 Tensor* VectorAs(OperatorCall& call, Tensor* vector, DType dtype) {
@@ -49,16 +53,16 @@ Tensor* VectorAs(OperatorCall& call, Tensor* vector, DType dtype) {
   return copy;
 }
 
-// Arguments 1 to 3 are the scales, the zero points and the axis.
 void MarkChannelsAsAsked(OperatorCall& call, Tensor* out, QuantizedType type) {
-  const bool floats = IsFloating(call.tensor(2)->dtype);
+  WHITTLE_ARGUMENTS(kSelf, kScales, kZeroPoints, kAxis);
+  const bool floats = IsFloating(call.tensor(kZeroPoints)->dtype);
   const Value channels = core::NewSequence(Kind::kTuple, call.context());
   call.Append(channels, {});
-  call.Append(channels, VectorAs(call, call.tensor(1),
+  call.Append(channels, VectorAs(call, call.tensor(kScales),
                                  floats ? DType::kFloat32 : DType::kFloat64));
-  call.Append(channels, VectorAs(call, call.tensor(2),
+  call.Append(channels, VectorAs(call, call.tensor(kZeroPoints),
                                  floats ? DType::kFloat32 : DType::kInt64));
-  call.Append(channels, call.arg(3));
+  call.Append(channels, call.arg(kAxis));
   MarkChannels(out, type, channels, call.status());
 }
 
@@ -108,7 +112,7 @@ Value WithReals(OperatorCall& call, const Value& value, int nesting) {
 
 // Item `index` of core::Quantization::channels.
 void ReturnChannelsItem(OperatorCall& call, int index) {
-  const Value channels = call.tensor(0)->quantization.channels;
+  const Value channels = call.tensor(kSelf)->quantization.channels;
   call.Check(!channels.is_none(), "the tensor is not quantized per channel");
   call.Return(channels[index]);
 }
@@ -116,18 +120,19 @@ void ReturnChannelsItem(OperatorCall& call, int index) {
 }  // namespace
 
 void QuantizePerTensor(OperatorCall& call) {
-  ReturnQuantized(call, call.real(1), call.integer(2));
+  ReturnQuantized(call, call.real(kScale), call.integer(kZeroPoint));
 }
 
 void QuantizePerTensorWithTensors(OperatorCall& call) {
-  ReturnQuantized(call, ReadItem(call, call.tensor(1)).real(),
-                  ReadItem(call, call.tensor(2)).integer());
+  ReturnQuantized(call, ReadItem(call, call.tensor(kScale)).real(),
+                  ReadItem(call, call.tensor(kZeroPoint)).integer());
 }
 
 void QuantizePerChannel(OperatorCall& call) {
-  const QuantizedType type = TypeArgument(call, 4);
-  CheckPlain(call, call.tensor(0), DType::kFloat32, "the input");
-  Tensor* const input = Densified(call, call.tensor(0));
+  WHITTLE_ARGUMENTS(kSelf, kScales, kZeroPoints, kAxis, kDtype);
+  const QuantizedType type = TypeArgument(call, kDtype);
+  CheckPlain(call, call.tensor(kSelf), DType::kFloat32, "the input");
+  Tensor* const input = Densified(call, call.tensor(kSelf));
   Tensor* const out =
       call.NewTensor(core::IntegerDType(type), input->sizes, input->strides);
   MarkChannelsAsAsked(call, out, type);
@@ -136,13 +141,13 @@ void QuantizePerChannel(OperatorCall& call) {
 }
 
 void MakePerTensorQuantized(OperatorCall& call) {
-  call.Return(Mark(CopyOfIntegers(call, call.tensor(0)),
-                   PerTensor(call.status(), TypeOfIntegers(call), call.real(1),
-                             call.integer(2))));
+  call.Return(Mark(CopyOfIntegers(call, call.tensor(kSelf)),
+                   PerTensor(call.status(), TypeOfIntegers(call),
+                             call.real(kScale), call.integer(kZeroPoint))));
 }
 
 void MakePerChannelQuantized(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   Tensor* const out =
       CopyAs(call, self, self->dtype, ContiguousStrides(self->sizes));
   MarkChannelsAsAsked(call, out, TypeOfIntegers(call));
@@ -150,24 +155,25 @@ void MakePerChannelQuantized(OperatorCall& call) {
 }
 
 void Dequantize(OperatorCall& call) {
-  call.Return(RealsOf(call, call.tensor(0)));
+  call.Return(RealsOf(call, call.tensor(kSelf)));
 }
 void DequantizeAll(OperatorCall& call) {
-  call.Return(WithReals(call, call.arg(0), 0));
+  WHITTLE_ARGUMENTS(kTensors);
+  call.Return(WithReals(call, call.arg(kTensors), 0));
 }
 
 void IntRepr(OperatorCall& call) {
-  call.Check(call.tensor(0)->is_quantized(), "the tensor is not quantized");
-  call.Return(CopyOfIntegers(call, call.tensor(0)));
+  call.Check(call.tensor(kSelf)->is_quantized(), "the tensor is not quantized");
+  call.Return(CopyOfIntegers(call, call.tensor(kSelf)));
 }
 
 void QScale(OperatorCall& call) {
-  CheckPerTensor(call, call.tensor(0));
-  call.Return(call.tensor(0)->quantization.scale);
+  CheckPerTensor(call, call.tensor(kSelf));
+  call.Return(call.tensor(kSelf)->quantization.scale);
 }
 void QZeroPoint(OperatorCall& call) {
-  CheckPerTensor(call, call.tensor(0));
-  call.Return(call.tensor(0)->quantization.zero_point);
+  CheckPerTensor(call, call.tensor(kSelf));
+  call.Return(call.tensor(kSelf)->quantization.zero_point);
 }
 void QChannelScales(OperatorCall& call) { ReturnChannelsItem(call, 1); }
 void QChannelZeroPoints(OperatorCall& call) { ReturnChannelsItem(call, 2); }

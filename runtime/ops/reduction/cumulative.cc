@@ -1,6 +1,7 @@
 // Running totals along a dimension.
 
 #include "runtime/kernels/reduction/cumulative.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/promotion.h"
@@ -9,11 +10,14 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf);
+
 void ReturnScan(OperatorCall& call, KernelId<kernels::Lanes> kernel,
                 DType dtype, bool with_indices = false) {
+  WHITTLE_ARGUMENTS(kSelf, kDim);
   Tensor* const in =
-      Dense(call, Convert(call, call.tensor(0), dtype), ComputeType(dtype));
-  const int dim = call.WrapDim(call.integer(1), in->rank());
+      Dense(call, Convert(call, call.tensor(kSelf), dtype), ComputeType(dtype));
+  const int dim = call.WrapDim(call.integer(kDim), in->rank());
   const kernels::Lanes lanes = LanesAlong(in->sizes, dim);
   Tensor* const values = call.NewTensor(in->dtype, in->sizes);
   Tensor* const indices =
@@ -29,7 +33,8 @@ void ReturnScan(OperatorCall& call, KernelId<kernels::Lanes> kernel,
 }
 
 DType TotalType(OperatorCall& call) {
-  return call.dtype(2, AccumulatedType(call.tensor(0)));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kDtype);
+  return call.dtype(kDtype, AccumulatedType(call.tensor(kSelf)));
 }
 
 }  // namespace
@@ -41,13 +46,13 @@ void Cumprod(OperatorCall& call) {
   ReturnScan(call, kernels::kRunningProduct, TotalType(call));
 }
 void LogCumsumExp(OperatorCall& call) {
-  ReturnScan(call, kernels::kRunningLogSumExp, call.tensor(0)->dtype);
+  ReturnScan(call, kernels::kRunningLogSumExp, call.tensor(kSelf)->dtype);
 }
 void Cummax(OperatorCall& call) {
-  ReturnScan(call, kernels::kRunningMax, call.tensor(0)->dtype, true);
+  ReturnScan(call, kernels::kRunningMax, call.tensor(kSelf)->dtype, true);
 }
 void Cummin(OperatorCall& call) {
-  ReturnScan(call, kernels::kRunningMin, call.tensor(0)->dtype, true);
+  ReturnScan(call, kernels::kRunningMin, call.tensor(kSelf)->dtype, true);
 }
 
 constexpr Declaration kOperators[] = {

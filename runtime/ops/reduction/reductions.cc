@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/elementwise/unary.h"
 #include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/forms.h"
@@ -14,19 +15,22 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf);
+
 // The overloads are (self, dtype) and (self, dim, keepdim, dtype).
 void ReturnAccumulated(OperatorCall& call, ReduceId kernel,
                        DType default_dtype) {
-  const DType dtype = call.dtype(call.arg_count() - 1, default_dtype);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype);
+  const DType dtype = call.dtype(kDtype, default_dtype);
   call.Return(Reduce(
       call, kernel,
       call.arg_count() > 2
-          ? PlanReduction(call, dtype)
-          : PlanReduction(call, call.tensor(0), dtype, kEveryDim, false)));
+          ? PlanReductionOfSelf(call, dtype)
+          : PlanReduction(call, call.tensor(kSelf), dtype, kEveryDim, false)));
 }
 
 Reduction PlanExtreme(OperatorCall& call) {
-  Reduction reduction = PlanReduction(call, call.tensor(0)->dtype);
+  Reduction reduction = PlanReductionOfSelf(call, call.tensor(kSelf)->dtype);
   CheckLanesNotEmpty(call, reduction);
   return reduction;
 }
@@ -44,13 +48,15 @@ void ReturnPosition(OperatorCall& call, double sign, bool with_values) {
 }
 
 void ReturnTruth(OperatorCall& call, ReduceId kernel) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  Tensor* const self = call.tensor(kSelf);
   // Here alone, an empty list names no dimension.
-  const bool none = call.arg(1).is(Kind::kList) && call.arg(1).size() == 0;
+  const bool none =
+      call.arg(kDim).is(Kind::kList) && call.arg(kDim).size() == 0;
   Tensor* const truth =
       Reduce(call, kernel,
              none ? PlanReduction(call, self, DType::kBool, 0, false)
-                  : PlanReduction(call, DType::kBool));
+                  : PlanReductionOfSelf(call, DType::kBool));
   call.Return(self->dtype == DType::kUInt8 ? Convert(call, truth, DType::kUInt8)
                                            : truth);
 }
@@ -68,28 +74,31 @@ void ReturnPositionInto(OperatorCall& call, double sign) {
 }  // namespace
 
 void ReduceSum(OperatorCall& call) {
-  ReturnAccumulated(call, kernels::kSum, AccumulatedType(call.tensor(0)));
+  ReturnAccumulated(call, kernels::kSum, AccumulatedType(call.tensor(kSelf)));
 }
 void ReduceProduct(OperatorCall& call) {
-  ReturnAccumulated(call, kernels::kProduct, AccumulatedType(call.tensor(0)));
+  ReturnAccumulated(call, kernels::kProduct,
+                    AccumulatedType(call.tensor(kSelf)));
 }
 
 void ReduceMean(OperatorCall& call) {
-  const DType dtype = call.dtype(call.arg_count() - 1, call.tensor(0)->dtype);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype);
+  const DType dtype = call.dtype(kDtype, call.tensor(kSelf)->dtype);
   call.Check(IsFloating(dtype), "needs a floating dtype, not {}", dtype);
   ReturnAccumulated(call, kernels::kMean, dtype);
 }
 
 void ReduceSumOfNumbers(OperatorCall& call) {
-  Tensor* self = call.tensor(0);
-  const DType dtype = call.dtype(3, AccumulatedType(self));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kKeepdim, kDtype);
+  Tensor* self = call.tensor(kSelf);
+  const DType dtype = call.dtype(kDtype, AccumulatedType(self));
   if (IsFloating(dtype)) {
     self = Map(call, kernels::kNanToNum, dtype, {self, 0, HUGE_VAL, -HUGE_VAL});
   }
-  call.Return(Reduce(
-      call, kernels::kSum,
-      PlanReduction(call, self, dtype,
-                    DimSetOf(call, call.arg(1), self->rank()), call.flag(2))));
+  call.Return(Reduce(call, kernels::kSum,
+                     PlanReduction(call, self, dtype,
+                                   DimSetOf(call, call.arg(kDim), self->rank()),
+                                   call.flag(kKeepdim))));
 }
 
 void ReduceMax(OperatorCall& call) {
@@ -112,7 +121,7 @@ void ReduceAny(OperatorCall& call) { ReturnTruth(call, kernels::kAnyTrue); }
 void ReduceAll(OperatorCall& call) { ReturnTruth(call, kernels::kAllTrue); }
 
 void CountNonzero(OperatorCall& call) {
-  const Reduction reduction = PlanReduction(call, DType::kBool);
+  const Reduction reduction = PlanReductionOfSelf(call, DType::kBool);
   Tensor* const counts = call.NewTensor(DType::kInt64, reduction.sizes);
   call.Launch(kernels::kCountTrue, DType::kBool, {reduction.lanes}, {counts},
               {reduction.input});
@@ -120,9 +129,9 @@ void CountNonzero(OperatorCall& call) {
 }
 
 void LogSumExp(OperatorCall& call) {
-  call.Return(
-      Reduce(call, kernels::kLogSumExp,
-             PlanReduction(call, FloatingOrDefault(call.tensor(0)->dtype))));
+  call.Return(Reduce(
+      call, kernels::kLogSumExp,
+      PlanReductionOfSelf(call, FloatingOrDefault(call.tensor(kSelf)->dtype))));
 }
 
 void MaxInto(OperatorCall& call) { ReturnPositionInto(call, 1); }

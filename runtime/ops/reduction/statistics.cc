@@ -8,6 +8,7 @@
 #include "runtime/kernels/elementwise/unary.h"
 #include "runtime/kernels/elementwise/where_clamp.h"
 #include "runtime/kernels/reduction/reduce.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -19,6 +20,8 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf, kOrd, kDim, kKeepdim, kDtype);
+
 DType CheckFloating(OperatorCall& call, DType dtype) {
   call.Check(IsFloating(dtype), "needs a floating dtype, not {}", dtype);
   return dtype;
@@ -27,18 +30,21 @@ DType CheckFloating(OperatorCall& call, DType dtype) {
 // The overloads are (self, unbiased) and (self, dim, correction or unbiased,
 // keepdim).
 void ReturnSpread(OperatorCall& call, bool root, bool with_mean) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kDimOrUnbiased, kCorrectionOrUnbiased, kKeepdim);
+  Tensor* const self = call.tensor(kSelf);
   const bool whole = call.arg_count() == 2;
   const Reduction reduction = PlanReduction(
       call, self, CheckFloating(call, self->dtype),
-      whole ? kEveryDim : DimSetOf(call, call.arg(1), self->rank()),
-      call.flag(3));
+      whole ? kEveryDim
+            : DimSetOf(call, call.arg(kDimOrUnbiased), self->rank()),
+      call.flag(kKeepdim));
   const DType compute = reduction.input->dtype;
   Tensor* spread = call.NewTensor(compute, reduction.sizes);
   Tensor* const mean = call.NewTensor(compute, reduction.sizes);
   call.Launch(kernels::kVariance, compute,
-              {reduction.lanes, call.real(whole ? 1 : 2, 1)}, {spread, mean},
-              {reduction.input});
+              {reduction.lanes,
+               call.real(whole ? kDimOrUnbiased : kCorrectionOrUnbiased, 1)},
+              {spread, mean}, {reduction.input});
   if (root) spread = Map(call, kernels::kSqrt, compute, {spread});
   call.Return(Convert(call, spread, self->dtype));
   if (with_mean) call.Return(Convert(call, mean, self->dtype));
@@ -59,17 +65,20 @@ Tensor* NormOf(OperatorCall& call, Tensor* self, DType dtype, double order,
 // An operand of cosine_similarity, divided by its length.
 Tensor* UnitVectors(OperatorCall& call, Tensor* vectors, DType dtype,
                     const Dims& sizes) {
+  WHITTLE_ARGUMENTS(kX1, kX2, kDim, kEps);
   vectors = Expanded(call, Convert(call, vectors, dtype), sizes);
   const Reduction reduction = PlanReduction(
-      call, vectors, dtype, DimSetOf(call, call.arg(2), sizes.rank()), true);
+      call, vectors, dtype, DimSetOf(call, call.arg(kDim), sizes.rank()), true);
   Tensor* const lengths =
       Map(call, kernels::kMaximum, dtype,
-          {Reduce(call, kernels::kEuclideanNorm, reduction), call.arg(3)});
+          {Reduce(call, kernels::kEuclideanNorm, reduction), call.arg(kEps)});
   return Map(call, kernels::kDiv, dtype, {vectors, lengths});
 }
 
 Tensor* Difference(OperatorCall& call, DType dtype) {
-  return Map(call, kernels::kAdd, dtype, {call.arg(0), call.arg(1), -1});
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  return Map(call, kernels::kAdd, dtype,
+             {call.arg(kSelf), call.arg(kOther), -1});
 }
 
 Dims BatchSizes(const Tensor* matrices) {
@@ -88,7 +97,7 @@ Tensor* DenseBatches(OperatorCall& call, Tensor* matrices, Dims sizes,
 
 void ReturnDistances(OperatorCall& call, kernels::DistanceParams params,
                      const Dims& sizes, Tensor* a, Tensor* b) {
-  const DType dtype = CheckFloating(call, call.tensor(0)->dtype);
+  const DType dtype = CheckFloating(call, call.tensor(kSelf)->dtype);
   call.Check(params.order >= 0, "p cannot be negative");
   Tensor* const out = call.NewTensor(a->dtype, sizes);
   if (out->numel() == 0) params.batches = 0;
@@ -123,38 +132,39 @@ void VarianceAndMean(OperatorCall& call) { ReturnSpread(call, false, true); }
 void Deviation(OperatorCall& call) { ReturnSpread(call, true, false); }
 void DeviationAndMean(OperatorCall& call) { ReturnSpread(call, true, true); }
 
-// The arguments are self, order, dim, keepdim and dtype, or the first few.
 void VectorNorm(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  call.Return(NormOf(call, self, call.dtype(4, self->dtype), call.real(1, 2),
-                     call.arg(2), call.flag(3)));
+  Tensor* const self = call.tensor(kSelf);
+  call.Return(NormOf(call, self, call.dtype(kDtype, self->dtype),
+                     call.real(kOrd, 2), call.arg(kDim), call.flag(kKeepdim)));
 }
 
 void WholeNormAs(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  call.Return(NormOf(call, self, call.dtype(2, self->dtype), call.real(1, 2),
-                     {}, false));
+  WHITTLE_ARGUMENTS(kSelf, kP, kDtype);
+  Tensor* const self = call.tensor(kSelf);
+  call.Return(NormOf(call, self, call.dtype(kDtype, self->dtype),
+                     call.real(kP, 2), {}, false));
 }
 
 void FrobeniusNorm(OperatorCall& call) {
   call.Return(
       Reduce(call, kernels::kEuclideanNorm,
-             PlanReduction(call, CheckFloating(call, call.tensor(0)->dtype))));
+             PlanReductionOfSelf(
+                 call, CheckFloating(call, call.tensor(kSelf)->dtype))));
 }
 
 void MatrixNorm(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const DType dtype = CheckFloating(call, call.dtype(4, self->dtype));
-  const Dims dims = call.given(2) ? call.dims(2) : Dims{0, 1};
-  call.Check(dims.rank() == 2 && (call.given(2) || self->rank() == 2),
+  Tensor* const self = call.tensor(kSelf);
+  const DType dtype = CheckFloating(call, call.dtype(kDtype, self->dtype));
+  const Dims dims = call.given(kDim) ? call.dims(kDim) : Dims{0, 1};
+  call.Check(dims.rank() == 2 && (call.given(kDim) || self->rank() == 2),
              "a matrix norm needs two dimensions");
   const DimSet both = DimBits(call, dims, self->rank());
-  const bool keepdim = call.flag(3);
-  if (std::strcmp(call.text(1), "fro") == 0) {
+  const bool keepdim = call.flag(kKeepdim);
+  if (std::strcmp(call.text(kOrd), "fro") == 0) {
     return call.Return(Reduce(call, kernels::kEuclideanNorm,
                               PlanReduction(call, self, dtype, both, keepdim)));
   }
-  const double order = call.real(1);
+  const double order = call.real(kOrd);
   call.Check(std::fabs(order) == 1 || std::isinf(order),
              "the order must be fro, 1, -1, inf or -inf; the others need "
              "singular values, which Whittle lacks");
@@ -170,71 +180,79 @@ void MatrixNorm(OperatorCall& call) {
 
 // Of matrices, if there is an order and there are two dimensions.
 void LinalgNorm(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int64_t count = call.given(2) ? call.arg(2).size() : self->rank();
-  if (call.given(1) && (count != 1 || call.arg(1).is(Kind::kString)))
+  Tensor* const self = call.tensor(kSelf);
+  const int64_t count = call.given(kDim) ? call.arg(kDim).size() : self->rank();
+  if (call.given(kOrd) && (count != 1 || call.arg(kOrd).is(Kind::kString)))
     return MatrixNorm(call);
   VectorNorm(call);
 }
 
 // Scales down each slice along `dim` whose norm exceeds the limit.
 void Renorm(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kP, kDim, kMaxnorm);
+  Tensor* const self = call.tensor(kSelf);
   call.Check(self->rank() >= 2, "shape {} has no slices", self->sizes);
   Tensor* const out =
-      Limited(call, self, DimSetOf(call, call.arg(2), self->rank()),
-              call.real(1), call.real(3));
+      Limited(call, self, DimSetOf(call, call.arg(kDim), self->rank()),
+              call.real(kP), call.real(kMaxnorm));
   call.Return(Contiguous(call, out));
 }
 
 void WholeDistance(OperatorCall& call) {
-  const DType dtype = ResultType({call.arg(0), call.arg(1)});
+  WHITTLE_ARGUMENTS(kSelf, kOther, kP);
+  const DType dtype = ResultType({call.arg(kSelf), call.arg(kOther)});
   call.Return(
-      NormOf(call, Difference(call, dtype), dtype, call.real(2), {}, false));
+      NormOf(call, Difference(call, dtype), dtype, call.real(kP), {}, false));
 }
 
 void PairwiseDistance(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kX1, kX2, kP, kEps, kKeepdim);
   // A difference of integers wraps around before it becomes a float.
-  const DType given = ResultType({call.arg(0), call.arg(1)});
+  const DType given = ResultType({call.arg(kX1), call.arg(kX2)});
   const DType dtype = FloatingOrDefault(given);
   Tensor* const shifted = Map(call, kernels::kAdd, dtype,
-                              {Difference(call, given), call.arg(3), 1});
-  call.Return(NormOf(call, shifted, dtype, call.real(2), -1, call.flag(4)));
+                              {Difference(call, given), call.arg(kEps), 1});
+  call.Return(
+      NormOf(call, shifted, dtype, call.real(kP), -1, call.flag(kKeepdim)));
 }
 
 void CosineSimilarity(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kX1, kX2, kDim);
   const DType dtype =
-      CheckFloating(call, ResultType({call.arg(0), call.arg(1)}));
+      CheckFloating(call, ResultType({call.arg(kX1), call.arg(kX2)}));
   const DType compute = ComputeType(dtype);
-  Dims sizes = call.tensor(0)->sizes;
-  if (!Broadcast(call, sizes, call.tensor(1)->sizes)) return;
+  Dims sizes = call.tensor(kX1)->sizes;
+  if (!Broadcast(call, sizes, call.tensor(kX2)->sizes)) return;
   Tensor* const products =
       Map(call, kernels::kMul, compute,
-          {UnitVectors(call, call.tensor(0), compute, sizes),
-           UnitVectors(call, call.tensor(1), compute, sizes)});
+          {UnitVectors(call, call.tensor(kX1), compute, sizes),
+           UnitVectors(call, call.tensor(kX2), compute, sizes)});
   const Reduction reduction =
       PlanReduction(call, products, compute,
-                    DimSetOf(call, call.arg(2), sizes.rank()), false);
+                    DimSetOf(call, call.arg(kDim), sizes.rank()), false);
   call.Return(Convert(call, Reduce(call, kernels::kSum, reduction), dtype));
 }
 
 // v * g / |v|, with one norm for each index of `dim`, or one in all for -1.
 void WeightNorm(OperatorCall& call) {
-  Tensor* const v = Contiguous(call, call.tensor(0));
+  WHITTLE_ARGUMENTS(kV, kG, kDim);
+  Tensor* const v = Contiguous(call, call.tensor(kV));
   const DType dtype = CheckFloating(call, v->dtype);
   const DType compute = ComputeType(dtype);
   const DimSet kept =
-      call.integer(2) == -1 ? 0 : DimSetOf(call, call.arg(2), v->rank());
+      call.integer(kDim) == -1 ? 0 : DimSetOf(call, call.arg(kDim), v->rank());
   Tensor* const norms = Reduce(call, kernels::kEuclideanNorm,
                                PlanReduction(call, v, compute, ~kept, true));
-  Tensor* const gains = Map(call, kernels::kDiv, compute, {call.arg(1), norms});
+  Tensor* const gains =
+      Map(call, kernels::kDiv, compute, {call.arg(kG), norms});
   call.Return(
       Convert(call, Map(call, kernels::kMul, compute, {v, gains}), dtype));
 }
 
 void Cdist(OperatorCall& call) {
-  Tensor* a = call.tensor(0);
-  Tensor* b = call.tensor(1);
+  WHITTLE_ARGUMENTS(kX1, kX2, kP);
+  Tensor* a = call.tensor(kX1);
+  Tensor* b = call.tensor(kX2);
   const int64_t length = a->sizes[a->rank() - 1];
   Dims sizes = BatchSizes(a);
   if (!call.Check(
@@ -246,7 +264,7 @@ void Cdist(OperatorCall& call) {
   }
   const kernels::DistanceParams params = {
       sizes.Product(), a->sizes[a->rank() - 2], b->sizes[b->rank() - 2], length,
-      call.real(2)};
+      call.real(kP)};
   b = DenseBatches(call, b, sizes, a->dtype);
   a = DenseBatches(call, a, sizes, a->dtype);
   sizes.Append(params.rows);
@@ -255,20 +273,22 @@ void Cdist(OperatorCall& call) {
 }
 
 void Pdist(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kP);
+  Tensor* const self = call.tensor(kSelf);
   const int64_t rows = self->sizes[0];
   if (!call.Check(self->rank() == 2 && rows <= INT32_MAX,
                   "needs a matrix of fewer than 2^31 rows, not shape {}",
                   self->sizes))
     return;
-  ReturnDistances(call, {1, rows, rows, self->sizes[1], call.real(1)},
+  ReturnDistances(call, {1, rows, rows, self->sizes[1], call.real(kP)},
                   {rows * (rows - 1) / 2},
                   Dense(call, self, ComputeType(self->dtype)), nullptr);
 }
 
 void MeanOfNumbers(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const DType dtype = CheckFloating(call, call.dtype(3, self->dtype));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kKeepdim, kDtype);
+  Tensor* const self = call.tensor(kSelf);
+  const DType dtype = CheckFloating(call, call.dtype(kDtype, self->dtype));
   const DType compute = ComputeType(dtype);
   Tensor* totals[2];
   // The numbers, and then ones in their places.
@@ -276,12 +296,13 @@ void MeanOfNumbers(OperatorCall& call) {
     Tensor* const terms =
         Map(call, kernels::kWhere, compute,
             {Map(call, kernels::kIsNan, compute, {self}, {.gives_bool = true}),
-             0, i == 0 ? call.arg(0) : Value(1)},
+             0, i == 0 ? call.arg(kSelf) : Value(1)},
             {.first_is_mask = true});
-    totals[i] = Reduce(
-        call, kernels::kSum,
-        PlanReduction(call, terms, compute,
-                      DimSetOf(call, call.arg(1), self->rank()), call.flag(2)));
+    totals[i] =
+        Reduce(call, kernels::kSum,
+               PlanReduction(call, terms, compute,
+                             DimSetOf(call, call.arg(kDim), self->rank()),
+                             call.flag(kKeepdim)));
   }
   call.Return(Convert(
       call, Map(call, kernels::kDiv, compute, {totals[0], totals[1]}), dtype));

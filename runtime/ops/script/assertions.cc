@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
 
@@ -9,32 +10,39 @@ namespace whittle::ops {
 namespace {
 
 void AssertHolds(OperatorCall& call, const Value& condition) {
+  WHITTLE_ARGUMENTS(kSelf, kAssertMsg);
   call.Check<ErrorCode::kModelRaised>(
       condition.flag(), "{}",
-      call.given(1) ? call.text(1) : "the assertion failed");
+      call.given(kAssertMsg) ? call.text(kAssertMsg) : "the assertion failed");
 }
 
 void AssertInRange(OperatorCall& call, int64_t default_min) {
-  const int64_t value = call.integer(0);
-  const int64_t min = call.integer(1, default_min);
-  const int64_t max = call.integer(2, INT64_MAX);
+  WHITTLE_ARGUMENTS(kSize, kMin, kMax);
+  const int64_t value = call.integer(kSize);
+  const int64_t min = call.integer(kMin, default_min);
+  const int64_t max = call.integer(kMax, INT64_MAX);
   call.Check(value >= min && value <= max, "{} is not between {} and {}", value,
              min, max);
 }
 
 }  // namespace
 
-void AssertScalar(OperatorCall& call) { AssertHolds(call, call.arg(0)); }
+void AssertScalar(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf);
+  AssertHolds(call, call.arg(kSelf));
+}
 void AssertTensor(OperatorCall& call) {
-  AssertHolds(call, ReadItem(call, call.tensor(0)));
+  WHITTLE_ARGUMENTS(kSelf);
+  AssertHolds(call, ReadItem(call, call.tensor(kSelf)));
 }
 
 void ConstrainRange(OperatorCall& call) { AssertInRange(call, INT64_MIN); }
 void ConstrainSize(OperatorCall& call) { AssertInRange(call, 0); }
 
 void UnwrapOptional(OperatorCall& call) {
-  call.Check(call.given(0), "the value is None");
-  call.Return(call.arg(0));
+  WHITTLE_ARGUMENTS(kOptional);
+  call.Check(call.given(kOptional), "the value is None");
+  call.Return(call.arg(kOptional));
 }
 
 constexpr Declaration kOperators[] = {

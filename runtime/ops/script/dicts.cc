@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "runtime/core/dict.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
 #include "runtime/ops/support/text_builder.h"
@@ -10,18 +11,22 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf);
+
 // What works on one entry must not spend time on closing the gaps.
 core::Sequence* Self(const OperatorCall& call) {
-  return call.arg(0).dict_with_gaps();
+  return call.arg(kSelf).dict_with_gaps();
 }
 
-// The place of the second argument's value in the first argument, or -1.
+// The place of the key's value in the dict, or -1.
 int64_t FindValue(OperatorCall& call) {
-  return core::FindKeyByHash(Self(call), call.arg(1), call.context());
+  WHITTLE_ARGUMENTS(kSelf, kKey);
+  return core::FindKeyByHash(Self(call), call.arg(kKey), call.context());
 }
 
 void FailMissingKey(OperatorCall& call) {
-  const Value& key = call.arg(1);
+  WHITTLE_ARGUMENTS(kSelf, kKey);
+  const Value& key = call.arg(kKey);
   if (key.is(Kind::kInt)) call.Fail("KeyError: {}", key.integer());
   call.Fail("KeyError: {}",
             key.is(Kind::kString) ? key.text() : core::KindName(key.kind()));
@@ -36,7 +41,7 @@ void Store(OperatorCall& call, const Value& dict, const Value& key,
 }
 
 void ReturnEveryOther(OperatorCall& call, int64_t first) {
-  const Value& dict = call.arg(0);
+  const Value& dict = call.arg(kSelf);
   const Value list = call.NewList();
   for (int64_t i = first; i < dict.size(); i += 2) call.Append(list, dict[i]);
   call.Return(list);
@@ -61,12 +66,14 @@ void DictGetItem(OperatorCall& call) {
 }
 
 void DictGet(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kKey, kDefaultValue);
   const int64_t index = FindValue(call);
-  call.Return(index < 0 ? call.arg(2) : Self(call)->items[index]);
+  call.Return(index < 0 ? call.arg(kDefaultValue) : Self(call)->items[index]);
 }
 
 void DictSetItem(OperatorCall& call) {
-  Store(call, call.arg(0), call.arg(1), call.arg(2));
+  WHITTLE_ARGUMENTS(kSelf, kKey, kV);
+  Store(call, call.arg(kSelf), call.arg(kKey), call.arg(kV));
 }
 
 void DictSetDefault(OperatorCall& call) {
@@ -75,10 +82,12 @@ void DictSetDefault(OperatorCall& call) {
 }
 
 void DictPop(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kKey, kDefaultValue);
   const int64_t index = FindValue(call);
   if (index < 0) {
-    return call.arg_count() > 2 ? call.Return(call.arg(2))
-                                : FailMissingKey(call);
+    return call.arg_count() > kDefaultValue
+               ? call.Return(call.arg(kDefaultValue))
+               : FailMissingKey(call);
   }
   call.Return(core::RemoveEntry(Self(call), index));
 }
@@ -94,10 +103,11 @@ void DictPopItem(OperatorCall& call) {
 void DictClear(OperatorCall& call) { core::ClearDict(Self(call)); }
 
 void DictUpdate(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kToAdd);
   // A copy, since the two may be one dict.
-  const Value added = CopySequence(call, call.arg(1));
+  const Value added = CopySequence(call, call.arg(kToAdd));
   for (int64_t i = 0; i < added.size(); i += 2)
-    Store(call, call.arg(0), added[i], added[i + 1]);
+    Store(call, call.arg(kSelf), added[i], added[i + 1]);
 }
 
 void DictKeys(OperatorCall& call) { ReturnEveryOther(call, 0); }
@@ -105,18 +115,19 @@ void DictValues(OperatorCall& call) { ReturnEveryOther(call, 1); }
 
 void DictItems(OperatorCall& call) {
   const Value list = call.NewList();
-  for (int64_t i = 0; i < call.arg(0).size(); i += 2)
+  for (int64_t i = 0; i < call.arg(kSelf).size(); i += 2)
     call.Append(list, EntryAt(call, i));
   call.Return(list);
 }
 
 void DictCopy(OperatorCall& call) {
-  call.Return(CopySequence(call, call.arg(0)));
+  call.Return(CopySequence(call, call.arg(kSelf)));
 }
 
 void DictOfPairs(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInputs);
   const Value dict = core::NewSequence(Kind::kDict, call.context());
-  const Value& pairs = call.arg(0);
+  const Value& pairs = call.arg(kInputs);
   for (int64_t i = 0; i < pairs.size(); ++i) {
     call.Check(pairs[i].size() == 2, "item {} is not a pair", i);
     Store(call, dict, pairs[i][0], pairs[i][1]);
@@ -128,11 +139,12 @@ void DictOfPairs(OperatorCall& call) {
 // key or their index. The first argument is that object, or its attributes'
 // dict.
 void ModuleContainerItem(OperatorCall& call) {
-  const Value& self = call.arg(0);
+  WHITTLE_ARGUMENTS(kSelf, kInd);
+  const Value& self = call.arg(kSelf);
   const Value& modules =
       self.is(Kind::kObject) ? self.sequence()->attributes : self;
   TextBuilder text(call);
-  text.PutValue(call.arg(1));
+  text.PutValue(call.arg(kInd));
   const Value name = text.Finish();
   const int64_t index =
       modules.is(Kind::kDict) ? core::FindKey(modules.sequence(), name) : -1;

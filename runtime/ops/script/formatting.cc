@@ -6,22 +6,26 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/text_builder.h"
 
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kA);
+
 // No signature checks the arguments of a variadic operator.
 core::String* FormatString(OperatorCall& call) {
-  core::String* const format = call.arg(0).string();
+  WHITTLE_ARGUMENTS(kSelf);
+  core::String* const format = call.arg(kSelf).string();
   call.Check(format != nullptr, "needs a str");
   return format;
 }
 
 const Value& NextArgument(OperatorCall& call, int& used) {
   call.Check(++used < call.arg_count(), "too few arguments");
-  return call.arg(used);
+  return call.arg(ArgumentIndex(used));
 }
 
 void PutConversion(OperatorCall& call, TextBuilder& text, char key,
@@ -44,13 +48,14 @@ void PutConversion(OperatorCall& call, TextBuilder& text, char key,
 }
 
 void ReturnParsed(OperatorCall& call, const Value& number, bool whole_text) {
-  call.Check(whole_text && *call.text(0) != '\0', "'{}' is not a valid {}",
-             call.text(0), core::KindName(number.kind()));
+  call.Check(whole_text && *call.text(kA) != '\0', "'{}' is not a valid {}",
+             call.text(kA), core::KindName(number.kind()));
   call.Return(number);
 }
 
 void ReturnInBase(OperatorCall& call, const char* prefix, int bits_per_digit) {
-  const int64_t number = call.integer(0);
+  WHITTLE_ARGUMENTS(kI);
+  const int64_t number = call.integer(kI);
   auto rest = static_cast<uint64_t>(number < 0 ? -number : number);
   char digits[64];
   int first = sizeof(digits);
@@ -107,7 +112,7 @@ void PrintValues(OperatorCall& call) {
   TextBuilder text(call);
   for (int i = 0; i < call.arg_count(); ++i) {
     if (i > 0) text.Put(" ");
-    text.PutValue(call.arg(i));
+    text.PutValue(call.arg(ArgumentIndex(i)));
   }
   const Value line = text.Finish();
   if (call.ok()) std::fprintf(stderr, "%s\n", line.text());
@@ -116,13 +121,13 @@ void PrintValues(OperatorCall& call) {
 void StringToInt(OperatorCall& call) {
   char* end = nullptr;
   errno = 0;
-  const int64_t number = std::strtoll(call.text(0), &end, 10);
+  const int64_t number = std::strtoll(call.text(kA), &end, 10);
   ReturnParsed(call, number, *end == '\0' && errno == 0);
 }
 
 void StringToFloat(OperatorCall& call) {
   char* end = nullptr;
-  const double number = std::strtod(call.text(0), &end);
+  const double number = std::strtod(call.text(kA), &end);
   ReturnParsed(call, number, *end == '\0');
 }
 

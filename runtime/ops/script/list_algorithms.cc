@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/sequences.h"
@@ -12,6 +13,8 @@ namespace whittle::ops {
 namespace {
 
 using ItemOrder = Ordering (*)(OperatorCall&, const Value&, const Value&);
+
+WHITTLE_ARGUMENTS(kSelf);
 
 // For two numbers or two strings, as the schemas ensure. It links less than
 // OrderOfValues does.
@@ -27,11 +30,12 @@ bool ListsEqual(const Value& a, const Value& b) {
   return equal;
 }
 
-// Where the second argument is in the first, or -1.
+// Where the item is in the list, or -1.
 int64_t FindItem(const OperatorCall& call) {
-  const Value& list = call.arg(0);
+  WHITTLE_ARGUMENTS(kSelf, kEl);
+  const Value& list = call.arg(kSelf);
   for (int64_t i = 0; i < list.size(); ++i) {
-    if (ItemsEqual(list[i], call.arg(1))) return i;
+    if (ItemsEqual(list[i], call.arg(kEl))) return i;
   }
   return -1;
 }
@@ -51,7 +55,7 @@ int64_t CountTrueItems(const Value& list) {
 }
 
 void ReturnExtremeItem(OperatorCall& call, Ordering better) {
-  const Value& list = call.arg(0);
+  const Value& list = call.arg(kSelf);
   call.Check(list.size() > 0, "the list is empty");
   int64_t best = 0;
   for (int64_t i = 1; i < list.size(); ++i) {
@@ -61,8 +65,9 @@ void ReturnExtremeItem(OperatorCall& call, Ordering better) {
 }
 
 void ReturnExtremeList(OperatorCall& call, Ordering better) {
-  const bool second = OrderOfValues(call, call.arg(1), call.arg(0)) == better;
-  call.Return(call.arg(second ? 1 : 0));
+  WHITTLE_ARGUMENTS(kL, kR);
+  const bool second = OrderOfValues(call, call.arg(kR), call.arg(kL)) == better;
+  call.Return(call.arg(second ? kR : kL));
 }
 
 Ordering OrderOfTensors(OperatorCall& call, const Value& a, const Value& b) {
@@ -70,9 +75,10 @@ Ordering OrderOfTensors(OperatorCall& call, const Value& a, const Value& b) {
 }
 
 // A merge sort: stable as Python's is, and safe whatever NaN does to the order.
-// A second argument that is true reverses it.
 void SortItems(OperatorCall& call, const Value& list, ItemOrder order) {
-  const Ordering ahead = call.flag(1) ? Ordering::kGreater : Ordering::kLess;
+  WHITTLE_ARGUMENTS(kSelf, kReverse);
+  const Ordering ahead =
+      call.flag(kReverse) ? Ordering::kGreater : Ordering::kLess;
   const int64_t size = list.size();
   for (int64_t run = 1; run < size; run *= 2) {
     const Value runs = CopySequence(call, list);
@@ -91,7 +97,8 @@ void SortItems(OperatorCall& call, const Value& list, ItemOrder order) {
 }
 
 void ReturnSorted(OperatorCall& call, ItemOrder order) {
-  const Value list = CopySequence(call, call.arg(0));
+  WHITTLE_ARGUMENTS(kInput);
+  const Value list = CopySequence(call, call.arg(kInput));
   SortItems(call, list, order);
   call.Return(list);
 }
@@ -99,10 +106,12 @@ void ReturnSorted(OperatorCall& call, ItemOrder order) {
 }  // namespace
 
 void ListEq(OperatorCall& call) {
-  call.Return(ListsEqual(call.arg(0), call.arg(1)));
+  WHITTLE_ARGUMENTS(kA, kB);
+  call.Return(ListsEqual(call.arg(kA), call.arg(kB)));
 }
 void ListNe(OperatorCall& call) {
-  call.Return(!ListsEqual(call.arg(0), call.arg(1)));
+  WHITTLE_ARGUMENTS(kA, kB);
+  call.Return(!ListsEqual(call.arg(kA), call.arg(kB)));
 }
 
 void ListContains(OperatorCall& call) { call.Return(FindItem(call) >= 0); }
@@ -110,33 +119,36 @@ void ListIndex(OperatorCall& call) { call.Return(FindItemOrFail(call)); }
 
 void ListRemove(OperatorCall& call) {
   const int64_t index = FindItemOrFail(call);
-  if (index >= 0) TakeItem(call.arg(0), index);
+  if (index >= 0) TakeItem(call.arg(kSelf), index);
 }
 
 void ListCount(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kEl);
   int64_t count = 0;
-  for (const Value& item : call.arg(0).sequence()->items) {
-    if (ItemsEqual(item, call.arg(1))) ++count;
+  for (const Value& item : call.arg(kSelf).sequence()->items) {
+    if (ItemsEqual(item, call.arg(kEl))) ++count;
   }
   call.Return(count);
 }
 
 void ListAny(OperatorCall& call) {
-  call.Return(CountTrueItems(call.arg(0)) > 0);
+  call.Return(CountTrueItems(call.arg(kSelf)) > 0);
 }
 void ListAll(OperatorCall& call) {
-  call.Return(CountTrueItems(call.arg(0)) == call.arg(0).size());
+  call.Return(CountTrueItems(call.arg(kSelf)) == call.arg(kSelf).size());
 }
 
 void ListSumInts(OperatorCall& call) {
   int64_t sum = 0;
-  for (const Value& item : call.arg(0).sequence()->items) sum += item.integer();
+  for (const Value& item : call.arg(kSelf).sequence()->items)
+    sum += item.integer();
   call.Return(sum);
 }
 
 void ListSumFloats(OperatorCall& call) {
   double sum = 0;
-  for (const Value& item : call.arg(0).sequence()->items) sum += item.real();
+  for (const Value& item : call.arg(kSelf).sequence()->items)
+    sum += item.real();
   call.Return(sum);
 }
 
@@ -152,11 +164,11 @@ void GreaterList(OperatorCall& call) {
 }
 
 void ListSort(OperatorCall& call) {
-  SortItems(call, call.arg(0), OrderOfValues);
+  SortItems(call, call.arg(kSelf), OrderOfValues);
 }
 void ListSorted(OperatorCall& call) { ReturnSorted(call, OrderOfValues); }
 void TensorListSort(OperatorCall& call) {
-  SortItems(call, call.arg(0), OrderOfTensors);
+  SortItems(call, call.arg(kSelf), OrderOfTensors);
 }
 void TensorListSorted(OperatorCall& call) {
   ReturnSorted(call, OrderOfTensors);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
 
@@ -10,7 +11,8 @@ namespace whittle::ops {
 namespace {
 
 core::Vector<Value>& ItemsOfFirst(OperatorCall& call) {
-  return call.arg(0).sequence()->items;
+  WHITTLE_ARGUMENTS(kSelf);
+  return call.arg(kSelf).sequence()->items;
 }
 
 // `source` may be `list` itself.
@@ -33,44 +35,53 @@ void ReturnRepeated(OperatorCall& call, const Value& list, int64_t times) {
 
 }  // namespace
 
-void ListLength(OperatorCall& call) { call.Return(call.arg(0).size()); }
+void ListLength(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kA);
+  call.Return(call.arg(kA).size());
+}
 
 void ListGetItem(OperatorCall& call) {
-  const Value& list = call.arg(0);
-  int64_t index = call.integer(1);
+  WHITTLE_ARGUMENTS(kList, kIdx);
+  const Value& list = call.arg(kList);
+  int64_t index = call.integer(kIdx);
   if (WrapItemIndex(call, index, list.size())) call.Return(list[index]);
 }
 
 void ListSetItem(OperatorCall& call) {
-  int64_t index = call.integer(1);
-  if (WrapItemIndex(call, index, call.arg(0).size()))
-    ItemsOfFirst(call)[index] = call.arg(2);
-  call.Return(call.arg(0));
+  WHITTLE_ARGUMENTS(kL, kIdx, kEl);
+  int64_t index = call.integer(kIdx);
+  if (WrapItemIndex(call, index, call.arg(kL).size()))
+    ItemsOfFirst(call)[index] = call.arg(kEl);
+  call.Return(call.arg(kL));
 }
 
 void ListAppend(OperatorCall& call) {
-  call.Append(call.arg(0), call.arg(1));
-  call.Return(call.arg(0));
+  WHITTLE_ARGUMENTS(kSelf, kEl);
+  call.Append(call.arg(kSelf), call.arg(kEl));
+  call.Return(call.arg(kSelf));
 }
 
 void ListExtend(OperatorCall& call) {
-  AppendAll(call, call.arg(0), call.arg(1));
-  call.Return(call.arg(0));
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  AppendAll(call, call.arg(kSelf), call.arg(kOther));
+  call.Return(call.arg(kSelf));
 }
 
 void ListInsert(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kIdx, kEl);
   core::Vector<Value>& items = ItemsOfFirst(call);
   const int64_t size = items.size();
-  int64_t index = call.integer(1);
+  int64_t index = call.integer(kIdx);
   if (index < 0) index = std::max<int64_t>(index + size, 0);
-  if (call.Append(call.arg(0), call.arg(2)) && index < size)
+  if (call.Append(call.arg(kSelf), call.arg(kEl)) && index < size)
     MoveItem(items, size, index);
 }
 
 void ListPop(OperatorCall& call) {
-  int64_t index = call.integer(1);
-  if (WrapItemIndex(call, index, call.arg(0).size()))
-    call.Return(TakeItem(call.arg(0), index));
+  WHITTLE_ARGUMENTS(kSelf, kIdx);
+  int64_t index = call.integer(kIdx);
+  if (WrapItemIndex(call, index, call.arg(kSelf).size()))
+    call.Return(TakeItem(call.arg(kSelf), index));
 }
 
 void ListClear(OperatorCall& call) { ItemsOfFirst(call).Truncate(0); }
@@ -80,17 +91,20 @@ void ListReverse(OperatorCall& call) {
 }
 
 void ListCopy(OperatorCall& call) {
-  call.Return(CopySequence(call, call.arg(0)));
+  WHITTLE_ARGUMENTS(kSelf);
+  call.Return(CopySequence(call, call.arg(kSelf)));
 }
 
 void ListConcatenate(OperatorCall& call) {
-  const Value list = CopySequence(call, call.arg(0));
-  AppendAll(call, list, call.arg(1));
+  WHITTLE_ARGUMENTS(kA, kB);
+  const Value list = CopySequence(call, call.arg(kA));
+  AppendAll(call, list, call.arg(kB));
   call.Return(list);
 }
 
 void ListSlice(OperatorCall& call) {
-  const Value& list = call.arg(0);
+  WHITTLE_ARGUMENTS(kL);
+  const Value& list = call.arg(kL);
   const ItemSlice slice = SliceOfArguments(call, list.size());
   const Value part = call.NewList();
   for (int64_t i = 0; i < slice.count; ++i)
@@ -100,17 +114,20 @@ void ListSlice(OperatorCall& call) {
 }
 
 void ListRepeat(OperatorCall& call) {
-  const int list = call.arg(0).is(Kind::kList) ? 0 : 1;
-  ReturnRepeated(call, CopySequence(call, call.arg(list)),
-                 call.integer(1 - list));
+  WHITTLE_ARGUMENTS(kLOrN, kNOrL);
+  const bool list_first = call.arg(kLOrN).is(Kind::kList);
+  ReturnRepeated(call, CopySequence(call, call.arg(list_first ? kLOrN : kNOrL)),
+                 call.integer(list_first ? kNOrL : kLOrN));
 }
 
 void ListRepeatInPlace(OperatorCall& call) {
-  ReturnRepeated(call, call.arg(0), call.integer(1));
+  WHITTLE_ARGUMENTS(kL, kN);
+  ReturnRepeated(call, call.arg(kL), call.integer(kN));
 }
 
 void ListOfRange(OperatorCall& call) {
-  const int64_t size = call.integer(0);
+  WHITTLE_ARGUMENTS(kN);
+  const int64_t size = call.integer(kN);
   call.Check(size <= kMaxRepeatedSize, "cannot list {} numbers", size);
   const Value list = call.NewList();
   for (int64_t i = 0; i < size && call.ok(); ++i) call.Append(list, i);

@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <numbers>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/number_schemas.h"
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kA, kB);
 
 // TorchScript's Scalar overloads round a float result to float32.
 Value AsScalarResult(const Value& number) {
@@ -27,15 +30,15 @@ Value Magnitude(const Value& number) {
 }
 
 void ReturnRounded(OperatorCall& call, double whole) {
-  if (!call.arg(0).is(Kind::kDouble)) return call.Return(call.arg(0));
+  if (!call.arg(kA).is(Kind::kDouble)) return call.Return(call.arg(kA));
   call.Check(std::fabs(whole) < 0x1p63, "the float does not fit in an int");
   call.Return(Value(whole).integer());
 }
 
 double Power(OperatorCall& call) {
-  call.Check(call.real(0) != 0 || !(call.real(1) < 0),
+  call.Check(call.real(kA) != 0 || !(call.real(kB) < 0),
              "0 cannot be raised to a negative power");
-  return std::pow(call.real(0), call.real(1));
+  return std::pow(call.real(kA), call.real(kB));
 }
 
 double Degrees(double radians) { return radians * (180 / std::numbers::pi); }
@@ -43,65 +46,66 @@ double Radians(double degrees) { return degrees * (std::numbers::pi / 180); }
 
 }  // namespace
 
-void NumberNeg(OperatorCall& call) { call.Return(Negated(call.arg(0))); }
+void NumberNeg(OperatorCall& call) { call.Return(Negated(call.arg(kA))); }
 void ScalarNeg(OperatorCall& call) {
-  call.Return(AsScalarResult(Negated(call.arg(0))));
+  call.Return(AsScalarResult(Negated(call.arg(kA))));
 }
-void NumberAbs(OperatorCall& call) { call.Return(Magnitude(call.arg(0))); }
+void NumberAbs(OperatorCall& call) { call.Return(Magnitude(call.arg(kA))); }
 void ScalarAbs(OperatorCall& call) {
-  call.Return(AsScalarResult(Magnitude(call.arg(0))));
+  call.Return(AsScalarResult(Magnitude(call.arg(kA))));
 }
 
 void NumberFloor(OperatorCall& call) {
-  ReturnRounded(call, std::floor(call.real(0)));
+  ReturnRounded(call, std::floor(call.real(kA)));
 }
 void NumberCeil(OperatorCall& call) {
-  ReturnRounded(call, std::ceil(call.real(0)));
+  ReturnRounded(call, std::ceil(call.real(kA)));
 }
 
 void NumberPow(OperatorCall& call) { call.Return(Power(call)); }
 void IntPow(OperatorCall& call) { call.Return(Value(Power(call)).integer()); }
 
 void NumberLogInBase(OperatorCall& call) {
-  call.Return(std::log(call.real(0)) / std::log(call.real(1)));
+  call.Return(std::log(call.real(kA)) / std::log(call.real(kB)));
 }
 void NumberAtan2(OperatorCall& call) {
-  call.Return(std::atan2(call.real(0), call.real(1)));
+  call.Return(std::atan2(call.real(kA), call.real(kB)));
 }
 void NumberFmod(OperatorCall& call) {
-  call.Return(std::fmod(call.real(0), call.real(1)));
+  call.Return(std::fmod(call.real(kA), call.real(kB)));
 }
 void NumberNearestRemainder(OperatorCall& call) {
-  call.Return(std::remainder(call.real(0), call.real(1)));
+  call.Return(std::remainder(call.real(kA), call.real(kB)));
 }
 void NumberCopySign(OperatorCall& call) {
-  call.Return(std::copysign(call.real(0), call.real(1)));
+  call.Return(std::copysign(call.real(kA), call.real(kB)));
 }
 
-void FloatIsNan(OperatorCall& call) { call.Return(std::isnan(call.real(0))); }
-void FloatIsInf(OperatorCall& call) { call.Return(std::isinf(call.real(0))); }
+void FloatIsNan(OperatorCall& call) { call.Return(std::isnan(call.real(kA))); }
+void FloatIsInf(OperatorCall& call) { call.Return(std::isinf(call.real(kA))); }
 void FloatIsFinite(OperatorCall& call) {
-  call.Return(std::isfinite(call.real(0)));
+  call.Return(std::isfinite(call.real(kA)));
 }
 
 void FloatModf(OperatorCall& call) {
   double whole = 0;
-  call.Return(std::modf(call.real(0), &whole));
+  call.Return(std::modf(call.real(kA), &whole));
   call.Return(whole);
 }
 void FloatFrexp(OperatorCall& call) {
   int exponent = 0;
-  call.Return(std::frexp(call.real(0), &exponent));
+  call.Return(std::frexp(call.real(kA), &exponent));
   call.Return(exponent);
 }
 void FloatLdexp(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kX, kI);
   const int64_t exponent =
-      std::clamp<int64_t>(call.integer(1), INT32_MIN, INT32_MAX);
-  call.Return(std::ldexp(call.real(0), static_cast<int>(exponent)));
+      std::clamp<int64_t>(call.integer(kI), INT32_MIN, INT32_MAX);
+  call.Return(std::ldexp(call.real(kX), static_cast<int>(exponent)));
 }
 
 void IntFactorial(OperatorCall& call) {
-  int64_t factor = call.integer(0);
+  int64_t factor = call.integer(kA);
   if (!call.Check(factor >= 0 && factor <= 20,
                   "needs a number from 0 to 20, not {}", factor)) {
     return;
@@ -142,12 +146,12 @@ void IntFactorial(OperatorCall& call) {
   X(Tanh, "aten::tanh", std::tanh)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define WHITTLE_DEFINE_FLOAT_FUNCTION(Name, name, function)  \
-  void Number##Name(OperatorCall& call) {                    \
-    call.Return(function(call.real(0)));                     \
-  }                                                          \
-  void Scalar##Name(OperatorCall& call) {                    \
-    call.Return(static_cast<float>(function(call.real(0)))); \
+#define WHITTLE_DEFINE_FLOAT_FUNCTION(Name, name, function)   \
+  void Number##Name(OperatorCall& call) {                     \
+    call.Return(function(call.real(kA)));                     \
+  }                                                           \
+  void Scalar##Name(OperatorCall& call) {                     \
+    call.Return(static_cast<float>(function(call.real(kA)))); \
   }
 #define WHITTLE_DECLARE_FLOAT_FUNCTION(Name, name, function) \
   {WHITTLE_FUNCTION(Number##Name),                           \

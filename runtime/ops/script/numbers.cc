@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/number_schemas.h"
 #include "runtime/ops/support/sequences.h"
@@ -11,15 +12,17 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kA, kB);
+
 // The two arguments, in both forms.
 struct NumberPair {
   explicit NumberPair(const OperatorCall& call)
-      : a(call.integer(0)),
-        b(call.integer(1)),
-        x(call.real(0)),
-        y(call.real(1)),
-        whole(!call.arg(0).is(Kind::kDouble) &&
-              !call.arg(1).is(Kind::kDouble)) {}
+      : a(call.integer(kA)),
+        b(call.integer(kB)),
+        x(call.real(kA)),
+        y(call.real(kB)),
+        whole(!call.arg(kA).is(Kind::kDouble) &&
+              !call.arg(kB).is(Kind::kDouble)) {}
 
   int64_t a;
   int64_t b;
@@ -29,7 +32,7 @@ struct NumberPair {
 };
 
 Ordering OrderOfArguments(const OperatorCall& call) {
-  return OrderOfNumbers(call.arg(0), call.arg(1));
+  return OrderOfNumbers(call.arg(kA), call.arg(kB));
 }
 
 int64_t TruncatedQuotient(OperatorCall& call, int64_t a, int64_t b) {
@@ -44,18 +47,18 @@ int64_t FlooredQuotient(OperatorCall& call, int64_t a, int64_t b) {
 
 void ReturnBits(OperatorCall& call, int64_t bits) {
   const bool of_bools =
-      call.arg(0).is(Kind::kBool) && call.arg(1).is(Kind::kBool);
+      call.arg(kA).is(Kind::kBool) && call.arg(kB).is(Kind::kBool);
   call.Return(of_bools ? Value(bits != 0) : Value(bits));
 }
 
 int64_t ShiftCount(OperatorCall& call) {
-  const int64_t count = call.integer(1);
+  const int64_t count = call.integer(kB);
   return call.Check(count >= 0, "cannot shift by {}", count) ? count : 0;
 }
 
 // Of two equal numbers, or with a NaN, it is the second.
 void ReturnFirstIf(OperatorCall& call, Ordering order) {
-  const Value& chosen = call.arg(OrderOfArguments(call) == order ? 0 : 1);
+  const Value& chosen = call.arg(OrderOfArguments(call) == order ? kA : kB);
   call.Return(NumberPair(call).whole ? chosen : Value(chosen.real()));
 }
 
@@ -76,10 +79,12 @@ void NumberMul(OperatorCall& call) {
   call.Return(n.whole ? Value(n.a * n.b) : Value(n.x * n.y));
 }
 
-void NumberDiv(OperatorCall& call) { call.Return(call.real(0) / call.real(1)); }
+void NumberDiv(OperatorCall& call) {
+  call.Return(call.real(kA) / call.real(kB));
+}
 
 void IntFloorDiv(OperatorCall& call) {
-  call.Return(FlooredQuotient(call, call.integer(0), call.integer(1)));
+  call.Return(FlooredQuotient(call, call.integer(kA), call.integer(kB)));
 }
 
 void NumberFloorDiv(OperatorCall& call) {
@@ -89,12 +94,12 @@ void NumberFloorDiv(OperatorCall& call) {
 }
 
 void IntTruncDiv(OperatorCall& call) {
-  call.Return(TruncatedQuotient(call, call.integer(0), call.integer(1)));
+  call.Return(TruncatedQuotient(call, call.integer(kA), call.integer(kB)));
 }
 
 void IntRemainder(OperatorCall& call) {
-  const int64_t a = call.integer(0);
-  const int64_t b = call.integer(1);
+  const int64_t a = call.integer(kA);
+  const int64_t b = call.integer(kB);
   call.Return(a - FlooredQuotient(call, a, b) * b);
 }
 
@@ -118,8 +123,8 @@ void NumberDivMod(OperatorCall& call) {
 }
 
 void IntGcd(OperatorCall& call) {
-  int64_t a = call.integer(0);
-  for (int64_t b = call.integer(1); b != 0;) {
+  int64_t a = call.integer(kA);
+  for (int64_t b = call.integer(kB); b != 0;) {
     const int64_t rest = b == -1 ? 0 : a % b;
     a = b;
     b = rest;
@@ -146,37 +151,40 @@ void NumberLe(OperatorCall& call) {
   call.Return(OrderOfArguments(call) <= Ordering::kEqual);
 }
 void NumberGe(OperatorCall& call) {
-  call.Return(OrderOfNumbers(call.arg(1), call.arg(0)) <= Ordering::kEqual);
+  call.Return(OrderOfNumbers(call.arg(kB), call.arg(kA)) <= Ordering::kEqual);
 }
 
 void NumberAnd(OperatorCall& call) {
-  ReturnBits(call, call.integer(0) & call.integer(1));
+  ReturnBits(call, call.integer(kA) & call.integer(kB));
 }
 void NumberOr(OperatorCall& call) {
-  ReturnBits(call, call.integer(0) | call.integer(1));
+  ReturnBits(call, call.integer(kA) | call.integer(kB));
 }
 void NumberXor(OperatorCall& call) {
-  ReturnBits(call, call.integer(0) ^ call.integer(1));
+  ReturnBits(call, call.integer(kA) ^ call.integer(kB));
 }
 
 void IntShiftLeft(OperatorCall& call) {
   const int64_t count = ShiftCount(call);
-  call.Return(count < 64 ? call.integer(0) << count : 0);
+  call.Return(count < 64 ? call.integer(kA) << count : 0);
 }
 void IntShiftRight(OperatorCall& call) {
-  call.Return(call.integer(0) >> std::min<int64_t>(ShiftCount(call), 63));
+  call.Return(call.integer(kA) >> std::min<int64_t>(ShiftCount(call), 63));
 }
 
-void NumberToBool(OperatorCall& call) { call.Return(call.flag(0)); }
-void NumberToInt(OperatorCall& call) { call.Return(call.integer(0)); }
-void NumberToFloat(OperatorCall& call) { call.Return(call.real(0)); }
+void NumberToBool(OperatorCall& call) { call.Return(call.flag(kA)); }
+void NumberToInt(OperatorCall& call) { call.Return(call.integer(kA)); }
+void NumberToFloat(OperatorCall& call) { call.Return(call.real(kA)); }
 
 void RangeLength(OperatorCall& call) {
-  call.Return(
-      CountSteps(call, call.integer(0), call.integer(1), call.integer(2)));
+  WHITTLE_ARGUMENTS(kLo, kHi, kStep);
+  call.Return(CountSteps(call, call.integer(kLo), call.integer(kHi),
+                         call.integer(kStep)));
 }
 void RangeItem(OperatorCall& call) {
-  call.Return(call.integer(1) + call.integer(0) * call.integer(2));
+  WHITTLE_ARGUMENTS(kIndex, kStart, kStep);
+  call.Return(call.integer(kStart) +
+              call.integer(kIndex) * call.integer(kStep));
 }
 
 constexpr Declaration kOperators[] = {

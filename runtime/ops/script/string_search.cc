@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/text_builder.h"
 
@@ -12,10 +13,13 @@ namespace {
 
 // A part of the first argument, in which the second is looked for.
 class Search {
+  WHITTLE_ARGUMENTS(kSelf, kSubstr, kStart, kEnd);
+
  public:
   explicit Search(OperatorCall& call)
-      : end(call.arg(0).string()->size),
-        pattern_size(call.given(1) ? call.arg(1).string()->size : 0),
+      : end(call.arg(kSelf).string()->size),
+        pattern_size(call.given(kSubstr) ? call.arg(kSubstr).string()->size
+                                         : 0),
         call_(call) {}
 
   // Narrows it to the `start` and `end` arguments. Unlike Python, TorchScript
@@ -23,8 +27,8 @@ class Search {
   static Search Bounded(OperatorCall& call) {
     Search search(call);
     const int64_t size = search.end;
-    const int64_t first = call.integer(2);
-    const int64_t last = call.integer(3);
+    const int64_t first = call.integer(kStart);
+    const int64_t last = call.integer(kEnd);
     search.start =
         std::clamp<int64_t>(first < 0 ? first + size : first, 0, size);
     search.end =
@@ -34,7 +38,8 @@ class Search {
 
   bool MatchesAt(int64_t place) const {
     return place >= start && place + pattern_size <= end &&
-           std::memcmp(call_.text(0) + place, call_.text(1), pattern_size) == 0;
+           std::memcmp(call_.text(kSelf) + place, call_.text(kSubstr),
+                       pattern_size) == 0;
   }
 
   // The place of the first or the last match, or -1.
@@ -51,7 +56,7 @@ class Search {
   }
 
   Value Part(int64_t from, int64_t to) const {
-    return call_.NewString(call_.text(0) + from, to - from);
+    return call_.NewString(call_.text(kSelf) + from, to - from);
   }
 
   int64_t start = 0;
@@ -63,8 +68,9 @@ class Search {
 };
 
 void ReturnIndex(OperatorCall& call, bool last) {
+  WHITTLE_ARGUMENTS(kSelf, kSubstr);
   const int64_t place = Search::Bounded(call).Find(last);
-  call.Check(place >= 0, "'{}' is not in the string", call.text(1));
+  call.Check(place >= 0, "'{}' is not in the string", call.text(kSubstr));
   call.Return(place);
 }
 
@@ -92,10 +98,11 @@ Value SplitAtMatches(OperatorCall& call, int64_t cuts, bool from_end) {
 }
 
 Value SplitAtSpaces(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf);
   Search search(call);
   Value parts = call.NewList();
   for (int64_t i = 0; i <= search.end; ++i) {
-    const char c = i < search.end ? call.text(0)[i] : ' ';
+    const char c = i < search.end ? call.text(kSelf)[i] : ' ';
     if (c != ' ' && (c < '\t' || c > '\r')) continue;
     if (i > search.start) call.Append(parts, search.Part(search.start, i));
     search.start = i + 1;
@@ -115,11 +122,12 @@ void ReturnPartition(OperatorCall& call, bool last) {
 }
 
 void ReturnStripped(OperatorCall& call, bool left, bool right) {
+  WHITTLE_ARGUMENTS(kSelf, kChars);
   Search rest(call);
   const auto strips = [&](int64_t place) {
     return rest.start < rest.end &&
-           std::memchr(call.text(1), call.text(0)[place], rest.pattern_size) !=
-               nullptr;
+           std::memchr(call.text(kChars), call.text(kSelf)[place],
+                       rest.pattern_size) != nullptr;
   };
   while (left && strips(rest.start)) ++rest.start;
   while (right && strips(rest.end - 1)) --rest.end;
@@ -158,17 +166,21 @@ void StringCount(OperatorCall& call) {
 }
 
 void StringReplace(OperatorCall& call) {
-  const Value parts = SplitAtMatches(call, call.integer(3), /*from_end=*/false);
-  call.Return(Joined(call, parts, call.arg(2)));
+  WHITTLE_ARGUMENTS(kSelf, kOld, kNew, kMax);
+  const Value parts =
+      SplitAtMatches(call, call.integer(kMax), /*from_end=*/false);
+  call.Return(Joined(call, parts, call.arg(kNew)));
 }
 
 void StringSplit(OperatorCall& call) {
-  call.Return(call.given(1)
-                  ? SplitAtMatches(call, call.integer(2), /*from_end=*/false)
+  WHITTLE_ARGUMENTS(kSelf, kSeparator, kMax);
+  call.Return(call.given(kSeparator)
+                  ? SplitAtMatches(call, call.integer(kMax), /*from_end=*/false)
                   : SplitAtSpaces(call));
 }
 void StringSplitFromEnd(OperatorCall& call) {
-  call.Return(SplitAtMatches(call, call.integer(2), /*from_end=*/true));
+  WHITTLE_ARGUMENTS(kSelf, kSeparator, kMax);
+  call.Return(SplitAtMatches(call, call.integer(kMax), /*from_end=*/true));
 }
 
 void StringPartition(OperatorCall& call) {

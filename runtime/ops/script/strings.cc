@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/concatenation.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/sequences.h"
@@ -11,12 +12,15 @@
 namespace whittle::ops {
 namespace {
 
-int64_t LengthOf(const OperatorCall& call, int argument) {
+WHITTLE_ARGUMENTS(kSelf);
+
+int64_t LengthOf(const OperatorCall& call, ArgumentIndex argument) {
   return call.arg(argument).string()->size;
 }
 
 Ordering OrderOfArguments(const OperatorCall& call) {
-  return OrderOfStrings(call.arg(0), call.arg(1));
+  WHITTLE_ARGUMENTS(kA, kB);
+  return OrderOfStrings(call.arg(kA), call.arg(kB));
 }
 
 // Those of <cctype> depend on the app's locale.
@@ -29,75 +33,86 @@ bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 int64_t CountCharacters(const OperatorCall& call, bool (*test)(char)) {
   int64_t count = 0;
-  for (int64_t i = 0; i < LengthOf(call, 0); ++i) {
-    if (test(call.text(0)[i])) ++count;
+  for (int64_t i = 0; i < LengthOf(call, kSelf); ++i) {
+    if (test(call.text(kSelf)[i])) ++count;
   }
   return count;
 }
 
 void ReturnWhetherAll(OperatorCall& call, bool (*test)(char)) {
   const int64_t count = CountCharacters(call, test);
-  call.Return(count > 0 && count == LengthOf(call, 0));
+  call.Return(count > 0 && count == LengthOf(call, kSelf));
 }
 
 // Swaps the case of each letter that `wrong` picks, given the text and a place.
 void ReturnRecased(OperatorCall& call, bool (*wrong)(const char*, int64_t)) {
-  const Value copy = call.NewString(call.text(0), LengthOf(call, 0));
-  for (int64_t i = 0; call.ok() && i < LengthOf(call, 0); ++i) {
-    if (wrong(call.text(0), i)) copy.string()->data()[i] ^= 'a' - 'A';
+  const Value copy = call.NewString(call.text(kSelf), LengthOf(call, kSelf));
+  for (int64_t i = 0; call.ok() && i < LengthOf(call, kSelf); ++i) {
+    if (wrong(call.text(kSelf), i)) copy.string()->data()[i] ^= 'a' - 'A';
   }
   call.Return(copy);
 }
 
 // `halves_before` is how much of the padding comes first: 0, 1 or 2 halves.
 void ReturnPadded(OperatorCall& call, int halves_before) {
-  const int64_t width = call.integer(1);
-  if (!call.Check(LengthOf(call, 2) == 1, "the fill must be one character") ||
+  WHITTLE_ARGUMENTS(kSelf, kWidth, kFillchar);
+  const int64_t width = call.integer(kWidth);
+  if (!call.Check(LengthOf(call, kFillchar) == 1,
+                  "the fill must be one character") ||
       !call.Check(width <= kMaxRepeatedSize, "cannot pad to {}", width)) {
     return;
   }
   const int64_t padding =
-      width > LengthOf(call, 0) ? width - LengthOf(call, 0) : 0;
+      width > LengthOf(call, kSelf) ? width - LengthOf(call, kSelf) : 0;
   const int64_t before = (padding * halves_before + (width & 1)) / 2;
   TextBuilder text(call);
   for (int64_t i = 0; i <= padding && call.ok(); ++i)
-    text.PutString(call.arg(i == before ? 0 : 2));
+    text.PutString(call.arg(i == before ? kSelf : kFillchar));
   call.Return(text.Finish());
 }
 
 }  // namespace
 
-void StringLength(OperatorCall& call) { call.Return(LengthOf(call, 0)); }
+void StringLength(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kS);
+  call.Return(LengthOf(call, kS));
+}
 
 void StringGetItem(OperatorCall& call) {
-  int64_t index = call.integer(1);
-  if (WrapItemIndex(call, index, LengthOf(call, 0)))
-    call.Return(call.NewString(call.text(0) + index, 1));
+  WHITTLE_ARGUMENTS(kS, kIndex);
+  int64_t index = call.integer(kIndex);
+  if (WrapItemIndex(call, index, LengthOf(call, kS)))
+    call.Return(call.NewString(call.text(kS) + index, 1));
 }
 
 void StringSlice(OperatorCall& call) {
-  const ItemSlice slice = SliceOfArguments(call, LengthOf(call, 0));
+  WHITTLE_ARGUMENTS(kString);
+  const ItemSlice slice = SliceOfArguments(call, LengthOf(call, kString));
   if (slice.step == 1)
-    return call.Return(call.NewString(call.text(0) + slice.start, slice.count));
+    return call.Return(
+        call.NewString(call.text(kString) + slice.start, slice.count));
   const Value part = call.NewString(nullptr, slice.count);
   for (int64_t i = 0; call.ok() && i < slice.count; ++i)
-    part.string()->data()[i] = call.text(0)[slice.start + i * slice.step];
+    part.string()->data()[i] = call.text(kString)[slice.start + i * slice.step];
   call.Return(part);
 }
 
 void StringCharacters(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kT);
   const Value list = call.NewList();
-  for (int64_t i = 0; i < LengthOf(call, 0); ++i)
-    call.Append(list, call.NewString(call.text(0) + i, 1));
+  for (int64_t i = 0; i < LengthOf(call, kT); ++i)
+    call.Append(list, call.NewString(call.text(kT) + i, 1));
   call.Return(list);
 }
 
 void StringConcatenate(OperatorCall& call) {
-  call.Return(Concatenated(call, call.arg(0), call.arg(1)));
+  WHITTLE_ARGUMENTS(kA, kB);
+  call.Return(Concatenated(call, call.arg(kA), call.arg(kB)));
 }
 
 void StringJoin(OperatorCall& call) {
-  call.Return(Joined(call, call.arg(1), call.arg(0)));
+  WHITTLE_ARGUMENTS(kSelf, kValues);
+  call.Return(Joined(call, call.arg(kValues), call.arg(kSelf)));
 }
 
 void StringEq(OperatorCall& call) {
@@ -120,13 +135,15 @@ void StringGe(OperatorCall& call) {
 }
 
 void CharacterCode(OperatorCall& call) {
-  call.Check(LengthOf(call, 0) == 1, "needs one character, not {}",
-             LengthOf(call, 0));
-  call.Return(static_cast<uint8_t>(*call.text(0)));
+  WHITTLE_ARGUMENTS(kString);
+  call.Check(LengthOf(call, kString) == 1, "needs one character, not {}",
+             LengthOf(call, kString));
+  call.Return(static_cast<uint8_t>(*call.text(kString)));
 }
 
 void CharacterOfCode(OperatorCall& call) {
-  const int64_t code = call.integer(0);
+  WHITTLE_ARGUMENTS(kI);
+  const int64_t code = call.integer(kI);
   call.Check(code >= 0 && code < 0x110000, "{} is not a character", code);
   const auto character = static_cast<char>(code);
   call.Return(call.NewString(&character, 1));

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/text_builder.h"
@@ -168,11 +169,12 @@ class TensorPrinter {
 }  // namespace
 
 void ValueToString(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kElem);
   TextBuilder text(call);
-  if (call.tensor(0) != nullptr) {
-    TensorPrinter(call, call.tensor(0), text).Print();
+  if (call.tensor(kElem) != nullptr) {
+    TensorPrinter(call, call.tensor(kElem), text).Print();
   } else {
-    text.PutValue(call.arg(0));
+    text.PutValue(call.arg(kElem));
   }
   call.Return(text.Finish());
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -11,7 +12,11 @@
 namespace whittle::ops {
 namespace {
 
-Value ItemOfFirst(OperatorCall& call) { return ReadItem(call, call.tensor(0)); }
+WHITTLE_ARGUMENTS(kA);
+
+Value ItemOfFirst(OperatorCall& call) {
+  return ReadItem(call, call.tensor(kA));
+}
 
 // An empty list has only its declared type to go by.
 DType DTypeOfEmptyList(const Value& list) {
@@ -63,7 +68,7 @@ void TensorToInt(OperatorCall& call) {
 }
 
 void TensorToImplicitInt(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
+  const DType dtype = call.tensor(kA)->dtype;
   call.Check(!IsFloating(dtype), "cannot use a {} tensor as an int", dtype);
   call.Return(ItemOfFirst(call).integer());
 }
@@ -71,11 +76,13 @@ void TensorToImplicitInt(OperatorCall& call) {
 // The arguments are the tensor and the type that the model gave the result: its
 // depth, and 0, 1 or 2 for items of int, float or bool.
 void TensorToList(OperatorCall& call) {
-  Tensor* const tensor = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kRank, kItemType);
+  Tensor* const tensor = call.tensor(kSelf);
   if (!call.Check(tensor != nullptr, "needs a Tensor")) return;
   const DType dtype = tensor->dtype;
   const int item_type = IsInteger(dtype) ? 0 : (IsFloating(dtype) ? 1 : 2);
-  call.Check(call.integer(1) == tensor->rank() && call.integer(2) == item_type,
+  call.Check(call.integer(kRank) == tensor->rank() &&
+                 call.integer(kItemType) == item_type,
              "the annotated type does not match a {} tensor of shape {}", dtype,
              tensor->sizes);
   int64_t next = 0;
@@ -83,7 +90,7 @@ void TensorToList(OperatorCall& call) {
 }
 
 void NumberAsTensor(OperatorCall& call) {
-  const Value& number = call.arg(0);
+  const Value& number = call.arg(kA);
   const DType dtype =
       number.is(Kind::kDouble) ? DType::kFloat64 : DTypeOfNumber(number);
   Tensor* const out = call.NewTensor(dtype, {});
@@ -93,25 +100,28 @@ void NumberAsTensor(OperatorCall& call) {
 }
 
 void TensorOfData(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kT, kDtype);
   Dims sizes;
-  const Value* first = &call.arg(0);
+  const Value* first = &call.arg(kT);
   for (; first->is(Kind::kList) && !sizes.overflowed(); first = &(*first)[0])
     sizes.Append(first->size());
   const DType natural = first->is_number() ? DTypeOfNumber(*first)
-                                           : DTypeOfEmptyList(call.arg(0));
-  Tensor* const out = call.NewTensor(call.dtype(1, natural), sizes);
+                                           : DTypeOfEmptyList(call.arg(kT));
+  Tensor* const out = call.NewTensor(call.dtype(kDtype, natural), sizes);
   auto* next = static_cast<char*>(call.Write(out));
-  StoreNested(call, call.arg(0), out, 0, next);
+  StoreNested(call, call.arg(kT), out, 0, next);
   call.Return(out);
 }
 
 void TensorAsTensor(OperatorCall& call) {
-  Tensor* const data = call.tensor(0);
-  call.Return(Convert(call, data, call.dtype(1, data->dtype)));
+  WHITTLE_ARGUMENTS(kData, kDtype);
+  Tensor* const data = call.tensor(kData);
+  call.Return(Convert(call, data, call.dtype(kDtype, data->dtype)));
 }
 
 void ShapeAsTensor(OperatorCall& call) {
-  const Dims& sizes = call.tensor(0)->sizes;
+  WHITTLE_ARGUMENTS(kSelf);
+  const Dims& sizes = call.tensor(kSelf)->sizes;
   Tensor* const out = call.NewTensor(DType::kInt64, {sizes.rank()});
   if (void* const data = call.Write(out))
     std::memcpy(data, sizes.begin(), sizes.rank() * sizeof(int64_t));

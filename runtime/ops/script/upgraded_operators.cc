@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/binary.h"
 #include "runtime/kernels/tensor/ranges.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/pointwise.h"
@@ -21,15 +22,17 @@ namespace {
 
 // Arguments are the call's own copies, so one may be replaced.
 void DefaultToHundredSteps(OperatorCall& call) {
-  if (!call.given(2)) const_cast<Value&>(call.arg(2)) = 100;
+  WHITTLE_ARGUMENTS(kStart, kEnd, kSteps);
+  if (!call.given(kSteps)) const_cast<Value&>(call.arg(kSteps)) = 100;
 }
 
 }  // namespace
 
 // Integers were divided as in C.
 void OldDiv(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kOther);
   const Tensor* const out = call.destination();
-  if (IsFloating(ResultType({call.arg(0), call.arg(1)})) ||
+  if (IsFloating(ResultType({call.arg(kSelf), call.arg(kOther)})) ||
       (out != nullptr && IsFloating(out->dtype))) {
     return Div(call);
   }
@@ -38,8 +41,9 @@ void OldDiv(OperatorCall& call) {
 
 // The fill value did not choose the dtype.
 void OldFull(OperatorCall& call) {
-  call.Return(
-      FillChecked(call, NewWithOptions(call, call.dims(0)), call.arg(1)));
+  WHITTLE_ARGUMENTS(kSize, kFillValue);
+  call.Return(FillChecked(call, NewWithOptions(call, call.dims(kSize)),
+                          call.arg(kFillValue)));
 }
 
 void OldLinspace(OperatorCall& call) {

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/tensor/ranges.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
@@ -15,15 +16,18 @@
 namespace whittle::ops {
 
 void ShortTimeFourierTransform(OperatorCall& call) {
-  Tensor* const signal = call.tensor(0);
-  Tensor* const window = call.tensor(4);
+  WHITTLE_ARGUMENTS(kSelf, kNFft, kHopLength, kWinLength, kWindow, kNormalized,
+                    kOnesided, kReturnComplex, kAlignToWindow);
+  Tensor* const signal = call.tensor(kSelf);
+  Tensor* const window = call.tensor(kWindow);
   const int last = signal->rank() - 1;
-  const int64_t length = call.integer(1);
-  const int64_t hop = call.integer(2, length / 4);
-  const int64_t width = call.integer(3, length);
-  call.Check(!call.flag(7),
+  const int64_t length = call.integer(kNFft);
+  const int64_t hop = call.integer(kHopLength, length / 4);
+  const int64_t width = call.integer(kWinLength, length);
+  call.Check(!call.flag(kReturnComplex),
              "complex tensors are not supported; pass return_complex=False");
-  call.Check(!call.flag(8), "align_to_window is not supported; pad the window");
+  call.Check(!call.flag(kAlignToWindow),
+             "align_to_window is not supported; pad the window");
   call.Check(IsFloating(signal->dtype) && (last == 0 || last == 1),
              "needs a float signal or a batch of them, not {} of shape {}",
              signal->dtype, signal->sizes);
@@ -35,13 +39,14 @@ void ShortTimeFourierTransform(OperatorCall& call) {
           length, hop, width, signal->sizes)) {
     return;
   }
-  const bool one_sided = !call.given(6) || call.flag(6);
+  const bool one_sided = !call.given(kOnesided) || call.flag(kOnesided);
   const int64_t bins = one_sided ? length / 2 + 1 : length;
   const DType dtype = ComputeType(signal->dtype);
   Tensor* basis = call.NewTensor(dtype, {2 * bins, length});
-  call.Launch(kernels::kFourierBasis, dtype,
-              {length, bins, call.flag(5) ? 1 / std::sqrt(length) : 1},
-              {basis, call.Scratch(dtype, 2 * length)}, {});
+  call.Launch(
+      kernels::kFourierBasis, dtype,
+      {length, bins, call.flag(kNormalized) ? 1 / std::sqrt(length) : 1},
+      {basis, call.Scratch(dtype, 2 * length)}, {});
   // The window is in the middle of its frame, and the rest counts for nothing.
   const int64_t margin = (length - width) / 2;
   basis = Narrowed(call, basis, 1, margin, width);

@@ -1,21 +1,18 @@
 #include "runtime/ops/support/creation.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/elements.h"
 
 namespace whittle::ops {
-namespace {
 
-constexpr int kOptionCount = 4;
-
-}  // namespace
-
-DType OptionsDType(OperatorCall& call, int first, DType if_none) {
-  call.Check(call.integer(first + 1) == 0, "only torch.strided is supported");
-  return call.dtype(first, if_none);
+DType OptionsDType(OperatorCall& call, ArgumentIndex first, DType if_none) {
+  WHITTLE_ARGUMENTS_FROM(first, kDtype, kLayout);
+  call.Check(call.integer(kLayout) == 0, "only torch.strided is supported");
+  return call.dtype(kDtype, if_none);
 }
 
-MemoryFormat FormatArgument(OperatorCall& call, int index, int rank,
+MemoryFormat FormatArgument(OperatorCall& call, ArgumentIndex index, int rank,
                             MemoryFormat if_none) {
   const int64_t number = call.integer(index, static_cast<int64_t>(if_none));
   // The channels-last formats, 2 and 3, are for 4 and 5 dimensions.
@@ -38,17 +35,20 @@ Dims ExactStrides(const Tensor* tensor) {
 }
 
 Tensor* NewWithOptions(OperatorCall& call, const Dims& sizes, DType if_none) {
-  return call.NewTensor(
-      OptionsDType(call, call.arg_count() - kOptionCount, if_none), sizes);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory);
+  return call.NewTensor(OptionsDType(call, kDtype, if_none), sizes);
 }
 
 Tensor* NewLikeSelf(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
-  const int last = call.arg_count() - 1;
-  const MemoryFormat format =
-      FormatArgument(call, last, self->rank(), MemoryFormat::kPreserve);
-  return call.NewTensor(OptionsDType(call, last - kOptionCount, self->dtype),
-                        self->sizes, StridesLike(self, format));
+  WHITTLE_ARGUMENTS(kSelf);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory,
+                         kMemoryFormat);
+  const Tensor* const self = call.tensor(kSelf);
+
+  const MemoryFormat format = FormatArgument(call, kMemoryFormat, self->rank(),
+                                             MemoryFormat::kPreserve);
+  return call.NewTensor(OptionsDType(call, kDtype, self->dtype), self->sizes,
+                        StridesLike(self, format));
 }
 
 Tensor* FillChecked(OperatorCall& call, Tensor* tensor, const Value& number) {

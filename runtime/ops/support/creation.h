@@ -4,6 +4,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_CREATION_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_CREATION_H_
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 
@@ -17,10 +18,10 @@
 namespace whittle::ops {
 
 // The dtype that the options from argument `first` on ask for.
-DType OptionsDType(OperatorCall& call, int first, DType if_none);
+DType OptionsDType(OperatorCall& call, ArgumentIndex first, DType if_none);
 
 // Argument `index` as a format, which must suit that many dimensions.
-MemoryFormat FormatArgument(OperatorCall& call, int index, int rank,
+MemoryFormat FormatArgument(OperatorCall& call, ArgumentIndex index, int rank,
                             MemoryFormat if_none);
 
 // Dense strides for a tensor shaped like this one, in any format.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/promotion.h"
 
@@ -32,7 +33,8 @@ void DeliverResized(OperatorCall& call, Tensor* result, Tensor* out) {
 }  // namespace
 
 void RunInPlace(OperatorCall& call, core::OperatorFunction function) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  Tensor* const self = call.tensor(kSelf);
   if (!CheckWritable(call, self)) return;
   const Value result =
       call.RunWithDestination(function, self, call.arg_count());
@@ -40,17 +42,19 @@ void RunInPlace(OperatorCall& call, core::OperatorFunction function) {
 }
 
 void RunOut(OperatorCall& call, core::OperatorFunction function) {
-  const int last = call.arg_count() - 1;
-  Tensor* const out = call.tensor(last);
+  WHITTLE_LAST_ARGUMENTS(call, kOut);
+  Tensor* const out = call.tensor(kOut);
   if (!CheckWritable(call, out)) return;
-  const Value value = call.RunWithDestination(function, out, last);
+  const Value value = call.RunWithDestination(function, out, kOut.position());
   if (call.ok()) DeliverResized(call, value.tensor(), out);
 }
 
 void ReturnIntoLastTwo(OperatorCall& call, Tensor* values, Tensor* indices) {
-  Tensor* const values_out = call.tensor(call.arg_count() - 2);
-  Tensor* const indices_out = call.tensor(call.arg_count() - 1);
-  const DType dtype = call.tensor(0)->dtype;
+  WHITTLE_ARGUMENTS(kSelf);
+  WHITTLE_LAST_ARGUMENTS(call, kValues, kIndices);
+  Tensor* const values_out = call.tensor(kValues);
+  Tensor* const indices_out = call.tensor(kIndices);
+  const DType dtype = call.tensor(kSelf)->dtype;
   if (call.Check(
           values_out->dtype == dtype && indices_out->dtype == DType::kInt64,
           "out must be {} and int64", dtype) &&

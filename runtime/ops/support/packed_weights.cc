@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/kernels/quantized/quantized_gemm.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 
 namespace whittle::ops {
@@ -38,10 +39,11 @@ Value NewSequenceOf(OperatorCall& call, Kind kind,
 }
 
 void FillObject(OperatorCall& call, std::initializer_list<Value> items) {
-  const Value& object = call.arg(0);
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  const Value& object = call.arg(kSelf);
   call.Check(object.is(Kind::kObject) && object.size() == 0,
              "expected a new object");
-  call.Append(object, call.arg(1));
+  call.Append(object, call.arg(kState));
   for (const Value& item : items) call.Append(object, item);
 }
 
@@ -96,8 +98,9 @@ bool CheckPacked(OperatorCall& call, const Tensor* packed, PackedShape shape) {
 }
 
 void LinearPackedParams(OperatorCall& call) {
-  Tensor* const weight = call.arg(1)[0].tensor();
-  const Value& bias = call.arg(1)[1];
+  WHITTLE_ARGUMENTS(kSelf, kState);
+  Tensor* const weight = call.arg(kState)[0].tensor();
+  const Value& bias = call.arg(kState)[1];
   if (IsRealMatrix(weight)) {
     FillObject(call, {Contiguous(call, weight),
                       DenseBias(call, bias, weight->sizes[0])});

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/forms.h"
 
@@ -76,10 +77,11 @@ Quantization PerTensor(core::Status& status, QuantizedType type, double scale,
 }
 
 Quantization OutputQuantization(OperatorCall& call, const Tensor* like,
-                                int index) {
+                                ArgumentIndex scale) {
+  WHITTLE_ARGUMENTS_FROM(scale, kOutputScale, kOutputZeroPoint);
   CheckPerTensor(call, like);
-  return PerTensor(call.status(), like->quantization.type, call.real(index),
-                   call.integer(index + 1));
+  return PerTensor(call.status(), like->quantization.type,
+                   call.real(kOutputScale), call.integer(kOutputZeroPoint));
 }
 
 Tensor* Mark(Tensor* tensor, const Quantization& quantization) {

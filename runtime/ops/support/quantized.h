@@ -4,6 +4,7 @@
 #define WHITTLE_RUNTIME_OPS_SUPPORT_QUANTIZED_H_
 
 #include "runtime/kernels/quantized/quantize.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 
@@ -26,10 +27,9 @@ bool CheckPlain(OperatorCall& call, const Tensor* tensor, DType dtype,
 // Fails unless the scale is positive and the type can hold the zero point.
 Quantization PerTensor(core::Status& status, QuantizedType type, double scale,
                        int64_t zero_point);
-// With the type of `like`; arguments `index` and `index + 1` are the scale and
-// the zero point.
+// With the type of `like`. The zero point is the argument after `scale`.
 Quantization OutputQuantization(OperatorCall& call, const Tensor* like,
-                                int index);
+                                ArgumentIndex scale);
 
 // Makes a new tensor of integers a quantized one, and returns it.
 Tensor* Mark(Tensor* tensor, const Quantization& quantization);

@@ -1,5 +1,6 @@
 #include "runtime/ops/support/reduction.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/promotion.h"
 #include "runtime/ops/support/views.h"
@@ -59,16 +60,19 @@ Reduction PlanReduction(OperatorCall& call, Tensor* self, DType dtype,
   return reduction;
 }
 
-Reduction PlanReduction(OperatorCall& call, DType dtype) {
-  Tensor* const self = call.tensor(0);
+Reduction PlanReductionOfSelf(OperatorCall& call, DType dtype) {
+  WHITTLE_ARGUMENTS(kSelf, kDim, kKeepdim);
+  Tensor* const self = call.tensor(kSelf);
   return PlanReduction(call, self, dtype,
-                       DimSetOf(call, call.arg(1), self->rank()), call.flag(2));
+                       DimSetOf(call, call.arg(kDim), self->rank()),
+                       call.flag(kKeepdim));
 }
 
 bool CheckLanesNotEmpty(OperatorCall& call, const Reduction& reduction) {
+  WHITTLE_ARGUMENTS(kSelf);
   return call.Check(reduction.lanes.length > 0,
                     "cannot reduce an empty dimension of shape {}",
-                    call.tensor(0)->sizes);
+                    call.tensor(kSelf)->sizes);
 }
 
 Tensor* Reduce(OperatorCall& call, ReduceId kernel, const Reduction& reduction,

@@ -42,7 +42,7 @@ Reduction PlanReduction(OperatorCall& call, Tensor* self, DType dtype,
                         DimSet dims, bool keepdim);
 
 // For an operator whose first arguments are self, dim and keepdim.
-Reduction PlanReduction(OperatorCall& call, DType dtype);
+Reduction PlanReductionOfSelf(OperatorCall& call, DType dtype);
 
 // For a reduction that has no identity.
 bool CheckLanesNotEmpty(OperatorCall& call, const Reduction& reduction);

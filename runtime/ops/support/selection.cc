@@ -1,5 +1,6 @@
 #include "runtime/ops/support/selection.h"
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/layout.h"
 #include "runtime/ops/support/shaping.h"
@@ -88,7 +89,8 @@ void ScatterInto(OperatorCall& call, MapId kernel, const Selection& selection,
 }
 
 Tensor* UpdateTarget(OperatorCall& call, DType dtype, const Dims& strides) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  Tensor* const self = call.tensor(kSelf);
   return call.destination() == self && self->dtype == dtype
              ? self
              : CopyAs(call, self, dtype, strides);

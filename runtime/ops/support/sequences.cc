@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/ops/support/arguments.h"
+
 namespace whittle::ops {
 namespace {
 
@@ -55,12 +57,13 @@ int64_t CountSteps(OperatorCall& call, int64_t start, int64_t stop,
 }
 
 ItemSlice SliceOfArguments(OperatorCall& call, int64_t size) {
-  const int64_t step = call.integer(3);
+  WHITTLE_ARGUMENTS(kL, kStart, kEnd, kStep);
+  const int64_t step = call.integer(kStep);
   const int64_t lowest = step < 0 ? -1 : 0;
   int64_t bounds[2];
   for (int i = 0; i < 2; ++i) {
     // Older files write INT64_MAX for a bound that was left out.
-    int64_t bound = call.integer(i + 1, INT64_MAX);
+    int64_t bound = call.integer(ArgumentIndex(kStart + i), INT64_MAX);
     if (bound == INT64_MAX && (i == 0) == (step > 0)) bound = INT64_MIN;
     bounds[i] = std::min(std::max(bound < 0 ? bound + size : bound, lowest),
                          size + lowest);

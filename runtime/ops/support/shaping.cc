@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/forms.h"
 #include "runtime/ops/support/views.h"
 
@@ -101,10 +102,11 @@ Tensor* DiagonalOf(OperatorCall& call, Tensor* tensor, int64_t offset,
 }
 
 void RunOnMetadata(OperatorCall& call, core::OperatorFunction function) {
+  WHITTLE_ARGUMENTS(kSelf);
   const Value view =
       call.RunWithDestination(function, nullptr, call.arg_count());
-  Rebind(call, call.tensor(0), view.tensor());
-  call.Return(call.arg(0));
+  Rebind(call, call.tensor(kSelf), view.tensor());
+  call.Return(call.arg(kSelf));
 }
 
 }  // namespace whittle::ops

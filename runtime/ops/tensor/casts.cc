@@ -1,5 +1,6 @@
 // Copies, and changes of dtype or memory format. The only device is the CPU.
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -9,56 +10,78 @@
 namespace whittle::ops {
 namespace {
 
-// `flags` is the index of non_blocking, which copy and memory_format follow.
-void ReturnAs(OperatorCall& call, DType dtype, int flags) {
-  Tensor* const self = call.tensor(0);
-  const MemoryFormat format =
-      FormatArgument(call, flags + 2, self->rank(), MemoryFormat::kPreserve);
+WHITTLE_ARGUMENTS(kSelf);
+
+void ReturnAs(OperatorCall& call, DType dtype, ArgumentIndex first) {
+  WHITTLE_ARGUMENTS_FROM(first, kNonBlocking, kCopy, kMemoryFormat);
+  Tensor* const self = call.tensor(kSelf);
+  const MemoryFormat format = FormatArgument(call, kMemoryFormat, self->rank(),
+                                             MemoryFormat::kPreserve);
   const bool stays =
-      dtype == self->dtype && !call.flag(flags + 1) &&
+      dtype == self->dtype && !call.flag(kCopy) &&
       (format == MemoryFormat::kPreserve || format == SuggestedFormat(self));
   call.Return(stays ? self
                     : CopyAs(call, self, dtype, StridesLike(self, format)));
 }
 
-DType DTypeOrOwn(OperatorCall& call, int index) {
-  return call.dtype(index, call.tensor(0)->dtype);
+DType DTypeOrOwn(OperatorCall& call, ArgumentIndex index) {
+  return call.dtype(index, call.tensor(kSelf)->dtype);
 }
 
 }  // namespace
 
-void ToDType(OperatorCall& call) { ReturnAs(call, DTypeOrOwn(call, 1), 2); }
-void ToDevice(OperatorCall& call) { ReturnAs(call, DTypeOrOwn(call, 2), 3); }
-void ToOther(OperatorCall& call) { ReturnAs(call, call.tensor(1)->dtype, 2); }
-void ToSame(OperatorCall& call) { ReturnAs(call, call.tensor(0)->dtype, 1); }
+void ToDType(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kDtype, kNonBlocking);
+  ReturnAs(call, DTypeOrOwn(call, kDtype), kNonBlocking);
+}
+void ToDevice(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kDevice, kDtype, kNonBlocking);
+  ReturnAs(call, DTypeOrOwn(call, kDtype), kNonBlocking);
+}
+void ToOther(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kOther, kNonBlocking);
+  ReturnAs(call, call.tensor(kOther)->dtype, kNonBlocking);
+}
+void ToSame(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kNonBlocking);
+  ReturnAs(call, call.tensor(kSelf)->dtype, kNonBlocking);
+}
 void ToOptions(OperatorCall& call) {
-  ReturnAs(call, OptionsDType(call, 1, call.tensor(0)->dtype), 5);
+  WHITTLE_ARGUMENTS(kSelf, kDtype, kLayout, kDevice, kPinMemory, kNonBlocking);
+  ReturnAs(call, OptionsDType(call, kDtype, call.tensor(kSelf)->dtype),
+           kNonBlocking);
 }
 
 void ToCopy(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const MemoryFormat format =
-      FormatArgument(call, 6, self->rank(), MemoryFormat::kPreserve);
-  call.Return(CopyAs(call, self, OptionsDType(call, 1, self->dtype),
+  WHITTLE_ARGUMENTS(kSelf, kDtype, kLayout, kDevice, kPinMemory, kNonBlocking,
+                    kMemoryFormat);
+  Tensor* const self = call.tensor(kSelf);
+  const MemoryFormat format = FormatArgument(call, kMemoryFormat, self->rank(),
+                                             MemoryFormat::kPreserve);
+  call.Return(CopyAs(call, self, OptionsDType(call, kDtype, self->dtype),
                      StridesLike(self, format)));
 }
 
 void ConvertElements(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  call.Return(CopyAs(call, self, DTypeOrOwn(call, 1), PreservedStrides(self)));
+  WHITTLE_ARGUMENTS(kA, kDtype);
+  Tensor* const self = call.tensor(kA);
+  call.Return(
+      CopyAs(call, self, DTypeOrOwn(call, kDtype), PreservedStrides(self)));
 }
 
 void TensorClone(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const MemoryFormat format =
-      FormatArgument(call, 1, self->rank(), MemoryFormat::kPreserve);
+  WHITTLE_ARGUMENTS(kSelf, kMemoryFormat);
+  Tensor* const self = call.tensor(kSelf);
+  const MemoryFormat format = FormatArgument(call, kMemoryFormat, self->rank(),
+                                             MemoryFormat::kPreserve);
   call.Return(CopyAs(call, self, self->dtype, StridesLike(self, format)));
 }
 
 void MakeContiguous(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const MemoryFormat format =
-      FormatArgument(call, 1, self->rank(), MemoryFormat::kContiguous);
+  WHITTLE_ARGUMENTS(kSelf, kMemoryFormat);
+  Tensor* const self = call.tensor(kSelf);
+  const MemoryFormat format = FormatArgument(call, kMemoryFormat, self->rank(),
+                                             MemoryFormat::kContiguous);
   if (IsContiguousIn(format, self)) return call.Return(self);
   call.Check(format != MemoryFormat::kPreserve,
              "preserve_format names no layout");
@@ -66,31 +89,35 @@ void MakeContiguous(OperatorCall& call) {
 }
 
 void DenseCopy(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   call.Return(CopyAs(call, self, self->dtype, ContiguousStrides(self->sizes)));
 }
 
 void CopyToSelf(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  if (CheckWritable(call, self)) CopyInto(call, self, call.tensor(1));
+  WHITTLE_ARGUMENTS(kSelf, kSrc);
+  Tensor* const self = call.tensor(kSelf);
+  if (CheckWritable(call, self)) CopyInto(call, self, call.tensor(kSrc));
   call.Return(self);
 }
 
 void CopyLikeSelf(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kSrc);
+  const Tensor* const self = call.tensor(kSelf);
   Tensor* const out =
       call.NewTensor(self->dtype, self->sizes, ExactStrides(self));
-  CopyInto(call, out, call.tensor(1));
+  CopyInto(call, out, call.tensor(kSrc));
   call.Return(out);
 }
 
 void AssertTensorMetadata(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
-  call.Check((!call.given(1) || call.dims(1) == self->sizes) &&
-                 (!call.given(2) || call.dims(2) == self->strides) &&
-                 DTypeOrOwn(call, 3) == self->dtype && call.integer(5) == 0,
-             "the model was not exported for {} of shape {} and strides {}",
-             self->dtype, self->sizes, self->strides);
+  WHITTLE_ARGUMENTS(kA, kSize, kStride, kDtype, kDevice, kLayout);
+  const Tensor* const self = call.tensor(kA);
+  call.Check(
+      (!call.given(kSize) || call.dims(kSize) == self->sizes) &&
+          (!call.given(kStride) || call.dims(kStride) == self->strides) &&
+          DTypeOrOwn(call, kDtype) == self->dtype && call.integer(kLayout) == 0,
+      "the model was not exported for {} of shape {} and strides {}",
+      self->dtype, self->sizes, self->strides);
 }
 
 // Whether the tensor has that format already depends on its strides.

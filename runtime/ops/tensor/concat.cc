@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
@@ -13,6 +14,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kSelf, kRepeats, kDim, kOutputSize);
 
 // cat skips these, whatever the shapes of the others.
 bool IsEmptyVector(const Tensor* tensor) {
@@ -57,9 +60,10 @@ Tensor* Joined(OperatorCall& call, const Value& tensors, int64_t along) {
 }
 
 Value EachAtLeast(OperatorCall& call, int rank) {
+  WHITTLE_ARGUMENTS(kTensors);
   Value parts = call.NewList();
-  for (int64_t i = 0; i < call.arg(0).size(); ++i)
-    call.Append(parts, AtLeastNd(call, call.arg(0)[i].tensor(), rank));
+  for (int64_t i = 0; i < call.arg(kTensors).size(); ++i)
+    call.Append(parts, AtLeastNd(call, call.arg(kTensors)[i].tensor(), rank));
   return parts;
 }
 
@@ -80,7 +84,8 @@ Tensor* RepeatBlocks(OperatorCall& call, Tensor* tensor, int first, int grown,
 }
 
 void ReturnRepeated(OperatorCall& call, const Dims& repeats) {
-  Tensor* const self = WithRankAtLeast(call, call.tensor(0), repeats.rank());
+  Tensor* const self =
+      WithRankAtLeast(call, call.tensor(kSelf), repeats.rank());
   Tensor* out = self;
   for (int dim = repeats.rank() - 1; dim >= 0; --dim) {
     if (repeats[dim] != 1)
@@ -93,7 +98,8 @@ void ReturnRepeated(OperatorCall& call, const Dims& repeats) {
 
 // Each position as often as `repeats` says. Argument `size_index` may give the
 // total.
-Tensor* RepeatedPositions(OperatorCall& call, Tensor* repeats, int size_index) {
+Tensor* RepeatedPositions(OperatorCall& call, Tensor* repeats,
+                          ArgumentIndex size_index) {
   call.Check(repeats->rank() == 1 && IsInteger(repeats->dtype),
              "repeats must be a vector of integers");
   repeats = Dense(call, repeats, DType::kInt64);
@@ -113,20 +119,23 @@ Tensor* RepeatedPositions(OperatorCall& call, Tensor* repeats, int size_index) {
 
 // Without a dimension, repeat_interleave works on the flattened tensor.
 Tensor* InterleavedInput(OperatorCall& call) {
-  return call.given(2) ? call.tensor(0) : Flattened(call, call.tensor(0));
+  return call.given(kDim) ? call.tensor(kSelf)
+                          : Flattened(call, call.tensor(kSelf));
 }
 
 }  // namespace
 
 void Cat(OperatorCall& call) {
-  call.Return(Joined(call, call.arg(0), call.integer(1)));
+  WHITTLE_ARGUMENTS(kTensors, kDim);
+  call.Return(Joined(call, call.arg(kTensors), call.integer(kDim)));
 }
 
 void StackTensors(OperatorCall& call) {
-  const Value& tensors = call.arg(0);
+  WHITTLE_ARGUMENTS(kTensors, kDim);
+  const Value& tensors = call.arg(kTensors);
   if (!call.Check(tensors.size() > 0, "needs at least one tensor")) return;
   Dims sizes = tensors[0].tensor()->sizes;
-  const int dim = call.WrapDim(call.integer(1), sizes.rank() + 1);
+  const int dim = call.WrapDim(call.integer(kDim), sizes.rank() + 1);
   // Joining along an existing dimension keeps the parts' memory format.
   const bool behind = dim == sizes.rank();
   const Value parts = call.NewList();
@@ -154,46 +163,51 @@ void DStack(OperatorCall& call) {
 }
 
 void TensorRepeat(OperatorCall& call) {
-  const Dims repeats = call.dims(1);
-  call.Check(repeats.rank() >= call.tensor(0)->rank(),
+  const Dims repeats = call.dims(kRepeats);
+  call.Check(repeats.rank() >= call.tensor(kSelf)->rank(),
              "repeats {} are too few for shape {}", repeats,
-             call.tensor(0)->sizes);
+             call.tensor(kSelf)->sizes);
   ReturnRepeated(call, repeats);
 }
 
 void TensorTile(OperatorCall& call) {
-  Dims repeats = call.dims(1);
-  while (repeats.rank() < call.tensor(0)->rank()) repeats.Insert(0, 1);
+  WHITTLE_ARGUMENTS(kSelf, kDims);
+  Dims repeats = call.dims(kDims);
+  while (repeats.rank() < call.tensor(kSelf)->rank()) repeats.Insert(0, 1);
   ReturnRepeated(call, repeats);
 }
 
 void InterleavePositions(OperatorCall& call) {
-  Tensor* const repeats = call.tensor(0);
-  call.Return(
-      Convert(call, RepeatedPositions(call, repeats, 1), repeats->dtype));
+  WHITTLE_ARGUMENTS(kRepeats, kOutputSize);
+  Tensor* const repeats = call.tensor(kRepeats);
+  call.Return(Convert(call, RepeatedPositions(call, repeats, kOutputSize),
+                      repeats->dtype));
 }
 
 void InterleaveEvenly(OperatorCall& call) {
   Tensor* const self = InterleavedInput(call);
-  const int dim = ExistingDim(call, self, call.integer(2));
-  Tensor* const out = RepeatBlocks(call, self, dim + 1, dim, call.integer(1));
-  call.Check(call.integer(3, out->sizes[dim]) == out->sizes[dim],
+  const int dim = ExistingDim(call, self, call.integer(kDim));
+  Tensor* const out =
+      RepeatBlocks(call, self, dim + 1, dim, call.integer(kRepeats));
+  call.Check(call.integer(kOutputSize, out->sizes[dim]) == out->sizes[dim],
              "output_size must be {}", out->sizes[dim]);
   call.Return(out);
 }
 
 void InterleaveByTensor(OperatorCall& call) {
   Tensor* const self = InterleavedInput(call);
-  const int dim = ExistingDim(call, self, call.integer(2));
+  const int dim = ExistingDim(call, self, call.integer(kDim));
   Tensor* const positions = RepeatedPositions(
-      call, Expanded(call, call.tensor(1), {self->sizes[dim]}), 3);
+      call, Expanded(call, call.tensor(kRepeats), {self->sizes[dim]}),
+      kOutputSize);
   call.Return(Gathered(
       call, SelectSlices(call, self, dim, positions, Negatives::kRefused)));
 }
 
 void ColumnStack(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kTensors);
   const Value parts = call.NewList();
-  for (const Value& item : call.arg(0).sequence()->items) {
+  for (const Value& item : call.arg(kTensors).sequence()->items) {
     Tensor* const part = item.tensor();
     call.Append(parts, part->rank() < 2
                            ? Reshaped(call, part, {part->numel(), 1})
@@ -203,10 +217,12 @@ void ColumnStack(OperatorCall& call) {
 }
 
 void BlockDiagonal(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kTensors);
   const Value blocks = EachAtLeast(call, 2);
   if (!call.Check(blocks.size() > 0, "needs at least one tensor")) return;
   Promotion promotion;
-  for (const Value& item : call.arg(0).sequence()->items) promotion.Add(item);
+  for (const Value& item : call.arg(kTensors).sequence()->items)
+    promotion.Add(item);
   Dims sizes = {0, 0};
   for (const Value& item : blocks.sequence()->items) {
     const Tensor* const block = item.tensor();
@@ -229,7 +245,8 @@ void BlockDiagonal(OperatorCall& call) {
 }
 
 void CartesianProduct(OperatorCall& call) {
-  const Value& vectors = call.arg(0);
+  WHITTLE_ARGUMENTS(kTensors);
+  const Value& vectors = call.arg(kTensors);
   Dims sizes;
   for (const Value& item : vectors.sequence()->items) {
     call.Check(item.tensor()->rank() == 1 &&

@@ -1,5 +1,6 @@
 // Tensors that are uninitialised, or filled with one number.
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -12,9 +13,12 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSize, kFillValue);
+
 // For the new_... operators.
 Tensor* NewFromSelf(OperatorCall& call) {
-  return NewWithOptions(call, call.dims(1), call.tensor(0)->dtype);
+  WHITTLE_ARGUMENTS(kSelf, kSize);
+  return NewWithOptions(call, call.dims(kSize), call.tensor(kSelf)->dtype);
 }
 
 void ReturnFilled(OperatorCall& call, Tensor* tensor, const Value& number) {
@@ -22,12 +26,14 @@ void ReturnFilled(OperatorCall& call, Tensor* tensor, const Value& number) {
 }
 
 Tensor* NewForFill(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf);
+  const Tensor* const self = call.tensor(kSelf);
   return call.NewTensor(self->dtype, self->sizes, PreservedStrides(self));
 }
 
 void ReturnFilledFromTensor(OperatorCall& call, Tensor* tensor) {
-  Tensor* const value = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kValue);
+  Tensor* const value = call.tensor(kValue);
   call.Check(value->rank() == 0, "the value must be 0-d, not of shape {}",
              value->sizes);
   CopyInto(call, tensor, value);
@@ -36,8 +42,9 @@ void ReturnFilledFromTensor(OperatorCall& call, Tensor* tensor) {
 
 // For the `out` forms, which take their dtype from that tensor.
 void FillOut(OperatorCall& call, const Value& number) {
-  Tensor* const out = call.tensor(call.arg_count() - 1);
-  const Dims sizes = call.dims(0);
+  WHITTLE_LAST_ARGUMENTS(call, kOut);
+  Tensor* const out = call.tensor(kOut);
+  const Dims sizes = call.dims(kSize);
   if (!(out->sizes == sizes))
     Rebind(call, out, call.NewTensor(out->dtype, sizes));
   call.Return(FillChecked(call, out, number));
@@ -46,51 +53,58 @@ void FillOut(OperatorCall& call, const Value& number) {
 }  // namespace
 
 void EmptyTensor(OperatorCall& call) {
-  const Dims sizes = call.dims(0);
-  const MemoryFormat format =
-      FormatArgument(call, 5, sizes.rank(), MemoryFormat::kContiguous);
-  call.Return(call.NewTensor(OptionsDType(call, 1, DType::kFloat32), sizes,
+  WHITTLE_ARGUMENTS(kSize, kDtype, kLayout, kDevice, kPinMemory, kMemoryFormat);
+  const Dims sizes = call.dims(kSize);
+  const MemoryFormat format = FormatArgument(call, kMemoryFormat, sizes.rank(),
+                                             MemoryFormat::kContiguous);
+  call.Return(call.NewTensor(OptionsDType(call, kDtype, DType::kFloat32), sizes,
                              StridesIn(format, sizes)));
 }
 
 void EmptyStrided(OperatorCall& call) {
-  call.Return(call.NewTensor(OptionsDType(call, 2, DType::kFloat32),
-                             call.dims(0), call.dims(1)));
+  WHITTLE_ARGUMENTS(kSize, kStride, kDtype);
+  call.Return(call.NewTensor(OptionsDType(call, kDtype, DType::kFloat32),
+                             call.dims(kSize), call.dims(kStride)));
 }
 
 void EmptyPermuted(OperatorCall& call) {
-  const Dims sizes = call.dims(0);
-  const Dims outermost_first = call.dims(1);
+  WHITTLE_ARGUMENTS(kSize, kPhysicalLayout, kDtype);
+  const Dims sizes = call.dims(kSize);
+  const Dims outermost_first = call.dims(kPhysicalLayout);
   call.Check(outermost_first.rank() == sizes.rank(),
              "{} is no order for shape {}", outermost_first, sizes);
   DimBits(call, outermost_first, sizes.rank());
   Dims order;
   for (int64_t dim : outermost_first)
     order.Insert(0, call.WrapDim(dim, sizes.rank()));
-  call.Return(call.NewTensor(OptionsDType(call, 2, DType::kFloat32), sizes,
+  call.Return(call.NewTensor(OptionsDType(call, kDtype, DType::kFloat32), sizes,
                              StridesInOrder(sizes, order)));
 }
 
 void Zeros(OperatorCall& call) {
-  call.Return(Fill(call, NewWithOptions(call, call.dims(0)), 0));
+  call.Return(Fill(call, NewWithOptions(call, call.dims(kSize)), 0));
 }
 void Ones(OperatorCall& call) {
-  call.Return(Fill(call, NewWithOptions(call, call.dims(0)), 1));
+  call.Return(Fill(call, NewWithOptions(call, call.dims(kSize)), 1));
 }
 void FullTensor(OperatorCall& call) {
-  const Value& number = call.arg(1);
-  ReturnFilled(call, NewWithOptions(call, call.dims(0), DTypeOfNumber(number)),
+  const Value& number = call.arg(kFillValue);
+  ReturnFilled(call,
+               NewWithOptions(call, call.dims(kSize), DTypeOfNumber(number)),
                number);
 }
 void ScalarTensor(OperatorCall& call) {
-  ReturnFilled(call, NewWithOptions(call, {}), call.arg(0));
+  WHITTLE_ARGUMENTS(kS);
+  ReturnFilled(call, NewWithOptions(call, {}), call.arg(kS));
 }
 
 void Eye(OperatorCall& call) {
-  const int64_t rows = call.integer(0);
-  const bool square = call.arg_count() == 5;
+  WHITTLE_ARGUMENTS(kN, kM);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory);
+  const int64_t rows = call.integer(kN);
+  const bool square = kDtype.position() == kM;
   Tensor* const out =
-      NewWithOptions(call, {rows, square ? rows : call.integer(1)});
+      NewWithOptions(call, {rows, square ? rows : call.integer(kM)});
   Fill(call, DiagonalOf(call, Fill(call, out, 0), 0, 0, 1), 1);
   call.Return(out);
 }
@@ -103,13 +117,15 @@ void OnesLike(OperatorCall& call) {
   call.Return(Fill(call, NewLikeSelf(call), 1));
 }
 void FullLike(OperatorCall& call) {
-  ReturnFilled(call, NewLikeSelf(call), call.arg(1));
+  ReturnFilled(call, NewLikeSelf(call), call.arg(kFillValue));
 }
 
 void NewEmpty(OperatorCall& call) { call.Return(NewFromSelf(call)); }
 void NewEmptyStrided(OperatorCall& call) {
-  call.Return(call.NewTensor(OptionsDType(call, 3, call.tensor(0)->dtype),
-                             call.dims(1), call.dims(2)));
+  WHITTLE_ARGUMENTS(kSelf, kSize, kStride, kDtype);
+  call.Return(
+      call.NewTensor(OptionsDType(call, kDtype, call.tensor(kSelf)->dtype),
+                     call.dims(kSize), call.dims(kStride)));
 }
 void NewZeros(OperatorCall& call) {
   call.Return(Fill(call, NewFromSelf(call), 0));
@@ -118,31 +134,37 @@ void NewOnes(OperatorCall& call) {
   call.Return(Fill(call, NewFromSelf(call), 1));
 }
 void NewFull(OperatorCall& call) {
-  ReturnFilled(call, NewFromSelf(call), call.arg(2));
+  WHITTLE_ARGUMENTS(kSelf, kSize, kFillValue);
+  ReturnFilled(call, NewFromSelf(call), call.arg(kFillValue));
 }
 
 // zero and zero_ have no second argument, and None counts as 0.
 void FillCopy(OperatorCall& call) {
-  ReturnFilled(call, NewForFill(call), call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kValue);
+  ReturnFilled(call, NewForFill(call), call.arg(kValue));
 }
 void FillSelf(OperatorCall& call) {
-  ReturnFilled(call, call.tensor(0), call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kValue);
+  ReturnFilled(call, call.tensor(kSelf), call.arg(kValue));
 }
 void FillCopyFromTensor(OperatorCall& call) {
   ReturnFilledFromTensor(call, NewForFill(call));
 }
 void FillSelfFromTensor(OperatorCall& call) {
-  ReturnFilledFromTensor(call, call.tensor(0));
+  WHITTLE_ARGUMENTS(kSelf);
+  ReturnFilledFromTensor(call, call.tensor(kSelf));
 }
 
 void ResizeSelf(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Tensor* const other = call.tensor(1);
-  const Dims sizes = other != nullptr ? other->sizes : call.dims(1);
+  WHITTLE_ARGUMENTS(kSelf, kSizeOrTheTemplate, kMemoryFormat);
+  Tensor* const self = call.tensor(kSelf);
+  const Tensor* const other = call.tensor(kSizeOrTheTemplate);
+  const Dims sizes =
+      other != nullptr ? other->sizes : call.dims(kSizeOrTheTemplate);
   call.Return(self);
-  if (sizes == self->sizes && !call.given(2)) return;
-  MemoryFormat format =
-      FormatArgument(call, 2, sizes.rank(), MemoryFormat::kContiguous);
+  if (sizes == self->sizes && !call.given(kMemoryFormat)) return;
+  MemoryFormat format = FormatArgument(call, kMemoryFormat, sizes.rank(),
+                                       MemoryFormat::kContiguous);
   if (format == MemoryFormat::kPreserve && other != nullptr)
     format = SuggestedFormat(other);
   // The bytes stay as they lie in the storage, whatever the old strides were.
@@ -162,7 +184,7 @@ void ResizeSelf(OperatorCall& call) {
 
 void ZerosInto(OperatorCall& call) { FillOut(call, 0); }
 void OnesInto(OperatorCall& call) { FillOut(call, 1); }
-void FullInto(OperatorCall& call) { FillOut(call, call.arg(1)); }
+void FullInto(OperatorCall& call) { FillOut(call, call.arg(kFillValue)); }
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(EmptyTensor),

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/tensor/gather_scatter.h"
 #include "runtime/kernels/tensor/triangle.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -17,6 +18,8 @@ namespace {
 
 using kernels::Fold;
 
+WHITTLE_ARGUMENTS(kSelf);
+
 // A reflection that starts at the last position runs backwards.
 Tensor* Flipped(OperatorCall& call, Tensor* tensor, const Dims& dims) {
   const unsigned chosen = DimBits(call, dims, tensor->rank());
@@ -28,15 +31,16 @@ Tensor* Flipped(OperatorCall& call, Tensor* tensor, const Dims& dims) {
 }
 
 void ReturnTriangle(OperatorCall& call, bool upper) {
-  const Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kDiagonal);
+  const Tensor* const self = call.tensor(kSelf);
   const int rank = self->rank();
   if (!call.Check(rank >= 2, "shape {} is not that of matrices", self->sizes))
     return;
   const int64_t rows = self->sizes[rank - 2];
   const int64_t columns = self->sizes[rank - 1];
-  const int64_t diagonal = std::clamp(call.integer(1), -rows, columns);
-  Tensor* const out =
-      CopyAs(call, call.tensor(0), self->dtype, ContiguousStrides(self->sizes));
+  const int64_t diagonal = std::clamp(call.integer(kDiagonal), -rows, columns);
+  Tensor* const out = CopyAs(call, call.tensor(kSelf), self->dtype,
+                             ContiguousStrides(self->sizes));
   call.Launch(kernels::kTriangle, self->dtype,
               {columns > 0 ? self->sizes.Product(0, rank - 2) : 0, rows,
                columns, upper ? diagonal : diagonal + 1,
@@ -47,7 +51,8 @@ void ReturnTriangle(OperatorCall& call, bool upper) {
 
 void ReturnEmbedded(OperatorCall& call, Tensor* self, int64_t dim_a,
                     int64_t dim_b) {
-  const int64_t offset = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kOffset);
+  const int64_t offset = call.integer(kOffset);
   const int last = ExistingDim(call, self, -1);
   const int64_t side = self->sizes[last] + (offset < 0 ? -offset : offset);
   const int a = call.WrapDim(dim_a, last + 2);
@@ -79,8 +84,9 @@ Tensor* CutInTwo(OperatorCall& call, Tensor* tensor, int dim, int64_t inner) {
 // Between a deep image [..., C * r * r, H, W] and a wide one
 // [..., C, H * r, W * r].
 void ReturnPixelsMoved(OperatorCall& call, bool widens) {
-  Tensor* const self = call.tensor(0);
-  const int64_t factor = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kUpscaleFactorOrDownscaleFactor);
+  Tensor* const self = call.tensor(kSelf);
+  const int64_t factor = call.integer(kUpscaleFactorOrDownscaleFactor);
   const int c = self->rank() - 3;
   Dims sizes = self->sizes;
   bool valid = c >= 0 && factor > 0 && factor <= INT32_MAX;
@@ -111,7 +117,7 @@ void ReturnPixelsMoved(OperatorCall& call, bool widens) {
 }
 
 void ReturnRolled(OperatorCall& call, const Dims& shifts, Dims dims) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   const bool flat = dims.rank() == 0;
   if (flat) dims.Append(0);
   call.Check(shifts.rank() == dims.rank(),
@@ -134,9 +140,10 @@ void ReturnRolled(OperatorCall& call, const Dims& shifts, Dims dims) {
 
 // Rolls the given dimensions, or all, by (size + extra) / 2.
 void ReturnHalfRolled(OperatorCall& call, int extra) {
-  const Dims& sizes = call.tensor(0)->sizes;
-  Dims dims = call.dims(1);
-  for (int dim = 0; !call.given(1) && dim < sizes.rank(); ++dim)
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  const Dims& sizes = call.tensor(kSelf)->sizes;
+  Dims dims = call.dims(kDim);
+  for (int dim = 0; !call.given(kDim) && dim < sizes.rank(); ++dim)
     dims.Append(dim);
   Dims shifts;
   for (int64_t dim : dims)
@@ -145,21 +152,22 @@ void ReturnHalfRolled(OperatorCall& call, int extra) {
 }
 
 void ReturnFlippedAlong(OperatorCall& call, int dim) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   call.Return(Flipped(call, self, {ExistingDim(call, self, dim)}));
 }
 
 void ReturnTriangleIndices(OperatorCall& call, bool upper) {
+  WHITTLE_ARGUMENTS(kRow, kCol, kOffset, kDtype);
   constexpr int64_t kMaxSide = 1 << 24;
-  const int64_t rows = call.integer(0);
-  const int64_t columns = call.integer(1);
+  const int64_t rows = call.integer(kRow);
+  const int64_t columns = call.integer(kCol);
   if (!call.Check(
           rows >= 0 && columns >= 0 && rows <= kMaxSide && columns <= kMaxSide,
           "the sides must be from 0 to {}", kMaxSide)) {
     return;
   }
   const int64_t cut =
-      std::clamp(call.integer(2), -rows, columns) + (upper ? 0 : 1);
+      std::clamp(call.integer(kOffset), -rows, columns) + (upper ? 0 : 1);
   int64_t before = 0;
   for (int64_t row = 0; row < rows; ++row)
     before += std::clamp<int64_t>(row + cut, 0, columns);
@@ -167,23 +175,25 @@ void ReturnTriangleIndices(OperatorCall& call, bool upper) {
   Tensor* const out = call.NewTensor(DType::kInt64, {2, count});
   call.Launch(kernels::kTriangleIndices, out->dtype,
               {count, columns, cut, upper}, {out}, {});
-  call.Return(Convert(call, out, OptionsDType(call, 3, DType::kInt64)));
+  call.Return(Convert(call, out, OptionsDType(call, kDtype, DType::kInt64)));
 }
 
 }  // namespace
 
 void Flip(OperatorCall& call) {
-  call.Return(Flipped(call, call.tensor(0), call.dims(1)));
+  WHITTLE_ARGUMENTS(kSelf, kDims);
+  call.Return(Flipped(call, call.tensor(kSelf), call.dims(kDims)));
 }
 
 void Rot90(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Dims plane = call.dims(2);
+  WHITTLE_ARGUMENTS(kSelf, kK, kDims);
+  Tensor* const self = call.tensor(kSelf);
+  const Dims plane = call.dims(kDims);
   call.Check(plane.rank() == 2, "needs two dimensions, not {}", plane);
   DimBits(call, plane, self->rank());
   const int a = call.WrapDim(plane[0], self->rank());
   const int b = call.WrapDim(plane[1], self->rank());
-  const int64_t turns = call.integer(1) & 3;
+  const int64_t turns = call.integer(kK) & 3;
   if (turns == 0) {
     call.Return(
         CopyAs(call, self, self->dtype, ContiguousStrides(self->sizes)));
@@ -196,7 +206,8 @@ void Rot90(OperatorCall& call) {
 }
 
 void Roll(OperatorCall& call) {
-  ReturnRolled(call, call.dims(1), call.dims(2));
+  WHITTLE_ARGUMENTS(kSelf, kShifts, kDims);
+  ReturnRolled(call, call.dims(kShifts), call.dims(kDims));
 }
 void FftShift(OperatorCall& call) { ReturnHalfRolled(call, 0); }
 void InverseFftShift(OperatorCall& call) { ReturnHalfRolled(call, 1); }
@@ -205,15 +216,19 @@ void Tril(OperatorCall& call) { ReturnTriangle(call, false); }
 void Triu(OperatorCall& call) { ReturnTriangle(call, true); }
 
 void DiagEmbed(OperatorCall& call) {
-  ReturnEmbedded(call, call.tensor(0), call.integer(2), call.integer(3));
+  WHITTLE_ARGUMENTS(kSelf, kOffset, kDim1, kDim2);
+  ReturnEmbedded(call, call.tensor(kSelf), call.integer(kDim1),
+                 call.integer(kDim2));
 }
 
 void Diag(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kDiagonal);
+  Tensor* const self = call.tensor(kSelf);
   if (self->rank() == 1) return ReturnEmbedded(call, self, 0, 1);
   call.Check(self->rank() == 2, "needs a vector or a matrix, not shape {}",
              self->sizes);
-  call.Return(CopyAs(call, DiagonalOf(call, self, call.integer(1), 0, 1),
+  call.Return(CopyAs(call,
+                     DiagonalOf(call, self, call.integer(kDiagonal), 0, 1),
                      self->dtype, {1}));
 }
 
@@ -221,8 +236,9 @@ void PixelShuffle(OperatorCall& call) { ReturnPixelsMoved(call, true); }
 void PixelUnshuffle(OperatorCall& call) { ReturnPixelsMoved(call, false); }
 
 void ChannelShuffle(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int64_t groups = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kGroups);
+  Tensor* const self = call.tensor(kSelf);
+  const int64_t groups = call.integer(kGroups);
   if (!call.Check(
           self->rank() > 2 && groups > 0 && self->sizes[1] % groups == 0,
           "{} groups do not suit shape {}", groups, self->sizes)) {
@@ -242,7 +258,7 @@ void TrilIndices(OperatorCall& call) { ReturnTriangleIndices(call, false); }
 void TriuIndices(OperatorCall& call) { ReturnTriangleIndices(call, true); }
 
 void DiagOfFlattened(OperatorCall& call) {
-  ReturnEmbedded(call, Flattened(call, call.tensor(0)), 0, 1);
+  ReturnEmbedded(call, Flattened(call, call.tensor(kSelf)), 0, 1);
 }
 
 constexpr Declaration kOperators[] = {

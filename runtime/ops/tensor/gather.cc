@@ -1,6 +1,7 @@
 // Reads the elements or slices that a tensor of indices names.
 
 #include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 #include "runtime/ops/support/selection.h"
@@ -10,11 +11,12 @@
 namespace whittle::ops {
 
 void IndexSelect(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  Tensor* const index = call.tensor(2);
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex);
+  Tensor* const self = call.tensor(kSelf);
+  Tensor* const index = call.tensor(kIndex);
   call.Check(index->rank() <= 1, "the index must be a vector, not of shape {}",
              index->sizes);
-  const int dim = call.WrapDim(call.integer(1), self->rank());
+  const int dim = call.WrapDim(call.integer(kDim), self->rank());
   Tensor* const shaped =
       self->rank() == 0 ? Reshaped(call, index, {}) : Flattened(call, index);
   call.Return(Gathered(call, SelectSlices(call, WithRankAtLeast(call, self, 1),
@@ -22,28 +24,34 @@ void IndexSelect(OperatorCall& call) {
 }
 
 void Embedding(OperatorCall& call) {
-  Tensor* const weight = call.tensor(0);
+  WHITTLE_ARGUMENTS(kWeight, kIndices);
+  Tensor* const weight = call.tensor(kWeight);
   call.Check(weight->rank() == 2, "the weight must be 2-d, not of shape {}",
              weight->sizes);
-  call.Return(Gathered(call, SelectSlices(call, weight, 0, call.tensor(1),
-                                          Negatives::kRefused)));
+  call.Return(
+      Gathered(call, SelectSlices(call, weight, 0, call.tensor(kIndices),
+                                  Negatives::kRefused)));
 }
 
 void GatherElements(OperatorCall& call) {
-  call.Return(Gathered(call, SelectElements(call, call.tensor(0),
-                                            call.integer(1), call.tensor(2))));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex);
+  call.Return(
+      Gathered(call, SelectElements(call, call.tensor(kSelf),
+                                    call.integer(kDim), call.tensor(kIndex))));
 }
 
 void TakeElements(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kIndex);
   call.Return(
-      Gathered(call, SelectSlices(call, Flattened(call, call.tensor(0)), 0,
-                                  call.tensor(1), Negatives::kFromEnd)));
+      Gathered(call, SelectSlices(call, Flattened(call, call.tensor(kSelf)), 0,
+                                  call.tensor(kIndex), Negatives::kFromEnd)));
 }
 
 void TakeAlongDim(OperatorCall& call) {
-  Tensor* self = call.tensor(0);
-  Tensor* index = call.tensor(1);
-  if (!call.given(2)) {
+  WHITTLE_ARGUMENTS(kSelf, kIndices, kDim);
+  Tensor* self = call.tensor(kSelf);
+  Tensor* index = call.tensor(kIndices);
+  if (!call.given(kDim)) {
     self = Flattened(call, self);
     index = Flattened(call, index);
   }
@@ -51,7 +59,7 @@ void TakeAlongDim(OperatorCall& call) {
              "an index of shape {} does not fit shape {}", index->sizes,
              self->sizes);
   // The other dimensions broadcast.
-  const int dim = ExistingDim(call, self, call.integer(2));
+  const int dim = ExistingDim(call, self, call.integer(kDim));
   Dims sizes = self->sizes;
   sizes[dim] = index->sizes[dim];
   Broadcast(call, sizes, index->sizes);

@@ -1,6 +1,7 @@
 // Python's tensor[indices], to read and to write, and masks.
 
 #include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/forms.h"
@@ -17,10 +18,13 @@ namespace {
 
 using core::kMaxRank;
 
+WHITTLE_ARGUMENTS(kSelf);
+
 // Gives each indexed dimension its tensor of integers. A mask stands for the
 // coordinates of its set elements.
 void SpreadIndices(OperatorCall& call, const Tensor* self, Tensor** by_dim) {
-  const Value& indices = call.arg(1);
+  WHITTLE_ARGUMENTS(kSelf, kIndices);
+  const Value& indices = call.arg(kIndices);
   int dim = 0;
   for (int64_t i = 0; i < indices.size(); ++i) {
     Tensor* const index = indices[i].tensor();
@@ -84,9 +88,10 @@ Selection SelectByIndices(OperatorCall& call, Tensor* self, Dims& order) {
           WithTrailingOnes(call, offsets.tensor(), trailing)};
 }
 
-// The elements of a tensor where the mask, the second argument, is set.
+// The elements of a tensor where the mask is set.
 Selection SelectByMask(OperatorCall& call, Tensor* tensor) {
-  Tensor* const mask = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kMask);
+  Tensor* const mask = call.tensor(kMask);
   call.Check(mask->dtype == DType::kBool, "the mask must be bool, not {}",
              mask->dtype);
   Tensor* const positions = MaskCoordinates(
@@ -96,9 +101,10 @@ Selection SelectByMask(OperatorCall& call, Tensor* tensor) {
 }
 
 Tensor* BroadcastWithMask(OperatorCall& call) {
-  Dims sizes = call.tensor(0)->sizes;
-  Broadcast(call, sizes, call.tensor(1)->sizes);
-  return Expanded(call, call.tensor(0), sizes);
+  WHITTLE_ARGUMENTS(kSelf, kMask);
+  Dims sizes = call.tensor(kSelf)->sizes;
+  Broadcast(call, sizes, call.tensor(kMask)->sizes);
+  return Expanded(call, call.tensor(kSelf), sizes);
 }
 
 Tensor* NonzeroCoordinates(OperatorCall& call, Tensor* tensor) {
@@ -109,15 +115,16 @@ Tensor* NonzeroCoordinates(OperatorCall& call, Tensor* tensor) {
 
 void TensorIndex(OperatorCall& call) {
   Dims order;
-  const Selection selection = SelectByIndices(call, call.tensor(0), order);
+  const Selection selection = SelectByIndices(call, call.tensor(kSelf), order);
   call.Return(
       Gathered(call, selection, StridesInOrder(selection.base->sizes, order)));
 }
 
 void IndexPut(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
-  Tensor* const values = call.tensor(2);
-  const bool adds = call.flag(3);
+  WHITTLE_ARGUMENTS(kSelf, kIndices, kValues, kAccumulate);
+  const Tensor* const self = call.tensor(kSelf);
+  Tensor* const values = call.tensor(kValues);
+  const bool adds = call.flag(kAccumulate);
   if (values->numel() != 1) CheckSameDType(call, self, values);
   const DType dtype = adds ? ComputeType(self->dtype) : self->dtype;
   Tensor* const target = UpdateTarget(call, dtype, PreservedStrides(self));
@@ -138,8 +145,9 @@ void MaskedSelect(OperatorCall& call) {
 }
 
 void MaskedScatter(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kMask, kSource);
   Tensor* const self = BroadcastWithMask(call);
-  Tensor* const source = Flattened(call, call.tensor(2));
+  Tensor* const source = Flattened(call, call.tensor(kSource));
   CheckSameDType(call, self, source);
   Tensor* const out =
       CopyAs(call, self, self->dtype, ContiguousStrides(self->sizes));
@@ -154,11 +162,12 @@ void MaskedScatter(OperatorCall& call) {
 }
 
 void Nonzero(OperatorCall& call) {
-  call.Return(Transposed(call, NonzeroCoordinates(call, call.tensor(0)), 0, 1));
+  call.Return(
+      Transposed(call, NonzeroCoordinates(call, call.tensor(kSelf)), 0, 1));
 }
 
 void NonzeroByDim(OperatorCall& call) {
-  Tensor* const self = WithRankAtLeast(call, call.tensor(0), 1);
+  Tensor* const self = WithRankAtLeast(call, call.tensor(kSelf), 1);
   Tensor* const coordinates = NonzeroCoordinates(call, self);
   const Value list = call.NewList();
   for (int dim = 0; dim < self->rank(); ++dim)

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
 #include "runtime/ops/support/promotion.h"
@@ -11,41 +12,53 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf);
+
 // All of them, or the one that a second argument names.
 void ReturnDims(OperatorCall& call, const Dims& dims) {
-  if (!call.given(1)) return call.Return(call.NewIntList(dims));
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  if (!call.given(kDim)) return call.Return(call.NewIntList(dims));
   call.Check(dims.rank() > 0, "the tensor has no dimensions");
-  call.Return(dims[call.WrapDim(call.integer(1), dims.rank())]);
+  call.Return(dims[call.WrapDim(call.integer(kDim), dims.rank())]);
 }
 
 }  // namespace
 
-void TensorSize(OperatorCall& call) { ReturnDims(call, call.tensor(0)->sizes); }
+void TensorSize(OperatorCall& call) {
+  ReturnDims(call, call.tensor(kSelf)->sizes);
+}
 void TensorStride(OperatorCall& call) {
-  ReturnDims(call, call.tensor(0)->strides);
+  ReturnDims(call, call.tensor(kSelf)->strides);
 }
 
 void TensorLength(OperatorCall& call) {
-  const Dims& sizes = call.tensor(0)->sizes;
+  WHITTLE_ARGUMENTS(kT);
+  const Dims& sizes = call.tensor(kT)->sizes;
   call.Check(sizes.rank() > 0, "the tensor has no dimensions");
   call.Return(sizes[0]);
 }
 
-void TensorNumel(OperatorCall& call) { call.Return(call.tensor(0)->numel()); }
-void TensorOffset(OperatorCall& call) { call.Return(call.tensor(0)->offset); }
+void TensorNumel(OperatorCall& call) {
+  call.Return(call.tensor(kSelf)->numel());
+}
+void TensorOffset(OperatorCall& call) {
+  call.Return(call.tensor(kSelf)->offset);
+}
 void TensorElementSize(OperatorCall& call) {
-  call.Return(ElementSize(call.tensor(0)->dtype));
+  call.Return(ElementSize(call.tensor(kSelf)->dtype));
 }
 void TensorByteCount(OperatorCall& call) {
-  call.Return(call.tensor(0)->numel() * ElementSize(call.tensor(0)->dtype));
+  WHITTLE_ARGUMENTS(kA);
+  call.Return(call.tensor(kA)->numel() * ElementSize(call.tensor(kA)->dtype));
 }
 
 void TensorIsContiguous(OperatorCall& call) {
-  call.Return(IsContiguous(call.tensor(0)));
+  call.Return(IsContiguous(call.tensor(kSelf)));
 }
 
 void TensorIsContiguousIn(OperatorCall& call) {
-  const int64_t number = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kMemoryFormat);
+  const int64_t number = call.integer(kMemoryFormat);
   if (!call.Check(number >= 0 && number <= 3, "{} is not a memory format",
                   number)) {
     return;
@@ -53,42 +66,49 @@ void TensorIsContiguousIn(OperatorCall& call) {
   const auto format = static_cast<MemoryFormat>(number);
   if (format <= MemoryFormat::kPreserve) return TensorIsContiguous(call);
   const int rank = format == MemoryFormat::kChannelsLast ? 4 : 5;
-  call.Return(call.tensor(0)->rank() == rank &&
-              IsContiguousIn(format, call.tensor(0)));
+  call.Return(call.tensor(kSelf)->rank() == rank &&
+              IsContiguousIn(format, call.tensor(kSelf)));
 }
 
 void TensorIsFloating(OperatorCall& call) {
-  call.Return(IsFloating(call.tensor(0)->dtype));
+  call.Return(IsFloating(call.tensor(kSelf)->dtype));
 }
 void TensorIsSigned(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
+  const DType dtype = call.tensor(kSelf)->dtype;
   call.Return(dtype != DType::kUInt8 && dtype != DType::kBool);
 }
 void TensorsHaveSameSize(OperatorCall& call) {
-  call.Return(call.tensor(0)->sizes == call.tensor(1)->sizes);
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  call.Return(call.tensor(kSelf)->sizes == call.tensor(kOther)->sizes);
 }
 
 void TensorData(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kA);
+  Tensor* const self = call.tensor(kA);
   call.Return(call.View(self, self->sizes, self->strides, self->offset));
 }
 
 void BroadcastSizes(OperatorCall& call) {
-  Dims sizes = call.dims(0);
-  Broadcast(call, sizes, call.dims(1));
+  WHITTLE_ARGUMENTS(kA, kB);
+  Dims sizes = call.dims(kA);
+  Broadcast(call, sizes, call.dims(kB));
   call.Return(call.NewIntList(sizes));
 }
 
 void PromotedDType(OperatorCall& call) {
-  call.Return(static_cast<int>(
-      PromoteTypes(call.dtype(0, DType::kBool), call.dtype(1, DType::kBool))));
+  WHITTLE_ARGUMENTS(kType1, kType2);
+  call.Return(static_cast<int>(PromoteTypes(call.dtype(kType1, DType::kBool),
+                                            call.dtype(kType2, DType::kBool))));
 }
 void ResultDType(OperatorCall& call) {
-  call.Return(static_cast<int>(ResultType({call.arg(0), call.arg(1)})));
+  WHITTLE_ARGUMENTS(kTensorOrScalar, kOther);
+  call.Return(static_cast<int>(
+      ResultType({call.arg(kTensorOrScalar), call.arg(kOther)})));
 }
 
 void IsQuantized(OperatorCall& call) {
-  call.Return(call.tensor(0)->is_quantized());
+  WHITTLE_ARGUMENTS(kA);
+  call.Return(call.tensor(kA)->is_quantized());
 }
 
 // Every tensor is dense, real and on the CPU, and none has a gradient.
@@ -101,7 +121,8 @@ void TensorDeviceIndex(OperatorCall& call) { call.Return(-1); }
 void DeviceType(OperatorCall& call) { call.Return(call.NewString("cpu", 3)); }
 
 void DeviceNamed(OperatorCall& call) {
-  const char* const name = call.text(0);
+  WHITTLE_ARGUMENTS(kA);
+  const char* const name = call.text(kA);
   call.Check(
       std::strncmp(name, "cpu", 3) == 0 && (name[3] == '\0' || name[3] == ':'),
       "only the CPU is supported, not '{}'", name);

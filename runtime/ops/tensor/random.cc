@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/unary.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -16,6 +17,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kSelf);
 
 // The Draw functions fill a new, dense tensor and return it.
 
@@ -86,72 +89,83 @@ Tensor* DrawBernoulli(OperatorCall& call, Tensor* out, const Value& chance) {
 }
 
 Tensor* NewShapedAsSelf(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
+  const Tensor* const self = call.tensor(kSelf);
   return call.NewTensor(self->dtype, self->sizes, PreservedStrides(self));
 }
 
 Tensor* NewContiguousAsSelf(OperatorCall& call) {
-  return call.NewTensor(call.tensor(0)->dtype, call.tensor(0)->sizes);
+  return call.NewTensor(call.tensor(kSelf)->dtype, call.tensor(kSelf)->sizes);
 }
 
 }  // namespace
 
 void Rand(OperatorCall& call) {
-  call.Return(DrawUniform(call, NewWithOptions(call, call.dims(0)), 0, 1));
+  WHITTLE_ARGUMENTS(kSize);
+  call.Return(DrawUniform(call, NewWithOptions(call, call.dims(kSize)), 0, 1));
 }
 void RandLike(OperatorCall& call) {
   call.Return(DrawUniform(call, NewLikeSelf(call), 0, 1));
 }
 void UniformAsSelf(OperatorCall& call) {
-  call.Return(
-      DrawUniform(call, NewShapedAsSelf(call), call.real(1), call.real(2)));
+  WHITTLE_ARGUMENTS(kSelf, kFrom, kTo);
+  call.Return(DrawUniform(call, NewShapedAsSelf(call), call.real(kFrom),
+                          call.real(kTo)));
 }
 
 void Randn(OperatorCall& call) {
-  call.Return(DrawNormal(call, NewWithOptions(call, call.dims(0)), 0, 1));
+  WHITTLE_ARGUMENTS(kSize);
+  call.Return(DrawNormal(call, NewWithOptions(call, call.dims(kSize)), 0, 1));
 }
 void RandnLike(OperatorCall& call) {
   call.Return(DrawNormal(call, NewLikeSelf(call), 0, 1));
 }
 void NormalOfSize(OperatorCall& call) {
-  call.Return(DrawNormal(call, NewWithOptions(call, call.dims(2)), call.real(0),
-                         call.real(1)));
+  WHITTLE_ARGUMENTS(kMean, kStd, kSize);
+  call.Return(DrawNormal(call, NewWithOptions(call, call.dims(kSize)),
+                         call.real(kMean), call.real(kStd)));
 }
 void NormalAsSelf(OperatorCall& call) {
-  call.Return(
-      DrawNormal(call, NewShapedAsSelf(call), call.real(1), call.real(2)));
+  WHITTLE_ARGUMENTS(kSelf, kMean, kStd);
+  call.Return(DrawNormal(call, NewShapedAsSelf(call), call.real(kMean),
+                         call.real(kStd)));
 }
 void NormalIntoSelf(OperatorCall& call) { RunInPlace(call, NormalAsSelf); }
 
 void NormalOfTensors(OperatorCall& call) {
-  const Tensor* const mean = call.tensor(0);
-  const Tensor* const deviation = call.tensor(1);
+  WHITTLE_ARGUMENTS(kMean, kStd);
+  const Tensor* const mean = call.tensor(kMean);
+  const Tensor* const deviation = call.tensor(kStd);
   const Tensor* const first = mean != nullptr ? mean : deviation;
   Dims sizes = first->sizes;
   if (deviation != nullptr) Broadcast(call, sizes, deviation->sizes);
   Tensor* const noise = DrawNormal(call, call.NewTensor(first->dtype, sizes), 0,
-                                   deviation != nullptr ? 1 : call.real(1));
-  Tensor* const out =
-      Map(call, kernels::kAdd, first->dtype,
-          {call.arg(0), noise, deviation != nullptr ? call.arg(1) : Value(1)});
+                                   deviation != nullptr ? 1 : call.real(kStd));
+  Tensor* const out = Map(call, kernels::kAdd, first->dtype,
+                          {call.arg(kMean), noise,
+                           deviation != nullptr ? call.arg(kStd) : Value(1)});
   call.Return(Contiguous(call, out));
 }
 
 void Randint(OperatorCall& call) {
-  const int high = call.arg(1).is_number() ? 1 : 0;
-  call.Return(DrawIntegers(call, NewWithOptions(call, call.dims(high + 1)),
-                           high == 1 ? call.integer(0) : 0,
-                           call.integer(high)));
+  WHITTLE_ARGUMENTS(kLowOrHigh, kHighOrSize);
+  const bool has_low = call.arg(kHighOrSize).is_number();
+  WHITTLE_ARGUMENTS_FROM(has_low ? kHighOrSize : kLowOrHigh, kHigh, kSize);
+  call.Return(DrawIntegers(call, NewWithOptions(call, call.dims(kSize)),
+                           has_low ? call.integer(kLowOrHigh) : 0,
+                           call.integer(kHigh)));
 }
 void RandintLike(OperatorCall& call) {
-  const int high = call.arg_count() - 6;
+  WHITTLE_ARGUMENTS(kSelf, kLow);
+  WHITTLE_LAST_ARGUMENTS(call, kHigh, kDtype, kLayout, kDevice, kPinMemory,
+                         kMemoryFormat);
   call.Return(DrawIntegers(call, NewLikeSelf(call),
-                           high == 2 ? call.integer(1) : 0,
-                           call.integer(high)));
+                           kHigh.position() > kLow ? call.integer(kLow) : 0,
+                           call.integer(kHigh)));
 }
 
 void Randperm(OperatorCall& call) {
-  Tensor* const out = NewWithOptions(call, {call.integer(0)}, DType::kInt64);
+  WHITTLE_ARGUMENTS(kN);
+  Tensor* const out = NewWithOptions(call, {call.integer(kN)}, DType::kInt64);
   CheckFits(call, out->numel() - 1, out->dtype);
   Tensor* const staged = Staging(call, out, DType::kInt64);
   call.Launch(kernels::kRandomPermutation, DType::kInt64, {out->numel()},
@@ -160,33 +174,38 @@ void Randperm(OperatorCall& call) {
 }
 
 void BernoulliOfSelf(OperatorCall& call) {
-  call.Return(DrawBernoulli(call, NewContiguousAsSelf(call), call.arg(0)));
+  call.Return(DrawBernoulli(call, NewContiguousAsSelf(call), call.arg(kSelf)));
 }
 void BernoulliOfChance(OperatorCall& call) {
-  call.Return(DrawBernoulli(call, NewContiguousAsSelf(call), call.arg(1)));
+  WHITTLE_ARGUMENTS(kSelf, kP);
+  call.Return(DrawBernoulli(call, NewContiguousAsSelf(call), call.arg(kP)));
 }
 void BernoulliAsSelf(OperatorCall& call) {
-  call.Return(DrawBernoulli(call, NewShapedAsSelf(call), call.arg(1)));
+  WHITTLE_ARGUMENTS(kSelf, kP);
+  call.Return(DrawBernoulli(call, NewShapedAsSelf(call), call.arg(kP)));
 }
 void BernoulliIntoSelf(OperatorCall& call) {
   RunInPlace(call, BernoulliAsSelf);
 }
 
 void Multinomial(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kNumSamples, kReplacement);
+  Tensor* const self = call.tensor(kSelf);
   const int last = self->rank() - 1;
   call.Check((last == 0 || last == 1) && IsFloating(self->dtype),
              "needs a floating vector or matrix, not {} of shape {}",
              self->dtype, self->sizes);
   const int64_t classes = self->sizes[last];
-  const int64_t samples = call.integer(1);
-  call.Check(classes > 0 && samples > 0 && (call.flag(2) || samples <= classes),
+  const int64_t samples = call.integer(kNumSamples);
+  call.Check(classes > 0 && samples > 0 &&
+                 (call.flag(kReplacement) || samples <= classes),
              "cannot draw {} samples from {} classes", samples, classes);
   Dims sizes = self->sizes;
   sizes[last] = samples;
   Tensor* const out = call.NewTensor(DType::kInt64, sizes);
   call.Launch(kernels::kRandomMultinomial, DType::kFloat64,
-              {sizes.Product(0, last), classes, samples, call.flag(2) ? 1 : 0},
+              {sizes.Product(0, last), classes, samples,
+               call.flag(kReplacement) ? 1 : 0},
               {out, call.NewTensor(DType::kFloat64, {2, classes})},
               {Dense(call, self, DType::kFloat64)},
               "a weight is negative or not finite, or too few are positive");
@@ -195,9 +214,10 @@ void Multinomial(OperatorCall& call) {
 
 // What gumbel_softmax draws: -log(1 - u) / lambda.
 void ExponentialAsSelf(OperatorCall& call) {
-  const double rate = call.real(1);
+  WHITTLE_ARGUMENTS(kSelf, kLambd);
+  const double rate = call.real(kLambd);
   call.Check(rate > 0, "lambd must be positive");
-  const Tensor* const self = call.tensor(0);
+  const Tensor* const self = call.tensor(kSelf);
   Tensor* const uniform =
       DrawUniform(call, FloatStaging(call, NewShapedAsSelf(call)), 0, 1);
   const DType dtype = uniform->dtype;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -13,9 +14,6 @@
 
 namespace whittle::ops {
 namespace {
-
-// The arguments before the options.
-int LeadingCount(const OperatorCall& call) { return call.arg_count() - 4; }
 
 // The kernel is a template argument so that its name stays out of the binary.
 template <const auto& Kernel>
@@ -45,11 +43,12 @@ int64_t RangeLength(const kernels::ArangeParams& range, const Value& end,
 }
 
 void ReturnWindow(OperatorCall& call, double alpha, double beta) {
-  const int leading = LeadingCount(call);
-  const DType dtype = OptionsDType(call, leading, DType::kFloat32);
+  WHITTLE_ARGUMENTS(kWindowLength, kPeriodic);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory);
+  const DType dtype = OptionsDType(call, kDtype, DType::kFloat32);
   call.Check(IsFloating(dtype), "the dtype must be floating, not {}", dtype);
-  const int64_t count = call.integer(0);
-  const bool periodic = leading < 2 || call.flag(1);
+  const int64_t count = call.integer(kWindowLength);
+  const bool periodic = kDtype.position() == kPeriodic || call.flag(kPeriodic);
   ReturnVector<kernels::kCosineWindow>(
       call, dtype, {count, periodic ? count : count - 1, alpha, beta});
 }
@@ -58,29 +57,33 @@ void ReturnWindow(OperatorCall& call, double alpha, double beta) {
 template <const auto& Kernel>
 void ReturnSpaced(OperatorCall& call, DType dtype, double start, double end,
                   double base = 0) {
+  WHITTLE_ARGUMENTS(kStart, kEnd, kSteps);
   if (IsInteger(dtype)) {
     start = std::trunc(start);
     end = std::trunc(end);
   }
-  ReturnVector<Kernel>(call, dtype, {call.integer(2), start, end, base});
+  ReturnVector<Kernel>(call, dtype, {call.integer(kSteps), start, end, base});
 }
 
 void ReturnLinspace(OperatorCall& call, double start, double end) {
-  ReturnSpaced<kernels::kLinspace>(call, OptionsDType(call, 3, DType::kFloat32),
-                                   start, end);
+  WHITTLE_ARGUMENTS(kStart, kEnd, kSteps, kDtype);
+  ReturnSpaced<kernels::kLinspace>(
+      call, OptionsDType(call, kDtype, DType::kFloat32), start, end);
 }
 
 }  // namespace
 
 void Arange(OperatorCall& call) {
-  const int leading = LeadingCount(call);
-  const Value start = leading > 1 ? call.arg(0) : Value(0);
-  const Value& end = call.arg(leading > 1 ? 1 : 0);
-  const Value step = leading > 2 ? call.arg(2) : Value(1);
+  WHITTLE_ARGUMENTS(kStartOrEnd, kEndOrDtype, kStep);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory);
+  const int leading = kDtype.position();
+  const Value start = leading > 1 ? call.arg(kStartOrEnd) : Value(0);
+  const Value& end = call.arg(leading > 1 ? kEndOrDtype : kStartOrEnd);
+  const Value step = leading > 2 ? call.arg(kStep) : Value(1);
   const bool real = start.is(Kind::kDouble) || end.is(Kind::kDouble) ||
                     step.is(Kind::kDouble);
   const DType dtype =
-      OptionsDType(call, leading, real ? DType::kFloat32 : DType::kInt64);
+      OptionsDType(call, kDtype, real ? DType::kFloat32 : DType::kInt64);
   kernels::ArangeParams params = {0, start.integer(), step.integer(),
                                   start.real(), step.real()};
   params.count = RangeLength(params, end, dtype);
@@ -89,28 +92,33 @@ void Arange(OperatorCall& call) {
 }
 
 void Linspace(OperatorCall& call) {
-  ReturnLinspace(call, call.real(0), call.real(1));
+  WHITTLE_ARGUMENTS(kStart, kEnd);
+  ReturnLinspace(call, call.real(kStart), call.real(kEnd));
 }
 
 void LinspaceOfTensors(OperatorCall& call) {
-  const auto bound = [&](int index) {
+  WHITTLE_ARGUMENTS(kStart, kEnd);
+  const auto bound = [&](ArgumentIndex index) {
     Tensor* const tensor = call.tensor(index);
     return tensor != nullptr ? ReadItem(call, tensor).real() : call.real(index);
   };
-  ReturnLinspace(call, bound(0), bound(1));
+  ReturnLinspace(call, bound(kStart), bound(kEnd));
 }
 
 void Logspace(OperatorCall& call) {
-  ReturnSpaced<kernels::kLogspace>(call, OptionsDType(call, 4, DType::kFloat32),
-                                   call.real(0), call.real(1), call.real(3));
+  WHITTLE_ARGUMENTS(kStart, kEnd, kSteps, kBase, kDtype);
+  ReturnSpaced<kernels::kLogspace>(
+      call, OptionsDType(call, kDtype, DType::kFloat32), call.real(kStart),
+      call.real(kEnd), call.real(kBase));
 }
 
 void HannWindow(OperatorCall& call) { ReturnWindow(call, 0.5, 0.5); }
 
 void HammingWindow(OperatorCall& call) {
-  const int leading = LeadingCount(call);
-  ReturnWindow(call, leading > 2 ? call.real(2) : 0.54,
-               leading > 3 ? call.real(3) : 0.46);
+  WHITTLE_ARGUMENTS(kWindowLength, kPeriodic, kAlpha, kBeta);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory);
+  ReturnWindow(call, kDtype.position() > kAlpha ? call.real(kAlpha) : 0.54,
+               kDtype.position() > kBeta ? call.real(kBeta) : 0.46);
 }
 
 constexpr Declaration kOperators[] = {

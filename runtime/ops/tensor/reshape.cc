@@ -1,5 +1,6 @@
 // Views that keep the elements in their order, and change the shape.
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -8,6 +9,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kSelf);
 
 // Replaces a -1 with the size that makes `count` elements.
 Dims InferSizes(OperatorCall& call, const Dims& wanted, int64_t count) {
@@ -28,26 +31,27 @@ Dims InferSizes(OperatorCall& call, const Dims& wanted, int64_t count) {
   return sizes;
 }
 
-// The second argument is a shape, or a tensor that has it.
 Dims WantedSizes(OperatorCall& call) {
-  const Tensor* const other = call.tensor(1);
-  return InferSizes(call, other != nullptr ? other->sizes : call.dims(1),
-                    call.tensor(0)->numel());
+  WHITTLE_ARGUMENTS(kSelf, kSizeOrOther);
+  const Tensor* const other = call.tensor(kSizeOrOther);
+  return InferSizes(call,
+                    other != nullptr ? other->sizes : call.dims(kSizeOrOther),
+                    call.tensor(kSelf)->numel());
 }
 
 void ReturnAtLeast(OperatorCall& call, int rank) {
-  if (Tensor* const self = call.tensor(0))
+  if (Tensor* const self = call.tensor(kSelf))
     return call.Return(AtLeastNd(call, self, rank));
   const Value results = call.NewList();
-  for (int64_t i = 0; i < call.arg(0).size(); ++i)
-    call.Append(results, AtLeastNd(call, call.arg(0)[i].tensor(), rank));
+  for (int64_t i = 0; i < call.arg(kSelf).size(); ++i)
+    call.Append(results, AtLeastNd(call, call.arg(kSelf)[i].tensor(), rank));
   call.Return(results);
 }
 
 }  // namespace
 
 void TensorView(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   const Dims sizes = WantedSizes(call);
   Dims strides;
   call.Check(ViewStrides(self, sizes, strides),
@@ -57,8 +61,9 @@ void TensorView(OperatorCall& call) {
 }
 
 void ViewAsDType(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const DType dtype = call.dtype(1, self->dtype);
+  WHITTLE_ARGUMENTS(kSelf, kDtype);
+  Tensor* const self = call.tensor(kSelf);
+  const DType dtype = call.dtype(kDtype, self->dtype);
   const int from = ElementSize(self->dtype);
   const int to = ElementSize(dtype);
   Dims sizes = self->sizes;
@@ -85,13 +90,14 @@ void ViewAsDType(OperatorCall& call) {
 }
 
 void Reshape(OperatorCall& call) {
-  call.Return(Reshaped(call, call.tensor(0), WantedSizes(call)));
+  call.Return(Reshaped(call, call.tensor(kSelf), WantedSizes(call)));
 }
 
 void Flatten(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int first = call.WrapDim(call.integer(1), self->rank());
-  const int last = call.WrapDim(call.integer(2, -1), self->rank());
+  WHITTLE_ARGUMENTS(kSelf, kStartDim, kEndDim);
+  Tensor* const self = call.tensor(kSelf);
+  const int first = call.WrapDim(call.integer(kStartDim), self->rank());
+  const int last = call.WrapDim(call.integer(kEndDim, -1), self->rank());
   call.Check(first <= last, "start_dim cannot come after end_dim");
   Dims sizes = self->sizes;
   for (int dim = first; dim <= last; ++dim) sizes.Erase(first);
@@ -100,13 +106,14 @@ void Flatten(OperatorCall& call) {
 }
 
 void Ravel(OperatorCall& call) {
-  call.Return(Flattened(call, Contiguous(call, call.tensor(0))));
+  call.Return(Flattened(call, Contiguous(call, call.tensor(kSelf))));
 }
 
 void Unflatten(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  int dim = ExistingDim(call, self, call.integer(1));
-  const Dims parts = InferSizes(call, call.dims(2), self->sizes[dim]);
+  WHITTLE_ARGUMENTS(kSelf, kDim, kSizes);
+  Tensor* const self = call.tensor(kSelf);
+  int dim = ExistingDim(call, self, call.integer(kDim));
+  const Dims parts = InferSizes(call, call.dims(kSizes), self->sizes[dim]);
   call.Check(parts.rank() > 0, "the sizes cannot be empty");
   Dims sizes = self->sizes;
   sizes.Erase(dim);
@@ -115,17 +122,19 @@ void Unflatten(OperatorCall& call) {
 }
 
 void Unsqueeze(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  call.Return(
-      Unsqueezed(call, self, call.WrapDim(call.integer(1), self->rank() + 1)));
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  Tensor* const self = call.tensor(kSelf);
+  call.Return(Unsqueezed(call, self,
+                         call.WrapDim(call.integer(kDim), self->rank() + 1)));
 }
 
 void Squeeze(OperatorCall& call) {
-  Tensor* view = Aliased(call, call.tensor(0));
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  Tensor* view = Aliased(call, call.tensor(kSelf));
   unsigned chosen = ~0U;
-  if (call.given(1)) {
+  if (call.given(kDim)) {
     const Dims dims =
-        call.arg(1).is_number() ? Dims{call.integer(1)} : call.dims(1);
+        call.arg(kDim).is_number() ? Dims{call.integer(kDim)} : call.dims(kDim);
     chosen = DimBits(call, dims, view->rank());
   }
   for (int dim = view->rank() - 1; dim >= 0; --dim) {
@@ -143,14 +152,15 @@ void AtLeast2d(OperatorCall& call) { ReturnAtLeast(call, 2); }
 void AtLeast3d(OperatorCall& call) { ReturnAtLeast(call, 3); }
 
 void TensorAlias(OperatorCall& call) {
-  call.Return(Aliased(call, call.tensor(0)));
+  call.Return(Aliased(call, call.tensor(kSelf)));
 }
 
-void TensorItself(OperatorCall& call) { call.Return(call.arg(0)); }
+void TensorItself(OperatorCall& call) { call.Return(call.arg(kSelf)); }
 
 void ReshapeFromTensor(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  Tensor* const shape = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kShape);
+  Tensor* const self = call.tensor(kSelf);
+  Tensor* const shape = call.tensor(kShape);
   call.Check(shape->rank() == 1 && IsInteger(shape->dtype) &&
                  shape->numel() <= core::kMaxRank,
              "the shape must be a vector of at most {} integers",

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/tensor/gather_scatter.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
@@ -19,31 +20,34 @@
 namespace whittle::ops {
 namespace {
 
+WHITTLE_ARGUMENTS(kSelf, kDim, kIndex, kSrc, kReduce);
+
 // The operators here take self, dim, an index and a source, in that order.
 
 Tensor* Target(OperatorCall& call, bool computes) {
-  const Tensor* const self = call.tensor(0);
+  const Tensor* const self = call.tensor(kSelf);
   return UpdateTarget(call, computes ? ComputeType(self->dtype) : self->dtype,
                       ContiguousStrides(self->sizes));
 }
 
 void ReturnTarget(OperatorCall& call, Tensor* target) {
-  call.Return(Convert(call, target, call.tensor(0)->dtype));
+  call.Return(Convert(call, target, call.tensor(kSelf)->dtype));
 }
 
 Selection ElementsOf(OperatorCall& call, Tensor* target) {
-  return SelectElements(call, target, call.integer(1), call.tensor(2));
+  return SelectElements(call, target, call.integer(kDim), call.tensor(kIndex));
 }
 
 // A number, or the corner of the source that has the index's shape.
 Value ElementSource(OperatorCall& call, DType dtype) {
-  const Tensor* const index = call.tensor(2);
-  Tensor* source = call.tensor(3);
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex, kSrcOrValue);
+  const Tensor* const index = call.tensor(kIndex);
+  Tensor* source = call.tensor(kSrcOrValue);
   if (source == nullptr) {
-    CheckFits(call, call.arg(3), call.tensor(0)->dtype);
-    return call.arg(3);
+    CheckFits(call, call.arg(kSrcOrValue), call.tensor(kSelf)->dtype);
+    return call.arg(kSrcOrValue);
   }
-  CheckSameDType(call, call.tensor(0), source);
+  CheckSameDType(call, call.tensor(kSelf), source);
   if (index->numel() == 0) return 0;
   source = WithRankAtLeast(call, source, 1);
   if (index->rank() == 0 && source->rank() == 1)
@@ -66,7 +70,7 @@ void ReturnScattered(OperatorCall& call, MapId kernel, bool computes) {
 }
 
 bool ReducesBy(OperatorCall& call, const char* name) {
-  return std::strcmp(call.text(4), name) == 0;
+  return std::strcmp(call.text(kReduce), name) == 0;
 }
 
 // Divides each sum by the number of its terms.
@@ -83,9 +87,9 @@ void DivideByCounts(OperatorCall& call, Tensor* sums,
   MapInto(call, kernels::kScatterMean, sums->dtype, sums, inputs, 2);
 }
 
-// The fifth and sixth arguments are reduce and include_self.
 void ReturnReduced(OperatorCall& call, Tensor* target,
                    const Selection& selection, const Value& source) {
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex, kSrc, kReduce, kIncludeSelf);
   const bool averages = ReducesBy(call, "mean");
   MapId kernel = kernels::kScatterAdd;
   // What stands in for self. Any one of its terms can start an extreme.
@@ -99,21 +103,23 @@ void ReturnReduced(OperatorCall& call, Tensor* target,
     kernel = MapId(kernels::kScatterMin);
   } else {
     call.Check(ReducesBy(call, "amax") || ReducesBy(call, "max"),
-               "there is no reduction {}", call.text(4));
+               "there is no reduction {}", call.text(kReduce));
     kernel = MapId(kernels::kScatterMax);
   }
   call.Check(!averages || target->dtype != DType::kBool, "bool has no mean");
-  if (!call.flag(5)) ScatterInto(call, kernels::kScatter, selection, start);
+  if (!call.flag(kIncludeSelf))
+    ScatterInto(call, kernels::kScatter, selection, start);
   ScatterInto(call, kernel, selection, source);
-  if (averages) DivideByCounts(call, target, selection, call.flag(5));
+  if (averages)
+    DivideByCounts(call, target, selection, call.flag(kIncludeSelf));
   ReturnTarget(call, target);
 }
 
 Selection SlicesOf(OperatorCall& call, Tensor* target, Negatives negatives) {
-  Tensor* const index = call.tensor(2);
+  Tensor* const index = call.tensor(kIndex);
   call.Check(index->rank() <= 1, "the index must be a vector, not of shape {}",
              index->sizes);
-  const int dim = call.WrapDim(call.integer(1), target->rank());
+  const int dim = call.WrapDim(call.integer(kDim), target->rank());
   Tensor* picks = Flattened(call, index);
   // Only index_fill counts from the end, and it does not look at the indices of
   // an empty tensor.
@@ -124,8 +130,9 @@ Selection SlicesOf(OperatorCall& call, Tensor* target, Negatives negatives) {
 }
 
 Tensor* SliceSource(OperatorCall& call, const Selection& selection) {
-  Tensor* const source = WithRankAtLeast(call, call.tensor(3), 1);
-  CheckSameDType(call, call.tensor(0), source);
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex, kSource);
+  Tensor* const source = WithRankAtLeast(call, call.tensor(kSource), 1);
+  CheckSameDType(call, call.tensor(kSelf), source);
   call.Check(source->sizes == selection.base->sizes,
              "the source must have shape {}, not {}", selection.base->sizes,
              source->sizes);
@@ -135,12 +142,13 @@ Tensor* SliceSource(OperatorCall& call, const Selection& selection) {
 // The next two serve the operators that replace a view in a copy of self.
 
 Tensor* CopyOfSelf(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   return CopyAs(call, self, self->dtype, ExactStrides(self));
 }
 
 void ReturnWithPart(OperatorCall& call, Tensor* whole, Tensor* part) {
-  Tensor* const source = call.tensor(1);
+  WHITTLE_ARGUMENTS(kSelf, kSrc);
+  Tensor* const source = call.tensor(kSrc);
   call.Check(source->sizes == part->sizes,
              "the source must have shape {}, not {}", part->sizes,
              source->sizes);
@@ -161,7 +169,7 @@ void ScatterAdd(OperatorCall& call) {
 void ScatterAddOrMultiply(OperatorCall& call) {
   if (ReducesBy(call, "add")) return ScatterAdd(call);
   call.Check(ReducesBy(call, "multiply"),
-             "reduce must be add or multiply, not {}", call.text(4));
+             "reduce must be add or multiply, not {}", call.text(kReduce));
   ReturnScattered(call, kernels::kScatterMul, true);
 }
 
@@ -179,11 +187,13 @@ void IndexReduce(OperatorCall& call) {
 }
 
 void IndexAdd(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex, kSource, kAlpha);
   Tensor* const target = Target(call, true);
   const Selection selection = SlicesOf(call, target, Negatives::kRefused);
   Tensor* source = Convert(call, SliceSource(call, selection), target->dtype);
-  if (call.real(4) != 1)
-    source = Map(call, kernels::kMul, target->dtype, {source, call.arg(4)});
+  if (call.real(kAlpha) != 1)
+    source =
+        Map(call, kernels::kMul, target->dtype, {source, call.arg(kAlpha)});
   ScatterInto(call, kernels::kScatterAdd, selection, source);
   ReturnTarget(call, target);
 }
@@ -196,10 +206,11 @@ void IndexCopy(OperatorCall& call) {
 }
 
 void IndexFill(OperatorCall& call) {
-  const Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex, kValue);
+  const Tensor* const self = call.tensor(kSelf);
   Tensor* const target =
       UpdateTarget(call, self->dtype, PreservedStrides(self));
-  Value value = call.arg(3);
+  Value value = call.arg(kValue);
   if (Tensor* const tensor = value.tensor()) {
     call.Check(tensor->rank() == 0, "the value must be 0-d, not of shape {}",
                tensor->sizes);
@@ -213,10 +224,11 @@ void IndexFill(OperatorCall& call) {
 }
 
 void OneHot(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kNumClasses);
+  Tensor* const self = call.tensor(kSelf);
   call.Check(self->dtype == DType::kInt64, "needs int64 classes, not {}",
              self->dtype);
-  int64_t classes = call.integer(1);
+  int64_t classes = call.integer(kNumClasses);
   if (classes == -1) {
     const auto* const all =
         static_cast<const int64_t*>(call.Read(Contiguous(call, self)));
@@ -235,57 +247,63 @@ void OneHot(OperatorCall& call) {
 }
 
 void SelectScatter(OperatorCall& call) {
-  Tensor* const out = CopyOfSelf(call);
-  ReturnWithPart(call, out,
-                 SelectedAt(call, out, call.integer(2), call.integer(3)));
-}
-
-void SliceScatter(OperatorCall& call) {
-  Tensor* const out = CopyOfSelf(call);
-  ReturnWithPart(call, out,
-                 Sliced(call, out, call.integer(2), call.integer(3),
-                        call.integer(4, INT64_MAX), call.integer(5)));
-}
-
-void DiagonalScatter(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kSrc, kDim, kIndex);
   Tensor* const out = CopyOfSelf(call);
   ReturnWithPart(
       call, out,
-      DiagonalOf(call, out, call.integer(2), call.integer(3), call.integer(4)));
+      SelectedAt(call, out, call.integer(kDim), call.integer(kIndex)));
 }
 
-// Its arguments are self, flat indices, a source and whether to accumulate.
+void SliceScatter(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kSrc, kDim, kStart, kEnd, kStep);
+  Tensor* const out = CopyOfSelf(call);
+  ReturnWithPart(call, out,
+                 Sliced(call, out, call.integer(kDim), call.integer(kStart),
+                        call.integer(kEnd, INT64_MAX), call.integer(kStep)));
+}
+
+void DiagonalScatter(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kSrc, kOffset, kDim1, kDim2);
+  Tensor* const out = CopyOfSelf(call);
+  ReturnWithPart(call, out,
+                 DiagonalOf(call, out, call.integer(kOffset),
+                            call.integer(kDim1), call.integer(kDim2)));
+}
+
 void PutElements(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  Tensor* const source = Flattened(call, call.tensor(2));
+  WHITTLE_ARGUMENTS(kSelf, kIndex, kSource, kAccumulate);
+  Tensor* const self = call.tensor(kSelf);
+  Tensor* const source = Flattened(call, call.tensor(kSource));
   CheckSameDType(call, self, source);
-  call.Check(source->numel() == call.tensor(1)->numel(),
+  call.Check(source->numel() == call.tensor(kIndex)->numel(),
              "needs as many indices as values");
-  const bool adds = call.flag(3);
+  const bool adds = call.flag(kAccumulate);
   Tensor* const dense =
       CopyAs(call, self, adds ? ComputeType(self->dtype) : self->dtype,
              ContiguousStrides(self->sizes));
   ScatterInto(
       call, adds ? MapId(kernels::kScatterAdd) : MapId(kernels::kScatter),
       SelectSlices(call, Flattened(call, dense), 0,
-                   Flattened(call, call.tensor(1)), Negatives::kFromEnd),
+                   Flattened(call, call.tensor(kIndex)), Negatives::kFromEnd),
       Convert(call, source, dense->dtype));
   call.Return(CopyAs(call, dense, self->dtype, PreservedStrides(self)));
 }
 
 // The strides refer to the whole storage, so all of that is copied.
 void AsStridedScatter(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kSrc, kSize, kStride, kStorageOffset);
+  Tensor* const self = call.tensor(kSelf);
   const int64_t count = self->storage->size / ElementSize(self->dtype);
   Tensor* const all =
       CopyAs(call, call.View(self, {count}, {1}, 0), self->dtype, {1});
   ReturnWithPart(call, call.View(all, self->sizes, self->strides, self->offset),
-                 call.View(all, call.dims(2), call.dims(3),
-                           call.integer(4, self->offset)));
+                 call.View(all, call.dims(kSize), call.dims(kStride),
+                           call.integer(kStorageOffset, self->offset)));
 }
 
 void FillDiagonal(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kFillValue, kWrap);
+  Tensor* const self = call.tensor(kSelf);
   const int64_t columns = self->sizes[1];
   int64_t stride = 0;
   bool valid = self->rank() >= 2;
@@ -296,12 +314,12 @@ void FillDiagonal(OperatorCall& call) {
   call.Check(valid, "shape {} is neither a matrix nor a cube", self->sizes);
   // With `wrap`, a tall matrix gets another diagonal after each skipped row.
   for (int64_t row = 0; row < self->sizes[0] && columns > 0 && call.ok() &&
-                        (row == 0 || call.flag(2));
+                        (row == 0 || call.flag(kWrap));
        row += columns + 1) {
     FillChecked(call,
                 call.View(self, {std::min(columns, self->sizes[0] - row)},
                           {stride}, self->offset + row * self->strides[0]),
-                call.arg(1));
+                call.arg(kFillValue));
   }
   call.Return(self);
 }

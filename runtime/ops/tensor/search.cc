@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/comparisons.h"
 #include "runtime/kernels/reduction/reduce.h"
 #include "runtime/kernels/tensor/sort.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -26,9 +27,9 @@ Tensor* DenseOperand(OperatorCall& call, const Value& operand, DType dtype) {
   return Dense(call, tensor, ComputeType(dtype));
 }
 
-// The third argument is out_int32.
 void ReturnPositions(OperatorCall& call, const Value& sequence,
                      const Value& needles, bool after_equals, Tensor* sorter) {
+  WHITTLE_ARGUMENTS(kSortedSequence, kSelf, kOutInt32);
   const DType dtype = ResultType({sequence, needles});
   Tensor* const boundaries = DenseOperand(call, sequence, dtype);
   Tensor* const values = DenseOperand(call, needles, dtype);
@@ -48,17 +49,19 @@ void ReturnPositions(OperatorCall& call, const Value& sequence,
                boundaries->sizes[last], after_equals},
               {out}, {values, boundaries, Contiguous(call, sorter)},
               "the sorter has an index out of range");
-  call.Return(call.flag(2) ? Convert(call, out, DType::kInt32) : out);
+  call.Return(call.flag(kOutInt32) ? Convert(call, out, DType::kInt32) : out);
 }
 
 Tensor* Closeness(OperatorCall& call) {
-  const DType dtype = call.tensor(0)->dtype;
-  call.Check(dtype == call.tensor(1)->dtype, "cannot compare {} with {}", dtype,
-             call.tensor(1)->dtype);
-  call.Check(call.real(2) >= 0 && call.real(3) >= 0,
+  WHITTLE_ARGUMENTS(kSelf, kOther, kRtol, kAtol, kEqualNan);
+  const DType dtype = call.tensor(kSelf)->dtype;
+  call.Check(dtype == call.tensor(kOther)->dtype, "cannot compare {} with {}",
+             dtype, call.tensor(kOther)->dtype);
+  call.Check(call.real(kRtol) >= 0 && call.real(kAtol) >= 0,
              "a tolerance cannot be negative");
   return Map(call, kernels::kIsClose, ComputeType(FloatingOrDefault(dtype)),
-             {call.arg(0), call.arg(1), call.arg(2), call.arg(3), call.arg(4)},
+             {call.arg(kSelf), call.arg(kOther), call.arg(kRtol),
+              call.arg(kAtol), call.arg(kEqualNan)},
              {.gives_bool = true});
 }
 
@@ -71,28 +74,34 @@ Value ReadWhole(OperatorCall& call, ReduceId kernel, Tensor* tensor) {
 }  // namespace
 
 void SearchSorted(OperatorCall& call) {
-  const bool right = std::strcmp(call.text(4), "right") == 0;
-  call.Check(!call.given(4) || right ||
-                 (std::strcmp(call.text(4), "left") == 0 && !call.flag(3)),
-             "side must be left or right, and agree with right");
-  ReturnPositions(call, call.arg(0), call.arg(1), right || call.flag(3),
-                  call.tensor(5));
+  WHITTLE_ARGUMENTS(kSortedSequence, kSelf, kOutInt32, kRight, kSide, kSorter);
+  const bool right = std::strcmp(call.text(kSide), "right") == 0;
+  call.Check(
+      !call.given(kSide) || right ||
+          (std::strcmp(call.text(kSide), "left") == 0 && !call.flag(kRight)),
+      "side must be left or right, and agree with right");
+  ReturnPositions(call, call.arg(kSortedSequence), call.arg(kSelf),
+                  right || call.flag(kRight), call.tensor(kSorter));
 }
 
 void Bucketize(OperatorCall& call) {
-  call.Check(call.tensor(1)->rank() == 1,
+  WHITTLE_ARGUMENTS(kSelf, kBoundaries, kOutInt32, kRight);
+  call.Check(call.tensor(kBoundaries)->rank() == 1,
              "the boundaries must have one dimension, not shape {}",
-             call.tensor(1)->sizes);
-  ReturnPositions(call, call.arg(1), call.arg(0), call.flag(3), nullptr);
+             call.tensor(kBoundaries)->sizes);
+  ReturnPositions(call, call.arg(kBoundaries), call.arg(kSelf),
+                  call.flag(kRight), nullptr);
 }
 
 void IsIn(OperatorCall& call) {
-  const DType dtype = ResultType({call.arg(0), call.arg(1)});
-  Tensor* const values = DenseOperand(call, call.arg(0), dtype);
-  Tensor* const members = DenseOperand(call, call.arg(1), dtype);
+  WHITTLE_ARGUMENTS(kElements, kTestElements, kAssumeUnique, kInvert);
+  const DType dtype =
+      ResultType({call.arg(kElements), call.arg(kTestElements)});
+  Tensor* const values = DenseOperand(call, call.arg(kElements), dtype);
+  Tensor* const members = DenseOperand(call, call.arg(kTestElements), dtype);
   Tensor* const out = call.NewTensor(DType::kBool, values->sizes);
   call.Launch(kernels::kIsMember, values->dtype,
-              {values->numel(), members->numel(), call.flag(3)}, {out},
+              {values->numel(), members->numel(), call.flag(kInvert)}, {out},
               {values, members});
   call.Return(out);
 }
@@ -104,18 +113,20 @@ void AllClose(OperatorCall& call) {
 }
 
 void AllEqual(OperatorCall& call) {
-  if (!(call.tensor(0)->sizes == call.tensor(1)->sizes))
+  WHITTLE_ARGUMENTS(kSelf, kOther);
+  if (!(call.tensor(kSelf)->sizes == call.tensor(kOther)->sizes))
     return call.Return(false);
-  const Operands operands = {call.arg(0), call.arg(1)};
+  const Operands operands = {call.arg(kSelf), call.arg(kOther)};
   call.Return(ReadWhole(call, kernels::kAllTrue,
                         Map(call, kernels::kEqual, ResultType(operands),
                             operands, {.gives_bool = true})));
 }
 
 void Bincount(OperatorCall& call) {
-  Tensor* self = call.tensor(0);
-  Tensor* const weights = call.tensor(1);
-  const int64_t least = call.integer(2);
+  WHITTLE_ARGUMENTS(kSelf, kWeights, kMinlength);
+  Tensor* self = call.tensor(kSelf);
+  Tensor* const weights = call.tensor(kWeights);
+  const int64_t least = call.integer(kMinlength);
   call.Check(self->rank() == 1 && IsInteger(self->dtype),
              "needs a vector of integers, not {} of shape {}", self->dtype,
              self->sizes);

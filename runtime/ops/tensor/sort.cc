@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/tensor/gather_scatter.h"
 #include "runtime/kernels/tensor/sort.h"
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
@@ -17,6 +18,8 @@
 
 namespace whittle::ops {
 namespace {
+
+WHITTLE_ARGUMENTS(kSelf, kK, kDim, kLargest);
 
 struct Sorted {
   Tensor* values;  // At the dtype that kernels compute in.
@@ -42,14 +45,14 @@ Sorted SortLanes(OperatorCall& call, Tensor* self, int64_t given_dim,
   return sorted;
 }
 
-// The last two arguments of every overload are dim and descending.
 Sorted SortSelf(OperatorCall& call) {
-  return SortLanes(call, call.tensor(0), call.integer(call.arg_count() - 2),
-                   call.flag(call.arg_count() - 1));
+  WHITTLE_LAST_ARGUMENTS(call, kDim, kDescending);
+  return SortLanes(call, call.tensor(kSelf), call.integer(kDim),
+                   call.flag(kDescending));
 }
 
 void ReturnLikeSelf(OperatorCall& call, Tensor* result, DType dtype) {
-  const Dims strides = PreservedStrides(call.tensor(0));
+  const Dims strides = PreservedStrides(call.tensor(kSelf));
   call.Return(result->strides == strides
                   ? Convert(call, result, dtype)
                   : CopyAs(call, result, dtype, strides));
@@ -57,6 +60,7 @@ void ReturnLikeSelf(OperatorCall& call, Tensor* result, DType dtype) {
 
 void ReturnOfRank(OperatorCall& call, const Reduction& reduction, int64_t rank,
                   bool nan_wins, bool skips_nan = false) {
+  WHITTLE_ARGUMENTS(kSelf, kDimOrK);
   CheckLanesNotEmpty(call, reduction);
   call.Check(rank >= 1 && rank <= reduction.lanes.length,
              "k is {}, but there are {} elements", rank,
@@ -69,7 +73,7 @@ void ReturnOfRank(OperatorCall& call, const Reduction& reduction, int64_t rank,
               {values, indices, call.Scratch(DType::kInt64, rank)},
               {reduction.input});
   call.Return(Convert(call, values, reduction.dtype));
-  if (call.given(1)) call.Return(indices);
+  if (call.given(kDimOrK)) call.Return(indices);
 }
 
 kernels::Interpolation InterpolationNamed(OperatorCall& call,
@@ -87,7 +91,7 @@ kernels::Interpolation InterpolationNamed(OperatorCall& call,
 // What is not asked for is an empty tensor.
 void ReturnRuns(OperatorCall& call, const Sorted& elements, bool with_inverse,
                 bool with_counts) {
-  const Tensor* const self = call.tensor(0);
+  const Tensor* const self = call.tensor(kSelf);
   const int64_t count = self->numel();
   Tensor* const values = call.Scratch(elements.values->dtype, count);
   Tensor* const inverse = call.NewTensor(DType::kInt64, self->sizes);
@@ -103,9 +107,10 @@ void ReturnRuns(OperatorCall& call, const Sorted& elements, bool with_inverse,
 }
 
 void ReturnMedian(OperatorCall& call, bool skips_nan) {
-  const DType dtype = call.tensor(0)->dtype;
-  const Reduction reduction = PlanReduction(call, dtype);
-  if (!call.given(1) && reduction.lanes.length == 0)
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  const DType dtype = call.tensor(kSelf)->dtype;
+  const Reduction reduction = PlanReductionOfSelf(call, dtype);
+  if (!call.given(kDim) && reduction.lanes.length == 0)
     return call.Return(Fill(call, call.NewTensor(dtype, {}), NAN));
   ReturnOfRank(call, reduction, (reduction.lanes.length + 1) / 2, !skips_nan,
                skips_nan);
@@ -114,7 +119,7 @@ void ReturnMedian(OperatorCall& call, bool skips_nan) {
 // PyTorch gives the inverse and the counts here, whether or not they are asked
 // for.
 void ReturnSliceRuns(OperatorCall& call, int64_t along, bool sorts) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   const int dim = ExistingDim(call, self, along);
   Dims order = {dim};
   for (int other = 0; other < self->rank(); ++other) {
@@ -147,7 +152,7 @@ void ReturnSliceRuns(OperatorCall& call, int64_t along, bool sorts) {
 
 void SortTensor(OperatorCall& call) {
   const Sorted sorted = SortSelf(call);
-  ReturnLikeSelf(call, sorted.values, call.tensor(0)->dtype);
+  ReturnLikeSelf(call, sorted.values, call.tensor(kSelf)->dtype);
   ReturnLikeSelf(call, sorted.indices, DType::kInt64);
 }
 
@@ -156,38 +161,40 @@ void Argsort(OperatorCall& call) {
 }
 
 void Topk(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Sorted sorted =
-      SortLanes(call, self, call.integer(2), call.flag(3), call.arg(1));
+  Tensor* const self = call.tensor(kSelf);
+  const Sorted sorted = SortLanes(call, self, call.integer(kDim),
+                                  call.flag(kLargest), call.arg(kK));
   call.Return(Convert(call, sorted.values, self->dtype));
   call.Return(sorted.indices);
 }
 
 void KthValue(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  ReturnOfRank(
-      call,
-      PlanReduction(call, self, self->dtype,
-                    DimSetOf(call, call.arg(2), self->rank()), call.flag(3)),
-      call.integer(1), false);
+  WHITTLE_ARGUMENTS(kSelf, kK, kDim, kKeepdim);
+  Tensor* const self = call.tensor(kSelf);
+  ReturnOfRank(call,
+               PlanReduction(call, self, self->dtype,
+                             DimSetOf(call, call.arg(kDim), self->rank()),
+                             call.flag(kKeepdim)),
+               call.integer(kK), false);
 }
 
 void Median(OperatorCall& call) { ReturnMedian(call, false); }
 void MedianOfNumbers(OperatorCall& call) { ReturnMedian(call, true); }
 
 void Quantile(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kQ, kDim, kKeepdim, kInterpolation);
+  Tensor* const self = call.tensor(kSelf);
   const DType dtype = self->dtype;
   Tensor* const fractions =
-      call.arg(1).is_number()
-          ? Fill(call, call.NewTensor(dtype, {}), call.arg(1))
-          : Dense(call, call.tensor(1), dtype);
+      call.arg(kQ).is_number()
+          ? Fill(call, call.NewTensor(dtype, {}), call.arg(kQ))
+          : Dense(call, call.tensor(kQ), dtype);
   call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
              "needs float32 or float64, not {}", dtype);
   call.Check(fractions->rank() <= 1, "q must be a number or a vector");
-  Reduction reduction =
-      PlanReduction(call, self, dtype,
-                    DimSetOf(call, call.arg(2), self->rank()), call.flag(3));
+  Reduction reduction = PlanReduction(
+      call, self, dtype, DimSetOf(call, call.arg(kDim), self->rank()),
+      call.flag(kKeepdim));
   CheckLanesNotEmpty(call, reduction);
   Tensor* const sorted = call.Scratch(dtype, self->numel());
   call.Launch(
@@ -197,7 +204,7 @@ void Quantile(OperatorCall& call) {
   Tensor* const out = call.NewTensor(dtype, reduction.sizes);
   call.Launch(kernels::kQuantiles, dtype,
               {reduction.lanes, fractions->numel(),
-               InterpolationNamed(call, call.text(4))},
+               InterpolationNamed(call, call.text(kInterpolation))},
               {out}, {sorted, fractions}, "q must be between 0 and 1");
   if (fractions->rank() == 0) return call.Return(out);
   // In PyTorch's result, the quantiles of a lane lie side by side.
@@ -208,30 +215,35 @@ void Quantile(OperatorCall& call) {
 }
 
 void Unique(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kSorted, kReturnInverse, kReturnCounts);
   Tensor* const flat =
-      Reshaped(call, call.tensor(0), {call.tensor(0)->numel()});
-  ReturnRuns(call, SortLanes(call, flat, 0, false), call.flag(2), call.flag(3));
+      Reshaped(call, call.tensor(kSelf), {call.tensor(kSelf)->numel()});
+  ReturnRuns(call, SortLanes(call, flat, 0, false), call.flag(kReturnInverse),
+             call.flag(kReturnCounts));
 }
 
 void UniqueConsecutive(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  if (call.given(3) && (self->rank() != 1 || call.integer(3) != 0))
-    return ReturnSliceRuns(call, call.integer(3), false);
+  WHITTLE_ARGUMENTS(kSelf, kReturnInverse, kReturnCounts, kDim);
+  Tensor* const self = call.tensor(kSelf);
+  if (call.given(kDim) && (self->rank() != 1 || call.integer(kDim) != 0))
+    return ReturnSliceRuns(call, call.integer(kDim), false);
   ReturnRuns(call, {Dense(call, self, ComputeType(self->dtype)), nullptr},
-             call.flag(1), call.flag(2));
+             call.flag(kReturnInverse), call.flag(kReturnCounts));
 }
 
 void UniqueSlices(OperatorCall& call) {
-  ReturnSliceRuns(call, call.integer(1), true);
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  ReturnSliceRuns(call, call.integer(kDim), true);
 }
 
 void SortFirstDim(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   ReturnLikeSelf(call, SortLanes(call, self, 0, false).values, self->dtype);
 }
 
 void Mode(OperatorCall& call) {
-  const Reduction reduction = PlanReduction(call, call.tensor(0)->dtype);
+  const Reduction reduction =
+      PlanReductionOfSelf(call, call.tensor(kSelf)->dtype);
   CheckLanesNotEmpty(call, reduction);
   const DType dtype = reduction.input->dtype;
   const int64_t count = reduction.input->numel();
@@ -249,29 +261,30 @@ void Mode(OperatorCall& call) {
 }
 
 void Histogram(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int64_t bins = call.integer(1);
+  WHITTLE_ARGUMENTS(kSelf, kBins, kMin, kMax);
+  Tensor* const self = call.tensor(kSelf);
+  const int64_t bins = call.integer(kBins);
   call.Check(IsFloating(self->dtype) && bins > 0,
              "needs floats and some bins, not {} and {}", self->dtype, bins);
   const DType dtype = ComputeType(self->dtype);
   Tensor* const out = Fill(call, call.NewTensor(dtype, {bins}), 0);
   call.Launch(kernels::kHistogram, dtype,
-              {self->numel(), bins, call.real(2), call.real(3)}, {out},
+              {self->numel(), bins, call.real(kMin), call.real(kMax)}, {out},
               {Dense(call, self, dtype)},
               "the range must be finite, and min cannot exceed max");
   call.Return(Convert(call, out, self->dtype));
 }
 
 void SortInto(OperatorCall& call) {
-  const int dim_index = call.arg_count() - 4;
-  const Sorted sorted = SortLanes(call, call.tensor(0), call.integer(dim_index),
-                                  call.flag(dim_index + 1));
+  WHITTLE_LAST_ARGUMENTS(call, kDim, kDescending, kValues, kIndices);
+  const Sorted sorted = SortLanes(call, call.tensor(kSelf), call.integer(kDim),
+                                  call.flag(kDescending));
   ReturnIntoLastTwo(call, sorted.values, sorted.indices);
 }
 
 void TopkInto(OperatorCall& call) {
-  const Sorted sorted = SortLanes(call, call.tensor(0), call.integer(2),
-                                  call.flag(3), call.arg(1));
+  const Sorted sorted = SortLanes(call, call.tensor(kSelf), call.integer(kDim),
+                                  call.flag(kLargest), call.arg(kK));
   ReturnIntoLastTwo(call, sorted.values, sorted.indices);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/shaping.h"
@@ -23,13 +24,15 @@ int64_t PartsOf(int64_t size, int64_t part) {
   return size > 0 ? (size - 1) / part + 1 : 0;
 }
 
-// The first argument, cut from its start along the dimension in the third.
+// A tensor, cut from its start along a dimension.
 class Pieces {
+  WHITTLE_ARGUMENTS(kSelf, kSplitSize, kDim);
+
  public:
-  explicit Pieces(OperatorCall& call) : Pieces(call, call.integer(2)) {}
+  explicit Pieces(OperatorCall& call) : Pieces(call, call.integer(kDim)) {}
   Pieces(OperatorCall& call, int64_t dim)
       : call_(call),
-        self_(call.tensor(0)),
+        self_(call.tensor(kSelf)),
         dim_(ExistingDim(call, self_, dim)),
         list_(call.NewList()) {
     call.Return(list_);
@@ -74,11 +77,12 @@ class Pieces {
   int64_t start_ = 0;
 };
 
-// The second argument is a count of equal sections, or indices.
 void SplitAlong(OperatorCall& call, int dim) {
+  WHITTLE_ARGUMENTS(kSelf, kSectionsOrIndices);
   Pieces pieces(call, dim);
-  if (!call.arg(1).is_number()) return pieces.TakeBetween(call.arg(1));
-  const int64_t count = call.integer(1);
+  if (!call.arg(kSectionsOrIndices).is_number())
+    return pieces.TakeBetween(call.arg(kSectionsOrIndices));
+  const int64_t count = call.integer(kSectionsOrIndices);
   if (call.Check(count > 0 && pieces.size() % count == 0,
                  "cannot split size {} into {} equal pieces", pieces.size(),
                  count))
@@ -88,8 +92,9 @@ void SplitAlong(OperatorCall& call, int dim) {
 }  // namespace
 
 void Unbind(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int dim = ExistingDim(call, self, call.integer(1));
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  Tensor* const self = call.tensor(kSelf);
+  const int dim = ExistingDim(call, self, call.integer(kDim));
   const int64_t count = self->sizes[dim];
   if (count > 0) CheckPieceCount(call, count);
   const Value list = call.NewList();
@@ -99,9 +104,10 @@ void Unbind(OperatorCall& call) {
 }
 
 void SplitEvenly(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kSplitSize);
   Pieces pieces(call);
   const int64_t size = pieces.size();
-  const int64_t length = call.integer(1);
+  const int64_t length = call.integer(kSplitSize);
   if (call.Check(length > 0 || (length == 0 && size == 0),
                  "cannot split size {} into pieces of {}", size, length)) {
     pieces.TakeEach(size > 0 ? PartsOf(size, length) : 1, length);
@@ -109,8 +115,9 @@ void SplitEvenly(OperatorCall& call) {
 }
 
 void SplitWithSizes(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kSplitSizes);
   Pieces pieces(call);
-  const Value& lengths = call.arg(1);
+  const Value& lengths = call.arg(kSplitSizes);
   bool valid = true;
   for (int64_t i = 0; valid && i < lengths.size(); ++i) {
     const int64_t length = lengths[i].integer();
@@ -123,24 +130,28 @@ void SplitWithSizes(OperatorCall& call) {
 }
 
 void Chunk(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kChunks);
   Pieces pieces(call);
-  const int64_t wanted = call.integer(1);
+  const int64_t wanted = call.integer(kChunks);
   if (!call.Check(wanted > 0, "cannot split into {} pieces", wanted)) return;
   const int64_t length = PartsOf(pieces.size(), wanted);
   pieces.TakeEach(length > 0 ? PartsOf(pieces.size(), length) : wanted, length);
 }
 
 void SplitIntoSections(OperatorCall& call) {
-  Pieces(call).TakeSections(call.integer(1));
+  WHITTLE_ARGUMENTS(kSelf, kSections);
+  Pieces(call).TakeSections(call.integer(kSections));
 }
 
 void SplitAtIndices(OperatorCall& call) {
-  Pieces(call).TakeBetween(call.arg(1));
+  WHITTLE_ARGUMENTS(kSelf, kIndices);
+  Pieces(call).TakeBetween(call.arg(kIndices));
 }
 
 void SplitByTensor(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kTensorIndicesOrSections);
   Pieces pieces(call);
-  Tensor* const cuts = call.tensor(1);
+  Tensor* const cuts = call.tensor(kTensorIndicesOrSections);
   call.Check(cuts->dtype == DType::kInt64 && cuts->rank() <= 1,
              "needs an int64 number or vector, not {} of shape {}", cuts->dtype,
              cuts->sizes);
@@ -154,7 +165,8 @@ void SplitByTensor(OperatorCall& call) {
 
 void VSplit(OperatorCall& call) { SplitAlong(call, 0); }
 void HSplit(OperatorCall& call) {
-  SplitAlong(call, call.tensor(0)->rank() > 1 ? 1 : 0);
+  WHITTLE_ARGUMENTS(kSelf);
+  SplitAlong(call, call.tensor(kSelf)->rank() > 1 ? 1 : 0);
 }
 void DSplit(OperatorCall& call) { SplitAlong(call, 2); }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/layout.h"
@@ -12,16 +13,19 @@
 namespace whittle::ops {
 namespace {
 
-Dims IntOrInts(OperatorCall& call, int index) {
+WHITTLE_ARGUMENTS(kSelf);
+
+Dims IntOrInts(OperatorCall& call, ArgumentIndex index) {
   return call.arg(index).is_number() ? Dims{call.integer(index)}
                                      : call.dims(index);
 }
 
 void ReturnNarrowed(OperatorCall& call, int64_t start) {
-  Tensor* const self = call.tensor(0);
-  const int dim = ExistingDim(call, self, call.integer(1));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kStart, kLength);
+  Tensor* const self = call.tensor(kSelf);
+  const int dim = ExistingDim(call, self, call.integer(kDim));
   const int64_t size = self->sizes[dim];
-  const int64_t length = call.integer(3);
+  const int64_t length = call.integer(kLength);
   const int64_t first = start < 0 ? start + size : start;
   call.Check(first >= 0 && length >= 0 && length <= size - first,
              "start {} and length {} do not fit size {}", start, length, size);
@@ -31,8 +35,9 @@ void ReturnNarrowed(OperatorCall& call, int64_t start) {
 }  // namespace
 
 void Permute(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  Dims order = call.dims(1);
+  WHITTLE_ARGUMENTS(kSelf, kDims);
+  Tensor* const self = call.tensor(kSelf);
+  Dims order = call.dims(kDims);
   call.Check(order.rank() == self->rank(), "{} is no order for shape {}", order,
              self->sizes);
   DimBits(call, order, self->rank());
@@ -42,37 +47,40 @@ void Permute(OperatorCall& call) {
 }
 
 void Transpose(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int a = call.WrapDim(call.integer(1), self->rank());
-  const int b = call.WrapDim(call.integer(2), self->rank());
+  WHITTLE_ARGUMENTS(kSelf, kDim0, kDim1);
+  Tensor* const self = call.tensor(kSelf);
+  const int a = call.WrapDim(call.integer(kDim0), self->rank());
+  const int b = call.WrapDim(call.integer(kDim1), self->rank());
   call.Return(Transposed(call, self, a, b));
 }
 
 void ReverseDims(OperatorCall& call) {
   Dims order;
-  for (int dim = call.tensor(0)->rank() - 1; dim >= 0; --dim) order.Append(dim);
-  call.Return(Permuted(call, call.tensor(0), order));
+  for (int dim = call.tensor(kSelf)->rank() - 1; dim >= 0; --dim)
+    order.Append(dim);
+  call.Return(Permuted(call, call.tensor(kSelf), order));
 }
 
 void TransposeMatrix(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   call.Check(self->rank() <= 2, "shape {} has more than 2 dimensions",
              self->sizes);
   call.Return(Transposed(call, self, 0, self->rank() == 2 ? 1 : 0));
 }
 
 void TransposeMatrices(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  Tensor* const self = call.tensor(kSelf);
   const int rank = self->rank();
   call.Check(rank != 1, "shape {} is not that of matrices", self->sizes);
   call.Return(rank < 2 ? self : Transposed(call, self, rank - 2, rank - 1));
 }
 
 void MoveDim(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
+  WHITTLE_ARGUMENTS(kSelf, kSource, kDestination);
+  Tensor* const self = call.tensor(kSelf);
   const int rank = self->rank();
-  const Dims sources = IntOrInts(call, 1);
-  const Dims targets = IntOrInts(call, 2);
+  const Dims sources = IntOrInts(call, kSource);
+  const Dims targets = IntOrInts(call, kDestination);
   call.Check(sources.rank() == targets.rank(),
              "cannot move dimensions {} to {}", sources, targets);
   const unsigned moved = DimBits(call, sources, rank);
@@ -91,26 +99,34 @@ void MoveDim(OperatorCall& call) {
 }
 
 void TensorSelect(OperatorCall& call) {
-  call.Return(
-      SelectedAt(call, call.tensor(0), call.integer(1), call.integer(2)));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kIndex);
+  call.Return(SelectedAt(call, call.tensor(kSelf), call.integer(kDim),
+                         call.integer(kIndex)));
 }
 
 void TensorSlice(OperatorCall& call) {
-  call.Return(Sliced(call, call.tensor(0), call.integer(1), call.integer(2),
-                     call.integer(3, INT64_MAX), call.integer(4)));
+  WHITTLE_ARGUMENTS(kSelf, kDim, kStart, kEnd, kStep);
+  call.Return(Sliced(call, call.tensor(kSelf), call.integer(kDim),
+                     call.integer(kStart), call.integer(kEnd, INT64_MAX),
+                     call.integer(kStep)));
 }
 
-void Narrow(OperatorCall& call) { ReturnNarrowed(call, call.integer(2)); }
+void Narrow(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kDim, kStart);
+  ReturnNarrowed(call, call.integer(kStart));
+}
 
 void NarrowFromTensor(OperatorCall& call) {
-  call.Check(IsInteger(call.tensor(2)->dtype), "start must be an integer");
-  ReturnNarrowed(call, ReadItem(call, call.tensor(2)).integer());
+  WHITTLE_ARGUMENTS(kSelf, kDim, kStart);
+  call.Check(IsInteger(call.tensor(kStart)->dtype), "start must be an integer");
+  ReturnNarrowed(call, ReadItem(call, call.tensor(kStart)).integer());
 }
 
 void Expand(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const Tensor* const other = call.tensor(1);
-  Dims sizes = other != nullptr ? other->sizes : call.dims(1);
+  WHITTLE_ARGUMENTS(kSelf, kSizeOrOther);
+  Tensor* const self = call.tensor(kSelf);
+  const Tensor* const other = call.tensor(kSizeOrOther);
+  Dims sizes = other != nullptr ? other->sizes : call.dims(kSizeOrOther);
   for (int back = 1; back <= self->rank() && back <= sizes.rank(); ++back) {
     int64_t& size = sizes[sizes.rank() - back];
     if (size == -1) size = self->sizes[self->rank() - back];
@@ -119,7 +135,8 @@ void Expand(OperatorCall& call) {
 }
 
 void BroadcastTensors(OperatorCall& call) {
-  const Value& tensors = call.arg(0);
+  WHITTLE_ARGUMENTS(kTensors);
+  const Value& tensors = call.arg(kTensors);
   Dims sizes;
   for (int64_t i = 0; i < tensors.size(); ++i)
     Broadcast(call, sizes, tensors[i].tensor()->sizes);
@@ -130,8 +147,10 @@ void BroadcastTensors(OperatorCall& call) {
 }
 
 void Meshgrid(OperatorCall& call) {
-  const Value& tensors = call.arg(0);
-  const char* const indexing = call.given(1) ? call.text(1) : "ij";
+  WHITTLE_ARGUMENTS(kTensors, kIndexing);
+  const Value& tensors = call.arg(kTensors);
+  const char* const indexing =
+      call.given(kIndexing) ? call.text(kIndexing) : "ij";
   const bool cartesian = std::strcmp(indexing, "xy") == 0;
   call.Check(cartesian || std::strcmp(indexing, "ij") == 0,
              "indexing must be ij or xy, not {}", indexing);
@@ -157,15 +176,17 @@ void Meshgrid(OperatorCall& call) {
 }
 
 void Diagonal(OperatorCall& call) {
-  call.Return(DiagonalOf(call, call.tensor(0), call.integer(1), call.integer(2),
-                         call.integer(3)));
+  WHITTLE_ARGUMENTS(kSelf, kOffset, kDim1, kDim2);
+  call.Return(DiagonalOf(call, call.tensor(kSelf), call.integer(kOffset),
+                         call.integer(kDim1), call.integer(kDim2)));
 }
 
 void Unfold(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  const int dim = call.WrapDim(call.integer(1), self->rank());
-  const int64_t window = call.integer(2);
-  const int64_t step = call.integer(3);
+  WHITTLE_ARGUMENTS(kSelf, kDimension, kSize, kStep);
+  Tensor* const self = call.tensor(kSelf);
+  const int dim = call.WrapDim(call.integer(kDimension), self->rank());
+  const int64_t window = call.integer(kSize);
+  const int64_t step = call.integer(kStep);
   const bool scalar = self->rank() == 0;
   const int64_t size = scalar ? 1 : self->sizes[dim];
   if (!call.Check(window >= 0 && window <= size && step > 0,
@@ -184,9 +205,10 @@ void Unfold(OperatorCall& call) {
 }
 
 void AsStrided(OperatorCall& call) {
-  Tensor* const self = call.tensor(0);
-  call.Return(call.View(self, call.dims(1), call.dims(2),
-                        call.integer(3, self->offset)));
+  WHITTLE_ARGUMENTS(kSelf, kSize, kStride, kStorageOffset);
+  Tensor* const self = call.tensor(kSelf);
+  call.Return(call.View(self, call.dims(kSize), call.dims(kStride),
+                        call.integer(kStorageOffset, self->offset)));
 }
 
 void TransposeSelf(OperatorCall& call) { RunOnMetadata(call, Transpose); }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/products.h"
@@ -24,11 +25,13 @@ struct RegionPlan {
 };
 
 RegionPlan PlanRegions(OperatorCall& call) {
-  Tensor* const input = call.tensor(0);
-  Tensor* const regions = call.tensor(1);
+  WHITTLE_ARGUMENTS(kInput, kRois, kSpatialScale, kPooledHeight, kPooledWidth,
+                    kSamplingRatio, kAligned);
+  Tensor* const input = call.tensor(kInput);
+  Tensor* const regions = call.tensor(kRois);
   const Dims& in = input->sizes;
-  const Dims sizes = {regions->sizes[0], in[1], call.integer(3),
-                      call.integer(4)};
+  const Dims sizes = {regions->sizes[0], in[1], call.integer(kPooledHeight),
+                      call.integer(kPooledWidth)};
   call.Check(IsFloating(input->dtype) && in.rank() == 4 && in.Product(2) > 0 &&
                  regions->sizes == Dims{sizes[0], 5},
              "needs float images [N, C, H, W] and regions [K, 5], not {} {} "
@@ -42,20 +45,22 @@ RegionPlan PlanRegions(OperatorCall& call) {
       .regions = out->numel() > 0 ? sizes[0] : 0,
       .in_sizes = {in[3], in[2]},
       .out_sizes = {sizes[3], sizes[2]},
-      .samples = call.integer(5),
-      .aligned = call.flag(6),
-      .scale = call.real(2)};
+      .samples = call.integer(kSamplingRatio),
+      .aligned = call.flag(kAligned),
+      .scale = call.real(kSpatialScale)};
   return {params, out, Dense(call, input, dtype), Dense(call, regions, dtype)};
 }
 
-// The strides, paddings and dilations are arguments 5 to 10, y before x.
+// `index` is 0 for the height and 1 for the width.
 kernels::DeformParams::Axis DeformedAxis(OperatorCall& call, int index) {
+  WHITTLE_ARGUMENTS(kInput, kWeight, kOffset, kMask, kBias, kStrideH, kStrideW,
+                    kPadH, kPadW, kDilationH);
   kernels::DeformParams::Axis axis = {
-      .input = call.tensor(0)->sizes[2 + index],
-      .kernel = call.tensor(1)->sizes[2 + index],
-      .stride = call.integer(5 + index),
-      .padding = call.integer(7 + index),
-      .dilation = call.integer(9 + index)};
+      .input = call.tensor(kInput)->sizes[2 + index],
+      .kernel = call.tensor(kWeight)->sizes[2 + index],
+      .stride = call.integer(ArgumentIndex(kStrideH + index)),
+      .padding = call.integer(ArgumentIndex(kPadH + index)),
+      .dilation = call.integer(ArgumentIndex(kDilationH + index))};
   if (call.Check(axis.stride > 0 && axis.dilation > 0 && axis.padding >= 0 &&
                      (axis.stride | axis.dilation | axis.padding) <= INT32_MAX,
                  "a stride, padding or dilation is out of range")) {
@@ -70,8 +75,9 @@ kernels::DeformParams::Axis DeformedAxis(OperatorCall& call, int index) {
 }  // namespace
 
 void NonMaximumSuppression(OperatorCall& call) {
-  Tensor* const boxes = call.tensor(0);
-  Tensor* const scores = call.tensor(1);
+  WHITTLE_ARGUMENTS(kDets, kScores, kIouThreshold);
+  Tensor* const boxes = call.tensor(kDets);
+  Tensor* const scores = call.tensor(kScores);
   const int64_t count = scores->numel();
   call.Check(IsFloating(boxes->dtype) && scores->rank() == 1 &&
                  boxes->sizes == Dims{count, 4},
@@ -80,7 +86,7 @@ void NonMaximumSuppression(OperatorCall& call) {
   const DType dtype = ComputeType(boxes->dtype);
   Tensor* const kept = call.NewTensor(DType::kInt64, {count});
   Tensor* const kept_count = call.Scratch(DType::kInt64, 1);
-  call.Launch(kernels::kSuppressBoxes, dtype, {count, call.real(2)},
+  call.Launch(kernels::kSuppressBoxes, dtype, {count, call.real(kIouThreshold)},
               {kept, kept_count, call.Scratch(DType::kInt64, count)},
               {Dense(call, boxes, dtype), Dense(call, scores, dtype)});
   if (const auto* size = static_cast<const int64_t*>(call.Read(kept_count)))
@@ -88,27 +94,32 @@ void NonMaximumSuppression(OperatorCall& call) {
 }
 
 void AlignRegions(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput);
   const auto [params, out, images, regions] = PlanRegions(call);
   call.Launch(kernels::kRoiAlign, out->dtype, params, {out}, {images, regions},
               kBadRegion);
-  call.Return(Convert(call, out, call.tensor(0)->dtype));
+  call.Return(Convert(call, out, call.tensor(kInput)->dtype));
 }
 
 void PoolRegions(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput);
   const auto [params, out, images, regions] = PlanRegions(call);
   Tensor* const places = call.NewTensor(DType::kInt32, out->sizes);
   call.Launch(kernels::kRoiPool, out->dtype, params, {out, places},
               {images, regions}, kBadRegion);
-  call.Return(Convert(call, out, call.tensor(0)->dtype));
+  call.Return(Convert(call, out, call.tensor(kInput)->dtype));
   call.Return(places);
 }
 
 void DeformableConvolution(OperatorCall& call) {
-  Tensor* const input = call.tensor(0);
+  WHITTLE_ARGUMENTS(kInput, kWeight, kOffset, kMask, kBias, kStrideH, kStrideW,
+                    kPadH, kPadW, kDilationH, kDilationW, kGroups,
+                    kOffsetGroups, kUseMask);
+  Tensor* const input = call.tensor(kInput);
   const Dims& in = input->sizes;
-  const Dims& weight = call.tensor(1)->sizes;
-  const int64_t groups = call.integer(11);
-  const int64_t offset_groups = call.integer(12);
+  const Dims& weight = call.tensor(kWeight)->sizes;
+  const int64_t groups = call.integer(kGroups);
+  const int64_t offset_groups = call.integer(kOffsetGroups);
   if (!call.Check(IsFloating(input->dtype) && in.rank() == 4 &&
                       weight.rank() == 4 && weight.Product() > 0 &&
                       groups > 0 && offset_groups > 0 && in[1] % groups == 0 &&
@@ -124,11 +135,11 @@ void DeformableConvolution(OperatorCall& call) {
                                         DeformedAxis(call, 1)};
   const int64_t taps = weight.Product(2);
   Dims sizes = {in[0], offset_groups * taps, params.y.output, params.x.output};
-  Tensor* const mask = call.flag(13) ? call.tensor(3) : nullptr;
+  Tensor* const mask = call.flag(kUseMask) ? call.tensor(kMask) : nullptr;
   call.Check(mask == nullptr || mask->sizes == sizes,
              "the mask must have shape {}", sizes);
   sizes[1] *= 2;
-  if (!call.Check(call.tensor(2)->sizes == sizes,
+  if (!call.Check(call.tensor(kOffset)->sizes == sizes,
                   "the offset must have shape {}", sizes))
     return;
 
@@ -136,16 +147,17 @@ void DeformableConvolution(OperatorCall& call) {
   const int64_t depth = weight.Product(1);
   Tensor* const patches =
       call.NewTensor(dtype, {in[0], groups, depth, sizes.Product(2)});
-  call.Launch(kernels::kDeformedPatches, dtype, params, {patches},
-              {Dense(call, input, dtype), Dense(call, call.tensor(2), dtype),
-               Dense(call, mask, dtype)});
-  const auto grouped = [&](int index, int64_t columns) {
+  call.Launch(
+      kernels::kDeformedPatches, dtype, params, {patches},
+      {Dense(call, input, dtype), Dense(call, call.tensor(kOffset), dtype),
+       Dense(call, mask, dtype)});
+  const auto grouped = [&](ArgumentIndex index, int64_t columns) {
     return Reshaped(call, Convert(call, call.tensor(index), dtype),
                     {groups, weight[0] / groups, columns});
   };
   sizes[1] = weight[0];
   Tensor* const out =
-      MatrixProduct(call, grouped(1, depth), patches, grouped(4, 1));
+      MatrixProduct(call, grouped(kWeight, depth), patches, grouped(kBias, 1));
   call.Return(Convert(call, Reshaped(call, out, sizes), input->dtype));
 }
 
