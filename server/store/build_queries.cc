@@ -151,7 +151,8 @@ absl::StatusOr<bool> IsShortBranch(sql::Connection& connection,
 absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
                                          const v1::Target& target,
                                          const BuildRange& range) {
-  // "+ 0" keeps the planner off a column's index.
+  // "+ 0" keeps the planner off a column's index. In a join it leaves one
+  // order to consider, and PostgreSQL plans each statement anew.
   static const absl::NoDestructor<std::string> kByIndex(SelectBuilds(
       R"(FROM builds b WHERE b.target_id = {TARGET} AND b.stripped_growth > 0
            AND (b.stripped_growth, b.id) < ($4, $5) AND b.commit_time + 0 >= $6
@@ -159,7 +160,7 @@ absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
              WHERE o.build_id = b.id AND o.branch = $7) = 1)
          ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
   static const absl::NoDestructor<std::string> kBySorting(SelectBuilds(
-      R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
+      R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id + 0
          WHERE o.target_id = {TARGET} AND o.branch = $7 AND o.commit_time >= $6
            AND b.stripped_growth + 0 > 0
            AND (b.stripped_growth + 0, b.id) < ($4, $5)
@@ -182,7 +183,7 @@ absl::StatusOr<sql::Rows> SelectRange(sql::Connection& connection,
            AND b.commit_time >= $6
          ORDER BY b.commit_time DESC, b.tie_order DESC, b.id DESC LIMIT $8)"));
   static const absl::NoDestructor<std::string> kOneBranch(SelectBuilds(
-      R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id
+      R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id + 0
          WHERE o.target_id = {TARGET} AND o.branch = $7
            AND (o.commit_time, o.tie_order, o.build_id) < ($4, $9, $5)
            AND o.commit_time >= $6
