@@ -49,10 +49,12 @@ bool Matches(const Value& value, const char* type, int nesting) {
     return inner == nullptr ||
            (value.size() == 0 && std::strchr("(]", *inner) != nullptr);
   }
-  // An empty list has only its declared type to go by.
-  if (value.is(Kind::kList) && value.size() == 0) {
+  // The declared type spares a look at the items, and is all that an empty list
+  // has to go by.
+  if (value.is(Kind::kList)) {
     const char* const declared = value.sequence()->type.text();
-    return std::strncmp(type, declared, std::strlen(declared)) == 0;
+    const bool same = std::strncmp(type, declared, std::strlen(declared)) == 0;
+    if (value.size() == 0 || (same && *declared != '\0')) return same;
   }
   for (int64_t i = 0; i < value.size(); ++i) {
     const bool dict_value = value.is(Kind::kDict) && i % 2 == 1;

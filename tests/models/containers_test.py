@@ -1,5 +1,7 @@
 """Dicts, strings and lists give PyTorch's answers, also at sizes that a quadratic cost could not finish."""
 
+from typing import Any
+
 import pytest
 import torch
 from torch import Tensor, nn
@@ -162,3 +164,22 @@ class Sequences(nn.Module):
 def test_long_lists_and_texts(tmp_path):
     model, size = Sequences(), torch.tensor(LARGE // 2)
     assert_agrees(RUNNER, save(model, tmp_path / "m.ptl"), size, eager=model)
+
+
+class Searches(nn.Module):
+    def forward(self, size: Tensor):
+        first = [7]
+        numbers = first + [8]  # noqa: RUF005
+        for i in range(int(size)):
+            numbers = numbers + [i]  # noqa: RUF005
+        either: Any = 0
+        if int(size) > 0:
+            either = numbers
+        total = 0
+        for _ in range(int(size)):
+            total += int(8 in numbers) + numbers.index(1) + int(torch.jit.isinstance(either, list[int]))
+        return total, len(numbers), first
+
+
+def test_a_search_ends_at_the_first_match(tmp_path):
+    assert_agrees(RUNNER, save(Searches(), tmp_path / "m.ptl"), torch.tensor(LARGE // 2))

@@ -16,11 +16,12 @@ using ItemOrder = Ordering (*)(OperatorCall&, const Value&, const Value&);
 
 WHITTLE_ARGUMENTS(kSelf);
 
-// For two numbers or two strings, as the schemas ensure. It links less than
-// OrderOfValues does.
+// For numbers and strings; items of other kinds equal none of those. It links
+// less than OrderOfValues does.
 bool ItemsEqual(const Value& a, const Value& b) {
-  return (a.is(Kind::kString) ? OrderOfStrings(a, b) : OrderOfNumbers(a, b)) ==
-         Ordering::kEqual;
+  if (a.kind() == b.kind()) return core::IsSameKey(a, b);
+  return a.is_number() && b.is_number() &&
+         OrderOfNumbers(a, b) == Ordering::kEqual;
 }
 
 bool ListsEqual(const Value& a, const Value& b) {
@@ -33,9 +34,10 @@ bool ListsEqual(const Value& a, const Value& b) {
 // Where the item is in the list, or -1.
 int64_t FindItem(const OperatorCall& call) {
   WHITTLE_ARGUMENTS(kSelf, kEl);
-  const Value& list = call.arg(kSelf);
-  for (int64_t i = 0; i < list.size(); ++i) {
-    if (ItemsEqual(list[i], call.arg(kEl))) return i;
+  const core::Vector<Value>& items = call.arg(kSelf).sequence()->items;
+  const Value& wanted = call.arg(kEl);
+  for (int64_t i = 0; i < items.size(); ++i) {
+    if (ItemsEqual(items[i], wanted)) return i;
   }
   return -1;
 }

@@ -97,7 +97,10 @@ void ListCopy(OperatorCall& call) {
 
 void ListConcatenate(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kA, kB);
-  const Value list = CopySequence(call, call.arg(kA));
+  // In `l = l + [x]`, nothing else can see the first list.
+  const Value& first = call.arg(kA);
+  const Value list =
+      IsUnshared(first.cell()) ? first : CopySequence(call, first);
   AppendAll(call, list, call.arg(kB));
   call.Return(list);
 }

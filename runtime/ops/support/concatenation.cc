@@ -9,6 +9,8 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/ops/support/sequences.h"
+
 namespace whittle::ops {
 namespace {
 
@@ -16,10 +18,6 @@ using core::String;
 
 constexpr int64_t kShortestGrown = 64;  // A shorter string is just copied.
 constexpr int kMostPrefixes = 4;
-
-bool IsUnshared(const String* string) {
-  return __atomic_load_n(&string->references, __ATOMIC_ACQUIRE) == 1;
-}
 
 // Other threads may be appending to the same string.
 Value ExchangePrefix(String* string, core::Cell* prefix) {

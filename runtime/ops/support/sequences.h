@@ -28,6 +28,12 @@ struct ItemSlice {
 // Reads start, end and step from the arguments after the first.
 ItemSlice SliceOfArguments(OperatorCall& call, int64_t size);
 
+// Whether there is one reference to it. If that is an argument, which the call
+// drops, the operator may change it and return it.
+inline bool IsUnshared(const core::Cell* cell) {
+  return __atomic_load_n(&cell->references, __ATOMIC_ACQUIRE) == 1;
+}
+
 // A new list or dict with the same items.
 Value CopySequence(OperatorCall& call, const Value& sequence);
 

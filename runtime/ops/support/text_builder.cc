@@ -14,7 +14,7 @@ constexpr int kMaxPrintDepth = 8;
 
 void TextBuilder::Put(const char* data, int64_t size) {
   if (size == 0 || !call_.context().Spend(size)) return;
-  if (char* const end = text_.Extend(size)) {
+  if (void* const end = text_.Grow(size, 1, nullptr)) {
     std::memcpy(end, data, size);
   } else {
     call_.status().OutOfMemory();

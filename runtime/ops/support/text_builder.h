@@ -31,7 +31,10 @@ class TextBuilder {
 
  private:
   OperatorCall& call_;
-  core::Vector<char> text_;
+  // Grow is Extend without the zeroing, which goes byte by byte.
+  struct Text : core::Vector<char> {
+    using Vector::Grow;
+  } text_;
 };
 
 // A list of strings as one, with the string `separator` between them.
