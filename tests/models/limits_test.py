@@ -81,6 +81,7 @@ def test_a_huge_result_is_not_written(tmp_path):
 def test_a_result_that_shares_its_lists(tmp_path, command):
     line = command_line(command, save(SharesLists(), tmp_path / "model.ptl", (ONE,)))
     assert "number over" in run(*line, code=1).stderr
+    assert "--max_steps" in run(*line, "--max_steps=100000", code=1).stderr
 
 
 @pytest.mark.parametrize("command", COMMANDS)

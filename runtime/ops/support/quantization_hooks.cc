@@ -83,10 +83,14 @@ Tensor* FindQuantized(const Value& argument) {
 }
 
 // Also true if it is nested too deeply, which dequantizing it then reports.
-bool HoldsQuantized(const Value& value, int nesting) {
+// Lists that share their items can hold very many, so each item is a step.
+bool HoldsQuantized(const Value& value, int nesting,
+                    core::RunContext& context) {
   if (const Tensor* tensor = value.tensor()) return tensor->is_quantized();
   for (int64_t i = 0; i < value.size() && !value.is(Kind::kObject); ++i) {
-    if (nesting == kMaxNesting || HoldsQuantized(value[i], nesting + 1))
+    if (--context.left.steps < 0) return context.OverLimit("steps");
+    if (nesting == kMaxNesting ||
+        HoldsQuantized(value[i], nesting + 1, context))
       return true;
   }
   return false;
@@ -194,7 +198,7 @@ void Run(OperatorCall& call, const core::OperatorEntry& entry, Value* args,
 
 void Finish(const Runtime& runtime, Value& result, core::Observer* observer,
             core::RunContext& context) {
-  if (!context.ok() || !HoldsQuantized(result, 0)) return;
+  if (!context.ok() || !HoldsQuantized(result, 0, context)) return;
   const core::OperatorUse use = {
       .entry = core::FindOperator(runtime, "aten::dequantize.any")};
   Value stack[OperatorCall::kMaxResults] = {std::move(result)};
