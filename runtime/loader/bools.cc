@@ -1,6 +1,7 @@
 #include "runtime/loader/bools.h"
 
 #include "runtime/core/tensor.h"
+#include "runtime/loader/other_formats.h"
 
 namespace whittle::loader {
 
@@ -10,8 +11,7 @@ core::Value CheckBools(core::Value value, core::Status& status) {
   char seen = 0;
   for (int64_t i = 0; i < tensor->storage->size; ++i)
     seen |= tensor->storage->data[i];
-  if ((seen & ~1) != 0)
-    status.Fail("the file is damaged: a bool is neither 0 nor 1");
+  if ((seen & ~1) != 0) FailDamaged("a bool is neither 0 nor 1", status);
   return value;
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/loader/bytecode.h"
+#include "runtime/loader/other_formats.h"
 #include "runtime/loader/words.h"
 
 #include <cstdio>
@@ -128,8 +129,7 @@ class FunctionParser {
         return CallOperator("prim::NumToTensor", "Scalar", 1, instruction);
       case -1:
         context_.Fail<ErrorCode::kUnsupported>(
-            "the instruction {} is not one of the lite interpreter's",
-            source[0].text());
+            "the lite interpreter has no instruction {}", source[0].text());
         return;
       default:
         return;
@@ -183,7 +183,7 @@ class FunctionParser {
         std::snprintf(qualified, sizeof(qualified),
                       *overload == '\0' ? "%s" : "%s.%s", name, overload);
     if (length == 0 || length >= static_cast<int>(sizeof(qualified))) {
-      context_.Fail("the file is damaged: an operator has no valid name");
+      FailDamaged("an operator has no valid name", context_.status);
       return;
     }
     int32_t index = 0;
@@ -229,8 +229,8 @@ bool ParseBytecode(const Value& bytecode, core::Program& program,
         "{}",
         version, kOldestBytecode, kNewestBytecode,
         version < kOldestBytecode
-            ? "save it again with a newer PyTorch"
-            : "convert it with torch.jit.mobile._backport_for_mobile");
+            ? "save it with a newer PyTorch"
+            : "use torch.jit.mobile._backport_for_mobile");
   }
   program.bytecode_version = static_cast<int>(version);
   if (program.functions.Extend(bytecode.size() - 1) == nullptr)

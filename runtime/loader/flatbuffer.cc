@@ -177,7 +177,8 @@ class FlatbufferReader {
       case flat::kBoolList:
         return ReadNumbers(table, type);
       case flat::kDevice:
-        return LoadDevice(Text(table.Text(flat::kContents)), context_.status);
+        RequireCpu(Text(table.Text(flat::kContents)), context_.status);
+        return Value::Device();
       case flat::kFunction:
         Add(methods_, ReadFunction(table));
         return {};

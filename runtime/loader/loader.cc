@@ -51,8 +51,7 @@ bool ReadFile(Program& program, RunContext& context) {
   const Bytes order = archive.Find("", "byteorder", context.status);
   if (order.found() && !(order.size == 6 && order.HasText(0, "little")))
     return context.Fail<ErrorCode::kUnsupported>(
-        "the byte order is big-endian or unknown; save the model on a "
-        "little-endian machine");
+        "the byte order is big-endian or unknown; save it little-endian");
   program.operator_version = ReadOperatorVersion(archive, context.status);
 
   // Bytecode 4 has its own copies of the constant tensors; later ones share
@@ -103,8 +102,7 @@ class Resolver {
   }
 
   bool Finish() {
-    if (reported_.size() > 0)
-      context_.status.Append("; add this model to its pruned_runtime");
+    if (reported_.size() > 0) context_.status.Append(kAddThisModel);
     return context_.ok();
   }
 
@@ -170,7 +168,7 @@ bool Load(core::Storage* file, MissingOperators missing, Program& program,
         "operator version {} needs a newer Whittle", program.operator_version);
   if (!RunIfSelected(features.upgraders, program, context)) return false;
   if (!program.module.is(Kind::kObject))
-    return context.Fail("the file is damaged: it has no module");
+    return FailDamaged("it has no module", context.status);
   Resolver resolver(program, missing, context);
   for (Function& function : program.functions) {
     for (OperatorUse& use : function.operators) resolver.Resolve(use);

@@ -1,10 +1,22 @@
 #include "runtime/loader/other_formats.h"
 
+#include <cstring>
+
 namespace whittle::loader {
 namespace {
 
 constexpr char kWeightsOnly[] =
     "a torch.save file, such as a state_dict, which has no code";
+
+constexpr char kNoModel[] = "not a PyTorch model";
+
+// For each format, the offset of its mark, the mark, and its name. They start
+// with an offset or a length, which may be any byte, so these outrank the
+// first.
+constexpr char kMarks[] =
+    "\4ET1\0an ExecuTorch .pte program\0"
+    "\4TFL3\0a TensorFlow Lite model\0"
+    "\10{\"\0a safetensors file, which has no code\0";
 
 bool Refuse(const char* what, core::Status& status, const char* shortcut = "") {
   return status.Fail(
@@ -26,30 +38,33 @@ bool LooksLikeOnnx(Bytes file) {
 bool RefuseFile(Bytes file, core::Status& status) {
   if (file.size == 0) return status.Fail("the file is empty; copy it again");
   if (file.HasText(0, "version https://git-lfs")) {
-    return status.Fail(
-        "this is a Git LFS pointer, not the model; run git lfs pull");
+    return status.Fail("this is a Git LFS pointer; run git lfs pull");
   }
-  // The later ones start with an offset or a length, which may be any byte.
   const char* what = nullptr;
   if (file.HasText(0, "\x80")) what = kWeightsOnly;
   if (LooksLikeOnnx(file)) what = "an ONNX model";
-  if (file.HasText(4, "ET1")) what = "an ExecuTorch .pte program";
-  if (file.HasText(4, "TFL3")) what = "a TensorFlow Lite model";
-  if (file.HasText(8, "{\"")) what = "a safetensors file, which has no code";
+  for (const char* mark = kMarks; *mark != '\0';) {
+    const char* const name = mark + std::strlen(mark) + 1;
+    if (file.HasText(*mark, mark + 1)) what = name;
+    mark = name + std::strlen(name) + 1;
+  }
   if (what == nullptr && (file.HasText(0, "<") || file.HasText(0, "\n\n")))
     return status.Fail(
         "this is a web page or other text; download the raw file");
-  return Refuse(what != nullptr ? what : "not a PyTorch model", status);
+  return Refuse(what != nullptr ? what : kNoModel, status);
 }
 
 bool Lacks(const char* what, core::Status& status, const char* name) {
-  return status.Fail<ErrorCode::kNotInRuntime>(
-      "this runtime lacks {}{}; add this model to its pruned_runtime", what,
-      name);
+  return status.Fail<ErrorCode::kNotInRuntime>("this runtime lacks {}{}{}",
+                                               what, name, kAddThisModel);
 }
 
 bool LacksFeature(const char* feature, core::Status& status) {
   return Lacks("the build feature ", status, feature);
+}
+
+bool FailDamaged(const char* cause, core::Status& status) {
+  return status.Fail("the file is damaged: {}", cause);
 }
 
 bool RefuseValue(const char* maker, core::Status& status) {
@@ -58,11 +73,11 @@ bool RefuseValue(const char* maker, core::Status& status) {
 }
 
 bool RefuseArchive(const ZipArchive& archive, core::Status& status) {
-  const char* what = "a zip archive without a PyTorch model";
+  const char* what = kNoModel;
   if (archive.Find("", "archive_format", status).found()) {
     return status.Fail(
-        "this is a torch.export archive (.pt2); convert it with "
-        "optimized_model or whittle optimize");
+        "this is a torch.export archive (.pt2); give it to optimized_model or "
+        "whittle optimize");
   }
   if (archive.Find("", "data.pkl", status).found()) what = kWeightsOnly;
   if (archive.Find("", "constants.pkl", status).found())

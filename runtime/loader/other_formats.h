@@ -13,10 +13,15 @@ namespace whittle::loader {
 bool RefuseFile(Bytes file, core::Status& status);
 bool RefuseArchive(const ZipArchive& archive, core::Status& status);
 
+inline constexpr char kAddThisModel[] =
+    "; add this model to its pruned_runtime";
+
 // For a model in a form that only a build feature reads.
 bool LacksFeature(const char* feature, core::Status& status);
 // For anything else that another selection would have.
 bool Lacks(const char* what, core::Status& status, const char* name = "");
+
+bool FailDamaged(const char* cause, core::Status& status);
 
 // For a value of a class or function that no runtime knows.
 bool RefuseValue(const char* maker, core::Status& status);

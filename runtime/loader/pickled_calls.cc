@@ -1,4 +1,5 @@
 #include "runtime/loader/pickled_calls.h"
+#include "runtime/core/dtype_set.h"
 #include "runtime/loader/other_formats.h"
 #include "runtime/loader/words.h"
 
@@ -16,22 +17,12 @@ const char* After(const char* prefix, const char* text) {
   return std::strncmp(text, prefix, length) == 0 ? text + length : "";
 }
 
-bool FindStorageDType(const char* storage_class, DType& dtype) {
-  static constexpr struct {
-    char name[9];
-    DType dtype;
-  } kStorages[] = {{"Byte", DType::kUInt8},    {"Char", DType::kInt8},
-                   {"Short", DType::kInt16},   {"Int", DType::kInt32},
-                   {"Long", DType::kInt64},    {"Half", DType::kFloat16},
-                   {"Float", DType::kFloat32}, {"Double", DType::kFloat64},
-                   {"Bool", DType::kBool},     {"BFloat16", DType::kBFloat16}};
-  const char* const name = After("torch.", storage_class);
-  for (const auto& storage : kStorages) {
-    if (std::strcmp(After(storage.name, name), "Storage") != 0) continue;
-    dtype = storage.dtype;
-    return true;
-  }
-  return false;
+// The ScalarType of a class such as "torch.FloatStorage", or -1.
+int TypeOfStorage(const char* storage_class) {
+  return IndexOf(
+      After("torch.", storage_class),
+      "Byte Char Short Int Long Half Float Double - - - Bool - - - BFloat16 ",
+      "Storage");
 }
 
 core::Dims ToDims(const Value& tuple) {
@@ -42,18 +33,18 @@ core::Dims ToDims(const Value& tuple) {
 
 }  // namespace
 
-Value LoadDevice(const Value& name, core::Status& status) {
+void RequireCpu(const Value& name, core::Status& status) {
   if (IndexOf(name.text(), "cpu cpu:0 ") < 0)
     status.Fail<ErrorCode::kUnsupported>(
         "the model is on {}; call model.cpu() before saving", name.text());
-  return Value::Device();
 }
 
 Value LoadStorage(const Value& id, const PickleSource& source,
                   core::RunContext& context) {
-  DType dtype = DType::kUInt8;
-  const bool known = FindStorageDType(id[1].text(), dtype);
-  LoadDevice(id[3], context.status);
+  const int type = TypeOfStorage(id[1].text());
+  const bool known = core::IsDTypeNumber(type);
+  const DType dtype = known ? static_cast<DType>(type) : DType::kUInt8;
+  RequireCpu(id[3], context.status);
   const Bytes bytes =
       source.archive->Find(source.tensor_folder, id[2].text(), context.status);
   if (!bytes.found())
@@ -91,8 +82,10 @@ Value Reduce(const char* function, const Value& args,
     return first;
   if (std::strcmp(function, "collections.OrderedDict") == 0)
     return core::NewSequence(Kind::kDict, context);
-  if (std::strcmp(function, "torch.device") == 0)
-    return LoadDevice(first, context.status);
+  if (std::strcmp(function, "torch.device") == 0) {
+    RequireCpu(first, context.status);
+    return Value::Device();
+  }
 
   // A tensor's last argument is its empty dict of hooks, or else one of bits
   // such as "neg" and "conj".

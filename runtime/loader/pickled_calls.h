@@ -9,7 +9,7 @@
 namespace whittle::loader {
 
 // Fails unless the name is that of the CPU.
-core::Value LoadDevice(const core::Value& name, core::Status& status);
+void RequireCpu(const core::Value& name, core::Status& status);
 
 // For the id ("storage", "torch.FloatStorage", key, device, count), returns a
 // one-dimensional tensor over the record's bytes. For a class that is not

@@ -115,7 +115,7 @@ Bytes ZipArchive::Stored(int64_t entry, core::Status& status) const {
                         file_.Number(local + 28, 2);
   if (file_.HasText(local, "PK\3\4") && file_.Has(start, size))
     return {file_.data + start, size};
-  status.Fail("the file is damaged: a record lies outside it");
+  FailDamaged("a record lies outside it", status);
   return {};
 }
 

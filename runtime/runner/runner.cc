@@ -30,9 +30,6 @@ bool Run(const Runtime& runtime, const Flags& flags,
     return session.Call("forward", inputs.begin(), count, context);
   };
   const core::Value result = run();
-  // An operator's error speaks only of its own arguments.
-  for (int i = 0; i < count && !context.ok(); ++i)
-    context.status.Append("; input {} is {}", i, inputs[i].tensor()->dtype);
   if (context.ok() && WriteOutputs(flags.outputs, result, context))
     PrintMedianTime(run, flags.iterations, context.status);
   return context.ok();

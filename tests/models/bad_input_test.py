@@ -101,7 +101,6 @@ def test_damaged_bytecode_never_crashes(model, tmp_path):
         ([IMAGE, IMAGE], "forward was given 2 inputs, but takes 1"),
         ([torch.ones(1, 3, 5, 5)], "[1, 3, 5, 5]"),
         ([IMAGE.long()], "int64"),
-        ([IMAGE.double()], "input 0 is float64"),
     ],
 )
 def test_wrong_inputs(model, inputs, expected):
