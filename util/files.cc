@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
@@ -62,23 +63,27 @@ std::string Utf16ToUtf8(std::string_view bytes, bool big_endian) {
 }
 
 // Returns 0 or an errno value.
-int WriteInPlace(const std::string& path, std::string_view contents) {
+int WriteInPlace(const std::string& path, const absl::Cord& contents) {
   std::FILE* file = std::fopen(path.c_str(), "wb");
   if (file == nullptr) return errno;
-  const bool whole =
-      std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  const bool whole = std::all_of(
+      contents.chunk_begin(), contents.chunk_end(),
+      [&](std::string_view chunk) {
+        return std::fwrite(chunk.data(), 1, chunk.size(), file) == chunk.size();
+      });
   const int write_error = whole ? 0 : errno;
   return std::fclose(file) == 0 ? write_error : errno;
 }
 
-bool Holds(const std::string& path, std::string_view contents) {
+bool Holds(const std::string& path, absl::Cord contents) {
   std::FILE* file = std::fopen(path.c_str(), "rb");
   if (file == nullptr) return false;
   char block[1 << 16];
   bool same = true;
   for (size_t count = sizeof(block); same && count == sizeof(block);) {
     count = std::fread(block, 1, sizeof(block), file);
-    same = absl::ConsumePrefix(&contents, {block, count});
+    same = contents.StartsWith({block, count});
+    if (same) contents.RemovePrefix(count);
   }
   std::fclose(file);
   return same && contents.empty();
@@ -119,9 +124,10 @@ class Replacement {
   }
 
   const std::string& target() const { return target_; }
+  const std::string& partial() const { return partial_; }
 
   // These two return 0 or an errno value.
-  int Write(std::string_view contents) {
+  int Write(const absl::Cord& contents) {
     if (const int error = WriteInPlace(partial_, contents)) return error;
     struct stat old{};
     existed_ = stat(target_.c_str(), &old) == 0;
@@ -151,11 +157,17 @@ class Replacement {
   bool existed_ = false;
 };
 
+absl::Cord Borrowed(std::string_view contents) {
+  return absl::MakeCordFromExternal(contents, [] {});
+}
+
 // No file is replaced until all are written. It makes the folders that
 // `folders` lists, parents first.
-absl::Status WriteAll(const std::map<std::string, std::string_view>& files,
-                      const std::set<std::string>& folders = {}) {
-  std::vector<std::pair<std::string, std::string_view>> changed;
+absl::Status WriteAll(LargeFiles files,
+                      const std::set<std::string>& folders = {},
+                      const FileCheck& check = nullptr) {
+  std::vector<std::pair<std::string, absl::Cord>> changed;
+  std::map<std::string, std::string> written;  // By path.
   for (const auto& [path, contents] : files) {
     struct stat old{};
     if (stat(path.c_str(), &old) != 0) {
@@ -168,8 +180,11 @@ absl::Status WriteAll(const std::map<std::string, std::string_view>& files,
     } else if (std::cmp_not_equal(old.st_size, contents.size()) ||
                !Holds(path, contents)) {
       changed.emplace_back(path, contents);
+    } else {
+      written[path] = path;
     }
   }
+  files.clear();
 
   const DeferredSignals deferred;
   std::vector<std::string> made;
@@ -188,6 +203,13 @@ absl::Status WriteAll(const std::map<std::string, std::string_view>& files,
     if (const int error =
             replacements.emplace_back(absent ? path : resolved).Write(contents))
       return FileError("write", path, error);
+    written[path] = replacements.back().partial();
+  }
+  changed.clear();
+  for (const auto& [path, location] : written) {
+    if (absl::Status status = check ? check(path, location) : absl::OkStatus();
+        !status.ok())
+      return status;
   }
   for (size_t i = 0; i < replacements.size(); ++i) {
     if (const int error = replacements[i].Commit()) {
@@ -232,20 +254,27 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view contents) {
-  return WriteAll({{path, contents}});
+  return WriteAll({{path, Borrowed(contents)}});
 }
 
 absl::Status WriteFiles(const std::map<std::string, std::string>& files) {
-  return WriteAll({files.begin(), files.end()});
+  LargeFiles borrowed;
+  for (const auto& [path, contents] : files)
+    borrowed[path] = Borrowed(contents);
+  return WriteAll(std::move(borrowed));
+}
+
+absl::Status WriteLargeFiles(LargeFiles files, const FileCheck& check) {
+  return WriteAll(std::move(files), {}, check);
 }
 
 absl::Status WriteFolder(const std::string& folder,
                          const std::map<std::string, std::string>& files) {
-  std::map<std::string, std::string_view> located;
+  LargeFiles located;
   std::set<std::string> folders;
   for (const auto& [path, contents] : files) {
     const std::string whole = absl::StrCat(folder, "/", path);
-    located[whole] = contents;
+    located[whole] = Borrowed(contents);
     for (size_t end = 0; (end = whole.find('/', end + 1)) != whole.npos;)
       folders.insert(whole.substr(0, end));
   }

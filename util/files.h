@@ -1,12 +1,14 @@
 #ifndef WHITTLE_UTIL_FILES_H_
 #define WHITTLE_UTIL_FILES_H_
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
 
 namespace whittle::util {
 
@@ -26,6 +28,17 @@ absl::Status WriteFiles(const std::map<std::string, std::string>& files);
 // The same for paths below a folder. It makes the folders that they need.
 absl::Status WriteFolder(const std::string& folder,
                          const std::map<std::string, std::string>& files);
+
+// By path. A cord can refer to weights where they are, in place of a copy.
+using LargeFiles = std::map<std::string, absl::Cord>;
+// Gets a file's path, and the path at which its new contents can be read.
+using FileCheck = std::function<absl::Status(const std::string& path,
+                                             const std::string& written)>;
+
+// As WriteFiles. Each cord is let go once it is written, and no file is
+// replaced until `check` has passed all but those for devices and pipes.
+absl::Status WriteLargeFiles(LargeFiles files,
+                             const FileCheck& check = nullptr);
 
 // Only a program that is killed while it writes leaves files with this in their
 // names.

@@ -57,6 +57,23 @@ TEST(WriteFiles, TouchesOnlyWhatChanges) {
   EXPECT_EQ(fs::status(other).permissions(), fs::perms::owner_all);
 }
 
+TEST(WriteLargeFiles, ReplacesNothingUntilTheCheckHasPassed) {
+  const std::string path = testing::TempDir() + "/checked";
+  ASSERT_TRUE(WriteFile(path, "old").ok());
+  const auto write = [&](const absl::Status& verdict) {
+    return WriteLargeFiles(
+        {{path, absl::Cord("new")}},
+        [&](const std::string& checked, const std::string& written) {
+          EXPECT_EQ(ReadFile(checked).value_or(""), "old");
+          EXPECT_EQ(ReadFile(written).value_or(""), "new");
+          return verdict;
+        });
+  };
+  EXPECT_EQ(write(absl::DataLossError("wrong")).message(), "wrong");
+  EXPECT_TRUE(write(absl::OkStatus()).ok());
+  EXPECT_EQ(ReadFile(path).value_or(""), "new");
+}
+
 TEST(WriteFolder, UndoesItsWorkWhenAFileCannotBePutInPlace) {
   const std::string folder = testing::TempDir() + "/undone";
   ASSERT_TRUE(WriteFolder(folder, {{"a", "old"}}).ok());

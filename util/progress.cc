@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
 #include <mutex>
 #include <thread>
@@ -53,7 +54,14 @@ class ActivityReporter {
       }
     };
     pthread_t thread{};
+    // It takes no signal, or one that the main thread holds back while it
+    // replaces files would end the program through this thread.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_create(&thread, &attributes, watch, this);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     pthread_attr_destroy(&attributes);
   }
 
