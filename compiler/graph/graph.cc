@@ -122,6 +122,18 @@ std::vector<Var*> Graph::Constants() const {
   return used;
 }
 
+void Graph::ReleaseUnusedConstants() {
+  std::erase_if(pool_, [](const auto& entry) {
+    Var& var = *entry.second;
+    const core::Value& value = *var.constant_;
+    if (!var.uses().empty() ||
+        (value.tensor() == nullptr && value.sequence() == nullptr))
+      return false;
+    var.constant_ = core::Value();
+    return true;
+  });
+}
+
 Node* Graph::NewNode(NodeKind kind) {
   Node& node = nodes_.emplace_back();
   node.kind = kind;

@@ -195,6 +195,9 @@ class Graph {
   Var* Constant(const core::Value& value);
   // Those that are used, in the order in which they were made.
   std::vector<Var*> Constants() const;
+  // Lets go of the tensors and containers that no node uses, so that a weight
+  // which a pass has replaced is freed. Their variables must not be used again.
+  void ReleaseUnusedConstants();
 
   // A node that is in no block yet.
   Node* NewNode(NodeKind kind);

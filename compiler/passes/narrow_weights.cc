@@ -19,17 +19,46 @@ constexpr int64_t kMinElements = 256;
 constexpr int64_t kMinInt8Row = 4;
 constexpr double kMaxFloat16 = 65504;
 constexpr double kMaxInt8 = 127;
+// A cast takes 8 bytes for each element while it runs, so a weight is narrowed
+// in slices. At load that takes more operators, and is for large weights only.
+constexpr int64_t kSlices = 16;
+constexpr int64_t kMostElementsWidenedAtOnce = int64_t{1} << 22;
 
 Value Run(const char* name, std::vector<Value> arguments) {
   return graph::TransformWeights(name, std::move(arguments));
 }
 
-Value Cast(const Value& tensor, DType dtype) {
-  return Run("aten::to.dtype",
-             {tensor, static_cast<int>(dtype), false, false, {}});
+// A range of a weight's channels.
+struct Slice {
+  int dim;
+  int64_t first;
+  int64_t count;
+
+  Value Of(const Value& tensor) const {
+    return Run("aten::narrow", {tensor, dim, first, count});
+  }
+  Var* Of(Builder& b, Var* tensor) const {
+    return b.Call("aten::narrow", {tensor, b.Constant(dim), b.Constant(first),
+                                   b.Constant(count)});
+  }
+};
+
+// `channels` has the size 1 in each dimension that lies within a channel.
+std::vector<Slice> SlicesOf(const core::Dims& weight,
+                            const core::Dims& channels) {
+  int dim =
+      static_cast<int>(std::ranges::max_element(channels) - channels.begin());
+  // With one channel, this finds a dimension that both have whole.
+  while (channels[dim] != weight[dim]) ++dim;
+  const int64_t step = (channels[dim] + kSlices - 1) / kSlices;
+  std::vector<Slice> slices;
+  for (int64_t first = 0; first < channels[dim]; first += step)
+    slices.push_back({dim, first, std::min(step, channels[dim] - first)});
+  return slices;
 }
 
 struct NarrowTensor {
+  std::vector<Slice> slices;
   Value elements;
   Value scale;  // For int8.
 };
@@ -65,22 +94,39 @@ std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format,
     within.resize(tensor->rank() - 1);
     std::iota(within.begin(), within.end(), 1);
   }
-  const Value row_maxima = Run("aten::amax", {Run("aten::abs", {value}),
-                                              graph::IntListOf(within), true});
+  core::Dims channels = tensor->sizes;
+  for (const int64_t dim : within) channels[static_cast<int>(dim)] = 1;
+  const Value row_maxima = graph::TensorOf(
+      DType::kFloat32, channels, std::vector<double>(channels.Product()));
+  NarrowTensor narrow = {SlicesOf(tensor->sizes, channels)};
+  for (const Slice& slice : narrow.slices) {
+    const Value largest = Run(
+        "aten::amax",
+        {Run("aten::abs", {slice.Of(value)}), graph::IntListOf(within), true});
+    Run("aten::copy_", {slice.Of(row_maxima), largest, false});
+  }
   std::vector<double> maxima = graph::ElementsOf(*row_maxima.tensor());
   // Masks of infinities and the like are no weights.
   if (!std::ranges::all_of(maxima,
                            [](double max) { return max <= kMaxFloat16; }))
     return std::nullopt;
-  if (format == WeightFormat::kFloat16) return {{Cast(value, DType::kFloat16)}};
 
-  if (tensor->numel() < kMinInt8Row * std::ssize(maxima)) return std::nullopt;
-  for (double& max : maxima) max = std::max(max / kMaxInt8, 1e-37);
-  const Value scale =
-      graph::TensorOf(DType::kFloat32, row_maxima.tensor()->sizes, maxima);
-  const Value steps =
-      Run("aten::round", {Run("aten::div.Tensor", {value, scale})});
-  return {{Cast(steps, DType::kInt8), scale}};
+  if (format == WeightFormat::kInt8) {
+    if (tensor->numel() < kMinInt8Row * std::ssize(maxima)) return std::nullopt;
+    for (double& max : maxima) max = std::max(max / kMaxInt8, 1e-37);
+    narrow.scale = graph::TensorOf(DType::kFloat32, channels, maxima);
+  }
+  const DType dtype = narrow.scale.is_none() ? DType::kFloat16 : DType::kInt8;
+  narrow.elements =
+      Run("aten::empty_like", {value, static_cast<int>(dtype), {}, {}, {}, {}});
+  for (const Slice& slice : narrow.slices) {
+    Value part = slice.Of(value);
+    if (!narrow.scale.is_none())
+      part = Run("aten::round",
+                 {Run("aten::div.Tensor", {part, slice.Of(narrow.scale)})});
+    Run("aten::copy_", {slice.Of(narrow.elements), part, false});
+  }
+  return narrow;
 }
 
 // Writes __setstate__, which fills every slot from a tuple.
@@ -144,13 +190,25 @@ class Restorer {
     result_.bytes_saved += tensor.numel() * ElementSize(tensor.dtype);
     for (const Value& part : {narrow->elements, narrow->scale})
       result_.bytes_saved -= part.is_none() ? 0 : part.tensor()->storage->size;
-    Var* const elements = Saved(narrow->elements);
-    entry->second =
-        narrow->scale.is_none()
-            ? b_.Call("aten::to.dtype",
-                      {elements, b_.Constant(static_cast<int>(tensor.dtype))})
-            : b_.Call("aten::mul.Tensor", {elements, Saved(narrow->scale)});
-    return entry->second;
+    return entry->second = Widen(*narrow);
+  }
+
+  Var* Widen(const NarrowTensor& narrow) {
+    Var* const elements = Saved(narrow.elements);
+    Var* const scale = narrow.scale.is_none() ? nullptr : Saved(narrow.scale);
+    Var* const float32 = b_.Constant(static_cast<int>(DType::kFloat32));
+    if (narrow.elements.tensor()->numel() <= kMostElementsWidenedAtOnce) {
+      return scale == nullptr ? b_.Call("aten::to.dtype", {elements, float32})
+                              : b_.Call("aten::mul.Tensor", {elements, scale});
+    }
+    Var* const wide = b_.Call("aten::empty_like", {elements, float32});
+    for (const Slice& slice : narrow.slices) {
+      Var* part = slice.Of(b_, elements);
+      if (scale != nullptr)
+        part = b_.Call("aten::mul.Tensor", {part, slice.Of(b_, scale)});
+      b_.Call("aten::copy_", {slice.Of(b_, wide), part});
+    }
+    return wide;
   }
 
   // Recurrent layers take their weights as a list.

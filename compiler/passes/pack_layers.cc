@@ -29,28 +29,47 @@ Value Run(const char* name, std::vector<Value> arguments) {
   return graph::TransformWeights(name, std::move(arguments));
 }
 
-// The weight is [outputs, inputs, height, width].
+Value Reshape(const Value& tensor, const std::vector<int64_t>& sizes) {
+  return Run("aten::reshape", {tensor, graph::IntListOf(sizes)});
+}
+
+// The weight is [outputs, inputs, height, width]. It is copied once, through
+// views, since it may be most of the model.
 Value PackPanels(const Value& weight, int64_t groups) {
   const core::Dims sizes = weight.tensor()->sizes;
   const int64_t outputs = sizes[0] / groups;
-  const int64_t panels = kernels::DivideUp(outputs, kPanelWidth);
   Value packed =
-      Run("aten::reshape", {weight, graph::IntListOf({groups, outputs, -1})});
-  if (outputs % kPanelWidth != 0) {
-    packed =
-        Run("aten::constant_pad_nd",
-            {packed,
-             graph::IntListOf({0, 0, 0, panels * kPanelWidth - outputs}), 0});
-  }
-  packed = Run("aten::reshape",
-               {packed, graph::IntListOf({groups, panels, kPanelWidth, sizes[1],
-                                          sizes[2], sizes[3]})});
-  return Run("aten::permute", {packed, graph::IntListOf({0, 1, 4, 5, 3, 2})});
+      Run("aten::new_zeros",
+          {weight,
+           graph::IntListOf({groups, kernels::DivideUp(outputs, kPanelWidth),
+                             sizes[2], sizes[3], sizes[1], kPanelWidth}),
+           {},
+           {},
+           {},
+           {}});
+  const Value to =
+      Run("aten::permute", {packed, graph::IntListOf({0, 1, 5, 4, 2, 3})});
+  const Value from =
+      Reshape(weight, {groups, outputs, sizes[1], sizes[2], sizes[3]});
+  const auto fill = [&](int64_t first, int64_t panels, int64_t width) {
+    if (panels * width == 0) return;
+    const Value rows =
+        Run("aten::narrow", {from, 1, first * kPanelWidth, panels * width});
+    Run("aten::copy_",
+        {Run("aten::narrow",
+             {Run("aten::narrow", {to, 1, first, panels}), 2, 0, width}),
+         Reshape(rows, {groups, panels, width, sizes[1], sizes[2], sizes[3]}),
+         false});
+  };
+  fill(0, outputs / kPanelWidth, kPanelWidth);
+  fill(outputs / kPanelWidth, 1, outputs % kPanelWidth);
+  return packed;
 }
 
 Value PackDepthwise(const Value& weight) {
-  return Run("aten::permute", {Run("aten::select.int", {weight, 1, 0}),
-                               graph::IntListOf({1, 2, 0})});
+  const Value planes = Run("aten::select.int", {weight, 1, 0});
+  return Run("aten::clone",
+             {Run("aten::permute", {planes, graph::IntListOf({1, 2, 0})}), 0});
 }
 
 class Packer {
@@ -184,12 +203,9 @@ class Packer {
     auto& [original, packed] = packed_[{layer.weight.cell(), layer.groups}];
     if (packed.is_none()) {
       original = layer.weight;
-      const Value image =
-          Run("aten::reshape",
-              {original, graph::IntListOf({sizes.begin(), sizes.end()})});
-      packed = Run("aten::clone", {depthwise ? PackDepthwise(image)
-                                             : PackPanels(image, layer.groups),
-                                   0});
+      const Value image = Reshape(original, {sizes.begin(), sizes.end()});
+      packed =
+          depthwise ? PackDepthwise(image) : PackPanels(image, layer.groups);
     }
     Replace(layer, name, packed, settings);
     changed_layout_ |= layer.kind == Layer::Kind::kConvolution;

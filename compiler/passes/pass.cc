@@ -11,8 +11,11 @@ bool PassContext::Run(const Pass& pass) {
   pass_ = &pass;
   skipped_[pass_].clear();
   const bool changed = pass.run(*this);
-  if (changed) aliases_.reset();
-  return changed;
+  if (!changed) return false;
+  aliases_.reset();
+  for (const std::unique_ptr<graph::Method>& method : module_.methods)
+    method->graph.ReleaseUnusedConstants();
+  return true;
 }
 
 const graph::RankFacts& PassContext::ranks() {

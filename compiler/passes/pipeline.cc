@@ -50,14 +50,16 @@ constexpr int kStageCount = std::end(kPasses)[-1].stage + 1;
 
 std::span<const Pass> AllPasses() { return kPasses; }
 
-std::vector<SkippedFusion> RunPasses(graph::Module& module,
-                                     const PassOptions& options) {
+std::vector<SkippedFusion> RunPasses(
+    graph::Module& module, const PassOptions& options,
+    const std::function<void(const Pass&)>& before_pass) {
   PassContext context(module, options);
   for (int stage = 0; stage < kStageCount;) {
     bool changed = false;
     for (const Pass& pass : kPasses) {
-      if (pass.stage == stage && options.*pass.enabled)
-        changed |= context.Run(pass);
+      if (pass.stage != stage || !(options.*pass.enabled)) continue;
+      before_pass(pass);
+      changed |= context.Run(pass);
     }
     stage = changed && stage < kFirstFinalStage ? 0 : stage + 1;
   }

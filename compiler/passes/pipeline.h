@@ -3,6 +3,7 @@
 #ifndef WHITTLE_COMPILER_PASSES_PIPELINE_H_
 #define WHITTLE_COMPILER_PASSES_PIPELINE_H_
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -52,8 +53,9 @@ struct SkippedFusion {
 };
 
 // Returns the fusions that could not be made, in the order of the code.
-std::vector<SkippedFusion> RunPasses(graph::Module& module,
-                                     const PassOptions& options);
+std::vector<SkippedFusion> RunPasses(
+    graph::Module& module, const PassOptions& options,
+    const std::function<void(const Pass&)>& before_pass = [](const Pass&) {});
 
 // Whether the node is a batch norm of any form.
 bool IsBatchNorm(const graph::Node& node);

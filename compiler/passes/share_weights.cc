@@ -1,7 +1,6 @@
 // Points tensors with equal bytes at one storage, and cuts down the storages of
 // which only a small part is used. No value or stride changes.
 
-#include <cstring>
 #include <map>
 #include <new>
 #include <string_view>
@@ -73,12 +72,11 @@ bool TrimStorages(const std::vector<Tensor*>& tensors) {
     if (unused[tensor->storage] > 0) loose.push_back(tensor);
   }
   for (Tensor* tensor : loose) {
-    const std::string_view span = SpanOf(*tensor);
     core::RunContext run;
-    const Value copy = core::NewStorage(std::ssize(span), run);
+    const Value part = core::NewBorrowedStorage(
+        tensor->data(), std::ssize(SpanOf(*tensor)), tensor->storage, run);
     if (!run.ok()) throw std::bad_alloc();
-    std::memcpy(copy.storage()->data, span.data(), span.size());
-    Rebind(*tensor, copy.storage(), 0);
+    Rebind(*tensor, part.storage(), 0);
   }
   return !loose.empty();
 }
