@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "compiler/optimize.h"
 #include "model/input_flags.h"
 #include "profiler/bench.h"
 
@@ -11,9 +12,9 @@ namespace whittle::cli {
 
 void AddBenchCommand(CLI::App& app, Action& action) {
   const auto request = std::make_shared<profiler::BenchRequest>();
-  CLI::App* const command = app.add_subcommand(
-      "bench", "Time a .ptl model, and say where the time goes.");
-  command->add_option("model,--model", request->model, "A .ptl file")
+  CLI::App* const command =
+      app.add_subcommand("bench", "Time a model, and say where the time goes.");
+  command->add_option("model,--model", request->model, "A .ptl or .pt2 file")
       ->required();
   command->add_option("--method", request->method, "(default: forward)");
   model::AddInputFlags(*command, request->inputs);
@@ -38,7 +39,9 @@ void AddBenchCommand(CLI::App& app, Action& action) {
       "--compare_results", request->compare_results,
       "Check that planned and unplanned runs give the same bytes");
   command->callback([request, &action] {
-    action = [request] { return profiler::Bench(*request, std::cout); };
+    action = [request] {
+      return profiler::Bench(*request, compiler::OpenAsShipped, std::cout);
+    };
   });
 }
 

@@ -34,9 +34,8 @@ void AddExportCommand(CLI::App& app, Action& action) {
   CLI::App* const command = app.add_subcommand(
       "export",
       "Write a pruned runtime, or a compiled model, as sources for CMake.");
-  command->add_option(
-      "models", options->trace.models,
-      "Lite interpreter files; with --compiled, one .ptl or .pt2 file");
+  command->add_option("models", options->trace.models,
+                      ".ptl or .pt2 files; with --compiled, just one");
   command
       ->add_option("-o,--output", options->destination.folder,
                    "The folder to write")

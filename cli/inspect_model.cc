@@ -1,43 +1,29 @@
 #include "cli/inspect_model.h"
 
 #include <map>
-#include <set>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "cli/value_text.h"
+#include "compiler/source_model.h"
 #include "model/examples.h"
-#include "runtime/core/tensor.h"
+#include "model/values.h"
+#include "util/status_macros.h"
 
 namespace whittle::cli {
 namespace {
 
-// Adds up the storages that values refer to, each once.
-class WeightCount {
- public:
-  void Add(const core::Value& value) {
-    if (const core::Tensor* tensor = value.tensor()) {
-      if (seen_.insert(tensor->storage->data).second)
-        bytes_[DTypeName(tensor->dtype)] += tensor->storage->size;
-    } else if (value.sequence() != nullptr &&
-               seen_.insert(value.sequence()).second) {
-      for (const core::Value& item : value.sequence()->items) Add(item);
-    }
-  }
-
-  std::string ToString() const {
-    if (bytes_.empty()) return "none";
-    return absl::StrJoin(bytes_, ", ", [](std::string* out, const auto& entry) {
-      absl::StrAppend(out, entry.second, " bytes of ", entry.first);
-    });
-  }
-
- private:
-  std::set<const void*> seen_;
-  std::map<std::string, int64_t> bytes_;
-};
+std::string DescribeTensors(const core::Program& program) {
+  const std::map<DType, int64_t> bytes = model::TensorBytes(program);
+  if (bytes.empty()) return "none";
+  return absl::StrJoin(bytes, ", ", [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, entry.second, " bytes of ", DTypeName(entry.first));
+  });
+}
 
 std::string Signature(const core::Function& method) {
   std::vector<std::string> parameters;
@@ -55,13 +41,16 @@ std::string Signature(const core::Function& method) {
       method.return_type.is_none() ? "" : " -> ", method.return_type.text());
 }
 
-std::string DescribeBundledInputs(const model::Model& model) {
+std::string DescribeInputs(const model::Model& model) {
   const absl::StatusOr<std::vector<model::Example>> examples =
-      model::BundledExamples(model);
+      model::ExamplesFor(model, {});
+  std::string text =
+      !model.is_loaded() ? "Sample inputs:\n" : "Bundled inputs:\n";
   if (!examples.ok())
-    return absl::StrCat("  cannot be read: ", examples.status().message(),
+    return absl::StrCat(text, "  cannot be read: ", examples.status().message(),
                         "\n");
-  std::string text = examples->empty() ? "  none\n" : "";
+  if (examples->empty()) return text + "  none\n";
+  if (examples->front().made_up) text = "Inputs made up from its record:\n";
   for (const model::Example& example : *examples) {
     const auto append = [](std::string* out, const core::Value& input) {
       *out += ValueText(input, 0);
@@ -72,43 +61,83 @@ std::string DescribeBundledInputs(const model::Model& model) {
   return text;
 }
 
-}  // namespace
+std::string DescribeOperators(const compiler::Survey& survey) {
+  std::string text = "Operators and classes, with their uses:\n";
+  for (const auto& [name, number] : survey.operator_uses) {
+    absl::StrAppendFormat(
+        &text, "%6d  %s%s\n", number, name,
+        survey.missing_operators.contains(name) ? "  (Whittle lacks it)" : "");
+  }
+  return text;
+}
 
-std::string DescribeModel(const model::Model& model) {
-  const core::Program& program = model.program();
-  WeightCount weights;
-  weights.Add(program.module);
-  std::map<std::string, int> uses;
-  std::set<std::string> lacked;
+compiler::Survey SurveyOperators(const core::Program& program) {
+  compiler::Survey survey;
   const auto count = [&](const core::OperatorUse& use) {
-    ++uses[use.name.text()];
-    if (!use.runnable()) lacked.insert(use.name.text());
+    ++survey.operator_uses[use.name.text()];
+    if (!use.runnable()) survey.missing_operators.insert(use.name.text());
   };
   for (const core::PendingState& pending : program.pending) {
-    weights.Add(pending.state);
     if (pending.method == nullptr) count(pending.custom_class);
   }
   for (const core::Function& function : program.functions) {
-    weights.Add(function.constants);
     for (const core::Instruction& instruction : function.code) {
       if (instruction.opcode == core::Opcode::kOperator)
         count(function.operators[instruction.x]);
     }
   }
+  return survey;
+}
 
-  std::string text = absl::StrFormat(
-      "%s: %d bytes, bytecode version %d\nTensors: %s\nMethods:\n",
-      model.name(), model.bytes().size(), program.bytecode_version,
-      weights.ToString());
+std::string Heading(const model::ModelFile& file, std::string_view format) {
+  return absl::StrCat(file.name(), ": ", file.size(), " bytes, ", format, "\n");
+}
+
+std::string DescribeModel(const model::Model& model, std::string_view format) {
+  std::string text = absl::StrCat(Heading(model.file(), format),
+                                  "Tensors: ", DescribeTensors(model.program()),
+                                  "\nMethods:\n");
   for (const core::Function* method : model.Methods())
     absl::StrAppend(&text, "  ", Signature(*method), "\n");
-  absl::StrAppend(&text, "Bundled inputs:\n", DescribeBundledInputs(model),
-                  "Operators and classes, with their uses:\n");
-  for (const auto& [name, number] : uses) {
-    absl::StrAppendFormat(&text, "%6d  %s%s\n", number, name,
-                          lacked.contains(name) ? "  (Whittle lacks it)" : "");
+  return absl::StrCat(text, DescribeInputs(model),
+                      DescribeOperators(SurveyOperators(model.program())));
+}
+
+absl::StatusOr<std::string> DescribeRefused(const model::ModelFile& file,
+                                            const compiler::Importer& importer,
+                                            const absl::Status& refusal) {
+  compiler::Survey survey = importer.survey(file);
+  if (survey.obstacles.empty() && survey.missing_operators.empty() &&
+      !absl::IsUnimplemented(refusal))
+    return refusal;
+  survey.obstacles.emplace(
+      absl::StripPrefix(refusal.message(), file.name() + ": "));
+  std::string text = Heading(file, importer.format) + "Methods:\n";
+  for (const std::string& method : survey.methods)
+    absl::StrAppend(&text, "  ", method, "\n");
+  return absl::StrCat(text, DescribeOperators(survey),
+                      "It cannot be imported:\n  ",
+                      absl::StrJoin(survey.obstacles, "\n  "), "\n");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> DescribeFile(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                           model::ModelFile::Map(path));
+  const compiler::Importer* const importer = compiler::FindImporter(file);
+  const absl::StatusOr<compiler::SourceModel> source =
+      compiler::SourceModel::Open(file);
+  if (!source.ok()) {
+    if (importer == nullptr) return source.status();
+    return DescribeRefused(file, *importer, source.status());
   }
-  return text;
+  const model::Model& model = source->original();
+  return DescribeModel(model,
+                       importer != nullptr
+                           ? importer->format
+                           : absl::StrCat("bytecode version ",
+                                          model.program().bytecode_version));
 }
 
 }  // namespace whittle::cli

@@ -3,12 +3,13 @@
 
 #include <string>
 
-#include "model/model.h"
+#include "absl/status/statusor.h"
 
 namespace whittle::cli {
 
-// The model's format, methods, weights and operators, for a person to read.
-std::string DescribeModel(const model::Model& model);
+// What `whittle inspect` prints. A model that cannot be imported because
+// Whittle lacks something is described too, with all that is lacking.
+absl::StatusOr<std::string> DescribeFile(const std::string& path);
 
 }  // namespace whittle::cli
 

@@ -9,8 +9,8 @@
 #include "cli/inspect_model.h"
 #include "cli/run_model.h"
 #include "compiler/graph/graphviz.h"
-#include "compiler/import/lite/importer.h"
-#include "compiler/import/pt2/importer.h"
+#include "compiler/optimize.h"
+#include "compiler/source_model.h"
 #include "tracer/flags.h"
 #include "tracer/selection_yaml.h"
 #include "util/files.h"
@@ -19,26 +19,19 @@
 namespace whittle::cli {
 namespace {
 
+constexpr char kShippedModels[] =
+    ".ptl files, or .pt2 files as `whittle optimize` would write them";
+
 absl::Status Inspect(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const model::Model model, model::Model::Load(path));
-  std::cout << DescribeModel(model);
+  WHITTLE_ASSIGN_OR_RETURN(const std::string text, DescribeFile(path));
+  std::cout << text;
   return absl::OkStatus();
 }
 
-absl::StatusOr<graph::Module> ImportGraph(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string bytes, util::ReadFile(path));
-  if (compiler::IsExportArchive(bytes)) {
-    WHITTLE_ASSIGN_OR_RETURN(compiler::ImportedExport imported,
-                             compiler::ImportExportArchive(bytes, path));
-    return std::move(imported.module);
-  }
-  WHITTLE_ASSIGN_OR_RETURN(const model::Model model,
-                           model::Model::FromBytes(bytes, path));
-  return compiler::ImportBytecode(model);
-}
-
 absl::Status DrawGraph(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(const graph::Module module, ImportGraph(path));
+  WHITTLE_ASSIGN_OR_RETURN(compiler::SourceModel source,
+                           compiler::SourceModel::Open(path));
+  WHITTLE_ASSIGN_OR_RETURN(const graph::Module module, source.TakeGraph());
   std::cout << graph::ToGraphviz(module);
   return absl::OkStatus();
 }
@@ -80,9 +73,9 @@ void AddInspect(CLI::App& app, Action& action) {
   CLI::App& command = *app.add_subcommand(
       "inspect", "Show a model's methods, inputs, weights and operators");
   const auto path = std::make_shared<std::string>();
-  command.add_option("model", *path, "A lite interpreter file")->required();
-  const CLI::Option* const draw = command.add_flag(
-      "--graph", "Print its graph for Graphviz instead. Also reads a .pt2");
+  command.add_option("model", *path, "A .ptl or .pt2 file")->required();
+  const CLI::Option* const draw =
+      command.add_flag("--graph", "Print its graph for Graphviz instead");
   tracer::AddRunFlags(command);
   command.callback([&action, path, draw] {
     action = [=] { return *draw ? DrawGraph(*path) : Inspect(*path); };
@@ -93,7 +86,7 @@ void AddRun(CLI::App& app, Action& action) {
   CLI::App& command =
       *app.add_subcommand("run", "Run a model on the full runtime");
   const auto request = std::make_shared<RunRequest>();
-  command.add_option("file,--model", request->model, "A lite interpreter file")
+  command.add_option("file,--model", request->model, "A .ptl or .pt2 file")
       ->required();
   command.add_option("--method", request->method, "The method to call")
       ->capture_default_str();
@@ -122,8 +115,9 @@ void AddTrace(CLI::App& app, Action& action) {
   CLI::App& command =
       *app.add_subcommand("trace", "Write the YAML that says what models need");
   const auto request = std::make_shared<tracer::TraceRequest>();
+  request->open = compiler::OpenAsShipped;
   const auto output = std::make_shared<std::string>();
-  command.add_option("models", request->models, "Lite interpreter files");
+  command.add_option("models", request->models, kShippedModels);
   command.add_option("-o,--output", *output,
                      "The file to write (default: standard output)");
   tracer::AddTraceFlags(command, *request);
@@ -136,9 +130,9 @@ void AddCheck(CLI::App& app, Action& action) {
   CLI::App& command = *app.add_subcommand(
       "check", "Say whether a model will run on a runtime that has shipped");
   const auto request = std::make_shared<tracer::TraceRequest>();
+  request->open = compiler::OpenAsShipped;
   const auto shipped = std::make_shared<std::vector<std::string>>();
-  command.add_option("models", request->models, "Lite interpreter files")
-      ->required();
+  command.add_option("models", request->models, kShippedModels)->required();
   command
       .add_option("--selected_ops", *shipped,
                   "The YAML that the runtime was built from")

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "cli/value_text.h"
+#include "compiler/source_model.h"
 #include "model/arrays.h"
 #include "model/examples.h"
 #include "model/limits.h"
@@ -22,7 +23,7 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const model::Model& model,
                                                 const RunRequest& request) {
   if (request.inputs.empty() && request.args.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
-                             model::BundledExamples(model));
+                             model::StoredExamples(model));
     for (const model::Example& example : examples) {
       if (example.method == request.method) return example.inputs;
     }
@@ -61,8 +62,9 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const model::Model& model,
 }  // namespace
 
 absl::Status RunModel(const RunRequest& request) {
-  WHITTLE_ASSIGN_OR_RETURN(model::Model model,
-                           model::Model::Load(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(const compiler::SourceModel source,
+                           compiler::SourceModel::Open(request.model));
+  model::Model model = source.original().Reload();
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<Value> inputs,
                            GatherInputs(model, request));
   WHITTLE_ASSIGN_OR_RETURN(const Value result,

@@ -19,7 +19,7 @@ struct RunRequest {
 };
 
 // Runs a method on the full runtime and prints its result. With neither inputs
-// nor args, it uses the method's first bundled input if there is one.
+// nor args, it uses the method's first stored example if there is one.
 absl::Status RunModel(const RunRequest& request);
 
 }  // namespace whittle::cli

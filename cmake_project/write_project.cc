@@ -14,9 +14,12 @@
 #include "cmake_project/link_graph.h"
 #include "cmake_project/texts.h"
 #include "compiler/aot/spelling.h"
+#include "compiler/optimize.h"
 #include "re2/re2.h"
 #include "tracer/selection_yaml.h"
+#include "util/files.h"
 #include "util/status_macros.h"
+#include "util/temporary_folder.h"
 
 namespace whittle::cmake_project {
 namespace {
@@ -112,12 +115,47 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
   return absl::OkStatus();
 }
 
+// A device loads only lite interpreter files. This optimises each other model
+// into `folder`, and puts that file in its place in the request. Returns the
+// new files.
+absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
+                                             const fs::path& folder,
+                                             std::ostream& report) {
+  Files files;
+  request.bundles.resize(request.models.size());
+  for (size_t i = 0; i < request.models.size(); ++i) {
+    std::string& path = request.models[i];
+    WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                             model::ModelFile::Map(path));
+    if (compiler::FindImporter(file) == nullptr) continue;
+    const std::string name =
+        fs::path(path).filename().replace_extension(".ptl");
+    if (files.contains(name)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "two of the models would be written as ", name, "; rename one"));
+    }
+    compiler::OptimizeRequest job = {.model = path,
+                                     .output = folder / name,
+                                     .bundle = folder / absl::StrCat(i)};
+    if (request.models.size() == 1) job.inputs = request.inputs;
+    WHITTLE_RETURN_IF_ERROR(compiler::Optimize(job, report));
+    report << "  the file to ship is " << name << "\n";
+    WHITTLE_ASSIGN_OR_RETURN(files[name], util::ReadFile(job.output));
+    path = job.output;
+    request.bundles[i] = job.bundle;
+  }
+  return files;
+}
+
 }  // namespace
 
-absl::Status ExportRuntime(const tracer::TraceRequest& request,
+absl::Status ExportRuntime(tracer::TraceRequest request,
                            Destination destination, std::ostream& report) {
   WHITTLE_RETURN_IF_ERROR(
       Prepare(destination, request.models.empty() ? "" : request.models[0]));
+  const util::TemporaryFolder scratch;
+  WHITTLE_ASSIGN_OR_RETURN(
+      Files files, OptimizeImportedModels(request, scratch.path(), report));
   WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection selection,
                            tracer::Trace(request));
   const std::string& name = destination.name;
@@ -126,15 +164,15 @@ absl::Status ExportRuntime(const tracer::TraceRequest& request,
       .symbols =
           Captures(table, R"(\b((?:ops|kernels|loader)::\w+))", "whittle::"),
       .sources = {"runtime/c_api.cc"}};
-  return Write(destination,
-               {{name + ".cc", table},
+  files.insert({{name + ".cc", table},
                 {name + ".h", catalog::TableHeader(name)},
                 {name + ".yaml", tracer::ToYaml(selection)},
                 {name + "_main.cc", catalog::RunnerSource(name)},
                 {"runtime/c_api.lds", kVersionScript},
                 Source("runtime/c_threads.cc"),
-                Source("runtime/threads.cc")},
-               roots, "runtime/runner/runner.cc", /*compiled=*/false, report);
+                Source("runtime/threads.cc")});
+  return Write(destination, std::move(files), roots, "runtime/runner/runner.cc",
+               /*compiled=*/false, report);
 }
 
 absl::Status ExportCompiled(aot::CompileRequest request,

@@ -19,7 +19,9 @@ struct Destination {
   std::string name;  // The default is made from the first model's file name.
 };
 
-absl::Status ExportRuntime(const tracer::TraceRequest& request,
+// A model that is not a lite interpreter file is optimised, and its .ptl goes
+// into the folder.
+absl::Status ExportRuntime(tracer::TraceRequest request,
                            Destination destination, std::ostream& report);
 
 // The request's name and outputs are not read.

@@ -2,74 +2,34 @@
 
 #include <cmath>
 #include <map>
+#include <memory>
 #include <ostream>
 #include <set>
+#include <sstream>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "compiler/emit/lite_file.h"
 #include "compiler/graph/print.h"
+#include "compiler/lower/lower.h"
+#include "compiler/optimize_report.h"
 #include "compiler/source_model.h"
 #include "compiler/verify.h"
+#include "model/input_record.h"
 #include "util/files.h"
+#include "util/progress.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler {
 namespace {
 
-using OperatorCounts = std::map<std::string, int>;
-
 double DefaultTolerance(WeightFormat weights) {
   if (weights == WeightFormat::kInt8) return 1e-1;
   return weights == WeightFormat::kFloat16 ? 2e-2 : kDefaultTolerance;
-}
-
-OperatorCounts CountOperators(const graph::Module& module) {
-  OperatorCounts counts;
-  module.ForEachNode([&](const graph::Node* node) {
-    if (node->kind == graph::NodeKind::kOperator) ++counts[node->name];
-  });
-  return counts;
-}
-
-void PrintRow(std::ostream& report, std::string_view label, int64_t before,
-              int64_t after) {
-  report << absl::StrFormat("  %-44s %10d %10d\n", label, before, after);
-}
-
-void PrintCounts(std::ostream& report, const OperatorCounts& before,
-                 const OperatorCounts& after) {
-  std::map<std::string, std::pair<int, int>> rows;
-  int totals[2] = {};
-  for (const auto& [name, count] : before)
-    totals[0] += rows[name].first = count;
-  for (const auto& [name, count] : after)
-    totals[1] += rows[name].second = count;
-  report << absl::StrFormat("  %-44s %10s %10s\n", "", "before", "after");
-  for (const auto& [name, counts] : rows)
-    PrintRow(report, name, counts.first, counts.second);
-  PrintRow(report, "operator calls", totals[0], totals[1]);
-  PrintRow(report, "distinct operators", std::ssize(before), std::ssize(after));
-}
-
-// Those that read alike share a line.
-void PrintSkipped(std::ostream& report,
-                  const std::vector<SkippedFusion>& skipped) {
-  std::vector<std::string> lines;
-  std::map<std::string, int> counts;
-  for (const SkippedFusion& fusion : skipped) {
-    const std::string line =
-        absl::StrCat(fusion.pass, " skipped ", fusion.subject, " in ",
-                     fusion.method, ": ", fusion.reason);
-    if (++counts[line] == 1) lines.push_back(line);
-  }
-  for (const std::string& line : lines) {
-    report << "  " << line;
-    if (counts[line] > 1) report << " (" << counts[line] << " times)";
-    report << "\n";
-  }
 }
 
 absl::Status CheckNoBatchNorm(const graph::Module& module,
@@ -101,11 +61,12 @@ std::string ListMissingOperators(const model::Model& model) {
   return absl::StrJoin(missing, ", ");
 }
 
-absl::Status CheckMissingOperators(const SourceModel& source,
+absl::Status CheckMissingOperators(const graph::Module& module,
+                                   const model::Model& original,
                                    std::ostream& report) {
   std::set<std::string> reachable;
   bool must_run = false;
-  for (const std::unique_ptr<graph::Method>& method : source.module.methods) {
+  for (const std::unique_ptr<graph::Method>& method : module.methods) {
     graph::ForEachNode(method->graph.body(), [&](const graph::Node* node) {
       if (node->kind != graph::NodeKind::kOperator || node->op != nullptr)
         return;
@@ -116,7 +77,7 @@ absl::Status CheckMissingOperators(const SourceModel& source,
   }
   if (must_run) {
     return absl::UnimplementedError(absl::StrCat(
-        "Whittle does not implement ", ListMissingOperators(source.original),
+        "Whittle does not implement ", ListMissingOperators(original),
         "; export the model without them, or write them yourself and name them "
         "in custom_ops"));
   }
@@ -128,11 +89,13 @@ absl::Status CheckMissingOperators(const SourceModel& source,
   return absl::OkStatus();
 }
 
-void PrintUnverified(const SourceModel& source, std::ostream& report) {
+void PrintUnverified(const model::Model& original,
+                     const std::vector<model::Example>& examples,
+                     std::ostream& report) {
   std::set<std::string> unverified;
-  for (const core::Function* method : source.original.Methods())
+  for (const core::Function* method : original.Methods())
     unverified.insert(core::MethodName(*method));
-  for (const model::Example& example : source.examples)
+  for (const model::Example& example : examples)
     unverified.erase(example.method);
   if (unverified.empty()) return;
   report << "  not verified, as there is no input to verify on: "
@@ -141,6 +104,16 @@ void PrintUnverified(const SourceModel& source, std::ostream& report) {
                  ? "give input_dims or input_files, or "
                  : "")
          << "bundle inputs with the model\n";
+}
+
+absl::Status CheckPortable(const OperatorCounts& counts) {
+  for (const auto& [name, count] : counts) {
+    if (!name.starts_with("whittle::")) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("it already uses ", name,
+                     ", which PyTorch lacks; start from the original model"));
+  }
+  return absl::OkStatus();
 }
 
 // No tolerance allows for an infinite error.
@@ -152,100 +125,198 @@ const char* Remedy(const OptimizeRequest& request, double error) {
                               : "switch passes off to find the cause";
 }
 
-absl::Status CheckResult(const OptimizeRequest& request,
-                         const SourceModel& source, std::string_view file,
-                         std::ostream& report) {
-  WHITTLE_ASSIGN_OR_RETURN(
-      const model::Model result,
-      model::Model::FromBytes(file, "the optimised model"));
-  PrintUnverified(source, report);
-  if (source.examples.empty()) return result.Reload().RestoreState();
-  const double tolerance =
-      request.tolerance.value_or(DefaultTolerance(request.weights));
-  const absl::StatusOr<Verification> verified =
-      Verify(source.original, result, source.examples, tolerance);
-  if (absl::IsResourceExhausted(verified.status())) return verified.status();
-  if (!verified.ok()) {
-    const std::string missing = ListMissingOperators(source.original);
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the model fails on its example inputs: ", verified.status().message(),
-        missing.empty() ? "" : "\nWhittle does not implement ", missing));
+// Each step needs at most two sets of the weights in memory: those that it
+// reads, and those that it makes. So the original runs before the passes do,
+// and the pages of its file are given back between steps.
+class Optimization {
+ public:
+  Optimization(const OptimizeRequest& request, SourceModel& source,
+               const std::vector<model::Example>& examples,
+               std::ostream& report)
+      : request_(request),
+        source_(source),
+        original_(source.original()),
+        examples_(examples),
+        report_(report),
+        tolerance_(
+            request.tolerance.value_or(DefaultTolerance(request.weights))) {}
+
+  absl::StatusOr<model::Model> RunInMemory() {
+    WHITTLE_ASSIGN_OR_RETURN(model::Model optimized, Transform());
+    WHITTLE_RETURN_IF_ERROR(Verify(optimized));
+    return optimized;
   }
-  if (verified->error <= tolerance) {
-    report << absl::StrFormat(
-        "  verified on %d runs: largest error %.2g, tolerance %g\n",
-        verified->runs, verified->error, tolerance);
-    if (verified->unstable_runs > 0) {
-      report << "  " << verified->unstable_runs
-             << " more, with redrawn floats, tell nothing: there the original "
-                "itself is unstable under rounding\n";
+
+  absl::Status RunToFiles() {
+    WHITTLE_ASSIGN_OR_RETURN(util::LargeFiles files, MakeFiles());
+    BeginStep("writing " + request_.output);
+    return util::WriteLargeFiles(
+        std::move(files),
+        [this](const std::string& path, const std::string& written) {
+          return path == request_.output ? ReadBack(written) : absl::OkStatus();
+        });
+  }
+
+ private:
+  void BeginStep(std::string what) {
+    original_.file().ReleasePages();
+    step_.emplace(std::move(what));
+  }
+
+  absl::StatusOr<model::Model> Transform() {
+    verifier_ = Verifier::Start(original_, examples_);
+    if (absl::IsResourceExhausted(verifier_.status()))
+      return verifier_.status();
+    BeginStep("making the graph");
+    WHITTLE_ASSIGN_OR_RETURN(graph::Module module, source_.TakeGraph());
+    const OperatorCounts before = CountOperators(module);
+    const std::vector<SkippedFusion> skipped =
+        RunPasses(module, request_.passes, [this](const Pass& pass) {
+          BeginStep(absl::StrCat("running the pass ", pass.name));
+        });
+    BeginStep("narrowing the weights");
+    narrowed_ = NarrowWeights(module, request_.weights);
+    BeginStep("lowering the graph");
+    WHITTLE_RETURN_IF_ERROR(CheckMissingOperators(module, original_, report_));
+
+    const OperatorCounts after = CountOperators(module);
+    if (request_.print_graph) report_ << graph::ToString(module);
+    PrintSkipped(report_, skipped);
+    PrintCounts(report_, before, after);
+    if (request_.passes.portable) WHITTLE_RETURN_IF_ERROR(CheckPortable(after));
+    if (request_.strict)
+      WHITTLE_RETURN_IF_ERROR(CheckNoBatchNorm(module, skipped));
+    extra_files_ = std::move(module.extra_files);
+    WHITTLE_ASSIGN_OR_RETURN(std::unique_ptr<core::Program> program,
+                             Lower(module));
+    return model::Model(std::move(program), original_.file(),
+                        original_.imported_examples());
+  }
+
+  absl::Status Verify(const model::Model& optimized) {
+    BeginStep("verifying the result");
+    if (!verifier_.ok()) {
+      const std::string missing = ListMissingOperators(original_);
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the model fails on its example inputs: ",
+          verifier_.status().message(),
+          missing.empty() ? "" : "\nWhittle does not implement ", missing));
+    }
+    const std::vector<model::Example>& examples = verifier_->examples();
+    PrintUnverified(original_, examples, report_);
+    if (examples.empty()) return absl::OkStatus();
+    WHITTLE_ASSIGN_OR_RETURN(const Verification verified,
+                             verifier_->Verify(optimized, tolerance_));
+    WHITTLE_RETURN_IF_ERROR(CheckWithinTolerance(verified));
+    report_ << absl::StrFormat(
+        "  verified on %d runs%s: largest error %.2g, tolerance %g\n",
+        verified.runs, examples[0].made_up ? " of made-up inputs" : "",
+        verified.error, tolerance_);
+    if (verified.unstable_runs > 0) {
+      report_ << "  " << verified.unstable_runs
+              << " more, with redrawn floats, tell nothing: there the original "
+                 "itself is unstable under rounding\n";
     }
     return absl::OkStatus();
   }
-  return absl::FailedPreconditionError(
-      absl::StrFormat("the optimised model differs from the original by %.2g, "
-                      "and the tolerance is %g (%s); %s",
-                      verified->error, tolerance, verified->where,
-                      Remedy(request, verified->error)));
-}
+
+  absl::Status CheckWithinTolerance(const Difference& difference) const {
+    if (difference.error <= tolerance_) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        absl::StrFormat("the optimised model differs from the original by "
+                        "%.2g, and the tolerance is %g (%s); %s",
+                        difference.error, tolerance_, difference.where,
+                        Remedy(request_, difference.error)));
+  }
+
+  // Only the result holds the optimised weights, so they go once it is written.
+  absl::StatusOr<util::LargeFiles> MakeFiles() {
+    WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized, Transform());
+    BeginStep("computing the checksums");
+    const core::Program& program = optimized.program();
+    const absl::Cord file = EmitLiteFile(
+        program, {extra_files_, model::RecordInputs(examples_, program)});
+    PrintRow(report_, "file size in bytes", original_.file().size(),
+             std::ssize(file));
+    if (request_.weights != WeightFormat::kUnchanged) {
+      report_ << "  " << narrowed_.count
+              << " weights are stored narrow, which saves "
+              << narrowed_.bytes_saved << " bytes\n";
+    }
+    WHITTLE_RETURN_IF_ERROR(Verify(optimized));
+    util::LargeFiles files = {{request_.output, file}};
+    if (!request_.bundle.empty())
+      files[request_.bundle] = EmitExamplesFile(examples_);
+    return files;
+  }
+
+  // It is the file that ships, so the file too must give the right answers.
+  absl::Status ReadBack(const std::string& path) {
+    BeginStep("checking " + request_.output);
+    WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                             model::ModelFile::Map(path, request_.output));
+    WHITTLE_ASSIGN_OR_RETURN(model::Model written, model::Model::Load(file));
+    if (verifier_->examples().empty()) return written.RestoreState();
+    WHITTLE_ASSIGN_OR_RETURN(const Difference difference,
+                             verifier_->Compare(written));
+    return CheckWithinTolerance(difference);
+  }
+
+  const OptimizeRequest& request_;
+  SourceModel& source_;
+  const model::Model& original_;
+  const std::vector<model::Example>& examples_;
+  std::ostream& report_;
+  const double tolerance_;
+  const util::Activity whole_{"optimising " + original_.name()};
+  std::optional<util::Activity> step_;
+  // A failure waits, since a missing operator is the better explanation.
+  absl::StatusOr<Verifier> verifier_;
+  NarrowedWeights narrowed_;
+  std::map<std::string, std::string> extra_files_;
+};
 
 }  // namespace
-
-absl::StatusOr<std::string> OptimizeSource(const OptimizeRequest& request,
-                                           SourceModel& source,
-                                           std::ostream& report) {
-  const OperatorCounts before = CountOperators(source.module);
-  const std::vector<SkippedFusion> skipped =
-      RunPasses(source.module, request.passes);
-  const NarrowedWeights narrowed =
-      NarrowWeights(source.module, request.weights);
-  WHITTLE_RETURN_IF_ERROR(CheckMissingOperators(source, report));
-  WHITTLE_ASSIGN_OR_RETURN(std::string file, EmitLiteFile(source.module));
-
-  const OperatorCounts after = CountOperators(source.module);
-  if (request.print_graph) report << graph::ToString(source.module);
-  PrintCounts(report, before, after);
-  PrintRow(report, "file size in bytes", source.file_size, std::ssize(file));
-  PrintSkipped(report, skipped);
-  if (request.weights != WeightFormat::kUnchanged) {
-    report << "  " << narrowed.count
-           << " weights are stored narrow, which saves " << narrowed.bytes_saved
-           << " bytes\n";
-  }
-  report.flush();
-  for (const auto& [name, count] : after) {
-    if (request.passes.portable && name.starts_with("whittle::")) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("it already uses ", name,
-                       ", which PyTorch lacks; start from the original model"));
-    }
-  }
-  if (request.strict)
-    WHITTLE_RETURN_IF_ERROR(CheckNoBatchNorm(source.module, skipped));
-  WHITTLE_RETURN_IF_ERROR(CheckResult(request, source, file, report));
-  return file;
-}
 
 absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
   if (request.weights != WeightFormat::kUnchanged && !request.passes.freeze)
     return absl::InvalidArgumentError(
         "only frozen weights can be narrowed; leave freeze on");
   WHITTLE_ASSIGN_OR_RETURN(SourceModel source,
-                           LoadSourceModel(request.model, request.inputs));
+                           SourceModel::Open(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::vector<model::Example> examples,
+      model::ExamplesFor(source.original(), request.inputs));
   report << "Optimising " << request.model << "\n" << std::flush;
-  const absl::StatusOr<std::string> file =
-      OptimizeSource(request, source, report);
-  if (!file.ok()) {
-    return {file.status().code(),
-            absl::StrCat(request.model, ": ", file.status().message(),
-                         "\nNothing was written.")};
-  }
-  if (!request.bundle.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(const std::string bundle,
-                             BundleExamples(source.examples));
-    WHITTLE_RETURN_IF_ERROR(util::WriteFile(request.bundle, bundle));
-  }
-  return util::WriteFile(request.output, *file);
+  // Text would run into the status line, so it waits for the end.
+  std::ostringstream text;
+  const absl::Status status =
+      Optimization(request, source, examples, text).RunToFiles();
+  report << text.view() << std::flush;
+  return status.ok() ? status : NothingWritten(request.model, status);
+}
+
+absl::StatusOr<model::Model> OptimizeInMemory(
+    SourceModel& source, const std::vector<model::Example>& examples) {
+  std::ostringstream unread;
+  return Optimization({}, source, examples, unread).RunInMemory();
+}
+
+absl::StatusOr<model::Model> OpenAsShipped(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(SourceModel source, SourceModel::Open(path));
+  const model::Model& original = source.original();
+  if (FindImporter(original.file()) == nullptr) return original.Reload();
+  absl::StatusOr<model::Model> optimized = OptimizeInMemory(source, {});
+  if (!optimized.ok()) return original.file().Named(optimized.status());
+  return optimized;
+}
+
+absl::Status NothingWritten(const std::string& model,
+                            const absl::Status& error) {
+  const std::string prefix = model + ": ";
+  return {error.code(),
+          absl::StrCat(prefix, absl::StripPrefix(error.message(), prefix),
+                       "\nNothing was written.")};
 }
 
 }  // namespace whittle::compiler

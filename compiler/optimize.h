@@ -1,4 +1,4 @@
-// The optimizer, from file to file. docs/optimizer.md is its manual.
+// The optimizer. docs/optimizer.md is its manual.
 
 #ifndef WHITTLE_COMPILER_OPTIMIZE_H_
 #define WHITTLE_COMPILER_OPTIMIZE_H_
@@ -6,8 +6,9 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "compiler/passes/narrow_weights.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/source_model.h"
@@ -27,14 +28,22 @@ struct OptimizeRequest {
   bool print_graph = false;
 };
 
-// Says what it does in `report`, as it goes. After an error, nothing is
-// written.
+// From file to file, and says what it did in `report`. After an error, nothing
+// is written.
 absl::Status Optimize(const OptimizeRequest& request, std::ostream& report);
 
-// The same in memory, without the request's paths. Returns the file's bytes.
-absl::StatusOr<std::string> OptimizeSource(const OptimizeRequest& request,
-                                           SourceModel& source,
-                                           std::ostream& report);
+// The program that Optimize would write with the default options, verified on
+// `examples`. It takes the source's graph.
+absl::StatusOr<model::Model> OptimizeInMemory(
+    SourceModel& source, const std::vector<model::Example>& examples);
+
+// The program that a device gets for a model file: a lite interpreter file as
+// it is, and any other as Optimize would write it by default. Nothing has run.
+absl::StatusOr<model::Model> OpenAsShipped(const std::string& path);
+
+// Words the error with which a command gives up on a model.
+absl::Status NothingWritten(const std::string& model,
+                            const absl::Status& error);
 
 }  // namespace whittle::compiler
 

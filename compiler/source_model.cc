@@ -1,64 +1,62 @@
 #include "compiler/source_model.h"
 
-#include <map>
+#include <memory>
 #include <utility>
 
-#include "compiler/emit/lite_file.h"
-#include "compiler/graph/constants.h"
 #include "compiler/import/lite/importer.h"
 #include "compiler/import/pt2/importer.h"
-#include "util/files.h"
+#include "compiler/lower/lower.h"
+#include "util/progress.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler {
 namespace {
 
-absl::StatusOr<SourceModel> LoadExport(std::string_view bytes,
-                                       const std::string& path,
-                                       const model::InputFlags& inputs) {
-  WHITTLE_ASSIGN_OR_RETURN(ImportedExport imported,
-                           ImportExportArchive(bytes, path));
-  WHITTLE_ASSIGN_OR_RETURN(const std::string lite,
-                           EmitLiteFile(imported.module));
-  WHITTLE_ASSIGN_OR_RETURN(model::Model original,
-                           model::Model::FromBytes(lite, path));
-  if (!inputs.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(imported.examples,
-                             model::ExamplesFor(original, inputs));
-  }
-  return SourceModel{std::move(imported.module), std::move(original),
-                     std::move(imported.examples), std::ssize(bytes)};
-}
+// The first that recognises a file gets it.
+constexpr const Importer* kImporters[] = {
+    &pt2::kImporter,
+};
 
 }  // namespace
 
-absl::StatusOr<SourceModel> LoadSourceModel(const std::string& path,
-                                            const model::InputFlags& inputs) {
-  WHITTLE_ASSIGN_OR_RETURN(const std::string bytes, util::ReadFile(path));
-  if (IsExportArchive(bytes)) return LoadExport(bytes, path, inputs);
-  WHITTLE_ASSIGN_OR_RETURN(model::Model original,
-                           model::Model::FromBytes(bytes, path));
-  WHITTLE_ASSIGN_OR_RETURN(graph::Module module, ImportBytecode(original));
-  WHITTLE_ASSIGN_OR_RETURN(std::vector<model::Example> examples,
-                           model::ExamplesFor(original, inputs));
-  return SourceModel{std::move(module), std::move(original),
-                     std::move(examples), std::ssize(bytes)};
+const Importer* FindImporter(const model::ModelFile& file) {
+  for (const Importer* importer : kImporters) {
+    if (importer->recognizes(file)) return importer;
+  }
+  return nullptr;
 }
 
-absl::StatusOr<std::string> BundleExamples(
-    const std::vector<model::Example>& examples) {
-  std::map<std::string, std::vector<core::Value>> calls;
-  for (const model::Example& example : examples)
-    calls[example.method].push_back(
-        graph::SequenceOf(core::Kind::kTuple, example.inputs));
-  graph::Module bundle{std::string_view("__torch__.ExampleInputs")};
-  for (const auto& [method, inputs] : calls) {
-    graph::Graph& graph =
-        bundle.AddMethod("get_all_bundled_inputs_for_" + method).graph;
-    graph.body()->AddResult(
-        graph.Constant(graph::SequenceOf(core::Kind::kList, inputs)));
+SourceModel::SourceModel(model::Model original,
+                         std::optional<graph::Module> imported)
+    : original_(std::move(original)), imported_(std::move(imported)) {}
+
+absl::StatusOr<SourceModel> SourceModel::Open(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                           model::ModelFile::Map(path));
+  return Open(file);
+}
+
+absl::StatusOr<SourceModel> SourceModel::Open(const model::ModelFile& file) {
+  const Importer* const importer = FindImporter(file);
+  if (importer == nullptr) {
+    // The loader says what a file is if it is no model.
+    WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(file));
+    return SourceModel(std::move(model), std::nullopt);
   }
-  return EmitLiteFile(bundle);
+  const util::Activity activity("importing " + file.name());
+  absl::StatusOr<Imported> imported = importer->import(file);
+  if (!imported.ok()) return file.Named(imported.status());
+  absl::StatusOr<std::unique_ptr<core::Program>> program =
+      Lower(imported->module);
+  if (!program.ok()) return file.Named(program.status());
+  return SourceModel(
+      model::Model(*std::move(program), file, std::move(imported->examples)),
+      std::move(imported->module));
+}
+
+absl::StatusOr<graph::Module> SourceModel::TakeGraph() {
+  if (!imported_) return ImportBytecode(original_);
+  return *std::exchange(imported_, std::nullopt);
 }
 
 }  // namespace whittle::compiler

@@ -1,34 +1,41 @@
+// The one way in for a user's model file, whatever its format.
+
 #ifndef WHITTLE_COMPILER_SOURCE_MODEL_H_
 #define WHITTLE_COMPILER_SOURCE_MODEL_H_
 
-#include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "compiler/graph/module.h"
-#include "model/examples.h"
+#include "compiler/import/importer.h"
+#include "model/file.h"
 #include "model/model.h"
 
 namespace whittle::compiler {
 
-// A user's model file, ready for the passes.
-struct SourceModel {
-  graph::Module module;
-  model::Model
-      original;  // Runs as the file does, whatever happens to `module`.
-  // The given inputs, or else the file's own. There may be none.
-  std::vector<model::Example> examples;
-  int64_t file_size = 0;
+// The importer that recognises the file's content. It is null for a lite
+// interpreter file, which the runtime loads itself, and for what is no model.
+const Importer* FindImporter(const model::ModelFile& file);
+
+class SourceModel {
+ public:
+  // Errors start with the file's name.
+  static absl::StatusOr<SourceModel> Open(const std::string& path);
+  static absl::StatusOr<SourceModel> Open(const model::ModelFile& file);
+
+  // Runs as the file does, whatever happens to its graph.
+  const model::Model& original() const { return original_; }
+
+  // The graph, for the passes to change. Call it once.
+  absl::StatusOr<graph::Module> TakeGraph();
+
+ private:
+  SourceModel(model::Model original, std::optional<graph::Module> imported);
+
+  model::Model original_;
+  std::optional<graph::Module> imported_;
 };
-
-// Reads a lite interpreter file or a torch.export archive, told by its content.
-absl::StatusOr<SourceModel> LoadSourceModel(const std::string& path,
-                                            const model::InputFlags& inputs);
-
-// A .ptl file that has nothing but the examples, as its bundled inputs.
-absl::StatusOr<std::string> BundleExamples(
-    const std::vector<model::Example>& examples);
 
 }  // namespace whittle::compiler
 

@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/constants.h"
+#include "model/examples.h"
+#include "model/values.h"
 #include "runtime/core/dtype_set.h"
 #include "runtime/kernels/tensor/random.h"
+#include "util/status_macros.h"
 
 namespace whittle::compiler {
 namespace {
@@ -54,80 +58,114 @@ Value Redrawn(const Value& value, Draw draw, std::mt19937& random) {
   return graph::SequenceOf(value.kind(), items);
 }
 
-struct Outcome {
-  absl::StatusOr<Value> result;
-  Value inputs;  // As the run left them.
-};
-
-Outcome Run(model::Model& model, const std::string& method,
-            const Values& inputs) {
-  // Both models draw the same random numbers.
-  kernels::SeekRandomSequence(0);
-  const Values copies = model::DeepCopy(inputs);
-  return {model.Call(method, copies), graph::SequenceOf(Kind::kTuple, copies)};
-}
-
-// On inputs unlike those that it was made for, a deep network can turn rounding
-// into any difference. Then a nudge changes its own result about as much.
-bool RoundingExplains(double error, const model::Model& original,
-                      const std::string& method, const Values& inputs,
-                      std::mt19937& random) {
-  Values nudged = inputs;
-  for (Value& input : nudged) input = Redrawn(input, Draw::kNudged, random);
-  model::Model first = original.Reload();
-  model::Model second = original.Reload();
-  const Outcome a = Run(first, method, inputs);
-  const Outcome b = Run(second, method, nudged);
-  return std::isfinite(error) && a.result.ok() && b.result.ok() &&
-         DifferenceOf(*a.result, *b.result).error >= error / 4;
+model::Example Redrawn(model::Example call, Draw draw, std::mt19937& random) {
+  if (draw == Draw::kAsGiven) return call;
+  for (Value& input : call.inputs) input = Redrawn(input, draw, random);
+  return call;
 }
 
 }  // namespace
 
-absl::StatusOr<Verification> Verify(const model::Model& original,
-                                    const model::Model& optimized,
-                                    const std::vector<model::Example>& examples,
-                                    double tolerance) {
-  model::Model before = original.Reload();
-  model::Model after = optimized.Reload();
+Verifier::Outcome Verifier::Call(model::Model& model,
+                                 const model::Example& call) {
+  // Both models draw the same random numbers.
+  kernels::SeekRandomSequence(0);
+  const Values inputs = model::DeepCopy(call.inputs);
+  Outcome outcome = {model.Call(call.method, inputs)};
+  // A later run may write to them, if the model keeps them as its state.
+  if (outcome.result.ok()) outcome.result = model::Snapshot(*outcome.result);
+  outcome.inputs = model::Snapshot(graph::SequenceOf(Kind::kTuple, inputs));
+  return outcome;
+}
+
+absl::StatusOr<Verifier> Verifier::Start(const model::Model& original,
+                                         std::vector<model::Example> examples) {
+  std::erase_if(examples, [&](const model::Example& example) {
+    model::Model trial = original.Reload();
+    return example.made_up && !Call(trial, example).result.ok();
+  });
+  Verifier verifier(original);
+  model::Model model = original.Reload();
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
-  Verification worst;
   for (const Draw draw :
        {Draw::kAsGiven, Draw::kWithinRange, Draw::kEitherSign}) {
     for (size_t i = 0; i < examples.size(); ++i) {
-      const std::string& method = examples[i].method;
-      Values inputs = examples[i].inputs;
-      for (Value& input : inputs)
-        input = draw == Draw::kAsGiven ? input : Redrawn(input, draw, random);
-      const Outcome want = Run(before, method, inputs);
+      model::Example call = Redrawn(examples[i], draw, random);
+      Outcome want = Call(model, call);
       if (draw == Draw::kAsGiven && !want.result.ok())
         return want.result.status();
-      const Outcome got = Run(after, method, inputs);
-      // The two take different steps, so a limit may end just one of them.
-      const absl::Status& failure =
-          (got.result.ok() ? want : got).result.status();
-      if (got.result.ok() != want.result.ok() &&
-          absl::IsResourceExhausted(failure))
-        return failure;
-      const std::string run = absl::StrCat(
-          method, " on example ", i, kDrawNames[static_cast<int>(draw)], ": ");
-      ++worst.runs;
-      if (got.result.ok() && want.result.ok()) {
-        const double error = DifferenceOf(*got.result, *want.result).error;
-        if (draw != Draw::kAsGiven && error > tolerance &&
-            RoundingExplains(error, original, method, inputs, random)) {
-          --worst.runs;
-          ++worst.unstable_runs;
-          continue;
-        }
-        worst.Compare(*got.result, *want.result, run + "result");
-        worst.Compare(got.inputs, want.inputs, run + "input");
-      } else if (got.result.ok() != want.result.ok()) {
-        worst.Note(HUGE_VAL,
-                   absl::StrCat(run, "only one fails: ", failure.message()));
-      }
+      verifier.runs_.push_back(
+          {absl::StrCat(call.method, " on example ", i,
+                        kDrawNames[static_cast<int>(draw)], ": "),
+           std::move(call), std::move(want)});
     }
   }
+  verifier.examples_ = std::move(examples);
+  return verifier;
+}
+
+absl::StatusOr<std::vector<Difference>> Verifier::Replay(
+    const model::Model& optimized, size_t count) const {
+  model::Model model = optimized.Reload();
+  std::vector<Difference> differences;
+  for (const auto& [label, call, want] : std::span(runs_).first(count)) {
+    const Outcome got = Call(model, call);
+    Difference& difference = differences.emplace_back();
+    if (got.result.ok() && want.result.ok()) {
+      difference.Compare(*got.result, *want.result, label + "result");
+      difference.Compare(got.inputs, want.inputs, label + "input");
+    } else if (got.result.ok() != want.result.ok()) {
+      const absl::Status& failure =
+          (got.result.ok() ? want : got).result.status();
+      // The two take different steps, so a limit may end just one of them.
+      if (absl::IsResourceExhausted(failure)) return failure;
+      difference.Note(
+          HUGE_VAL, absl::StrCat(label, "only one fails: ", failure.message()));
+    }
+  }
+  return differences;
+}
+
+// On inputs unlike those that it was made for, a deep network can turn rounding
+// into any difference. Then a nudge changes its own result about as much.
+bool Verifier::RoundingExplains(double error,
+                                const model::Example& call) const {
+  if (!std::isfinite(error)) return false;
+  const auto answer = [&](Draw draw) {
+    std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
+    model::Model model = original_->Reload();
+    return Call(model, Redrawn(call, draw, random));
+  };
+  const Outcome a = answer(Draw::kAsGiven);
+  const Outcome b = answer(Draw::kNudged);
+  return a.result.ok() && b.result.ok() &&
+         DifferenceOf(*a.result, *b.result).error >= error / 4;
+}
+
+absl::StatusOr<Verification> Verifier::Verify(const model::Model& optimized,
+                                              double tolerance) const {
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<Difference> differences,
+                           Replay(optimized, runs_.size()));
+  Verification worst;
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    const auto& [error, where] = differences[i];
+    if (i >= examples_.size() && error > tolerance &&
+        RoundingExplains(error, runs_[i].call)) {
+      ++worst.unstable_runs;
+    } else {
+      ++worst.runs;
+      worst.Note(error, where);
+    }
+  }
+  return worst;
+}
+
+absl::StatusOr<Difference> Verifier::Compare(
+    const model::Model& optimized) const {
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<Difference> differences,
+                           Replay(optimized, examples_.size()));
+  Difference worst;
+  for (const auto& [error, where] : differences) worst.Note(error, where);
   return worst;
 }
 

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/difference.h"
-#include "model/examples.h"
+#include "model/example.h"
 #include "model/model.h"
 
 namespace whittle::compiler {
@@ -20,16 +20,49 @@ struct Verification : Difference {
   int unstable_runs = 0;
 };
 
-// Runs fresh copies of both on each example, and on two more with the floats
-// redrawn. It compares the results and whatever is written to the inputs. The
-// runs follow one another, so a model's state is compared too.
+// Holds the original's answers, so that two models are never in memory at once.
 //
-// Fails only if the original cannot run an example, or a limit ends just one of
-// the two.
-absl::StatusOr<Verification> Verify(const model::Model& original,
-                                    const model::Model& optimized,
-                                    const std::vector<model::Example>& examples,
-                                    double tolerance);
+// A model runs on each example, and on two more with the floats redrawn. The
+// results are compared, and whatever is written to the inputs. The runs follow
+// one another on one fresh copy, so a model's state is compared too.
+class Verifier {
+ public:
+  // Runs the original, which must outlive the verifier. Fails if it cannot run
+  // an example, unless that is made up: then the example is left out.
+  static absl::StatusOr<Verifier> Start(const model::Model& original,
+                                        std::vector<model::Example> examples);
+
+  const std::vector<model::Example>& examples() const { return examples_; }
+
+  // These fail only if a limit ends the run of just one of the two models.
+  absl::StatusOr<Verification> Verify(const model::Model& optimized,
+                                      double tolerance) const;
+  // On the examples alone, without redrawn runs.
+  absl::StatusOr<Difference> Compare(const model::Model& optimized) const;
+
+ private:
+  struct Outcome {
+    absl::StatusOr<core::Value> result;
+    core::Value inputs;  // As the run left them.
+  };
+  struct Run {
+    std::string label;
+    model::Example call;
+    Outcome want;
+  };
+
+  explicit Verifier(const model::Model& original) : original_(&original) {}
+
+  static Outcome Call(model::Model& model, const model::Example& call);
+  // A Difference for each of the first `count` runs.
+  absl::StatusOr<std::vector<Difference>> Replay(const model::Model& optimized,
+                                                 size_t count) const;
+  bool RoundingExplains(double error, const model::Example& call) const;
+
+  const model::Model* original_;
+  std::vector<model::Example> examples_;
+  std::vector<Run> runs_;  // The examples as they were given come first.
+};
 
 // As for one of those runs.
 std::vector<core::Value> WithFloatsRedrawn(std::vector<core::Value> inputs);

@@ -1,8 +1,10 @@
 #include "model/examples.h"
 
 #include <cstring>
+#include <optional>
 #include <random>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -10,9 +12,12 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "catalog/catalog.h"
+#include "catalog/custom_ops.h"
 #include "model/arrays.h"
+#include "model/format.h"
+#include "model/input_record.h"
 #include "runtime/core/tensor.h"
-#include "runtime/ops/support/elements.h"
+#include "runtime/loader/pickle.h"
 #include "util/status_macros.h"
 
 namespace whittle::model {
@@ -46,21 +51,11 @@ absl::StatusOr<Value> MakeTensor(std::string_view dims, std::string_view type,
                      catalog::DTypeNames(core::kAllDTypes)));
   }
   WHITTLE_ASSIGN_OR_RETURN(const core::Dims shape, ParseShape(dims));
-  core::RunContext context;
-  context.left = ToolLimits();
-  Value tensor = core::NewContiguousTensor(*dtype, shape, context);
-  if (!context.ok())
-    return absl::InvalidArgumentError(absl::StrCat(
-        "input_dims \"", dims, "\": ", ToStatus(context.status).message()));
-  char* const data = tensor.tensor()->data();
-  for (int64_t i = 0, count = shape.Product(); i < count; ++i) {
-    // The standard fixes mt19937's numbers, but not those of its distributions.
-    const double noise = core::IsFloating(*dtype)
-                             ? static_cast<double>(random()) * 0x1p-31 - 1
-                             : 0;
-    ops::StoreElement(noise, *dtype, data + i * ElementSize(*dtype));
-  }
-  return tensor;
+  absl::StatusOr<Value> tensor =
+      MakeUpTensor(*dtype, shape, /*positive=*/false, random);
+  if (tensor.ok()) return tensor;
+  return absl::InvalidArgumentError(
+      absl::StrCat("input_dims \"", dims, "\": ", tensor.status().message()));
 }
 
 absl::StatusOr<std::vector<Value>> MakeTensors(const InputFlags& flags) {
@@ -94,6 +89,38 @@ absl::StatusOr<std::vector<Value>> ReadTensors(
                        Parameters::kAll);
 }
 
+Example ExampleOf(std::string method, const Value& tuple) {
+  Example example = {std::move(method)};
+  for (int64_t i = 0; i < tuple.size(); ++i) example.inputs.push_back(tuple[i]);
+  return example;
+}
+
+absl::StatusOr<std::vector<Example>> ReadExamplesFile(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Map(path));
+  if (file.Record(kExamplesRecord) != kExamplesVersion) {
+    return absl::InvalidArgumentError(
+        path + " is not a file of examples from this Whittle; build it again");
+  }
+  core::RunContext context = {.left = ToolLimits()};
+  core::Storage* const storage = file.plain().storage();
+  loader::ZipArchive zip;
+  zip.Open({storage->data, storage->size}, context.status);
+  core::Vector<core::PendingState> objects;
+  const Value calls = loader::Unpickle(
+      zip.Find("", "data.pkl", context.status),
+      {&zip, storage, "data/", &objects, catalog::ToolRuntime().quantization},
+      context);
+  for (const core::PendingState& pending : objects) {
+    for (int64_t i = 1; i < pending.state.size(); i += 2)
+      core::Append(pending.object, pending.state[i], context);
+  }
+  if (!context.ok()) return file.Named(ToStatus(context.status));
+  std::vector<Example> examples;
+  for (int64_t i = 0; i < calls.size(); ++i)
+    examples.push_back(ExampleOf(calls[i][0].text(), calls[i][1]));
+  return examples;
+}
+
 // The method whose inputs the function lists, or "". Before PyTorch 1.9 only
 // forward had any.
 std::string MethodFedBy(const core::Program& program,
@@ -116,10 +143,7 @@ absl::StatusOr<std::vector<Example>> GivenExamples(const Model& model,
     return absl::InvalidArgumentError(
         "give either input_dims and input_types, or input files, not both");
   }
-  if (!flags.bundle.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(const Model bundle, Model::Load(flags.bundle));
-    return BundledExamples(bundle);
-  }
+  if (!flags.bundle.empty()) return ReadExamplesFile(flags.bundle);
   WHITTLE_ASSIGN_OR_RETURN(
       std::vector<Value> inputs,
       made_up ? MakeTensors(flags) : ReadTensors(model.program(), flags.files));
@@ -128,26 +152,40 @@ absl::StatusOr<std::vector<Example>> GivenExamples(const Model& model,
 
 }  // namespace
 
-absl::StatusOr<std::vector<Example>> BundledExamples(const Model& model) {
-  std::vector<Example> examples;
+absl::StatusOr<std::vector<Example>> StoredExamples(const Model& model) {
+  std::vector<Example> examples = model.imported_examples();
   for (const core::Function& function : model.program().functions) {
     const std::string method = MethodFedBy(model.program(), function);
     if (method.empty()) continue;
     WHITTLE_ASSIGN_OR_RETURN(
         const Value tuples,
         model.Reload().Call(core::MethodName(function), {}));
-    for (int64_t i = 0; i < tuples.size(); ++i) {
-      Example& example = examples.emplace_back(Example{method});
-      for (int64_t j = 0; j < tuples[i].size(); ++j)
-        example.inputs.push_back(tuples[i][j]);
-    }
+    for (int64_t i = 0; i < tuples.size(); ++i)
+      examples.push_back(ExampleOf(method, tuples[i]));
   }
   return examples;
 }
 
 absl::StatusOr<std::vector<Example>> ExamplesFor(const Model& model,
                                                  const InputFlags& flags) {
-  return flags.empty() ? BundledExamples(model) : GivenExamples(model, flags);
+  absl::StatusOr<std::vector<Example>> examples =
+      flags.empty() ? StoredExamples(model) : GivenExamples(model, flags);
+  if (!examples.ok() || !examples->empty()) return examples;
+  const std::optional<std::string_view> record =
+      model.file().Record(kInputsRecord);
+  if (record) examples = MakeUpExamples(*record);
+  if (!examples.ok()) return model.file().Named(examples.status());
+  return examples;
+}
+
+absl::Status BlameMadeUpInputs(const Example& example,
+                               const absl::Status& error) {
+  if (error.ok() || !example.made_up) return error;
+  return {error.code(),
+          absl::StrCat(
+              error.message(),
+              "\nThe inputs were made up from the shapes and dtypes that the "
+              "file records; if their values matter, give input_files.")};
 }
 
 Value DeepCopy(const Value& value) {

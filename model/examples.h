@@ -7,14 +7,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "model/example.h"
 #include "model/model.h"
 
 namespace whittle::model {
-
-struct Example {
-  std::string method;
-  std::vector<core::Value> inputs;
-};
 
 // The ways in which a user gives inputs. At most one may be used.
 struct InputFlags {
@@ -23,7 +19,7 @@ struct InputFlags {
   std::string types;  // "float32;int64". Without it, all are float32.
   std::vector<std::string>
       files;           // .npy and .npz files with the inputs of forward.
-  std::string bundle;  // Another model file, whose bundled inputs are used.
+  std::string bundle;  // A file of examples, as one rule hands to the next.
 
   // For tools without a flag parser. It ignores other flags.
   void Take(std::string_view flag, const std::string& value) {
@@ -37,13 +33,18 @@ struct InputFlags {
   }
 };
 
-// What torch.utils.bundled_inputs put in the model, for every method.
-absl::StatusOr<std::vector<Example>> BundledExamples(const Model& model);
+// Those that the model's file holds, for every method: what
+// torch.utils.bundled_inputs put there, or what its importer found.
+absl::StatusOr<std::vector<Example>> StoredExamples(const Model& model);
 
-// The examples that the flags give, or else the bundled ones. There may be
-// none.
+// The examples that the flags give, or else the stored ones, or else ones that
+// are made up from the file's record of its inputs. There may be none.
 absl::StatusOr<std::vector<Example>> ExamplesFor(const Model& model,
                                                  const InputFlags& flags);
+
+// Adds the remedy to the error of a run, if its example was made up.
+absl::Status BlameMadeUpInputs(const Example& example,
+                               const absl::Status& error);
 
 // A copy that shares nothing, for a run that may write to its inputs.
 core::Value DeepCopy(const core::Value& value);

@@ -9,21 +9,19 @@
 #include "absl/strings/str_join.h"
 #include "catalog/custom_ops.h"
 #include "catalog/features.h"
-#include "model/archive.h"
 #include "model/nesting.h"
+#include "model/values.h"
 #include "runtime/core/dict.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"
-#include "runtime/loader/file.h"
 #include "runtime/loader/loader.h"
 #include "util/status_macros.h"
 
 namespace whittle::model {
 namespace {
 
-absl::Status Named(const std::string& name, const absl::Status& status) {
-  return {status.code(), absl::StrCat(name, ": ", status.message())};
-}
+// Weights of this size make a file of 4 GiB, with room for all else in it.
+constexpr int64_t kZip64Weights = (int64_t{4} << 30) - (64 << 20);
 
 // An operator speaks of its own arguments, which may be far from the inputs.
 std::string DescribeSuspects(const core::Function& method,
@@ -55,73 +53,68 @@ std::string DescribeSuspects(const core::Function& method,
 
 }  // namespace
 
-absl::StatusOr<Model> Model::Load(const std::string& path) {
+Model::Model(std::unique_ptr<core::Program> program, ModelFile source,
+             std::vector<Example> imported_examples)
+    : Model(
+          std::make_shared<Origin>(Origin{std::move(program), std::move(source),
+                                          std::move(imported_examples)})) {}
+
+Model::Model(std::shared_ptr<const Origin> origin)
+    : origin_(std::move(origin)), program_(CopyProgram(*origin_->program)) {}
+
+absl::StatusOr<Model> Model::Load(const ModelFile& file) {
+  auto program = std::make_unique<core::Program>();
+  program->runtime = &catalog::ToolRuntime();
+  program->limits = ToolLimits();
   core::RunContext context;
-  core::Value file = loader::MapFile(path.c_str(), context);
-  WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
-  return FromStorage(std::move(file), path);
+  if (!loader::Load(file.plain().storage(), loader::MissingOperators::kAllow,
+                    *program, context))
+    return file.Named(ToStatus(context.status));
+  if (const absl::Status nesting = CheckNesting(*program); !nesting.ok())
+    return file.Named(nesting);
+  return Model(std::move(program), file, {});
+}
+
+absl::StatusOr<Model> Model::Load(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Map(path));
+  return Load(file);
 }
 
 absl::StatusOr<Model> Model::FromBytes(std::string_view bytes,
                                        const std::string& name) {
-  core::RunContext context;
-  core::Value file = core::NewStorage(std::ssize(bytes), context);
-  WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
-  bytes.copy(file.storage()->data, bytes.size());
-  return FromStorage(std::move(file), name);
+  WHITTLE_ASSIGN_OR_RETURN(const ModelFile file,
+                           ModelFile::FromBytes(bytes, name));
+  return Load(file);
 }
 
-absl::StatusOr<Model> Model::FromStorage(core::Value file,
-                                         const std::string& name) {
-  const absl::StatusOr<core::Value> plain = CheckedPlainFile(file);
-  if (!plain.ok()) return Named(name, plain.status());
-  Model model;
-  model.name_ = name;
-  model.file_ = std::move(file);
-  WHITTLE_RETURN_IF_ERROR(model.Parse(*plain));
-  if (const absl::Status nesting = CheckNesting(model.program()); !nesting.ok())
-    return Named(name, nesting);
-  return model;
-}
+Model Model::Reload() const { return Model(origin_); }
 
-absl::Status Model::Parse(const core::Value& plain_file) {
-  program_ = std::make_unique<core::Program>();
-  program_->runtime = &catalog::ToolRuntime();
-  program_->limits = ToolLimits();
-  core::RunContext context;
-  return loader::Load(plain_file.storage(), loader::MissingOperators::kAllow,
-                      *program_, context)
-             ? absl::OkStatus()
-             : Error(context.status);
-}
-
-Model Model::Reload() const {
-  Model model;
-  model.name_ = name_;
-  model.file_ = file_;
-  // It loaded once, so only a lack of memory can fail.
-  if (!model.Parse(program_->file).ok()) throw std::bad_alloc();
-  return model;
-}
-
-// Asks the loader itself, so the answer cannot differ from a device's.
 std::set<std::string> Model::NeededFeatures() const {
   std::set<std::string> needed;
+  if (!is_loaded()) {
+    int64_t weights = 0;
+    for (const auto& [dtype, bytes] : TensorBytes(*origin_->program))
+      weights += bytes;
+    if (weights >= kZip64Weights) needed.emplace("zip64");
+    return needed;
+  }
+  // Asks the loader itself, so the answer cannot differ from a device's.
   for (const catalog::Feature& feature : catalog::kFeatures) {
     Runtime without = catalog::ToolRuntime();
     feature.remove(without.features);
     core::Program program{&without};
     program.limits = ToolLimits();
     core::RunContext context;
-    if (!loader::Load(file_.storage(), loader::MissingOperators::kAllow,
-                      program, context)) {
+    if (!loader::Load(file().stored().storage(),
+                      loader::MissingOperators::kAllow, program, context)) {
       if (absl::IsResourceExhausted(ToStatus(context.status)))
         throw std::bad_alloc();
       needed.emplace(feature.name);
     }
   }
   // The loader does not look at extra files, which may be compressed alone.
-  if (program_->file.cell() != file_.cell()) needed.emplace("deflate");
+  if (program_->file.cell() != file().stored().cell())
+    needed.emplace("deflate");
   for (const core::Function& function : program_->functions) {
     for (const core::Instruction& instruction : function.code) {
       if (instruction.opcode == core::Opcode::kDictIndex ||
@@ -134,7 +127,7 @@ std::set<std::string> Model::NeededFeatures() const {
 }
 
 absl::Status Model::Error(const core::Status& status) const {
-  return Named(name_, ToStatus(status));
+  return file().Named(ToStatus(status));
 }
 
 absl::Status Model::CallError(const core::Status& status,
@@ -152,7 +145,7 @@ absl::Status Model::CallError(const core::Status& status,
 absl::Status Model::RestoreState(core::Observer* observer) {
   if (program_->pending.empty()) return absl::OkStatus();
   const util::Activity activity =
-      LimitedActivity("restoring the state of " + name_);
+      LimitedActivity("restoring the state of " + name());
   core::RunContext context;
   context.left = program_->limits;
   return interpreter::RestoreState(*program_, observer, context)
@@ -165,7 +158,7 @@ absl::StatusOr<core::Value> Model::Call(const std::string& method,
                                         core::Observer* observer) {
   WHITTLE_RETURN_IF_ERROR(RestoreState(observer));
   const util::Activity activity =
-      LimitedActivity(absl::StrCat("running ", method, " of ", name_));
+      LimitedActivity(absl::StrCat("running ", method, " of ", name()));
   core::RunContext context;
   core::Value result = interpreter::CallMethod(
       *program_, method.c_str(), inputs.data(), static_cast<int>(inputs.size()),
@@ -173,12 +166,8 @@ absl::StatusOr<core::Value> Model::Call(const std::string& method,
   if (!context.ok()) return CallError(context.status, method, inputs);
   if (const absl::Status nesting = CheckNesting(*program_, result);
       !nesting.ok())
-    return Named(name_, nesting);
+    return file().Named(nesting);
   return result;
-}
-
-std::string_view Model::bytes() const {
-  return {file_.storage()->data, static_cast<size_t>(file_.storage()->size)};
 }
 
 std::vector<const core::Function*> Model::Methods() const {

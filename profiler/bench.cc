@@ -52,7 +52,8 @@ class Runs {
                             static_cast<int>(inputs.size()), context_);
     const double time = Milliseconds() - start;
     if (!context_.ok())
-      return model_.CallError(context_.status, example_.method, inputs);
+      return model::BlameMadeUpInputs(
+          example_, model_.CallError(context_.status, example_.method, inputs));
     return time;
   }
 
@@ -153,10 +154,12 @@ absl::Status PrintProfile(const BenchRequest& request, Runs& runs,
 
 }  // namespace
 
-absl::Status Bench(const BenchRequest& request, std::ostream& report) {
+absl::Status Bench(
+    const BenchRequest& request,
+    absl::FunctionRef<absl::StatusOr<model::Model>(const std::string&)> open,
+    std::ostream& report) {
   const double start = Milliseconds();
-  WHITTLE_ASSIGN_OR_RETURN(model::Model model,
-                           model::Model::Load(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(model::Model model, open(request.model));
   WHITTLE_RETURN_IF_ERROR(model.RestoreState());
   const double load = Milliseconds() - start;
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
@@ -170,7 +173,7 @@ absl::Status Bench(const BenchRequest& request, std::ostream& report) {
         nullptr)
       return model.Call(request.method, {}).status();
     return absl::InvalidArgumentError(absl::StrCat(
-        request.model, " has no bundled input for ", request.method, "; ",
+        request.model, " has no example input for ", request.method, "; ",
         request.method == "forward" ? "give --input_dims or --input_files"
         : request.inputs.empty()
             ? "bundle one with the model"
@@ -180,17 +183,15 @@ absl::Status Bench(const BenchRequest& request, std::ostream& report) {
   Threads threads(request.threads);
   Runs runs(model, *example, request.plan_memory, threads);
   std::vector<double> times;
-  double last_word = Milliseconds();
   const int64_t total = int64_t{request.warm_ups} + request.iterations;
-  while (std::ssize(times) < total) {
+  for (util::Activity activity("timing " + request.method);
+       std::ssize(times) < total;) {
+    activity.SetProgress(std::ssize(times), total);
     WHITTLE_ASSIGN_OR_RETURN(times.emplace_back(), runs.Next());
-    if (Milliseconds() - last_word < 5000) continue;
-    report << times.size() << " of " << total << " runs\n" << std::flush;
-    last_word = Milliseconds();
   }
   report << absl::StrFormat(
-      "set-up: %.3f ms to load, and %.3f ms for the first run\n", load,
-      times[0]);
+      "set-up: %.3f ms to %s, and %.3f ms for the first run\n", load,
+      model.is_loaded() ? "load" : "import and optimise", times[0]);
   times.erase(times.begin(), times.begin() + request.warm_ups);
   std::ranges::sort(times);
   report << absl::StrFormat(

@@ -7,6 +7,7 @@
 #include <iosfwd>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "model/examples.h"
 
@@ -25,7 +26,11 @@ struct BenchRequest {
   std::string trace;
 };
 
-absl::Status Bench(const BenchRequest& request, std::ostream& report);
+// `open` gives the program that a device would get for the request's model.
+absl::Status Bench(
+    const BenchRequest& request,
+    absl::FunctionRef<absl::StatusOr<model::Model>(const std::string&)> open,
+    std::ostream& report);
 
 }  // namespace whittle::profiler
 

@@ -102,9 +102,9 @@ absl::Status Check(const Job& job) {
   WHITTLE_ASSIGN_OR_RETURN(const Selection shipped,
                            ReadSelections({job.yaml}, notes));
   WHITTLE_ASSIGN_OR_RETURN(
-      const std::vector<TracedModel> models,
+      std::vector<TracedModel> models,
       LoadWithExamples(job.models, job.bundles, job.inputs));
-  for (const auto& [model, examples] : models) {
+  for (auto& [model, examples] : models) {
     WHITTLE_ASSIGN_OR_RETURN(
         const Selection needed,
         TraceModel(model, examples, DTypeMode::kTraced, notes));
@@ -113,6 +113,12 @@ absl::Status Check(const Job& job) {
       return absl::InternalError(
           absl::StrCat(model.name(), ":\n  ", absl::StrJoin(missing, "\n  ")));
     }
+    std::erase_if(examples, [&original = model](const model::Example& example) {
+      return example.made_up &&
+             !original.Reload()
+                  .Call(example.method, model::DeepCopy(example.inputs))
+                  .ok();
+    });
     if (std::ranges::none_of(examples, RunnerCanRun)) {
       std::printf(
           "%s: the runtime has all that it needs; there is no input for the "

@@ -149,7 +149,15 @@ absl::StatusOr<Selection> TraceModel(
 
   const LackedOperators lacked = FindLackedOperators(restored, flow, recording);
   if (!lacked.needed.empty()) return Lacks(model, lacked.needed);
-  WHITTLE_RETURN_IF_ERROR(run);
+  if (!run.ok()) {
+    if (absl::IsResourceExhausted(run) ||
+        !std::ranges::all_of(examples, &model::Example::made_up))
+      return run;
+    note(
+        "it refuses the inputs made up from its record, so all that their "
+        "dtypes can reach is kept; give input_files to run it");
+    if (mode == DTypeMode::kTraced) mode = DTypeMode::kSafe;
+  }
   for (const std::string& use : lacked.possible) {
     note(absl::StrCat("warning: Whittle does not implement ", use,
                       "; an input that reaches it fails"));
@@ -177,10 +185,13 @@ absl::StatusOr<Selection> TraceModel(
 
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
-    const std::vector<std::string>& bundles, const model::InputFlags& given) {
+    const std::vector<std::string>& bundles, const model::InputFlags& given,
+    const ModelOpener& open) {
   std::vector<TracedModel> models;
   for (size_t i = 0; i < paths.size(); ++i) {
-    WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(paths[i]));
+    WHITTLE_ASSIGN_OR_RETURN(
+        model::Model model,
+        open ? open(paths[i]) : model::Model::Load(paths[i]));
     WHITTLE_RETURN_IF_ERROR(CheckCustomClasses(model));
     WHITTLE_ASSIGN_OR_RETURN(
         std::vector<model::Example> own,
@@ -197,6 +208,9 @@ absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     if (given.empty() || !(for_all || lacks_inputs(traced))) continue;
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> more,
                              model::ExamplesFor(traced.model, given));
+    std::erase_if(traced.examples, [](const model::Example& example) {
+      return example.made_up && example.method == "forward";
+    });
     std::ranges::copy(more, std::back_inserter(traced.examples));
   }
   return models;
@@ -215,9 +229,9 @@ absl::StatusOr<Selection> Trace(const TraceRequest& request) {
                            ReadSelections(request.selected_ops, notes));
   PrintNotes(notes);
   WHITTLE_RETURN_IF_ERROR(LinkExtraOperators(request.extra_ops, selection));
-  WHITTLE_ASSIGN_OR_RETURN(
-      const std::vector<TracedModel> models,
-      LoadWithExamples(request.models, request.bundles, request.inputs));
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<TracedModel> models,
+                           LoadWithExamples(request.models, request.bundles,
+                                            request.inputs, request.open));
   for (const auto& [model, examples] : models) {
     if (models.size() > 1)
       std::fprintf(stderr, "tracing %s\n", model.name().c_str());

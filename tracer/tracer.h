@@ -1,6 +1,7 @@
 #ifndef WHITTLE_TRACER_TRACER_H_
 #define WHITTLE_TRACER_TRACER_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,12 +32,19 @@ struct TracedModel {
   std::vector<model::Example> examples;
 };
 
+// Gives the program that a device will get for a path. Without one, the path
+// must be that of a lite interpreter file.
+using ModelOpener =
+    std::function<absl::StatusOr<model::Model>(const std::string& path)>;
+
 // Loads models and pairs each with its examples. `given` inputs are for the
 // models without inputs of their own, or for all if every model has some.
+// They replace made-up ones.
 // `bundles` has, for each model or for none, a file with its inputs or "".
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
-    const std::vector<std::string>& bundles, const model::InputFlags& given);
+    const std::vector<std::string>& bundles, const model::InputFlags& given,
+    const ModelOpener& open = nullptr);
 
 struct TraceRequest {
   std::vector<std::string> models;
@@ -46,6 +54,7 @@ struct TraceRequest {
   std::vector<std::string> selected_ops;  // YAML files to add.
   std::vector<std::string> extra_ops;
   std::vector<std::string> build_features;
+  ModelOpener open;
 };
 
 // The union of all that the request names. Prints notes to stderr as it goes.

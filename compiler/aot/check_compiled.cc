@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <iostream>
 #include <span>
-#include <sstream>
 #include <string>
 
 #include "absl/strings/str_format.h"
@@ -66,19 +65,17 @@ absl::Status Check(const Job& job) {
   for (const std::string& path : job.custom_ops)
     WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(path));
   WHITTLE_ASSIGN_OR_RETURN(compiler::SourceModel source,
-                           compiler::LoadSourceModel(job.model, job.inputs));
+                           compiler::SourceModel::Open(job.model));
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
+                           model::ExamplesFor(source.original(), job.inputs));
   // The compiler took the same one.
   const std::vector<Value>& given =
-      std::ranges::find(source.examples, job.method, &model::Example::method)
-          ->inputs;
-  WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original, given, false));
+      std::ranges::find(examples, job.method, &model::Example::method)->inputs;
+  WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original(), given, false));
   // Other floats may be ones on which rounding decides the result, so for them
   // the interpreter gets the same arithmetic.
-  std::ostringstream unread;
-  WHITTLE_ASSIGN_OR_RETURN(const std::string file,
-                           compiler::OptimizeSource({}, source, unread));
   WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized,
-                           model::Model::FromBytes(file, job.model));
+                           compiler::OptimizeInMemory(source, {}));
   return CompareOn(job, optimized, compiler::WithFloatsRedrawn(given), true);
 }
 

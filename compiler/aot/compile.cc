@@ -17,7 +17,10 @@
 #include "compiler/aot/record.h"
 #include "compiler/aot/spelling.h"
 #include "compiler/optimize.h"
+#include "model/limits.h"
+#include "util/cord.h"
 #include "util/files.h"
+#include "util/progress.h"
 #include "util/status_macros.h"
 
 namespace whittle::aot {
@@ -25,45 +28,54 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Files = std::map<std::string, std::string>;
+struct Outputs {
+  util::LargeFiles files;
+  std::vector<core::Value> storages;  // The files refer to their bytes.
+};
 
 // The code has the shapes, and the weights' places.
 std::string Token(const CompiledModel& model) {
-  const std::string specs = ModelFilePreamble(model);
+  absl::Cord all = util::CordOf(ModelFilePreamble(model) +
+                                model.body.definitions + model.body.statements);
+  all.Append(model.layout.weights);
   uLong crc = crc32(0, nullptr, 0);
   uLong adler = adler32(0, nullptr, 0);
-  for (const std::string* part :
-       {&specs, &model.body.definitions, &model.body.statements,
-        &model.layout.weights}) {
-    const auto* const bytes = reinterpret_cast<const Bytef*>(part->data());
-    crc = crc32_z(crc, bytes, part->size());
-    adler = adler32_z(adler, bytes, part->size());
+  for (const std::string_view part : all.Chunks()) {
+    const auto* const bytes = reinterpret_cast<const Bytef*>(part.data());
+    crc = crc32_z(crc, bytes, part.size());
+    adler = adler32_z(adler, bytes, part.size());
   }
   return absl::StrFormat("%08x%08x", crc, adler);
 }
 
-absl::StatusOr<Recording> OptimizeAndRecord(const CompileRequest& request,
-                                            compiler::SourceModel& source) {
-  const auto example = std::ranges::find(source.examples, request.method,
-                                         &model::Example::method);
-  if (example == source.examples.end()) {
+absl::StatusOr<Recording> OptimizeAndRecord(
+    const CompileRequest& request, compiler::SourceModel& source,
+    const std::vector<model::Example>& examples) {
+  const auto example =
+      std::ranges::find(examples, request.method, &model::Example::method);
+  if (example == examples.end()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the shapes of the inputs of ", request.method, " are not known; ",
         request.method == "forward" ? "give input_dims or input_files, or "
                                     : "",
         "bundle inputs with the model"));
   }
-  std::ostringstream unread;
-  WHITTLE_ASSIGN_OR_RETURN(const std::string optimized,
-                           compiler::OptimizeSource({}, source, unread));
-  WHITTLE_ASSIGN_OR_RETURN(const model::Model model,
-                           model::Model::FromBytes(optimized, request.model));
-  return Record(model, *example);
+  WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized,
+                           compiler::OptimizeInMemory(source, examples));
+  optimized.file().ReleasePages();
+  const util::Activity activity =
+      model::LimitedActivity("recording " + request.method);
+  absl::StatusOr<Recording> recording = Record(optimized, *example);
+  if (absl::IsInvalidArgument(recording.status()))
+    return model::BlameMadeUpInputs(*example, recording.status());
+  return recording;
 }
 
-absl::StatusOr<Files> Generate(const CompileRequest& request,
-                               compiler::SourceModel& original,
-                               std::ostream& report) {
+absl::StatusOr<Outputs> Generate(const CompileRequest& request,
+                                 compiler::SourceModel& original,
+                                 const std::vector<model::Example>& examples,
+                                 std::ostream& report) {
+  const util::Activity activity("compiling " + request.model);
   const std::string name = request.name.empty()
                                ? fs::path(request.model).stem().string()
                                : request.name;
@@ -71,7 +83,7 @@ absl::StatusOr<Files> Generate(const CompileRequest& request,
     return absl::InvalidArgumentError(
         "a name or version cannot hold a colon; give model_name another");
   WHITTLE_ASSIGN_OR_RETURN(Recording recording,
-                           OptimizeAndRecord(request, original));
+                           OptimizeAndRecord(request, original, examples));
   Launches& launches = recording.launches;
   FoldLaunches(launches);
   const std::vector<Step> steps = FuseLaunches(launches);
@@ -102,46 +114,65 @@ absl::StatusOr<Files> Generate(const CompileRequest& request,
          << " kernel calls and " << loops << " loops; " << layout.weights.size()
          << " bytes of weights, and " << layout.arena_bytes << " of arena\n";
 
-  Files files;
+  util::LargeFiles files;
   const auto add = [&](const std::string& path, const auto& contents) {
     if (!path.empty()) files[path] = contents();
   };
   const auto weights = [&] {
-    return ModelFilePreamble(model) + layout.weights;
+    absl::Cord file = util::CordOf(ModelFilePreamble(model));
+    file.Append(layout.weights);
+    return file;
   };
   add(request.model_file.value_or(beside_model(".compiled.bin")), weights);
-  add(request.runner, [&] { return RunnerFile(model); });
+  add(request.runner, [&] { return util::CordOf(RunnerFile(model)); });
   if (!source.empty()) {
-    files[source] = SourceFile(model, request.embed_weights);
-    files[header] = HeaderFile(model, request.embed_weights);
+    files[source] = util::CordOf(SourceFile(model, request.embed_weights));
+    files[header] = util::CordOf(HeaderFile(model, request.embed_weights));
     if (request.embed_weights) add(source + ".bin", weights);
   }
   if (const std::string llvm =
           request.llvm.value_or(beside_model(".compiled.ll"));
       !llvm.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(files[llvm], LlvmAssembly(model, request.clang));
+    const util::Activity running("running clang");
+    WHITTLE_ASSIGN_OR_RETURN(const std::string assembly,
+                             LlvmAssembly(model, request.clang));
+    files[llvm] = assembly;
   }
-  return files;
+  return Outputs{std::move(files), std::move(recording.storages)};
+}
+
+absl::StatusOr<Outputs> CompileInMemory(const CompileRequest& request,
+                                        std::ostream& report) {
+  WHITTLE_ASSIGN_OR_RETURN(compiler::SourceModel source,
+                           compiler::SourceModel::Open(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::vector<model::Example> examples,
+      model::ExamplesFor(source.original(), request.inputs));
+  report << "Compiling " << request.model << "\n" << std::flush;
+  // Text would run into the status line, so it waits for the end.
+  std::ostringstream text;
+  absl::StatusOr<Outputs> outputs = Generate(request, source, examples, text);
+  report << text.view() << std::flush;
+  if (!outputs.ok())
+    return compiler::NothingWritten(request.model, outputs.status());
+  return outputs;
 }
 
 }  // namespace
 
-absl::StatusOr<Files> CompileToFiles(const CompileRequest& request,
-                                     std::ostream& report) {
-  WHITTLE_ASSIGN_OR_RETURN(
-      compiler::SourceModel source,
-      compiler::LoadSourceModel(request.model, request.inputs));
-  report << "Compiling " << request.model << "\n" << std::flush;
-  absl::StatusOr<Files> files = Generate(request, source, report);
-  if (files.ok()) return files;
-  return absl::Status(
-      files.status().code(),
-      absl::StrCat(request.model, ": ", files.status().message(),
-                   "\nNothing was written."));
+absl::StatusOr<std::map<std::string, std::string>> CompileToFiles(
+    const CompileRequest& request, std::ostream& report) {
+  WHITTLE_ASSIGN_OR_RETURN(const Outputs outputs,
+                           CompileInMemory(request, report));
+  return std::map<std::string, std::string>(outputs.files.begin(),
+                                            outputs.files.end());
 }
 
 absl::Status Compile(const CompileRequest& request, std::ostream& report) {
-  WHITTLE_ASSIGN_OR_RETURN(const Files files, CompileToFiles(request, report));
+  WHITTLE_ASSIGN_OR_RETURN(const Outputs outputs,
+                           CompileInMemory(request, report));
+  const util::LargeFiles& files = outputs.files;
+  const util::Activity activity("writing the compiled model");
   // Weights that only the earlier version of a source embedded.
   std::vector<std::string> stale;
   for (const auto& [path, text] : files) {
@@ -151,7 +182,7 @@ absl::Status Compile(const CompileRequest& request, std::ostream& report) {
         EmbedsWeights(util::ReadFile(path).value_or("")))
       stale.push_back(weights);
   }
-  WHITTLE_RETURN_IF_ERROR(util::WriteFiles(files));
+  WHITTLE_RETURN_IF_ERROR(util::WriteLargeFiles(files));
   for (const std::string& path : stale) std::remove(path.c_str());
   return absl::OkStatus();
 }

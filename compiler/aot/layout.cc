@@ -1,5 +1,6 @@
 #include "compiler/aot/layout.h"
 
+#include <string>
 #include <string_view>
 #include <unordered_map>
 
@@ -20,11 +21,14 @@ int64_t Aligned(int64_t size) {
 Layout LayOut(Launches& model, const std::vector<Step>& steps) {
   Layout layout = {.first_used = std::vector<std::vector<int>>(steps.size())};
   std::unordered_map<std::string_view, int64_t> stored;
-  const auto store = [&](std::string_view bytes) {
+  const auto store = [&](std::string_view bytes, bool copies) {
     const auto [entry, is_new] = stored.emplace(bytes, layout.weights.size());
     if (is_new) {
-      layout.weights += bytes;
-      layout.weights.resize(Aligned(std::ssize(layout.weights)));
+      layout.weights.Append(copies ? absl::Cord(bytes)
+                                   : absl::MakeCordFromExternal(bytes, [] {}));
+      const std::string padding(Aligned(std::ssize(bytes)) - bytes.size(),
+                                '\0');
+      layout.weights.Append(padding);
     }
     return entry->second;
   };
@@ -42,9 +46,10 @@ Layout LayOut(Launches& model, const std::vector<Step>& steps) {
         if (!is_new) return;
         layout.first_used[time].push_back(view.buffer);
         if (buffer.place == Place::kWeights) {
-          buffer.offset = store(buffer.final);
+          buffer.offset = store(buffer.final, /*copies=*/false);
         } else if (buffer.initial) {
-          layout.initial_offsets[view.buffer] = store(*buffer.initial);
+          layout.initial_offsets[view.buffer] =
+              store(*buffer.initial, /*copies=*/true);
         }
       });
     }

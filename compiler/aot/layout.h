@@ -3,15 +3,15 @@
 
 #include <cstdint>
 #include <map>
-#include <string>
 #include <vector>
 
+#include "absl/strings/cord.h"
 #include "compiler/aot/fuse.h"
 
 namespace whittle::aot {
 
 struct Layout {
-  std::string weights;
+  absl::Cord weights;       // It refers to the buffers' final bytes.
   int64_t arena_bytes = 0;  // From an aligned address.
   // Where in the weights a buffer that launches go on to change has its first
   // contents.

@@ -1,16 +1,14 @@
 #ifndef WHITTLE_COMPILER_EMIT_BYTECODE_H_
 #define WHITTLE_COMPILER_EMIT_BYTECODE_H_
 
-#include "compiler/graph/module.h"
+#include "runtime/core/program.h"
 #include "runtime/core/value.h"
 
 namespace whittle::compiler {
 
-inline constexpr int kBytecodeVersion = 8;
-
-// The method's entry in bytecode.pkl: its name, code and schema. A register is
-// cleared as soon as its value is no longer needed.
-core::Value EmitMethod(const graph::Method& method);
+// What bytecode.pkl holds for a lowered program: the version, and then each
+// function's name, code and schema. loader::ParseBytecode is its inverse.
+core::Value BytecodeOf(const core::Program& program);
 
 }  // namespace whittle::compiler
 

@@ -1,51 +1,64 @@
 #include "compiler/emit/lite_file.h"
 
-#include <vector>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/emit/bytecode.h"
 #include "compiler/emit/pickler.h"
 #include "compiler/emit/zip_writer.h"
-#include "compiler/format.h"
 #include "compiler/graph/constants.h"
+#include "model/format.h"
 #include "runtime/loader/extra_files.h"
-#include "util/status_macros.h"
+#include "util/cord.h"
 
 namespace whittle::compiler {
 namespace {
 
-// That of PyTorch 2.9, whose operators the catalog declares. With a lower one,
-// loaders would apply older meanings.
-constexpr char kOperatorVersion[] = "10\n";
+Record VersionRecord(const char* name, int version) {
+  return {name, util::CordOf(absl::StrCat(version, "\n"))};
+}
 
 void AddPickle(const Pickle& pickle, const char* name, const char* folder,
                std::vector<Record>& records) {
-  records.push_back({name, pickle.bytes});
+  records.push_back({name, absl::Cord(pickle.bytes)});
   for (size_t i = 0; i < pickle.storages.size(); ++i)
     records.push_back({absl::StrCat(folder, i), pickle.storages[i]});
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> EmitLiteFile(const graph::Module& module) {
-  const core::Value methods =
-      graph::SequenceOf(core::Kind::kTuple, {kBytecodeVersion});
-  for (const std::unique_ptr<graph::Method>& method : module.methods)
-    graph::AppendTo(methods, EmitMethod(*method));
-  WHITTLE_ASSIGN_OR_RETURN(const Pickle code, PickleValue(methods));
-  WHITTLE_ASSIGN_OR_RETURN(
-      const Pickle data,
-      PickleValue(module.object(),
-                  module.saved_state ? &*module.saved_state : nullptr));
+absl::Cord EmitLiteFile(const core::Program& program,
+                        const Attachments& attachments) {
+  std::vector<Record> records = {
+      VersionRecord(model::kFormatRecord, model::kFormatVersion),
+      VersionRecord("version", model::kOperatorVersion),
+      {"byteorder", absl::Cord("little")}};
+  if (!attachments.input_record.empty()) {
+    records.push_back(
+        {model::kInputsRecord, absl::Cord(attachments.input_record)});
+  }
+  for (const auto& [name, contents] : attachments.extra_files)
+    records.push_back({loader::kExtraFolder + name, absl::Cord(contents)});
+  const std::span pending(program.pending.begin(), program.pending.end());
+  AddPickle(PickleValue(BytecodeOf(program), pending), "bytecode.pkl",
+            "constants/", records);
+  AddPickle(PickleValue(program.module, pending), "data.pkl", "data/", records);
+  return WriteZip(records);
+}
 
-  const std::string format = absl::StrCat(kFormatVersion, "\n");
-  std::vector<Record> records = {{kFormatRecord, format},
-                                 {"version", kOperatorVersion},
-                                 {"byteorder", "little"}};
-  for (const auto& [name, contents] : module.extra_files)
-    records.push_back({loader::kExtraFolder + name, contents});
-  AddPickle(code, "bytecode.pkl", "constants/", records);
-  AddPickle(data, "data.pkl", "data/", records);
+absl::Cord EmitExamplesFile(const std::vector<model::Example>& examples) {
+  using enum core::Kind;
+  const core::Value calls = graph::SequenceOf(kTuple, {});
+  for (const model::Example& example : examples) {
+    if (example.made_up) continue;
+    graph::AppendTo(
+        calls,
+        graph::SequenceOf(kTuple, {graph::StringOf(example.method),
+                                   graph::SequenceOf(kTuple, example.inputs)}));
+  }
+  std::vector<Record> records = {
+      {model::kExamplesRecord, absl::Cord(model::kExamplesVersion)}};
+  AddPickle(PickleValue(calls), "data.pkl", "data/", records);
   return WriteZip(records);
 }
 

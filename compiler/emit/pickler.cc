@@ -12,6 +12,7 @@
 #include "compiler/emit/little_endian.h"
 #include "compiler/graph/constants.h"
 #include "compiler/graph/module.h"
+#include "model/values.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/pickle_opcodes.h"
 
@@ -21,9 +22,6 @@ namespace {
 using core::Kind;
 using core::Value;
 using enum loader::PickleOpcode;
-
-// Only a value that holds itself goes this deep.
-constexpr int kMaxDepth = 200;
 
 const char* StorageClass(const core::Tensor& tensor) {
   switch (tensor.quantization.type) {
@@ -84,40 +82,39 @@ std::string TypeOf(const Value& value) {
                       items.empty() ? "()" : absl::StrJoin(items, ", "), "]");
 }
 
-// The states of quantized embeddings and recurrent layers end in lists that may
-// be empty, and whose types PyTorch checks.
-void DeclareListTypes(const Value& object) {
-  constexpr const char* kTypes[] = {
-      "List[Tensor]", "List[float]", "List[int]",
-      "List[__torch__.torch.classes.quantized.LinearPackedParamsBase]"};
-  const std::string_view name = object.sequence()->type.text();
-  if (!name.ends_with(".CellParamsBase") &&
-      !name.ends_with(".EmbeddingPackedParamsBase"))
-    return;
-  for (int i = 0; i < std::ssize(kTypes); ++i) {
-    if (const Value& list = object[0][i + 1]; list.is(Kind::kList))
-      list.sequence()->type = graph::StringOf(kTypes[i]);
-  }
-}
-
 class Pickler {
  public:
-  absl::StatusOr<Pickle> Run(const Value& value, const Value* state) {
+  explicit Pickler(std::span<const core::PendingState> pending) {
+    for (const core::PendingState& object : pending) {
+      states_[object.object.cell()] = &object.state;
+      DeclareListTypes(object);
+    }
+  }
+
+  Pickle Run(const Value& value) {
     Put(kProto, 2, 1);
-    if (state != nullptr) {
-      PutObject(value, [&] { PutValue(*state); });
-    } else {
-      PutValue(value);
-    }
+    PutValue(value);
     Put(kStop);
-    if (too_deep_) {
-      return absl::InvalidArgumentError(
-          "an attribute holds itself, so the model cannot be saved");
-    }
     return std::move(pickle_);
   }
 
  private:
+  // The states of quantized embeddings and recurrent layers end in lists that
+  // may be empty, and whose types PyTorch checks.
+  void DeclareListTypes(const core::PendingState& pending) {
+    constexpr const char* kTypes[] = {
+        "List[Tensor]", "List[float]", "List[int]",
+        "List[__torch__.torch.classes.quantized.LinearPackedParamsBase]"};
+    const std::string_view name = pending.object.sequence()->type.text();
+    if (!name.ends_with(".CellParamsBase") &&
+        !name.ends_with(".EmbeddingPackedParamsBase"))
+      return;
+    for (int i = 0; i < std::ssize(kTypes); ++i) {
+      if (const Value& list = pending.state[i + 1]; list.is(Kind::kList))
+        list_types_[list.cell()] = kTypes[i];
+    }
+  }
+
   void Put(loader::PickleOpcode opcode, uint64_t operand = 0, int width = 0) {
     pickle_.bytes += static_cast<char>(opcode);
     AppendNumber(pickle_.bytes, operand, width);
@@ -186,7 +183,8 @@ class Pickler {
         PutInteger(count);
       });
       Put(kBinPersId);
-      pickle_.storages.emplace_back(storage.data, count * ElementSize(dtype));
+      pickle_.storages.push_back(model::BytesOf(tensor.storage)
+                                     .Subcord(0, count * ElementSize(dtype)));
     });
   }
 
@@ -239,23 +237,23 @@ class Pickler {
       Put(kMark);
       PutItems(container);
       Put(list ? kAppends : kSetItems);
-      if (!too_deep_) PutString(TypeOf(container));
+      const auto declared = list_types_.find(container.cell());
+      PutString(declared != list_types_.end() ? declared->second
+                                              : TypeOf(container));
     });
   }
 
-  void PutObject(const Value& object, const std::function<void()>& put_state) {
+  void PutObject(const Value& object) {
     PutGlobal(object.sequence()->type.text());
     Put(kEmptyTuple);
     Put(kNewObj);
-    put_state();
+    PutState(object);
     Put(kBuild);
   }
 
   void PutState(const Value& object) {
-    if (graph::IsCustomObject(object)) {
-      DeclareListTypes(object);
-      return PutValue(object[0]);
-    }
+    if (const auto state = states_.find(object.cell()); state != states_.end())
+      return PutValue(*state->second);
     Put(kEmptyDict);
     Put(kMark);
     for (int slot = 0; slot < object.size(); ++slot) {
@@ -266,14 +264,6 @@ class Pickler {
   }
 
   void PutValue(const Value& value) {
-    too_deep_ = too_deep_ || depth_ == kMaxDepth;
-    if (too_deep_) return;
-    ++depth_;
-    PutByKind(value);
-    --depth_;
-  }
-
-  void PutByKind(const Value& value) {
     switch (value.kind()) {
       case Kind::kNone:
       case Kind::kStorage:
@@ -297,21 +287,21 @@ class Pickler {
       case Kind::kDict:
         return Once(KeyOf(value.cell()), [&] { PutContainer(value); });
       case Kind::kObject:
-        return Once(KeyOf(value.cell()),
-                    [&] { PutObject(value, [&] { PutState(value); }); });
+        return Once(KeyOf(value.cell()), [&] { PutObject(value); });
     }
   }
 
   Pickle pickle_;
   std::map<std::string, size_t> memo_;
-  int depth_ = 0;
-  bool too_deep_ = false;
+  std::map<const core::Cell*, const Value*> states_;  // By object.
+  std::map<const core::Cell*, std::string> list_types_;
 };
 
 }  // namespace
 
-absl::StatusOr<Pickle> PickleValue(const Value& value, const Value* state) {
-  return Pickler().Run(value, state);
+Pickle PickleValue(const Value& value,
+                   std::span<const core::PendingState> pending) {
+  return Pickler(pending).Run(value);
 }
 
 }  // namespace whittle::compiler

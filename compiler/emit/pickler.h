@@ -1,11 +1,12 @@
 #ifndef WHITTLE_COMPILER_EMIT_PICKLER_H_
 #define WHITTLE_COMPILER_EMIT_PICKLER_H_
 
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+#include "runtime/core/program.h"
 #include "runtime/core/value.h"
 
 namespace whittle::compiler {
@@ -13,14 +14,15 @@ namespace whittle::compiler {
 struct Pickle {
   std::string bytes;
   // The bytes of the tensors, which the pickle names by their position here.
-  // They live as long as the value does.
-  std::vector<std::string_view> storages;
+  // They are not copied.
+  std::vector<absl::Cord> storages;
 };
 
-// Pickles a value as TorchScript does. What was shared stays shared. If `state`
-// is not null, the value is an object that its __setstate__ restores from that.
-absl::StatusOr<Pickle> PickleValue(const core::Value& value,
-                                   const core::Value* state = nullptr);
+// Pickles a value as TorchScript does. What was shared stays shared. An object
+// that is among `pending` is written as its saved state, and any other as its
+// attributes. The value must not hold itself.
+Pickle PickleValue(const core::Value& value,
+                   std::span<const core::PendingState> pending = {});
 
 }  // namespace whittle::compiler
 

@@ -2,7 +2,7 @@
 
 ExampleInputsInfo = provider(
     doc = "The inputs that a rule ran its model on, for the rules after it.",
-    fields = {"bundle": "A .ptl file that holds them as its bundled inputs, and does not ship."},
+    fields = {"bundle": "A file that holds them, and does not ship."},
 )
 
 INPUT_ATTRS = {

@@ -1,9 +1,11 @@
 #include "runtime/loader/bytecode.h"
-#include "runtime/loader/other_formats.h"
-#include "runtime/loader/words.h"
 
 #include <cstdio>
 #include <cstring>
+
+#include "runtime/loader/opcode_names.h"
+#include "runtime/loader/other_formats.h"
+#include "runtime/loader/words.h"
 
 namespace whittle::loader {
 namespace {
@@ -14,16 +16,7 @@ using core::Opcode;
 using core::RunContext;
 using core::Value;
 
-// In the order of core::Opcode.
-constexpr char kOpcodeNames[] =
-    "OP LOAD MOVE STOREN DROP DROPR LOADC JF JMP LOOP RET INTERFACE_CALL "
-    "GET_ATTR SET_ATTR LIST_UNPACK "
-    "TUPLE_CONSTRUCT LIST_CONSTRUCT DICT_CONSTRUCT CREATE_OBJECT ISINSTANCE "
-    "TUPLE_SLICE TUPLE_INDEX "
-    "RAISE_EXCEPTION DICT_INDEX UNCHECKED_CAST __IS__ __ISNOT__ UN_INITIALIZED "
-    "DEVICE DTYPE DIM __NOT__ IS_CUDA WARN "
-    // Those that are rewritten, in the order of Rewritten.
-    "OPN STORE NAMED_TUPLE_CONSTRUCT FORMAT TO_LIST NUM_TO_TENSOR ";
+// The names in kOpcodeNames that follow those of core::Opcode.
 enum Rewritten {
   kVariadic = static_cast<int>(Opcode::kWarn) + 1,
   kStoreOne,

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "compiler/emit/lite_file.h"
 #include "compiler/emit/zip_writer.h"
-#include "compiler/import/pt2/importer.h"
+#include "compiler/source_model.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace compiler = whittle::compiler;
@@ -20,12 +20,20 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
            "\n----\n")) {
     const std::pair<std::string, std::string_view> record =
         absl::StrSplit(part, absl::MaxSplits('\n', 1));
-    records.push_back({record.first, record.second});
+    records.push_back({record.first, absl::Cord(record.second)});
   }
-  const absl::StatusOr<std::string> archive = compiler::WriteZip(records);
-  if (!archive.ok()) return -1;
-  const absl::StatusOr<compiler::ImportedExport> imported =
-      compiler::ImportExportArchive(*archive, "fuzzed.pt2");
-  if (imported.ok()) compiler::EmitLiteFile(imported->module).IgnoreError();
+  const absl::StatusOr<whittle::model::ModelFile> file =
+      whittle::model::ModelFile::FromBytes(
+          std::string(compiler::WriteZip(records)), "fuzzed.pt2");
+  if (!file.ok()) return -1;
+  const compiler::Importer* const importer = compiler::FindImporter(*file);
+  if (importer == nullptr) return -1;
+  const absl::StatusOr<compiler::SourceModel> source =
+      compiler::SourceModel::Open(*file);
+  if (source.ok()) {
+    compiler::EmitLiteFile(source->original().program(), {});
+  } else {
+    importer->survey(*file);
+  }
   return 0;
 }

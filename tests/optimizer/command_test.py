@@ -69,9 +69,8 @@ def test_a_lack_of_pytorch_is_explained(tmp_path):
 
 @pytest.mark.parametrize("command", ["inspect", "run", "trace"])
 def test_commands_say_what_to_do_with_other_formats(command):
-    for model, remedy in [(EXPORT, "whittle optimize"), (FULL, "whittle convert")]:
-        done = whittle(command, model)
-        assert done.returncode == 1 and remedy in done.stderr
+    done = whittle(command, FULL)
+    assert done.returncode == 1 and "whittle convert" in done.stderr
 
 
 def drawing_of(model):

@@ -1,5 +1,6 @@
 #include "compiler/import/lite/importer.h"
 
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -7,41 +8,26 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "compiler/format.h"
 #include "compiler/import/lite/function.h"
-#include "runtime/core/tensor.h"
+#include "model/format.h"
+#include "model/values.h"
 #include "runtime/loader/extra_files.h"
-#include "runtime/loader/zip.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler {
 namespace {
 
-std::string_view View(loader::Bytes bytes) {
-  return {bytes.data, static_cast<size_t>(bytes.size)};
-}
-
-loader::Bytes BytesOf(const core::Value& storage) {
-  return {storage.storage()->data, storage.storage()->size};
-}
-
-absl::Status CheckFormat(loader::Bytes file) {
-  core::Status status;
-  loader::ZipArchive archive;
-  if (!file.HasText(0, "PK") || !archive.Open(file, status))
-    return absl::OkStatus();  // Only zip files have records.
-
-  const loader::Bytes text = archive.Find("", kFormatRecord, status);
+absl::Status CheckFormat(const model::ModelFile& file) {
+  const std::optional<std::string_view> text =
+      file.Record(model::kFormatRecord);
   int version = 0;
-  if (text.found() &&
-      (!absl::SimpleAtoi(View(text), &version) || version > kFormatVersion)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "a newer Whittle wrote it, in format ", version,
-        ", and this one reads "
-        "up to ",
-        kFormatVersion, "; upgrade, or start from the original model"));
-  }
-  return model::ToStatus(status);
+  if (!text ||
+      (absl::SimpleAtoi(*text, &version) && version <= model::kFormatVersion))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("a newer Whittle wrote it, in format ", version,
+                   ", and this one reads up to ", model::kFormatVersion,
+                   "; upgrade, or start from the original model"));
 }
 
 absl::Status KeepExtraFiles(const core::Program& program,
@@ -49,7 +35,8 @@ absl::Status KeepExtraFiles(const core::Program& program,
   core::RunContext context;
   const core::Value files = loader::ReadExtraFiles(program, context);
   for (int64_t i = 0; i < files.size() && context.ok(); i += 2)
-    module.extra_files[files[i].text()] = View(BytesOf(files[i + 1]));
+    module.extra_files[files[i].text()] =
+        std::string(model::BytesOf(files[i + 1]));
   return model::ToStatus(context.status);
 }
 
@@ -90,8 +77,11 @@ absl::StatusOr<graph::Module> ImportBytecode(const model::Model& model) {
   WHITTLE_RETURN_IF_ERROR(copy.RestoreState());
   graph::Module module(copy.program().module);
   RemoveBundledInputs(module.object());
-  absl::Status status = CheckFormat(BytesOf(copy.program().file));
-  status.Update(KeepExtraFiles(copy.program(), module));
+  absl::Status status;
+  if (model.is_loaded()) {
+    status = CheckFormat(model.file());
+    status.Update(KeepExtraFiles(copy.program(), module));
+  }
   for (const core::Function* function : NeededFunctions(copy)) {
     status.Update(ImportFunction(
         *function,

@@ -5,12 +5,9 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "model/archive.h"
-#include "model/model.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/bools.h"
 #include "runtime/loader/pickle.h"
-#include "runtime/loader/rezipped.h"
 #include "runtime/loader/zip.h"
 #include "util/status_macros.h"
 
@@ -20,6 +17,7 @@ namespace {
 using core::Kind;
 using core::Value;
 
+constexpr char kProgramRecord[] = "models/model.json";
 constexpr char kExportAgain[] = "export it again with PyTorch 2.9 or later";
 
 loader::Bytes ToBytes(std::string_view text) {
@@ -27,24 +25,20 @@ loader::Bytes ToBytes(std::string_view text) {
 }
 
 // Up to PyTorch 2.7 the archive had no top folder, and this was the first name.
-bool IsEarlyArchive(std::string_view bytes) {
+bool IsEarlyArchive(const model::ModelFile& file) {
   constexpr int kFirstName = 30;
-  return ToBytes(bytes).HasText(kFirstName, "serialized_exported_program.json");
-}
-
-Value Borrow(std::string_view bytes, core::RunContext& context) {
-  return core::NewBorrowedStorage(bytes.data(), std::ssize(bytes), nullptr,
-                                  context);
+  return loader::Bytes{file.stored().storage()->data, file.size()}.HasText(
+      kFirstName, "serialized_exported_program.json");
 }
 
 class Records {
  public:
-  absl::Status Open(const Value& plain_file) {
-    core::Status status;
-    file_ = plain_file;
-    zip_.Open({file_.storage()->data, file_.storage()->size}, status);
-    return model::ToStatus(status);
+  explicit Records(const model::ModelFile& file) : file_(file) {
+    core::Status status;  // ModelFile has opened it once.
+    zip_.Open(ToBytes(file.bytes()), status);
   }
+
+  const model::ModelFile& file() const { return file_; }
 
   bool Has(const std::string& name) const {
     core::Status status;
@@ -61,7 +55,7 @@ class Records {
   }
 
  private:
-  Value file_;
+  const model::ModelFile& file_;
   loader::ZipArchive zip_;
 };
 
@@ -74,40 +68,34 @@ absl::Status CheckVersion(const Records& records) {
   WHITTLE_ASSIGN_OR_RETURN(const std::string_view format,
                            records.Read("archive_format"));
   if (format != "pt2") {
-    return absl::InvalidArgumentError(
+    return absl::UnimplementedError(
         absl::StrCat("the archive has the format ", Start(format),
                      ", not pt2; write it with torch.export.save"));
   }
   WHITTLE_ASSIGN_OR_RETURN(const std::string_view version,
                            records.Read("archive_version"));
   if (version != "0") {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return absl::UnimplementedError(absl::StrCat(
         "the archive has version ", Start(version),
         ", and Whittle reads version 0; export it with PyTorch 2.9, or update "
         "Whittle"));
   }
   if (records.Has("data/weights/model.pt")) {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return absl::UnimplementedError(absl::StrCat(
         "the archive has the layout of PyTorch 2.8; ", kExportAgain));
   }
-  if (!records.Has("models/model.json")) {
-    return absl::InvalidArgumentError(
+  if (!records.Has(kProgramRecord)) {
+    return absl::UnimplementedError(
         "the archive has no program named \"model\", as with a package of "
         "AOTInductor or of several programs; write it with torch.export.save");
   }
   const std::string_view order = records.Read("byteorder").value_or("little");
   if (order != "little") {
-    return absl::InvalidArgumentError(
+    return absl::UnimplementedError(
         absl::StrCat("the archive is ", Start(order),
                      "-endian; export it on a little-endian machine"));
   }
   return absl::OkStatus();
-}
-
-Value CopyToStorage(std::string_view bytes, core::RunContext& context) {
-  Value storage = Borrow(bytes, context);
-  if (context.ok()) core::MakeWritable(storage.storage(), context);
-  return storage;
 }
 
 core::Dims ToDims(const std::vector<Size>& sizes) {
@@ -144,8 +132,13 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
     if (storage.is_none()) {
       WHITTLE_ASSIGN_OR_RETURN(const std::string_view bytes,
                                records.Read(folder + tensor.record));
-      storage = CopyToStorage(bytes, context);
+      storage = records.file().Share(bytes);
     }
+    // PyTorch aligns its records, but other zip tools do not.
+    if (reinterpret_cast<uintptr_t>(storage.storage()->data) %
+            ElementSize(tensor.meta.dtype) !=
+        0)
+      core::MakeWritable(storage.storage(), context);
     if (!context.ok())
       return absl::ResourceExhaustedError(context.status.message());
     tensors[path] = core::NewTensor(
@@ -168,13 +161,12 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
 // Rebuilds the pickled arguments with only tuples, lists and dicts.
 class SampleReader {
  public:
-  std::optional<std::vector<Value>> Read(std::string_view bytes,
+  std::optional<std::vector<Value>> Read(const Value& file,
                                          const Program& program) {
     // The record is a whole torch.save archive of (args, kwargs).
-    const Value file = CopyToStorage(bytes, context_);
+
     loader::ZipArchive zip;
-    if (!context_.ok() ||
-        !zip.Open({file.storage()->data, file.storage()->size},
+    if (!zip.Open({file.storage()->data, file.storage()->size},
                   context_.status)) {
       return std::nullopt;
     }
@@ -247,32 +239,31 @@ class SampleReader {
 
 }  // namespace
 
-bool IsArchive(std::string_view bytes) {
-  if (IsEarlyArchive(bytes)) return true;
-  core::RunContext context;
-  const Value file = Borrow(bytes, context);
-  Records records;
-  return context.ok() && records.Open(loader::PlainFile(file, context)).ok() &&
-         records.Has("archive_format");
+bool IsArchive(const model::ModelFile& file) {
+  return IsEarlyArchive(file) || file.Record("archive_format");
 }
 
-absl::StatusOr<Archive> ReadArchive(std::string_view bytes) {
-  if (IsEarlyArchive(bytes)) {
+Inventory ReadInventory(const model::ModelFile& file) {
+  Inventory inventory;
+  for (const char* name :
+       {kProgramRecord, "data/weights/model_weights_config.json",
+        "data/constants/model_constants_config.json"})
+    AddToInventory(file.Record(name).value_or(""), inventory);
+  return inventory;
+}
+
+absl::StatusOr<Archive> ReadArchive(const model::ModelFile& file) {
+  if (IsEarlyArchive(file)) {
     return absl::InvalidArgumentError(
         absl::StrCat("the archive has the layout of PyTorch 2.7 or earlier; ",
                      kExportAgain));
   }
-  core::RunContext context;
-  const Value file = Borrow(bytes, context);
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
-  WHITTLE_ASSIGN_OR_RETURN(const Value plain, model::CheckedPlainFile(file));
-  Records records;
-  WHITTLE_RETURN_IF_ERROR(records.Open(plain));
+  const Records records(file);
   WHITTLE_RETURN_IF_ERROR(CheckVersion(records));
 
   Archive archive;
   WHITTLE_ASSIGN_OR_RETURN(const std::string_view json,
-                           records.Read("models/model.json"));
+                           records.Read(kProgramRecord));
   WHITTLE_ASSIGN_OR_RETURN(archive.program, ParseProgram(json));
   WHITTLE_RETURN_IF_ERROR(ReadTensors(records, "weights", archive.weights));
   WHITTLE_RETURN_IF_ERROR(ReadTensors(records, "constants", archive.weights));
@@ -281,7 +272,8 @@ absl::StatusOr<Archive> ReadArchive(std::string_view bytes) {
   if (records.Has(samples)) {
     WHITTLE_ASSIGN_OR_RETURN(const std::string_view pickled,
                              records.Read(samples));
-    archive.sample_inputs = SampleReader().Read(pickled, archive.program);
+    archive.sample_inputs =
+        SampleReader().Read(file.Share(pickled), archive.program);
   }
   return archive;
 }

@@ -7,16 +7,16 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "compiler/import/pt2/program.h"
+#include "model/file.h"
 #include "runtime/core/value.h"
 
 namespace whittle::compiler::pt2 {
 
-// Owns all that it holds, so the file's bytes may go.
+// Its tensors use the file's bytes in place, and keep them mapped.
 struct Archive {
   Program program;
   // By path. Tensors that shared a storage in PyTorch still do.
@@ -26,10 +26,13 @@ struct Archive {
   std::optional<std::vector<core::Value>> sample_inputs;
 };
 
-// Whether torch.export.save of any version wrote the bytes.
-bool IsArchive(std::string_view bytes);
+// Whether torch.export.save of any version wrote the file.
+bool IsArchive(const model::ModelFile& file);
 
-absl::StatusOr<Archive> ReadArchive(std::string_view bytes);
+absl::StatusOr<Archive> ReadArchive(const model::ModelFile& file);
+
+// Of all its JSON records that can be read.
+Inventory ReadInventory(const model::ModelFile& file);
 
 }  // namespace whittle::compiler::pt2
 

@@ -84,7 +84,7 @@ Var* Convert(Builder& builder, const catalog::Argument& argument,
 }
 
 absl::Status Mismatch(const catalog::Operator& op, std::string_view argument) {
-  return absl::InvalidArgumentError(absl::StrCat(
+  return absl::UnimplementedError(absl::StrCat(
       "the model's call of ", op.schema.name, " differs in the argument \"",
       argument, "\" from Whittle's ", op.schema.ToString(),
       "; export it with PyTorch 2.9, or update Whittle"));

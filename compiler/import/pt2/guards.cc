@@ -39,7 +39,7 @@ bool IsLinear(const Expression& expression) {
 }
 
 absl::Status CannotCheck(std::string_view condition) {
-  return absl::InvalidArgumentError(absl::StrCat(
+  return absl::UnimplementedError(absl::StrCat(
       "the export relies on `", condition,
       "`, which Whittle cannot check; export those dimensions as static"));
 }

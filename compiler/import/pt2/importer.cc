@@ -5,21 +5,21 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "compiler/graph/builder.h"
 #include "compiler/import/pt2/archive.h"
 #include "compiler/import/pt2/inputs.h"
 #include "compiler/import/pt2/nodes.h"
 #include "util/status_macros.h"
 
-namespace whittle::compiler {
-namespace pt2 {
+namespace whittle::compiler::pt2 {
 namespace {
 
 using graph::Var;
 
-class Importer {
+class ModuleBuilder {
  public:
-  Importer(const Archive& archive, graph::Module& module)
+  ModuleBuilder(const Archive& archive, graph::Module& module)
       : archive_(archive),
         program_(archive.program),
         module_(module),
@@ -121,27 +121,34 @@ class Importer {
   std::map<std::string, Var*> user_inputs_;  // By their names in the graph.
 };
 
-absl::StatusOr<ImportedExport> Import(std::string_view bytes) {
-  WHITTLE_ASSIGN_OR_RETURN(Archive archive, ReadArchive(bytes));
+absl::StatusOr<Imported> Import(const model::ModelFile& file) {
+  WHITTLE_ASSIGN_OR_RETURN(Archive archive, ReadArchive(file));
   constexpr std::string_view kClassName = "__torch__.Exported";
-  ImportedExport imported = {graph::Module(kClassName)};
-  WHITTLE_RETURN_IF_ERROR(Importer(archive, imported.module).Run());
+  Imported imported = {graph::Module(kClassName)};
+  WHITTLE_RETURN_IF_ERROR(ModuleBuilder(archive, imported.module).Run());
   if (archive.sample_inputs)
     imported.examples.push_back({"forward", *std::move(archive.sample_inputs)});
   return {std::move(imported)};
 }
 
-}  // namespace
-}  // namespace pt2
-
-bool IsExportArchive(std::string_view bytes) { return pt2::IsArchive(bytes); }
-
-absl::StatusOr<ImportedExport> ImportExportArchive(std::string_view bytes,
-                                                   const std::string& name) {
-  absl::StatusOr<ImportedExport> imported = pt2::Import(bytes);
-  if (imported.ok()) return imported;
-  return absl::Status(imported.status().code(),
-                      absl::StrCat(name, ": ", imported.status().message()));
+Survey SurveyArchive(const model::ModelFile& file) {
+  const Inventory inventory = ReadInventory(file);
+  Survey survey = {.obstacles = inventory.obstacles};
+  if (inventory.parameters) {
+    survey.methods = {absl::StrCat(
+        "forward(", absl::StrJoin(*inventory.parameters, ", "), ")")};
+  }
+  for (const auto& [target, uses] : inventory.targets) {
+    const std::string name = OperatorName(target);
+    survey.operator_uses[name] += uses;
+    if (IsLacking(name)) survey.missing_operators.insert(name);
+  }
+  return survey;
 }
 
-}  // namespace whittle::compiler
+}  // namespace
+
+const Importer kImporter = {"torch.export archive", IsArchive, Import,
+                            SurveyArchive};
+
+}  // namespace whittle::compiler::pt2

@@ -30,16 +30,6 @@ constexpr std::pair<std::string_view, const char*> kRenamed[] = {
     {"aten::_local_scalar_dense", "aten::item"},
 };
 
-// "torch.ops.aten.relu.default" gives "aten::relu". Other targets stay.
-std::string OperatorName(std::string_view target) {
-  if (!target.starts_with("torch.ops.")) return std::string(target);
-  std::string name = util::SchemaName(target).value_or(std::string(target));
-  for (const auto& [from, to] : kRenamed) {
-    if (name == from) return to;
-  }
-  return name;
-}
-
 std::vector<Var*> VarsOf(const Values& values) {
   std::vector<Var*> vars;
   vars.reserve(values.size());
@@ -63,6 +53,29 @@ class GraphImporter {
     return Flatten(exported.outputs);
   }
 
+  // For an operator that does not become a call, or else null.
+  using Step = absl::Status (GraphImporter::*)(const Node&);
+  static Step SpecialStep(std::string_view name) {
+    static constexpr std::pair<std::string_view, Step> kSteps[] = {
+        {"higher_order::cond", &GraphImporter::ImportCond},
+        {"higher_order::while_loop", &GraphImporter::ImportWhile},
+        {"higher_order::wrap_with_set_grad_enabled",
+         &GraphImporter::ImportGradMode},
+        {"higher_order::wrap_with_autocast", &GraphImporter::ImportAutocast},
+        {"aten::_assert_scalar", &GraphImporter::ImportAssertion},
+        {"aten::_assert_async", &GraphImporter::ImportAssertion},
+        {"aten::_assert_async.msg", &GraphImporter::ImportAssertion},
+        {"aten::sym_constrain_range", &GraphImporter::ImportRange},
+        {"aten::sym_constrain_range_for_size", &GraphImporter::ImportRange},
+        {"aten::detach_", &GraphImporter::ImportIdentity},
+        // The checks on the inputs fix every dtype already.
+        {"aten::_assert_tensor_metadata", &GraphImporter::Skip}};
+    for (const auto& [special, step] : kSteps) {
+      if (name == special) return step;
+    }
+    return nullptr;
+  }
+
  private:
   absl::StatusOr<Typed> Resolve(const Argument& argument) {
     if (argument.form == Argument::Form::kConstant)
@@ -70,7 +83,7 @@ class GraphImporter {
     const auto found = values_.find(argument.name);
     if (found != values_.end()) return found->second;
     if (argument.type == "Any") {
-      return absl::InvalidArgumentError(
+      return absl::UnimplementedError(
           absl::StrCat("the model passes a value of the kind ", argument.name,
                        ", which Whittle lacks; use tensors and real numbers"));
     }
@@ -124,26 +137,15 @@ class GraphImporter {
   absl::Status Import(const Node& node) {
     const std::string name = OperatorName(node.target);
     if (name.find("::") == std::string::npos) return ImportArithmetic(node);
-    if (name == "higher_order::cond") return ImportCond(node);
-    if (name == "higher_order::while_loop") return ImportWhile(node);
-    if (name == "higher_order::wrap_with_set_grad_enabled")
-      return ImportWrapped(node, 1);
-    if (name == "higher_order::wrap_with_autocast") return ImportAutocast(node);
-    // The checks on the inputs fix every dtype already.
-    if (name == "aten::_assert_tensor_metadata") return absl::OkStatus();
-    if (name == "aten::_assert_scalar" || name == "aten::_assert_async" ||
-        name == "aten::_assert_async.msg") {
-      return ImportAssertion(node);
-    }
-    if (name == "aten::sym_constrain_range" ||
-        name == "aten::sym_constrain_range_for_size")
-      return ImportRange(node);
-    if (name == "aten::detach_") {
-      WHITTLE_ASSIGN_OR_RETURN(const Values self, Flatten(node.inputs));
-      return Define(node.outputs, VarsOf(self));
-    }
-    if (catalog::FindOperator(name) == nullptr) return NoteMissing(node, name);
-    return ImportCall(node, name);
+    if (const Step step = SpecialStep(name)) return (this->*step)(node);
+    return IsLacking(name) ? NoteMissing(node, name) : ImportCall(node, name);
+  }
+
+  absl::Status Skip(const Node&) { return absl::OkStatus(); }
+
+  absl::Status ImportIdentity(const Node& node) {
+    WHITTLE_ASSIGN_OR_RETURN(const Values self, Flatten(node.inputs));
+    return Define(node.outputs, VarsOf(self));
   }
 
   absl::Status ImportCall(const Node& node, const std::string& name) {
@@ -227,12 +229,16 @@ class GraphImporter {
     return Define(node.outputs, VarsOf(results));
   }
 
+  absl::Status ImportGradMode(const Node& node) {
+    return ImportWrapped(node, 1);
+  }
+
   // The settings are (device, dtype, enabled, cache_enabled).
   absl::Status ImportAutocast(const Node& node) {
     constexpr size_t kSettings = 4;
     if (node.inputs.size() > kSettings && node.inputs[2].constant.flag() &&
         std::string_view(node.inputs[0].constant.text()) == "cpu") {
-      return absl::InvalidArgumentError(
+      return absl::UnimplementedError(
           "the model turns on torch.autocast, whose casts are not in the "
           "graph; save the result of run_decompositions(), which adds them");
     }
@@ -305,6 +311,21 @@ class GraphImporter {
 };
 
 }  // namespace
+
+std::string OperatorName(std::string_view target) {
+  if (!target.starts_with("torch.ops.")) return std::string(target);
+  std::string name = util::SchemaName(target).value_or(std::string(target));
+  for (const auto& [from, to] : kRenamed) {
+    if (name == from) return to;
+  }
+  return name;
+}
+
+bool IsLacking(const std::string& name) {
+  return name.find("::") != std::string::npos &&
+         GraphImporter::SpecialStep(name) == nullptr &&
+         catalog::FindOperator(name) == nullptr;
+}
 
 absl::StatusOr<Values> AddNodes(const Program& program, const Values& inputs,
                                 graph::Block* block) {

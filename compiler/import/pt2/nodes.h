@@ -1,6 +1,8 @@
 #ifndef WHITTLE_COMPILER_IMPORT_PT2_NODES_H_
 #define WHITTLE_COMPILER_IMPORT_PT2_NODES_H_
 
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -9,6 +11,12 @@
 #include "compiler/import/pt2/program.h"
 
 namespace whittle::compiler::pt2 {
+
+// "torch.ops.aten.relu.default" gives "aten::relu". Other targets stay.
+std::string OperatorName(std::string_view target);
+
+// Whether that is the name of an operator which cannot be imported.
+bool IsLacking(const std::string& name);
 
 // Adds the nodes of the program's graph at the end of `block`, and returns its
 // outputs. If Whittle lacks operators, the error names them all.

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 
@@ -34,7 +35,7 @@ absl::StatusOr<Result> Catching(Result (*read)(const Json&),
   try {
     return read(Json::parse(text));
   } catch (const Unsupported& error) {
-    return absl::InvalidArgumentError(error.what());
+    return absl::UnimplementedError(error.what());
   } catch (const Malformed& error) {
     return Damaged(error.what());
   } catch (const Json::exception& error) {
@@ -436,22 +437,95 @@ Program ReadProgram(const Json& json) {
   return program;
 }
 
+void RequirePlainTensor(const std::string& path, const Json& payload) {
+  if (payload.at("use_pickle").get<bool>()) {
+    throw Unsupported(absl::StrCat(
+        path,
+        " is a tensor subclass or a custom object, as in a quantized model; "
+        "export the model with plain float tensors"));
+  }
+}
+
 StoredTensors ReadStoredTensors(const Json& json) {
   StoredTensors tensors;
   for (const auto& [path, payload] : json.at("config").items()) {
-    if (payload.at("use_pickle").get<bool>()) {
-      throw Unsupported(absl::StrCat(
-          path,
-          " is a tensor subclass or a custom object, as in a quantized model; "
-          "export the model with plain float tensors"));
-    }
+    RequirePlainTensor(path, payload);
     tensors[path] = {payload.at("path_name").get<std::string>(),
                      ReadTensorMeta(payload.at("tensor_meta"))};
   }
   return tensors;
 }
 
+// Reads the parts of a record one by one, so that each refusal is seen.
+class Stocktaker {
+ public:
+  explicit Stocktaker(Inventory& inventory) : inventory_(inventory) {}
+
+  void Run(const Json& record) {
+    std::vector<const Json*> unvisited = {&record};
+    while (!unvisited.empty()) {
+      const Json& json = *unvisited.back();
+      unvisited.pop_back();
+      if (json.is_object()) Try([&] { Visit(json); });
+      if (!json.is_structured()) continue;
+      for (const Json& part : json) unvisited.push_back(&part);
+    }
+  }
+
+ private:
+  void Try(absl::FunctionRef<void()> read) {
+    try {
+      read();
+    } catch (const Unsupported& error) {
+      inventory_.obstacles.insert(error.what());
+    } catch (const Malformed&) {  // NOLINT(bugprone-empty-catch): the import
+                                  // reports it.
+    } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  void Visit(const Json& json) {
+    if (json.contains("target") && json.contains("inputs")) {
+      ++inventory_.targets[json.at("target").get<std::string>()];
+      for (const Json& input : json.at("inputs"))
+        Try([&] { ReadUnion(input.at("arg"), 0); });
+    } else if (json.contains("sizes") && json.contains("dtype")) {
+      Try([&] { ReadDType(json.at("dtype")); });
+      Try([&] { RequireCpu(json.at("device")); });
+      Try([&] { RequireStrided(json.at("layout")); });
+    } else if (json.contains("module_call_graph")) {
+      VisitModule(json);
+    } else if (json.contains("config")) {
+      for (const auto& entry : json.at("config").items())
+        Try([&] { RequirePlainTensor(entry.key(), entry.value()); });
+    }
+  }
+
+  void VisitModule(const Json& module) {
+    const Json& graph = module.at("graph");
+    const Json& inputs = module.at("signature").at("input_specs");
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Try([&] {
+        ReadInputSpec(inputs.at(i), ReadUnion(graph.at("inputs").at(i), 0),
+                      graph);
+      });
+    }
+    for (const Json& output : module.at("signature").at("output_specs"))
+      Try([&] { ReadOutputSpec(output); });
+    Program program;
+    ReadCallSignature(module, program);
+    inventory_.parameters = program.parameter_names;
+  }
+
+  Inventory& inventory_;
+};
+
 }  // namespace
+
+void AddToInventory(std::string_view json, Inventory& inventory) {
+  Stocktaker(inventory).Run(
+      Json::parse(json, nullptr, /*allow_exceptions=*/false));
+}
 
 absl::StatusOr<Program> ParseProgram(std::string_view json) {
   return Catching(ReadProgram, json);

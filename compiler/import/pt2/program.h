@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -109,6 +110,17 @@ using StoredTensors = std::map<std::string, StoredTensor>;  // By path.
 
 absl::StatusOr<Program> ParseProgram(std::string_view json);
 absl::StatusOr<StoredTensors> ParseStoredTensors(std::string_view json);
+
+// What the records ask for, whether or not Whittle has it.
+struct Inventory {
+  std::optional<std::vector<std::string>> parameters;  // Of forward.
+  std::map<std::string, int> targets;  // With the number of their nodes.
+  // Each cause for which the two functions above would refuse a record.
+  std::set<std::string> obstacles;
+};
+
+// Takes either kind of record, and passes over what is malformed.
+void AddToInventory(std::string_view json, Inventory& inventory);
 
 // The error for a file that contradicts itself.
 absl::Status Damaged(std::string_view cause);

@@ -1,0 +1,19 @@
+#ifndef WHITTLE_RUNTIME_LOADER_OPCODE_NAMES_H_
+#define WHITTLE_RUNTIME_LOADER_OPCODE_NAMES_H_
+
+namespace whittle::loader {
+
+// PyTorch's names for the instructions, in the order of core::Opcode.
+inline constexpr char kOpcodeNames[] =
+    "OP LOAD MOVE STOREN DROP DROPR LOADC JF JMP LOOP RET INTERFACE_CALL "
+    "GET_ATTR SET_ATTR LIST_UNPACK "
+    "TUPLE_CONSTRUCT LIST_CONSTRUCT DICT_CONSTRUCT CREATE_OBJECT ISINSTANCE "
+    "TUPLE_SLICE TUPLE_INDEX "
+    "RAISE_EXCEPTION DICT_INDEX UNCHECKED_CAST __IS__ __ISNOT__ UN_INITIALIZED "
+    "DEVICE DTYPE DIM __NOT__ IS_CUDA WARN "
+    // Those that the loader rewrites.
+    "OPN STORE NAMED_TUPLE_CONSTRUCT FORMAT TO_LIST NUM_TO_TENSOR ";
+
+}  // namespace whittle::loader
+
+#endif  // WHITTLE_RUNTIME_LOADER_OPCODE_NAMES_H_
