@@ -149,14 +149,12 @@ Normalized NormalizeChannels(OperatorCall& call, const ChannelNorm& norm,
 ChannelNorm ReadChannelNorm(const OperatorCall& call) {
   WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kRunningMean, kRunningVar,
                     kTraining, kMomentum, kEps);
-  // Only training updates statistics, even if one of the two is missing.
-  const bool ignores = !call.flag(kTraining) &&
-                       !(call.given(kRunningMean) && call.given(kRunningVar));
   return {call.tensor(kWeight),
           call.tensor(kBias),
-          {ignores ? nullptr : call.tensor(kRunningMean),
-           ignores ? nullptr : call.tensor(kRunningVar)},
-          call.flag(kTraining) || ignores,
+          {call.tensor(kRunningMean), call.tensor(kRunningVar)},
+          // Outside training, it must not update a statistic that is given.
+          call.flag(kTraining) ||
+              (!call.given(kRunningMean) && !call.given(kRunningVar)),
           call.real(kMomentum),
           call.real(kEps)};
 }
