@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "catalog/sources/sources.h"
 #include "catalog/table_source.h"
 #include "cmake_project/folder.h"
@@ -144,6 +145,14 @@ absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
     path = job.output;
     request.bundles[i] = job.bundle;
   }
+  // The tracer's notes should not name the temporary folder.
+  request.open =
+      [folder](const std::string& path) -> absl::StatusOr<model::Model> {
+    const std::string name(absl::StripPrefix(path, folder.string() + "/"));
+    WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                             model::ModelFile::Map(path, name));
+    return model::Model::Load(file);
+  };
   return files;
 }
 
