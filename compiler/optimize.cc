@@ -17,7 +17,9 @@
 #include "compiler/graph/print.h"
 #include "compiler/lower/lower.h"
 #include "compiler/optimize_report.h"
+#include "compiler/passes/declare_ranks.h"
 #include "compiler/source_model.h"
+#include "compiler/types/inference.h"
 #include "compiler/verify.h"
 #include "model/input_record.h"
 #include "util/files.h"
@@ -170,6 +172,7 @@ class Optimization {
     BeginStep("making the graph");
     WHITTLE_ASSIGN_OR_RETURN(graph::Module module, source_.TakeGraph());
     const OperatorCounts before = CountOperators(module);
+    WHITTLE_RETURN_IF_ERROR(DeclareInputRanks(module, request_.input_ranks));
     const std::vector<SkippedFusion> skipped =
         RunPasses(module, request_.passes, [this](const Pass& pass) {
           BeginStep(absl::StrCat("running the pass ", pass.name));
@@ -180,7 +183,10 @@ class Optimization {
     WHITTLE_RETURN_IF_ERROR(CheckMissingOperators(module, original_, report_));
 
     const OperatorCounts after = CountOperators(module);
-    if (request_.print_graph) report_ << graph::ToString(module);
+    if (request_.print_graph) {
+      types::InferTypes(module, graph::AliasAnalysis(module));
+      report_ << graph::ToString(module);
+    }
     PrintSkipped(report_, skipped);
     PrintCounts(report_, before, after);
     if (request_.passes.portable) WHITTLE_RETURN_IF_ERROR(CheckPortable(after));
@@ -279,7 +285,8 @@ class Optimization {
 }  // namespace
 
 absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
-  if (request.weights != WeightFormat::kUnchanged && !request.passes.freeze)
+  if (request.weights != WeightFormat::kUnchanged &&
+      !request.passes.IsOn("freeze"))
     return absl::InvalidArgumentError(
         "only frozen weights can be narrowed; leave freeze on");
   WHITTLE_ASSIGN_OR_RETURN(SourceModel source,

@@ -21,6 +21,7 @@ struct OptimizeRequest {
   std::string output;
   std::string bundle;  // If it is set, the examples are written there.
   model::InputFlags inputs;
+  std::string input_ranks;  // As DeclareInputRanks takes them.
   PassOptions passes;
   WeightFormat weights = WeightFormat::kUnchanged;
   std::optional<double> tolerance;  // The default depends on `weights`.

@@ -18,6 +18,9 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
       ->required();
   model::AddInputFlags(app, request.inputs);
   model::AddRunFlags(app);
+  app.add_option("--input_ranks", request.input_ranks,
+                 "The ranks of forward's inputs, such as 4;2. The result "
+                 "refuses others");
   app.add_flag("--portable", request.passes.portable,
                "Use only PyTorch's operators");
   app.add_flag("--strict", request.strict, "Fail if a batch norm is left");
@@ -38,9 +41,11 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
       ->check(CLI::NonNegativeNumber);
   app.add_flag("--print_graph", request.print_graph,
                "Print the optimised graph");
+  app.add_flag("--verify_each_pass", request.passes.verify_each_pass)
+      ->group("");  // For Whittle's own tests, so the help leaves it out.
   for (const Pass& pass : AllPasses()) {
-    app.add_flag(std::string("--") + pass.name, request.passes.*pass.enabled,
-                 pass.summary)
+    app.add_flag(std::string("--") + pass.name,
+                 request.passes.switches[pass.name] = true, pass.summary)
         ->group("Passes (all are on; switch one off like --fuse_bn=false)");
   }
 }

@@ -52,6 +52,24 @@ std::vector<std::string> DescribeUnrunParts(const Function& function,
   return lines;
 }
 
+// The positions that can follow an instruction, whatever the values.
+std::vector<int> Successors(const Function& function, int position) {
+  const core::Instruction& instruction = function.code[position];
+  const Opcode opcode = instruction.opcode;
+  std::vector<int> next;
+  if (opcode == Opcode::kReturn || opcode == Opcode::kRaise) return next;
+  if (opcode != Opcode::kJump) next.push_back(position + 1);
+  if (opcode == Opcode::kJump || opcode == Opcode::kJumpIfFalse ||
+      opcode == Opcode::kLoop) {
+    next.push_back(static_cast<int>(int64_t{position} + instruction.x));
+  }
+  // The verifier does not look beyond an operator that Whittle lacks.
+  std::erase_if(next, [&](int target) {
+    return target < 0 || target >= function.code.size();
+  });
+  return next;
+}
+
 // The analysis stops at an operator that Whittle lacks, not knowing its
 // results. Beyond one, every path counts.
 std::set<std::string> LackedFrom(const Function& function,
@@ -110,7 +128,7 @@ LackedOperators FindLackedOperators(const model::Model& model, const Flow& flow,
     }
     const bool must_run = analysed &&
                           std::ranges::count(methods, &function) > 0 &&
-                          !found->second.can_return[0];
+                          found->second.always_fails;
     for (const std::string& name : ran || must_run
                                        ? LackedFrom(function, reached)
                                        : std::set<std::string>()) {

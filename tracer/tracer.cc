@@ -7,7 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catalog/quantized_forms.h"
-#include "tracer/facts.h"
+#include "compiler/graph/constants.h"
+#include "compiler/graph/type.h"
 #include "tracer/findings.h"
 #include "tracer/flow.h"
 #include "tracer/recording.h"
@@ -79,13 +80,19 @@ void LinkErrorMessages(const Flow& flow, Selection& selection) {
 
 // Such a model may have no quantized operator, and must still load.
 bool HoldsQuantizedTensors(const core::Program& program) {
-  Heap heap;
-  Fact all = heap.Exactly(program.module);
+  bool holds = false;
+  const auto look_in = [&](const core::Value& value) {
+    graph::ForEachValue(value, [&](const core::Value& part) {
+      holds |= (graph::Type::Of(part).dtypes & catalog::kQuantizedDTypes) != 0;
+      return !holds;
+    });
+  };
+  look_in(program.module);
   for (const core::PendingState& pending : program.pending)
-    all.Join(heap.Exactly(pending.state));
+    look_in(pending.state);
   for (const core::Function& function : program.functions)
-    all.Join(heap.Exactly(function.constants));
-  return (Flatten(all).tensors & catalog::kQuantizedDTypes) != 0;
+    look_in(function.constants);
+  return holds;
 }
 
 Selection Select(const model::Model& model, const Recording& recording,

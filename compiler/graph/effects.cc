@@ -79,6 +79,11 @@ bool HasEffects(const Node& node) {
   return false;
 }
 
+bool IsFoldable(const Node& node) {
+  return IsPromised(node, ops::kStateless | ops::kDeterministic) &&
+         !HasEffects(node);
+}
+
 std::optional<std::vector<core::Value>> Evaluate(
     std::string_view name, std::vector<core::Value> arguments) {
   const util::Activity activity("folding a call of " + std::string(name));

@@ -31,6 +31,10 @@ bool WritesTo(const Node& node, int input);
 // Whether it matters even if its outputs are unused. Its blocks do not count.
 bool HasEffects(const Node& node);
 
+// Whether it calls an operator that may as well run at build time. One that
+// leaves a tensor uninitialised would differ from build to build.
+bool IsFoldable(const Node& node);
+
 // Runs an operator on all its arguments. Returns nothing if that fails, or is
 // over model::FoldingLimits.
 std::optional<std::vector<core::Value>> Evaluate(

@@ -17,6 +17,7 @@
 #include <tuple>
 #include <vector>
 
+#include "compiler/graph/type.h"
 #include "runtime/core/value.h"
 
 namespace whittle::catalog {
@@ -70,6 +71,13 @@ struct Use {
 // block and can be used anywhere in their graph.
 class Var {
  public:
+  // What holds where the variable is defined, as types::InferTypes last found.
+  // The model's own checks may narrow it for later nodes.
+  Type type = Type::Any();
+  // What an importer knows of a node's output from its file. Inference takes it
+  // on trust, so it must hold for every input that gets this far.
+  std::optional<Type> declared_type;
+
   int id() const { return id_; }                // Dense within the graph.
   Node* producer() const { return producer_; }  // Null unless it is an output.
   // Null unless it is a constant. A model may still write to a constant tensor
@@ -100,6 +108,7 @@ class Node {
   std::vector<std::string> types;
   int index = 0;
   int count = 0;
+  int position = -1;  // Of the instruction that it was imported from, if any.
 
   int id() const { return id_; }           // Dense within the graph.
   Block* owner() const { return owner_; }  // Null once it is erased.

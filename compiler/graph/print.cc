@@ -1,11 +1,14 @@
 #include "compiler/graph/print.h"
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/catalog.h"
+#include "compiler/graph/constants.h"
 #include "runtime/core/tensor.h"
 
 namespace whittle::graph {
@@ -41,6 +44,20 @@ static_assert(std::size(kKindNames) == static_cast<int>(NodeKind::kDType) + 1);
 
 constexpr int kMaxItemsShown = 12;
 constexpr int kMaxDepthShown = 4;
+constexpr int kMaxElementsShown = 4;
+
+std::string Describe(const core::Value& value, int depth);
+
+// A constant in a method, where a small tensor shows its elements.
+std::string Spell(const core::Value& value) {
+  const core::Tensor* const tensor = value.tensor();
+  std::string text = Describe(value, 0);
+  if (tensor == nullptr || tensor->numel() > kMaxElementsShown) return text;
+  std::vector<std::string> elements;
+  for (const double element : ElementsOf(*tensor))
+    elements.push_back(absl::StrCat(element));
+  return absl::StrCat(text, "{", absl::StrJoin(elements, ", "), "}");
+}
 
 std::string Describe(const core::Value& value, int depth) {
   switch (value.kind()) {
@@ -83,8 +100,61 @@ std::string Describe(const core::Value& value, int depth) {
   return text + brackets[1];
 }
 
+std::string DTypesText(core::DTypeSet dtypes) {
+  if (dtypes == kAnyDType) return "Tensor";
+  std::vector<std::string> names;
+  for (const DType dtype : catalog::DTypesIn(dtypes))
+    names.emplace_back(DTypeName(dtype));
+  if ((dtypes & catalog::kQuantizedDTypes) != 0)
+    names.emplace_back("quantized");
+  const std::string text = absl::StrJoin(names, ",");
+  // A bare "bool" is the kind.
+  return names.size() == 1 && text != "bool" ? text
+                                             : absl::StrCat("{", text, "}");
+}
+
+// Symbols are numbered in the order in which they appear.
+using SymbolNumbers = std::map<int64_t, size_t>;
+
+std::string ShapeText(const Type& type, SymbolNumbers& symbols) {
+  if (type.ranks == kAnyRank) return "";
+  std::vector<std::string> parts;
+  for (const Size size : type.sizes) {
+    parts.push_back(
+        size.is_number() ? absl::StrCat(size.number())
+        : size.is_symbol()
+            ? absl::StrCat(
+                  "s",
+                  symbols.emplace(size.symbol(), symbols.size()).first->second)
+            : "?");
+  }
+  if (SoleRank(type.ranks))
+    return absl::StrCat("[", absl::StrJoin(parts, ", "), "]");
+  for (int rank = 0; rank <= core::kMaxRank; ++rank) {
+    if ((type.ranks & OnlyRank(rank)) != 0) parts.push_back(absl::StrCat(rank));
+  }
+  return absl::StrCat("<", absl::StrJoin(parts, ","), ">");
+}
+
+std::string TypeText(const Type& type, SymbolNumbers& symbols) {
+  if (type.kinds == kAnyKind) return "Any";
+  if (type.kinds == 0) return "Never";
+  std::vector<std::string> parts;
+  for (int bit = 0; (type.kinds >> bit) != 0; ++bit) {
+    const Kind kind = static_cast<Kind>(bit);
+    if (!type.MayBe(kind)) continue;
+    parts.push_back(kind == Kind::kTensor
+                        ? DTypesText(type.dtypes) + ShapeText(type, symbols)
+                    : kind == Kind::kNone ? "None"
+                                          : core::KindName(kind));
+  }
+  return absl::StrJoin(parts, "|");
+}
+
 class Printer {
  public:
+  explicit Printer(bool with_types) : with_types_(with_types) {}
+
   std::string Print(const Method& method) {
     const Block& body = *method.graph.body();
     text_ = absl::StrCat("method ", method.name, "(");
@@ -94,7 +164,7 @@ class Printer {
                       " ", parameter.name);
       if (i > 0) absl::StrAppend(&text_, ": ", parameter.type);
       if (!parameter.default_value.is_none())
-        absl::StrAppend(&text_, " = ", ToString(parameter.default_value));
+        absl::StrAppend(&text_, " = ", Spell(parameter.default_value));
     }
     absl::StrAppend(&text_, ") -> ", method.return_type, "\n");
     PrintBlock(body, "  ", "return ");
@@ -103,7 +173,7 @@ class Printer {
 
  private:
   std::string Name(const Var* var) {
-    if (var->constant() != nullptr) return ToString(*var->constant());
+    if (var->constant() != nullptr) return Spell(*var->constant());
     return absl::StrCat("%",
                         numbers_.emplace(var, numbers_.size()).first->second);
   }
@@ -114,14 +184,28 @@ class Printer {
     });
   }
 
+  std::string Definitions(const std::vector<Var*>& vars) {
+    return absl::StrJoin(vars, ", ", [this](std::string* out, const Var* var) {
+      *out += Name(var);
+      if (with_types_ && var->type.kinds != kAnyKind)
+        absl::StrAppend(out, ": ", TypeText(var->type, symbols_));
+    });
+  }
+
   void PrintBlock(const Block& block, const std::string& indent,
                   const char* ending) {
     for (const Node* node : block.nodes()) {
       text_ += indent;
-      if (!node->outputs().empty()) text_ += Names(node->outputs()) + " = ";
-      absl::StrAppend(&text_, Label(*node), "(", Names(node->inputs()), ")");
+      if (!node->outputs().empty())
+        text_ += Definitions(node->outputs()) + " = ";
+      text_ += Label(*node);
+      if (node->kind == NodeKind::kMakeList ||
+          node->kind == NodeKind::kMakeDict)
+        absl::StrAppend(&text_, "[", absl::StrJoin(node->types, ", "), "]");
+      absl::StrAppend(&text_, "(", Names(node->inputs()), ")");
       if (node->kind == NodeKind::kLoop)
-        absl::StrAppend(&text_, " with ", Names(node->block()->parameters()));
+        absl::StrAppend(&text_, " with ",
+                        Definitions(node->block()->parameters()));
       text_ += "\n";
       for (const Block* inner : node->blocks()) {
         const bool empty = inner->first() == nullptr && node->outputs().empty();
@@ -133,13 +217,20 @@ class Printer {
       absl::StrAppend(&text_, indent, ending, Names(block.results()), "\n");
   }
 
+  const bool with_types_;
   std::string text_;
   std::map<const Var*, size_t> numbers_;
+  SymbolNumbers symbols_;
 };
 
 }  // namespace
 
 std::string ToString(const core::Value& value) { return Describe(value, 0); }
+
+std::string ToString(const Type& type) {
+  SymbolNumbers symbols;
+  return TypeText(type, symbols);
+}
 
 std::string Label(const Node& node) {
   if (node.kind == NodeKind::kOperator) return node.name;
@@ -161,13 +252,38 @@ std::string Label(const Node& node) {
   }
 }
 
-std::string ToString(const Method& method) { return Printer().Print(method); }
+std::string ToString(const Method& method, bool with_types) {
+  return Printer(with_types).Print(method);
+}
 
-std::string ToString(const Module& module) {
+std::string ToString(const Module& module, bool with_types) {
   std::string text;
+  const core::Value& object = module.object();
+  // Freezing leaves most slots empty.
+  int count = static_cast<int>(object.size());
+  while (count > 0 && object[count - 1].is_none()) --count;
+  for (int slot = 0; slot < count; ++slot) {
+    absl::StrAppend(&text, "attribute ", AttributeName(object, slot), " = ",
+                    Spell(object[slot]), "\n");
+  }
   for (const std::unique_ptr<Method>& method : module.methods)
-    absl::StrAppend(&text, text.empty() ? "" : "\n", ToString(*method));
+    absl::StrAppend(&text, text.empty() ? "" : "\n",
+                    ToString(*method, with_types));
   return text;
+}
+
+std::optional<NodeKind> NodeKindNamed(std::string_view name) {
+  const auto* const found = std::ranges::find(kKindNames, name);
+  if (found == std::end(kKindNames)) return std::nullopt;
+  return static_cast<NodeKind>(found - std::begin(kKindNames));
+}
+
+std::optional<Kind> KindNamed(std::string_view name) {
+  for (int bit = 0; (kAnyKind >> bit) != 0; ++bit) {
+    const Kind kind = static_cast<Kind>(bit);
+    if (kind != Kind::kTensor && name == core::KindName(kind)) return kind;
+  }
+  return std::nullopt;
 }
 
 }  // namespace whittle::graph

@@ -41,8 +41,7 @@ std::optional<Values> Compute(const Node& node, const Values& inputs) {
   const core::Tensor* const tensor = first.tensor();
   switch (node.kind) {
     case NodeKind::kOperator:
-      // What an uninitialised tensor holds would differ from build to build.
-      if (!graph::IsPromised(node, ops::kDeterministic)) return std::nullopt;
+      if (!graph::IsFoldable(node)) return std::nullopt;
       return graph::Evaluate(node.name, inputs);
     case NodeKind::kMakeTuple:
       return Values{graph::SequenceOf(Kind::kTuple, inputs)};
@@ -100,8 +99,10 @@ class Folder {
     bool changed = false;
     for (Node* node = block.first(); node != nullptr;) {
       const Node* const previous = node->previous();
-      if (Fold(node) || (options.simplify && SimplifyNode(context_, node)) ||
-          (options.remove_dead_branches && InlineTakenBranch(context_, node))) {
+      if (Fold(node) ||
+          (options.IsOn("simplify") && SimplifyNode(context_, node)) ||
+          (options.IsOn("remove_dead_branches") &&
+           InlineTakenBranch(context_, node))) {
         changed = true;
         node = previous != nullptr ? previous->next() : block.first();
         continue;

@@ -140,7 +140,7 @@ bool Fuse(PassContext& context, Node* norm, bool reaches_step) {
   if (reason.empty() && reaches_step) reason = kReachesStep;
   if (!reason.empty()) return skip(reason);
 
-  const graph::Ranks ranks = context.ranks().OfInput(*norm, 0);
+  const graph::Ranks ranks = context.types().OfInput(*norm, 0).ranks;
   const graph::Ranks batched = graph::OnlyRank(layer->batched_rank());
   if ((ranks & batched) == 0)
     return skip("it normalises another dimension than the layer's channels");
@@ -163,9 +163,9 @@ bool IsBatchNorm(const Node& node) {
                                 "aten::_native_batch_norm_legit_no_training"});
 }
 
-bool FuseBatchNorm(PassContext& context) {
+bool FuseBn(PassContext& context) {
   const std::set<const Node*> exact = NodesThatReachSteps(context);
-  return context.RewriteNodesByRank([&](Node* node) {
+  return context.RewriteTypedNodes([&](Node* node) {
     return IsBatchNorm(*node) && Fuse(context, node, exact.contains(node));
   });
 }

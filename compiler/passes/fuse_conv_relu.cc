@@ -102,7 +102,7 @@ std::string FuseIntoAddition(PassContext& context, Node* node,
   const core::Value* const alpha = add.input(2)->constant();
   if (alpha == nullptr || !IsSame(*alpha, 1))
     return "the addition has an alpha";
-  if (clamp.promotes && !IsKnownFloating(add.output()))
+  if (clamp.promotes && context.types().OfInput(*node, 0).MayBeIntegral())
     return "the sum may be an integer tensor";
   const bool in_place = graph::IsInPlace(add);
   const bool writes_anyway = graph::IsInPlace(*node) && add.next() == node;
@@ -157,7 +157,8 @@ bool Fuse(PassContext& context, Node* node) {
 }  // namespace
 
 bool FuseConvRelu(PassContext& context) {
-  return context.RewriteNodes([&](Node* node) { return Fuse(context, node); });
+  return context.RewriteTypedNodes(
+      [&](Node* node) { return Fuse(context, node); });
 }
 
 }  // namespace whittle::compiler

@@ -53,6 +53,9 @@ struct Step {
   Numbers shift;
 
   Var* source() const { return node->input(input); }
+  const graph::Type& TypeOfSource(const PassContext& context) const {
+    return context.types().OfInput(*node, input);
+  }
   static Numbers Spread(const Numbers& values, int64_t count, double if_empty) {
     if (std::ssize(values) == count) return values;
     return Numbers(count, values.empty() ? if_empty : values[0]);
@@ -144,7 +147,7 @@ std::string WhyNotPerChannel(PassContext& context, const Step& step,
     return "its constant varies along another dimension than the channels";
   if (shape.rank > 0 && shape.dtype != dtype)
     return "its constant has another dtype than the weights";
-  const graph::Ranks ranks = context.ranks().OfInput(*step.node, step.input);
+  const graph::Ranks ranks = step.TypeOfSource(context).ranks;
   if (shape.rank > std::max(from_end, std::countr_zero(ranks)))
     return "its constant may add a dimension";
   return WhyNotPrivate(*step.source(), *step.node);
@@ -175,7 +178,7 @@ std::string FoldIntoNorm(PassContext& context, const Step& step) {
     return "the batch norm's parameters are not constant";
   const core::Tensor& mean = *parts[2]->tensor();
   const int64_t channels = mean.numel();
-  const graph::Ranks ranks = context.ranks().OfInput(*step.node, step.input);
+  const graph::Ranks ranks = step.TypeOfSource(context).ranks;
   if (step.shape.rank > 0 && !std::has_single_bit(ranks))
     return "the rank of its input is not known";
   std::string reason = WhyNotPerChannel(context, step, mean.dtype, channels,
@@ -211,11 +214,12 @@ Value ConstantOf(const Shape& shape, const Numbers& values) {
 
 // Whether an integer input could tell the two steps from one: the first would
 // wrap around, or would choose float32 over the second's dtype.
-bool DependsOnDType(const Step& first, const Shape& joined) {
+bool DependsOnDType(const PassContext& context, const Step& first,
+                    const Shape& joined) {
   const bool wraps = first.shape.integral && !joined.integral;
   const bool chooses =
       !first.shape.dtype && joined.rank == 0 && joined.dtype == DType::kFloat64;
-  return (wraps || chooses) && !IsKnownFloating(first.source());
+  return (wraps || chooses) && first.TypeOfSource(context).MayBeIntegral();
 }
 
 std::string Join(PassContext& context, const Step& first, const Step& second) {
@@ -226,7 +230,8 @@ std::string Join(PassContext& context, const Step& first, const Step& second) {
   Shape shape = first.shape;
   if (!shape.Merge(second.shape))
     return "the constants differ in dtype or channels";
-  if (DependsOnDType(first, shape)) return "its input may be an integer tensor";
+  if (DependsOnDType(context, first, shape))
+    return "its input may be an integer tensor";
   if (context.options().portable && !shape.dtype)
     return "PyTorch has no operator for the two together";
 
@@ -289,7 +294,7 @@ bool Fuse(PassContext& context, Node* node, bool reaches_step) {
 
 bool FuseMulAdd(PassContext& context) {
   const std::set<const Node*> exact = NodesThatReachSteps(context);
-  return context.RewriteNodesByRank(
+  return context.RewriteTypedNodes(
       [&](Node* node) { return Fuse(context, node, exact.contains(node)); });
 }
 

@@ -9,34 +9,35 @@ namespace {
 
 using core::Value;
 
-// The rank that the operator's name demands of the weight, or 0 for any.
-int WeightRankOf(std::string_view name) {
-  if (name == "aten::linear" || name == "whittle::linear_clamp") return 2;
-  return name.ends_with("d") ? name[name.size() - 2] - '0' + 2 : 0;
-}
+// An operator that the fusions rewrite. The general convolutions take a weight
+// of any rank, and an argument says whether they are transposed.
+struct LayerForm {
+  std::string_view name;
+  Layer::Kind kind;
+  int weight_rank;  // 0 for any.
+  bool is_clamped = false;
+};
 
-bool IsFloatingWithin(const Var* var, int steps) {
-  if (const Value* constant = var->constant()) {
-    return constant->is(core::Kind::kDouble) ||
-           (constant->tensor() != nullptr &&
-            core::IsFloating(constant->tensor()->dtype));
-  }
-  const Node* const node = var->producer();
-  if (node == nullptr || steps == 0) return false;
-  if (IsLayer(node) ||
-      graph::IsCallOf(*node, {"whittle::conv_clamp", "whittle::linear_clamp",
-                              "whittle::conv_transpose_clamp"}))
-    return IsFloatingWithin(node->input(1), steps - 1);
-  if (IsBatchNorm(*node) ||
-      graph::IsCallOf(*node,
-                      {"aten::sigmoid", "aten::tanh", "aten::layer_norm"}))
-    return true;
-  return graph::IsCallOf(*node,
-                         {"aten::add", "aten::sub", "aten::mul", "aten::relu",
-                          "whittle::add_clamp", "whittle::affine"}) &&
-         (IsFloatingWithin(node->input(0), steps - 1) ||
-          (node->inputs().size() > 1 &&
-           IsFloatingWithin(node->input(1), steps - 1)));
+constexpr LayerForm kForms[] = {
+    {"aten::linear", Layer::Kind::kLinear, 2},
+    {"aten::conv1d", Layer::Kind::kConvolution, 3},
+    {"aten::conv2d", Layer::Kind::kConvolution, 4},
+    {"aten::conv3d", Layer::Kind::kConvolution, 5},
+    {"aten::conv_transpose1d", Layer::Kind::kTransposed, 3},
+    {"aten::conv_transpose2d", Layer::Kind::kTransposed, 4},
+    {"aten::conv_transpose3d", Layer::Kind::kTransposed, 5},
+    {"aten::convolution", Layer::Kind::kConvolution, 0},
+    {"aten::_convolution", Layer::Kind::kConvolution, 0},
+    {"aten::_convolution_mode", Layer::Kind::kConvolution, 0},
+    {"whittle::linear_clamp", Layer::Kind::kLinear, 2, /*is_clamped=*/true},
+    {"whittle::conv_clamp", Layer::Kind::kConvolution, 0, /*is_clamped=*/true},
+};
+
+const LayerForm* FormOf(const Node* node) {
+  if (node == nullptr) return nullptr;
+  const LayerForm* const form =
+      std::ranges::find(kForms, graph::BaseName(*node), &LayerForm::name);
+  return form != std::end(kForms) ? form : nullptr;
 }
 
 }  // namespace
@@ -50,18 +51,13 @@ Var* InputNamed(const Node& node, std::string_view name) {
 }
 
 bool IsLayer(const Node* node) {
-  return node != nullptr &&
-         graph::IsCallOf(
-             *node,
-             {"aten::linear", "aten::conv1d", "aten::conv2d", "aten::conv3d",
-              "aten::conv_transpose1d", "aten::conv_transpose2d",
-              "aten::conv_transpose3d", "aten::convolution",
-              "aten::_convolution", "aten::_convolution_mode"});
+  const LayerForm* const form = FormOf(node);
+  return form != nullptr && !form->is_clamped;
 }
 
 bool IsClampedLayer(const Node* node) {
-  return graph::IsCallOf(*node,
-                         {"whittle::conv_clamp", "whittle::linear_clamp"});
+  const LayerForm* const form = FormOf(node);
+  return form != nullptr && form->is_clamped;
 }
 
 std::optional<Layer> MatchLayer(PassContext& context, Node* node,
@@ -70,31 +66,28 @@ std::optional<Layer> MatchLayer(PassContext& context, Node* node,
     reason = why;
     return std::nullopt;
   };
-  if (!IsLayer(node) && !(or_clamped && IsClampedLayer(node)))
+  const LayerForm* const form = FormOf(node);
+  if (form == nullptr || (form->is_clamped && !or_clamped))
     return fail("its input does not come from a convolution or linear layer");
   const Value* const weight = context.Fixed(node->input(1));
   const Value* const bias = context.Fixed(node->input(2));
   if (weight == nullptr || bias == nullptr || weight->tensor() == nullptr)
     return fail("the layer's weights are not constant");
-  Layer layer = {node, Layer::Kind::kLinear, *weight, *bias};
+  Layer layer = {node, form->kind, *weight, *bias};
   if (layer.dtype() != DType::kFloat32 && layer.dtype() != DType::kFloat64)
     return fail("the layer's weights are neither float32 nor float64");
 
-  const std::string_view name = graph::BaseName(*node);
   if (const Var* groups = InputNamed(*node, "groups")) {
     const Var* const transposed = InputNamed(*node, "transposed");
     if (groups->constant() == nullptr ||
         (transposed != nullptr && transposed->constant() == nullptr))
       return fail("the layer's settings are not constant");
     layer.groups = groups->constant()->integer();
-    layer.kind =
-        name.starts_with("aten::conv_transpose") ||
-                (transposed != nullptr && transposed->constant()->flag())
-            ? Layer::Kind::kTransposed
-            : Layer::Kind::kConvolution;
+    if (transposed != nullptr && transposed->constant()->flag())
+      layer.kind = Layer::Kind::kTransposed;
   }
   const core::Dims& sizes = weight->tensor()->sizes;
-  const int rank = WeightRankOf(name);
+  const int rank = form->weight_rank;
   if ((rank != 0 ? sizes.rank() != rank : sizes.rank() < 3) ||
       layer.groups < 1 || sizes.Product() == 0 || sizes[0] % layer.groups != 0)
     return fail("the layer's weight has an unusual shape");
@@ -149,11 +142,6 @@ void ScaleAndShift(const Layer& layer, const std::vector<double>& scale,
     bias[i] = bias[i] * scale[i] + shift[i];
   layer.node->SetInput(2, graph.Constant(graph::TensorOf(
                               layer.dtype(), {layer.channels}, bias)));
-}
-
-bool IsKnownFloating(const Var* var) {
-  constexpr int kMaxSteps = 5;
-  return IsFloatingWithin(var, kMaxSteps);
 }
 
 }  // namespace whittle::compiler

@@ -52,9 +52,6 @@ core::Value WeightFactors(const Layer& layer, const std::vector<double>& scale);
 void ScaleAndShift(const Layer& layer, const std::vector<double>& scale,
                    const std::vector<double>& shift);
 
-// Whether a tensor is known to have a floating dtype.
-bool IsKnownFloating(const Var* var);
-
 }  // namespace whittle::compiler
 
 #endif  // WHITTLE_COMPILER_PASSES_LAYER_H_

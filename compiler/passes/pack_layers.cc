@@ -110,7 +110,9 @@ class Packer {
       Node* const layer = add->input(side)->producer();
       if (!CanMoveTo(layer, *add)) continue;
       // In place, the sum would keep the layer's dtype whatever the addend's.
-      if (graph::IsInPlace(*add) && !IsKnownFloat32(add->input(1))) continue;
+      if (graph::IsInPlace(*add) && context_.types().OfInput(*add, 1).dtypes !=
+                                        core::SetOf(DType::kFloat32))
+        continue;
       std::vector<Var*> inputs = layer->inputs();
       if (clamps) std::copy_n(add->inputs().begin() + 2, 2, inputs.begin() + 3);
       inputs.push_back(add->input(1 - side));
@@ -128,17 +130,6 @@ class Packer {
            graph::IsCallOf(
                *node, {"whittle::packed_linear", "whittle::packed_conv",
                        "whittle::winograd_conv", "whittle::depthwise_conv"});
-  }
-
-  // A packed layer fails on any other input, so what it has read is float32
-  // too.
-  static bool IsKnownFloat32(const Var* var) {
-    const Node* const producer = var->producer();
-    if (IsPacked(producer) && !producer->name.ends_with(".add")) return true;
-    return std::ranges::any_of(var->uses(), [&](const graph::Use& use) {
-      return use.index == 0 && IsPacked(use.node) && producer != nullptr &&
-             use.node->owner() == producer->owner();
-    });
   }
 
   static bool CanMoveTo(const Node* layer, const Node& add) {
@@ -246,7 +237,7 @@ bool PackLayers(PassContext& context) {
   Packer packer(context);
   bool changed =
       context.RewriteNodes([&](Node* node) { return packer.Pack(node); });
-  changed |= context.RewriteNodes(
+  changed |= context.RewriteTypedNodes(
       [&](Node* node) { return packer.FuseAddition(node); });
   if (packer.changed_layout()) ReplaceViewsWithReshapes(context);
   return changed;

@@ -1,8 +1,11 @@
 #include "compiler/passes/pass.h"
 
+#include <stdexcept>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "compiler/graph/print.h"
+#include "compiler/types/verifier.h"
 
 namespace whittle::compiler {
 
@@ -15,12 +18,17 @@ bool PassContext::Run(const Pass& pass) {
   aliases_.reset();
   for (const std::unique_ptr<graph::Method>& method : module_.methods)
     method->graph.ReleaseUnusedConstants();
+  types_are_current_ = false;
+  if (options_.verify_each_pass) {
+    if (const absl::Status status = types::VerifyModule(module_); !status.ok())
+      throw std::logic_error(absl::StrCat(pass.name, ": ", status.message()));
+  }
   return true;
 }
 
-const graph::RankFacts& PassContext::ranks() {
-  if (!ranks_) ranks_ = graph::AnalyzeRanks(method_->graph, aliases());
-  return *ranks_;
+void PassContext::InferTypes() {
+  if (!std::exchange(types_are_current_, true))
+    types_ = types::InferTypes(module_, aliases());
 }
 
 bool PassContext::RewriteMethods(
@@ -28,9 +36,9 @@ bool PassContext::RewriteMethods(
   bool changed = false;
   for (const std::unique_ptr<graph::Method>& method : module_.methods) {
     method_ = method.get();
-    ranks_.reset();
     changed |= rewrite(*method);
   }
+  types_are_current_ &= !changed;
   return changed;
 }
 
@@ -43,12 +51,9 @@ bool PassContext::RewriteNodes(const std::function<bool(Node*)>& rewrite) {
   });
 }
 
-bool PassContext::RewriteNodesByRank(
-    const std::function<bool(Node*)>& rewrite) {
-  return RewriteNodes([&](Node* node) {
-    ranks();
-    return rewrite(node);
-  });
+bool PassContext::RewriteTypedNodes(const std::function<bool(Node*)>& rewrite) {
+  InferTypes();
+  return RewriteNodes(rewrite);
 }
 
 const core::Value* PassContext::Fixed(const Var* var) {
@@ -59,6 +64,10 @@ const core::Value* PassContext::Fixed(const Var* var) {
 
 void PassContext::Replace(Var* var, Var* replacement) {
   aliases().NoteReplacement(var, replacement);
+  // An older variable may come before the checks that the type relies on.
+  if (replacement->id() > var->id() && replacement->producer() != nullptr &&
+      replacement->uses().empty() && !replacement->declared_type)
+    replacement->declared_type = var->declared_type;
   var->ReplaceUsesWith(replacement);
 }
 

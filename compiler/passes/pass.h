@@ -1,4 +1,5 @@
-// What the passes share. Each pass has a file of its own.
+// What the passes share. Each pass has a file of its own, which defines
+// `bool Name(PassContext&)`, and a line in passes.bzl.
 
 #ifndef WHITTLE_COMPILER_PASSES_PASS_H_
 #define WHITTLE_COMPILER_PASSES_PASS_H_
@@ -15,8 +16,8 @@
 #include "compiler/graph/constants.h"
 #include "compiler/graph/effects.h"
 #include "compiler/graph/module.h"
-#include "compiler/graph/rank_analysis.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/types/inference.h"
 
 namespace whittle::compiler {
 
@@ -37,14 +38,15 @@ class PassContext {
   // Runs a pass. The analyses describe the module as it was before that.
   bool Run(const Pass& pass);
   graph::AliasAnalysis& aliases() { return *aliases_; }
-  // For the method that is being rewritten. Ask before changing it.
-  const graph::RankFacts& ranks();
+  // Call InferTypes before changing the module, and again to take changes in.
+  void InferTypes();
+  const types::Inferred& types() const { return types_.value(); }
 
   // These return whether `rewrite` did, for any of its calls.
   bool RewriteMethods(const std::function<bool(graph::Method&)>& rewrite);
   bool RewriteNodes(const std::function<bool(Node*)>& rewrite);
-  // The same, with ranks() at hand throughout.
-  bool RewriteNodesByRank(const std::function<bool(Node*)>& rewrite);
+  // The same, with types() at hand throughout.
+  bool RewriteTypedNodes(const std::function<bool(Node*)>& rewrite);
 
   // The value of a constant that nothing writes to, or null.
   const core::Value* Fixed(const Var* var);
@@ -65,27 +67,12 @@ class PassContext {
   const Pass* pass_ = nullptr;
   graph::Method* method_ = nullptr;
   std::optional<graph::AliasAnalysis> aliases_;
-  std::optional<graph::RankFacts> ranks_;
+  std::optional<types::Inferred> types_;
+  bool types_are_current_ = false;
   std::set<const Block*> quiet_;
   // From the last run of each pass.
   std::map<const Pass*, std::vector<SkippedFusion>> skipped_;
 };
-
-bool Freeze(PassContext& context);
-bool FoldConstants(PassContext& context);
-bool Simplify(PassContext& context);
-bool RemoveDeadBranches(PassContext& context);
-bool RemoveDeadCode(PassContext& context);
-bool RemoveDropout(PassContext& context);
-bool ShareSubexpressions(PassContext& context);
-bool UnpackLayers(PassContext& context);
-bool FuseBatchNorm(PassContext& context);
-bool SplitByRank(PassContext& context);
-bool FuseMulAdd(PassContext& context);
-bool FuseConvRelu(PassContext& context);
-bool ShareWeights(PassContext& context);
-bool PackLayers(PassContext& context);
-bool MarkReplayable(PassContext& context);
 
 // Steps of Simplify and RemoveDeadBranches. FoldConstants takes them as it
 // goes, so that a chain of constants and branches needs only one sweep.

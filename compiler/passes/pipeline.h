@@ -4,8 +4,10 @@
 #define WHITTLE_COMPILER_PASSES_PIPELINE_H_
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/graph/module.h"
@@ -13,23 +15,13 @@
 namespace whittle::compiler {
 
 struct PassOptions {
-  bool freeze = true;
-  bool fold_constants = true;
-  bool simplify = true;
-  bool remove_dead_branches = true;
-  bool remove_dead_code = true;
-  bool remove_dropout = true;
-  bool share_subexpressions = true;
-  bool unpack_layers = true;
-  bool fuse_bn = true;
-  bool split_by_rank = true;
-  bool fuse_mul_add = true;
-  bool fuse_conv_relu = true;
-  bool share_weights = true;
-  bool pack_layers = true;
-  bool mark_replayable = true;
+  bool IsOn(std::string_view pass) const;
+
+  std::map<std::string, bool, std::less<>> switches;  // A missing one is on.
   // Use only the operators that PyTorch has.
   bool portable = false;
+  // For tests: throw std::logic_error after a pass that breaks the module.
+  bool verify_each_pass = false;
 };
 
 class PassContext;
@@ -37,12 +29,13 @@ class PassContext;
 struct Pass {
   const char* name;  // Also that of its flag.
   const char* summary;
-  bool PassOptions::* enabled;
   // A pass runs only when those of all earlier stages have nothing left to do.
+  // Those of the last stage run just once.
   int stage;
   bool (*run)(PassContext& context);  // Returns whether it changed anything.
 };
 
+// In the order of passes.bzl, which lists them.
 std::span<const Pass> AllPasses();
 
 struct SkippedFusion {

@@ -64,14 +64,16 @@ std::vector<Var*> KnownOutputs(PassContext& context, const Node& node) {
   return {};
 }
 
-// Drops the checks of ranks that have been made before. The others ask the
-// earliest tensor of that rank, so they do not count as readers of later ones.
-bool UseRanks(PassContext& context, graph::Method& method) {
-  const graph::RankFacts& facts = context.ranks();
-  for (const auto& [use, value] : facts.decided)
-    use.node->SetInput(use.index, method.graph.Constant(value));
-  bool changed = !facts.decided.empty();
-  for (const auto& [node, root] : facts.queries) {
+// Drops the checks of ranks, sizes and dtypes whose outcome is known. The other
+// checks of ranks ask the earliest tensor of that rank, so they do not count as
+// readers of later ones.
+bool UseTypes(PassContext& context) {
+  context.InferTypes();
+  const types::Inferred& types = context.types();
+  for (const auto& [use, value] : types.decided)
+    use.node->SetInput(use.index, use.node->owner()->graph().Constant(value));
+  bool changed = !types.decided.empty();
+  for (const auto& [node, root] : types.rank_queries) {
     if (node->input(0) == root) continue;
     context.Replace(node, {Builder::Before(node).Dim(root)});
     changed = true;
@@ -97,7 +99,7 @@ bool UseInPlaceResults(const Block& block, std::vector<Var*>& newer) {
     }
   };
   for (Node* node = block.first(); node != nullptr; node = node->next()) {
-    // UseRanks would undo it, and the two would take turns for ever.
+    // UseTypes would undo it, and the two would take turns for ever.
     if (node->kind != NodeKind::kDim) update(node);
     for (const Block* inner : node->blocks())
       changed |= UseInPlaceResults(*inner, newer);
@@ -120,10 +122,10 @@ bool SimplifyNode(PassContext& context, Node* node) {
 }
 
 bool Simplify(PassContext& context) {
-  const bool changed = context.RewriteMethods([&](graph::Method& method) {
-    const bool by_rank = UseRanks(context, method);
+  bool changed = UseTypes(context);
+  changed |= context.RewriteMethods([&](const graph::Method& method) {
     std::vector<Var*> newer(method.graph.var_count());
-    return UseInPlaceResults(*method.graph.body(), newer) || by_rank;
+    return UseInPlaceResults(*method.graph.body(), newer);
   });
   return context.RewriteNodes([&](Node* node) {
     return SimplifyNode(context, node);

@@ -1,26 +1,8 @@
 """optimized_model. docs/optimizer.md is its manual."""
 
+load("//compiler/passes:passes.bzl", "PASSES")
 load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
-
-# Those of compiler/passes/pipeline.cc.
-_PASSES = [
-    "freeze",
-    "fold_constants",
-    "remove_dead_branches",
-    "remove_dropout",
-    "unpack_layers",
-    "remove_dead_code",
-    "simplify",
-    "share_subexpressions",
-    "fuse_bn",
-    "fuse_mul_add",
-    "split_by_rank",
-    "fuse_conv_relu",
-    "share_weights",
-    "pack_layers",
-    "mark_replayable",
-]
 
 def _optimized_model_impl(ctx):
     output = ctx.actions.declare_file(ctx.label.name + ".ptl")
@@ -33,9 +15,9 @@ def _optimized_model_impl(ctx):
     args.add(output, format = "--output=%s")
     args.add(bundle, format = "--output_bundle=%s")
     args.add_all(given.flags + custom_ops_flags(ctx))
-    args.add_all(["--%s=false" % name for name in _PASSES if not getattr(ctx.attr, name)])
+    args.add_all(["--%s=false" % name for name in PASSES if not getattr(ctx.attr, name)])
     args.add_all(["--" + name for name in ("portable", "strict") if getattr(ctx.attr, name)])
-    args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("tolerance", "weights") if getattr(ctx.attr, name)])
+    args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("input_ranks", "tolerance", "weights") if getattr(ctx.attr, name)])
     ctx.actions.run(
         executable = ctx.executable._optimizer,
         arguments = [args],
@@ -52,7 +34,8 @@ def _optimized_model_impl(ctx):
 optimized_model = rule(
     implementation = _optimized_model_impl,
     doc = "Optimises a model and verifies the result. Its one output is NAME.ptl, without bundled inputs.",
-    attrs = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = "Whether this pass runs.") for name in _PASSES} | {
+    attrs = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = summary + ".") for name, summary in PASSES.items()} | {
+        "input_ranks": attr.string(doc = 'The ranks of the inputs of `forward`, such as "4;2". The result refuses others.'),
         "model": attr.label(allow_single_file = True, mandatory = True, doc = "A lite interpreter file or a torch.export archive."),
         "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
         "strict": attr.bool(doc = "Fail if a batch norm is left."),

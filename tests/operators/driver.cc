@@ -14,6 +14,7 @@
 #include "catalog/dtype_flow.h"
 #include "tests/operators/exchange.h"
 #include "tests/operators/promise_check.h"
+#include "tests/operators/type_check.h"
 
 namespace whittle {
 namespace {
@@ -58,6 +59,7 @@ class ContractCheck final : public CallCheck {
                         " to be ", catalog::DTypeNames(extra), "; ");
       }
     }
+    breaches_ += FalseTypes(*op_, before_, results);
     breaches_ += BrokenPromises(
         *op_, {before_, arguments_, {results.begin(), results.end()}});
   }

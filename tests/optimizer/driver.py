@@ -37,7 +37,7 @@ def module_of(forward, **layers):
 
 
 def try_optimize(model, output, *flags):
-    command = [OPTIMIZER, f"--model={model}", f"--output={output}", *flags]
+    command = [OPTIMIZER, f"--model={model}", f"--output={output}", "--verify_each_pass", *flags]
     return subprocess.run(command, capture_output=True, text=True, errors="replace")
 
 

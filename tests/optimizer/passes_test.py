@@ -2,6 +2,7 @@
 
 import collections
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from tests.optimizer.driver import (
+    OPTIMIZER,
     assert_agree,
     module_of,
     run_on_lite_interpreter,
@@ -155,23 +157,9 @@ def test_a_residual_network_becomes_packed_layers(tmp_path):
     )
 
 
-PASSES = [
-    "freeze",
-    "fold_constants",
-    "remove_dead_branches",
-    "remove_dropout",
-    "unpack_layers",
-    "remove_dead_code",
-    "simplify",
-    "share_subexpressions",
-    "fuse_bn",
-    "fuse_mul_add",
-    "split_by_rank",
-    "fuse_conv_relu",
-    "share_weights",
-    "pack_layers",
-    "mark_replayable",
-]
+HELP = subprocess.run([OPTIMIZER, "--help"], capture_output=True, text=True, check=True).stdout
+PASSES = re.findall(r"^ +--(\w+)", HELP[HELP.index("Passes (") :], re.MULTILINE)
+assert "fuse_bn" in PASSES
 
 
 @pytest.mark.parametrize("flag", ["--portable", *(f"--{name}=false" for name in PASSES)])

@@ -148,10 +148,12 @@ class FunctionImporter {
 
   Stack ImportOperator(Builder& b, const core::OperatorUse& use,
                        const Stack& operands) {
-    const Node* const node = use.runnable()
-                                 ? b.TryOperator(use.name.text(), operands)
-                                 : b.MissingOperator(use.name.text(), operands);
-    return Require(node != nullptr) ? node->outputs() : Stack();
+    Node* const node = use.runnable()
+                           ? b.TryOperator(use.name.text(), operands)
+                           : b.MissingOperator(use.name.text(), operands);
+    if (!Require(node != nullptr)) return {};
+    node->position = static_cast<int>(position_);
+    return node->outputs();
   }
 
   // The instructions that do not jump.

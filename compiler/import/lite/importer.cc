@@ -72,6 +72,17 @@ std::vector<const core::Function*> NeededFunctions(const model::Model& model) {
 
 }  // namespace
 
+absl::StatusOr<std::vector<const core::Function*>> ImportMethods(
+    const model::Model& model, graph::Module& module) {
+  std::vector<const core::Function*> functions = NeededFunctions(model);
+  for (const core::Function* function : functions) {
+    WHITTLE_RETURN_IF_ERROR(ImportFunction(
+        *function,
+        *module.methods.emplace_back(std::make_unique<graph::Method>())));
+  }
+  return functions;
+}
+
 absl::StatusOr<graph::Module> ImportBytecode(const model::Model& model) {
   model::Model copy = model.Reload();
   WHITTLE_RETURN_IF_ERROR(copy.RestoreState());
@@ -82,11 +93,7 @@ absl::StatusOr<graph::Module> ImportBytecode(const model::Model& model) {
     status = CheckFormat(model.file());
     status.Update(KeepExtraFiles(copy.program(), module));
   }
-  for (const core::Function* function : NeededFunctions(copy)) {
-    status.Update(ImportFunction(
-        *function,
-        *module.methods.emplace_back(std::make_unique<graph::Method>())));
-  }
+  status.Update(ImportMethods(copy, module).status());
   if (status.ok()) return module;
   return absl::InvalidArgumentError(
       absl::StrCat(model.name(), ": ", status.message()));

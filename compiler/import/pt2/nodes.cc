@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/import/pt2/calls.h"
+#include "compiler/import/pt2/declared_types.h"
 #include "compiler/import/pt2/missing_operators.h"
 #include "util/names.h"
 #include "util/status_macros.h"
@@ -41,8 +42,9 @@ std::vector<Var*> VarsOf(const Values& values) {
 // inputs.
 class GraphImporter {
  public:
-  GraphImporter(graph::Block* block, std::set<std::string>& missing)
-      : builder_(block), block_(block), missing_(missing) {}
+  GraphImporter(graph::Block* block, std::set<std::string>& missing,
+                TypeDeclarer& types)
+      : builder_(block), block_(block), missing_(missing), types_(types) {}
 
   absl::StatusOr<Values> Run(const Graph& exported, const Values& inputs) {
     if (inputs.size() != exported.inputs.size())
@@ -162,6 +164,7 @@ class GraphImporter {
     WHITTLE_ASSIGN_OR_RETURN(
         const graph::Node* const call,
         AddCall(builder_, *ChooseOverload(name, operands), operands));
+    types_.Declare(node, *call);
     return Define(node.outputs, call->outputs());
   }
 
@@ -215,7 +218,7 @@ class GraphImporter {
                                         graph::Block* block) {
     if (position >= node.inputs.size() || !node.inputs[position].graph)
       return Damaged(absl::StrCat(node.target, " lacks a graph"));
-    return GraphImporter(block, missing_)
+    return GraphImporter(block, missing_, types_)
         .Run(*node.inputs[position].graph, inputs);
   }
 
@@ -276,7 +279,7 @@ class GraphImporter {
     WHITTLE_ASSIGN_OR_RETURN(const Values results,
                              ImportSubgraph(node, 0, state, block));
     if (results.size() != 1) return Damaged("while_loop has no condition");
-    return GraphImporter(block, missing_).Truth(results[0]);
+    return GraphImporter(block, missing_, types_).Truth(results[0]);
   }
 
   // (condition graph, body graph, carried values, other operands)
@@ -307,6 +310,7 @@ class GraphImporter {
   graph::Builder builder_;
   graph::Block* const block_;
   std::set<std::string>& missing_;
+  TypeDeclarer& types_;
   std::map<std::string, Typed> values_;
 };
 
@@ -330,8 +334,9 @@ bool IsLacking(const std::string& name) {
 absl::StatusOr<Values> AddNodes(const Program& program, const Values& inputs,
                                 graph::Block* block) {
   std::set<std::string> missing;
+  TypeDeclarer types(program);
   absl::StatusOr<Values> outputs =
-      GraphImporter(block, missing).Run(program.graph, inputs);
+      GraphImporter(block, missing, types).Run(program.graph, inputs);
   if (missing.empty()) return outputs;
   return LacksOperators(missing, program.is_decomposed);
 }

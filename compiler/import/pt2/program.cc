@@ -251,6 +251,15 @@ std::vector<Argument> ReadArguments(const Json& json, int depth) {
   return arguments;
 }
 
+std::optional<TensorMeta> ReadFirstResult(const Node& node, const Json& graph) {
+  if (node.outputs.empty() || node.outputs[0].type != "Tensor") return {};
+  try {
+    return ReadTensorMeta(graph.at("tensor_values").at(node.outputs[0].name));
+  } catch (const Unsupported&) {
+    return {};  // The name of the operator that makes it says more.
+  }
+}
+
 Graph ReadGraph(const Json& json, int depth) {
   Graph graph = {.inputs = ReadArguments(json.at("inputs"), depth),
                  .outputs = ReadArguments(json.at("outputs"), depth)};
@@ -258,6 +267,7 @@ Graph ReadGraph(const Json& json, int depth) {
     Node& node = graph.nodes.emplace_back();
     node.target = item.at("target").get<std::string>();
     node.outputs = ReadArguments(item.at("outputs"), depth);
+    node.first_result = ReadFirstResult(node, json);
     for (const Json& input : Array(item.at("inputs"))) {
       node.input_names.push_back(input.at("name").get<std::string>());
       node.inputs.push_back(ReadUnion(input.at("arg"), depth));

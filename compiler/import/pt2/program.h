@@ -33,19 +33,6 @@ struct Argument {
   std::shared_ptr<const Graph> graph;
 };
 
-struct Node {
-  std::string target;  // Such as "torch.ops.aten.add.Tensor".
-  std::vector<Argument> inputs;
-  std::vector<std::string> input_names;  // From the operator's schema.
-  std::vector<Argument> outputs;
-};
-
-struct Graph {
-  std::vector<Argument> inputs;
-  std::vector<Node> nodes;
-  std::vector<Argument> outputs;
-};
-
 // A number, or else a sympy expression over the dynamic sizes.
 struct Size {
   int64_t number = 0;
@@ -57,6 +44,21 @@ struct TensorMeta {
   std::vector<Size> sizes;
   std::vector<Size> strides;
   Size offset;
+};
+
+struct Node {
+  std::string target;  // Such as "torch.ops.aten.add.Tensor".
+  std::vector<Argument> inputs;
+  std::vector<std::string> input_names;  // From the operator's schema.
+  std::vector<Argument> outputs;
+  // If that is a tensor of a kind that Whittle has.
+  std::optional<TensorMeta> first_result;
+};
+
+struct Graph {
+  std::vector<Argument> inputs;
+  std::vector<Node> nodes;
+  std::vector<Argument> outputs;
 };
 
 // What a graph input stands for.

@@ -67,7 +67,8 @@ constexpr Declaration kOperators[] = {
      "[in_place, out];"
      "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
      "[in_place, Scalar_out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Sub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
@@ -79,14 +80,16 @@ constexpr Declaration kOperators[] = {
      "[in_place, out];"
      "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor "
      "[in_place, Scalar_out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Rsub),
      DTypeRule::kPromote,
      {&kernels::kAdd},
      "aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> "
      "Tensor;"
      "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Mul),
      DTypeRule::kPromote,
      {&kernels::kMul},
@@ -95,7 +98,8 @@ constexpr Declaration kOperators[] = {
      "Scalar_out];"
      "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Div),
      DTypeRule::kPromoteToFloat,
      {&kernels::kDiv},
@@ -107,7 +111,8 @@ constexpr Declaration kOperators[] = {
      "aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::true_divide.Scalar(Tensor self, Scalar other) -> Tensor "
      "[in_place]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
 };
 WHITTLE_OPERATOR_FAMILY(arithmetic, kOperators);
 

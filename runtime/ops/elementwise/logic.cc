@@ -53,30 +53,39 @@ constexpr Declaration kOperators[] = {
      {&kernels::kLogicalNot},
      "aten::logical_not(Tensor self) -> Tensor [in_place, out]",
      kPure,
-     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
+     {.results = {Gives::kBool},
+      .also = SetOf(DType::kBool),
+      .shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(LogicalAnd),
      DTypeRule::kFirst,
      {&kernels::kLogicalAnd},
      "aten::logical_and(Tensor self, Tensor other) -> Tensor [in_place, out]",
      kPure,
-     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
+     {.results = {Gives::kBool},
+      .also = SetOf(DType::kBool),
+      .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(LogicalOr),
      DTypeRule::kFirst,
      {&kernels::kLogicalOr},
      "aten::logical_or(Tensor self, Tensor other) -> Tensor [in_place, out]",
      kPure,
-     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
+     {.results = {Gives::kBool},
+      .also = SetOf(DType::kBool),
+      .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(LogicalXor),
      DTypeRule::kFirst,
      {&kernels::kLogicalXor},
      "aten::logical_xor(Tensor self, Tensor other) -> Tensor [in_place, out]",
      kPure,
-     {.results = {Gives::kBool}, .also = SetOf(DType::kBool)}},
+     {.results = {Gives::kBool},
+      .also = SetOf(DType::kBool),
+      .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(BitwiseNot),
      DTypeRule::kFirst,
      {&kernels::kBitwiseNot},
      "aten::bitwise_not(Tensor self) -> Tensor [in_place, out]",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(BitwiseAnd),
      DTypeRule::kPromote,
      {&kernels::kBitwiseAnd},
@@ -87,7 +96,8 @@ constexpr Declaration kOperators[] = {
      "aten::bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor;"
      "aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(BitwiseOr),
      DTypeRule::kPromote,
      {&kernels::kBitwiseOr},
@@ -98,7 +108,8 @@ constexpr Declaration kOperators[] = {
      "aten::bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor;"
      "aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(BitwiseXor),
      DTypeRule::kPromote,
      {&kernels::kBitwiseXor},
@@ -109,7 +120,8 @@ constexpr Declaration kOperators[] = {
      "aten::bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor;"
      "aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(ShiftLeft),
      DTypeRule::kPromote,
      {&kernels::kShiftLeft},
@@ -121,7 +133,8 @@ constexpr Declaration kOperators[] = {
      "Tensor;"
      "aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(ShiftRight),
      DTypeRule::kPromote,
      {&kernels::kShiftRight},
@@ -133,7 +146,8 @@ constexpr Declaration kOperators[] = {
      "Tensor;"
      "aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor [in_place]",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kBroadcast}},
 };
 WHITTLE_OPERATOR_FAMILY(logic, kOperators);
 

@@ -124,24 +124,26 @@ constexpr Declaration kOperators[] = {
      "aten::maximum(Tensor self, Tensor other) -> Tensor [out];"
      "aten::max.other(Tensor self, Tensor other) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Minimum),
      DTypeRule::kPromote,
      {&kernels::kMinimum},
      "aten::minimum(Tensor self, Tensor other) -> Tensor [out];"
      "aten::min.other(Tensor self, Tensor other) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Fmax),
      DTypeRule::kPromote,
      {&kernels::kFmax},
      "aten::fmax(Tensor self, Tensor other) -> Tensor [out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Fmin),
      DTypeRule::kPromote,
      {&kernels::kFmin},
      "aten::fmin(Tensor self, Tensor other) -> Tensor [out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Clamp),
      DTypeRule::kPromote,
      {&kernels::kClamp},
@@ -154,34 +156,36 @@ constexpr Declaration kOperators[] = {
      "aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> "
      "Tensor [in_place, Tensor_out]",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(ClampMin),
      DTypeRule::kPromote,
      {&kernels::kClamp},
      "aten::clamp_min(Tensor self, Scalar min) -> Tensor [in_place, out];"
      "aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor [in_place, "
      "Tensor_out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(ClampMax),
      DTypeRule::kPromote,
      {&kernels::kClamp},
      "aten::clamp_max(Tensor self, Scalar max) -> Tensor [in_place, out];"
      "aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor [in_place, "
      "Tensor_out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Hardtanh),
      DTypeRule::kFirst,
      {&kernels::kClamp},
      "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> "
      "Tensor [in_place, out]",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(Relu6),
      DTypeRule::kFirst,
      {&kernels::kClamp},
      "aten::relu6(Tensor self) -> Tensor [in_place]",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(Where),
      DTypeRule::kPromote,
      {&kernels::kWhere},
@@ -193,7 +197,8 @@ constexpr Declaration kOperators[] = {
      "Tensor;"
      "aten::where.Scalar(Tensor condition, Scalar self, Scalar other) -> "
      "Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(MaskedFill),
      DTypeRule::kFirst,
      {&kernels::kWhere},
@@ -202,7 +207,7 @@ constexpr Declaration kOperators[] = {
      "aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> "
      "Tensor [in_place]",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kBroadcast}},
 };
 WHITTLE_OPERATOR_FAMILY(where_clamp, kOperators);
 

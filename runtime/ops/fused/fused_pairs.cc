@@ -100,20 +100,23 @@ constexpr Declaration kOperators[] = {
      "whittle::conv_clamp.padding(Tensor input, Tensor weight, Tensor? bias, "
      "int[] stride, str padding, int[] dilation, int groups, float min, float "
      "max) -> Tensor",
-     kContraction},
+     kContraction,
+     {.shape = ShapeRule::kConvolution, .input = InputDType::kOfWeight}},
     {WHITTLE_FUNCTION(FusedConvTransposeClamp),
      DTypeRule::kFirst,
      {&kernels::kTransposedConvolution},
      "whittle::conv_transpose_clamp(Tensor input, Tensor weight, Tensor? bias, "
      "int[] stride, int[] padding, int[] dilation, int groups, int[] "
      "output_padding, float min, float max) -> Tensor",
-     kContraction},
+     kContraction,
+     {.shape = ShapeRule::kConvolution, .input = InputDType::kOfWeight}},
     {WHITTLE_FUNCTION(FusedLinearClamp),
      DTypeRule::kFirst,
      {&kernels::kMatMul},
      "whittle::linear_clamp(Tensor input, Tensor weight, Tensor? bias, float "
      "min, float max) -> Tensor",
-     kContraction},
+     kContraction,
+     {.shape = ShapeRule::kLinear, .input = InputDType::kOfWeight}},
     {WHITTLE_FUNCTION(FusedAddClamp),
      DTypeRule::kPromote,
      {&kernels::kAddClamp},
@@ -121,7 +124,8 @@ constexpr Declaration kOperators[] = {
      "max) -> Tensor [in_place];"
      "whittle::add_clamp.Scalar(Tensor self, Scalar other, float min, float "
      "max) -> Tensor [in_place]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(FusedAffine),
      DTypeRule::kPromote,
      {&kernels::kAdd},
@@ -129,7 +133,8 @@ constexpr Declaration kOperators[] = {
      "Tensor;"
      "whittle::affine.Scalar(Tensor self, Scalar scale, Scalar shift) -> "
      "Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kBroadcast}},
 };
 WHITTLE_OPERATOR_FAMILY(fused_pairs, kOperators);
 

@@ -312,10 +312,6 @@ void RmsNorm(OperatorCall& call) {
     call.Return(InFormat(call, out, input->dtype, SuggestedFormat(input)));
 }
 
-constexpr Traits kWithStatistics = {
-    .results = {Gives::kWorking, Gives::kWorkingOrAlso, Gives::kWorkingOrAlso},
-    .also = SetOf(DType::kFloat32)};
-
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(BatchNorm),
      DTypeRule::kFirst,
@@ -324,7 +320,9 @@ constexpr Declaration kOperators[] = {
      "running_mean, Tensor? running_var, bool training, float momentum, float "
      "eps, bool cudnn_enabled) -> Tensor",
      kContinuous,
-     {.writes = {{"running_mean", "running_var"}, "training"}}},
+     {.writes = {{"running_mean", "running_var"}, "training"},
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(NativeBatchNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -338,7 +336,9 @@ constexpr Declaration kOperators[] = {
      {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
                   Gives::kWorkingOrAlso},
       .also = SetOf(DType::kFloat32),
-      .writes = {{"running_mean", "running_var"}, "training"}}},
+      .writes = {{"running_mean", "running_var"}, "training"},
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(NativeBatchNormNoTraining),
      DTypeRule::kFirst,
      {&kernels::kNormalizeChannels},
@@ -346,7 +346,11 @@ constexpr Declaration kOperators[] = {
      "Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, "
      "float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     kWithStatistics},
+     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
+                  Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(NativeBatchNormNoStats),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -354,7 +358,11 @@ constexpr Declaration kOperators[] = {
      "Tensor? bias, bool training, float momentum, float eps) -> (Tensor, "
      "Tensor, Tensor)",
      kContinuous,
-     kWithStatistics},
+     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
+                  Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(InstanceNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -362,40 +370,53 @@ constexpr Declaration kOperators[] = {
      "running_mean, Tensor? running_var, bool use_input_stats, float momentum, "
      "float eps, bool cudnn_enabled) -> Tensor",
      kContinuous,
-     {.writes = {{"running_mean", "running_var"}, "use_input_stats"}}},
+     {.writes = {{"running_mean", "running_var"}, "use_input_stats"},
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(GroupNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, "
      "Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes, .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(NativeGroupNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, int "
      "N, int C, int HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     kWithStatistics},
+     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
+                  Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(LayerNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::layer_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) "
      "-> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes, .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(NativeLayerNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::native_layer_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     kWithStatistics},
+     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
+                  Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .shape = ShapeRule::kSameSizes,
+      .input = InputDType::kFloating}},
     {WHITTLE_FUNCTION(RmsNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::rms_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight=None, float? eps=None) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes, .input = InputDType::kFloating}},
 };
 WHITTLE_OPERATOR_FAMILY(normalization, kOperators);
 

@@ -67,7 +67,8 @@ constexpr Declaration kOperators[] = {
      "Tensor [int_out];"
      "aten::special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> "
      "Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(LogSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
@@ -75,25 +76,29 @@ constexpr Declaration kOperators[] = {
      "Tensor [int_out];"
      "aten::special_log_softmax(Tensor self, int dim, *, ScalarType? "
      "dtype=None) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(SafeSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> "
      "Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(CoreSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor "
      "[out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(CoreLogSoftmax),
      DTypeRule::kFirst,
      {&kernels::kSoftmax},
      "aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor "
      "[out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
 };
 WHITTLE_OPERATOR_FAMILY(softmax, kOperators);
 

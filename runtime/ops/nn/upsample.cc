@@ -201,12 +201,6 @@ static bool IsNearlyWhole(const Value* factors) {
   return false;
 }
 
-constexpr Traits kNearest = {
-    .quantized = QuantizedForm::kOnIntegers,
-    .proviso = {kAnyStrides,
-                {"scale_factors", "scales_d", "scales_h", "scales_w"},
-                IsNearlyWhole}};
-
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(UpsampleNearest1d),
      DTypeRule::kNone,
@@ -216,7 +210,7 @@ constexpr Declaration kOperators[] = {
      "aten::upsample_nearest1d.vec(Tensor input, int[]? output_size, float[]? "
      "scale_factors) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnIntegers}},
+     {.quantized = QuantizedForm::kOnIntegers, .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleNearest2d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
@@ -225,7 +219,11 @@ constexpr Declaration kOperators[] = {
      "aten::upsample_nearest2d.vec(Tensor input, int[]? output_size, float[]? "
      "scale_factors) -> Tensor",
      kContinuous,
-     kNearest},
+     {.quantized = QuantizedForm::kOnIntegers,
+      .proviso = {kAnyStrides,
+                  {"scale_factors", "scales_d", "scales_h", "scales_w"},
+                  IsNearlyWhole},
+      .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleNearest3d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
@@ -234,7 +232,11 @@ constexpr Declaration kOperators[] = {
      "aten::upsample_nearest3d.vec(Tensor input, int[]? output_size, float[]? "
      "scale_factors) -> Tensor",
      kContinuous,
-     kNearest},
+     {.quantized = QuantizedForm::kOnIntegers,
+      .proviso = {kAnyStrides,
+                  {"scale_factors", "scales_d", "scales_h", "scales_w"},
+                  IsNearlyWhole},
+      .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleExact1d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
@@ -243,7 +245,7 @@ constexpr Declaration kOperators[] = {
      "aten::_upsample_nearest_exact1d.vec(Tensor input, int[]? output_size, "
      "float[]? scale_factors) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnIntegers}},
+     {.quantized = QuantizedForm::kOnIntegers, .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleExact2d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
@@ -252,7 +254,7 @@ constexpr Declaration kOperators[] = {
      "aten::_upsample_nearest_exact2d.vec(Tensor input, int[]? output_size, "
      "float[]? scale_factors) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnIntegers}},
+     {.quantized = QuantizedForm::kOnIntegers, .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleExact3d),
      DTypeRule::kNone,
      {&kernels::kResampleNearest},
@@ -261,7 +263,7 @@ constexpr Declaration kOperators[] = {
      "aten::_upsample_nearest_exact3d.vec(Tensor input, int[]? output_size, "
      "float[]? scale_factors) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnIntegers}},
+     {.quantized = QuantizedForm::kOnIntegers, .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleLinear),
      DTypeRule::kFirst,
      {&kernels::kLinearTaps, &kernels::kResampleTaps},
@@ -269,7 +271,8 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales=None) -> Tensor;"
      "aten::upsample_linear1d.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleBilinear),
      DTypeRule::kFirst,
      {&kernels::kLinearTaps, &kernels::kResampleTaps},
@@ -279,7 +282,7 @@ constexpr Declaration kOperators[] = {
      "aten::upsample_bilinear2d.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnSteps}},
+     {.quantized = QuantizedForm::kOnSteps, .shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleTrilinear),
      DTypeRule::kFirst,
      {&kernels::kLinearTaps, &kernels::kResampleTaps},
@@ -288,7 +291,8 @@ constexpr Declaration kOperators[] = {
      "scales_w=None) -> Tensor;"
      "aten::upsample_trilinear3d.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleBicubic),
      DTypeRule::kFirst,
      {&kernels::kCubicTaps, &kernels::kResampleTaps},
@@ -296,7 +300,8 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::upsample_bicubic2d.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleSmoothBilinear),
      DTypeRule::kFirst,
      {&kernels::kSmoothLinearTaps, &kernels::kResampleTaps},
@@ -304,7 +309,8 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_bilinear2d_aa.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(UpsampleSmoothBicubic),
      DTypeRule::kFirst,
      {&kernels::kSmoothCubicTaps, &kernels::kResampleTaps},
@@ -312,7 +318,8 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_bicubic2d_aa.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
 };
 WHITTLE_OPERATOR_FAMILY(upsample, kOperators);
 

@@ -184,7 +184,8 @@ constexpr Declaration kOperators[] = {
      "aten::eq.float_list(float[] a, float[] b) -> bool;"
      "aten::eq.bool_list(bool[] a, bool[] b) -> bool;"
      "aten::eq.str_list(str[] a, str[] b) -> bool",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kEquals}},
     {WHITTLE_FUNCTION(ListNe),
      DTypeRule::kNone,
      {},
@@ -192,7 +193,8 @@ constexpr Declaration kOperators[] = {
      "aten::ne.float_list(float[] a, float[] b) -> bool;"
      "aten::ne.bool_list(bool[] a, bool[] b) -> bool;"
      "aten::ne.str_list(str[] a, str[] b) -> bool",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kDiffers}},
     {WHITTLE_FUNCTION(ListContains),
      DTypeRule::kNone,
      {},

@@ -143,13 +143,15 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::len.t(t[] a) -> int;"
      "aten::len.any(Any[] a) -> int",
-     kMetadata},
+     kMetadata,
+     {.shape = ShapeRule::kLength}},
     {WHITTLE_FUNCTION(ListGetItem),
      DTypeRule::kNone,
      {},
      "aten::__getitem__.t(t[](a) list, int idx) -> t(*);"
      "aten::select.t(t[](a) list, int idx) -> t(*)",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kItem}},
     {WHITTLE_FUNCTION(ListSetItem),
      DTypeRule::kNone,
      {},

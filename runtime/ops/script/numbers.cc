@@ -268,13 +268,15 @@ constexpr Declaration kOperators[] = {
      {},
      WHITTLE_NUMBER_PAIR_SCHEMAS(
          "aten::eq", "bool") "aten::eq.bool(bool a, bool b) -> bool",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kEquals}},
     {WHITTLE_FUNCTION(NumberNe),
      DTypeRule::kNone,
      {},
      WHITTLE_NUMBER_PAIR_SCHEMAS(
          "aten::ne", "bool") "aten::ne.bool(bool a, bool b) -> bool",
-     kPure},
+     kPure,
+     {.shape = ShapeRule::kDiffers}},
     {WHITTLE_FUNCTION(NumberLt),
      DTypeRule::kNone,
      {},

@@ -19,6 +19,7 @@
 #include "runtime/kernels/kernel.h"
 #include "runtime/ops/support/promises.h"
 #include "runtime/ops/support/quantized_form.h"
+#include "runtime/ops/support/type_rules.h"
 
 namespace whittle::ops {
 
@@ -106,6 +107,8 @@ struct Traits {
   const char* steps_in = nullptr;
   // The results that kAnyStrides does not cover.
   bool varies_with_strides[OperatorCall::kMaxResults] = {};
+  ShapeRule shape = ShapeRule::kUnknown;
+  InputDType input = InputDType::kAny;
 };
 
 struct NamedFunction {

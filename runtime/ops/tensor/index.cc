@@ -201,7 +201,7 @@ constexpr Declaration kOperators[] = {
      "aten::_unsafe_index_put.hacked_twin(Tensor self, Tensor[] indices, "
      "Tensor values, bool accumulate=False) -> Tensor",
      kContinuous,
-     {.reads_data = true}},
+     {.reads_data = true, .shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(IndexPutImpl),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter, &kernels::kScatterAdd,

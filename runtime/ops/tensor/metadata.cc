@@ -138,7 +138,7 @@ constexpr Declaration kOperators[] = {
      "aten::sym_size(Tensor self) -> int[];"
      "aten::sym_size.int(Tensor self, int dim) -> int",
      kMetadata,
-     {.quantized = QuantizedForm::kAsIs}},
+     {.quantized = QuantizedForm::kAsIs, .shape = ShapeRule::kSizes}},
     {WHITTLE_FUNCTION(TensorStride),
      DTypeRule::kNone,
      {},

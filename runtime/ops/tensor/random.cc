@@ -237,12 +237,14 @@ constexpr Declaration kOperators[] = {
      "aten::rand(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
      "aten::rand.generator(int[] size, *, Generator? "
      "generator, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     kEffectful},
+     kEffectful,
+     {.shape = ShapeRule::kGivenSizes}},
     {WHITTLE_FUNCTION(RandLike),
      DTypeRule::kFirst,
      {&kernels::kRandomUniform},
      "aten::rand_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
-     kEffectful | kIgnoresElements},
+     kEffectful | kIgnoresElements,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(UniformAsSelf),
      DTypeRule::kFirst,
      {&kernels::kRandomUniform},
@@ -255,12 +257,14 @@ constexpr Declaration kOperators[] = {
      "aten::randn(int[] size, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
      "aten::randn.generator(int[] size, *, Generator? "
      "generator, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
-     kEffectful},
+     kEffectful,
+     {.shape = ShapeRule::kGivenSizes}},
     {WHITTLE_FUNCTION(RandnLike),
      DTypeRule::kFirst,
      {&kernels::kRandomNormal},
      "aten::randn_like(Tensor self, *, " WHITTLE_LIKE_OPTIONS ") -> Tensor",
-     kEffectful | kIgnoresElements},
+     kEffectful | kIgnoresElements,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(NormalOfSize),
      DTypeRule::kFactory,
      {&kernels::kRandomNormal},

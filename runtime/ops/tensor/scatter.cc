@@ -333,13 +333,14 @@ constexpr Declaration kOperators[] = {
      "aten::scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> "
      "Tensor [in_place, value_out]",
      kContinuous,
-     {.results = {Gives::kFirst}}},
+     {.results = {Gives::kFirst}, .shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(ScatterAdd),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatterAdd},
      "aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> "
      "Tensor [in_place, out]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(ScatterAddOrMultiply),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatterAdd, &kernels::kScatterMul},
@@ -361,14 +362,15 @@ constexpr Declaration kOperators[] = {
      {&kernels::kIndexOffsets, &kernels::kScatterAdd, &kernels::kMul},
      "aten::index_add(Tensor self, int dim, Tensor index, Tensor source, *, "
      "Scalar alpha=1) -> Tensor [in_place]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(IndexCopy),
      DTypeRule::kNone,
      {&kernels::kIndexOffsets, &kernels::kScatter},
      "aten::index_copy(Tensor self, int dim, Tensor index, Tensor source) -> "
      "Tensor [in_place]",
      kContinuous,
-     {.results = {Gives::kFirst}}},
+     {.results = {Gives::kFirst}, .shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(IndexFill),
      DTypeRule::kFirst,
      {&kernels::kIndexOffsets, &kernels::kScatter},
@@ -376,7 +378,8 @@ constexpr Declaration kOperators[] = {
      "value) -> Tensor [in_place];"
      "aten::index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor "
      "value) -> Tensor [in_place]",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(OneHot),
      DTypeRule::kNone,
      {&kernels::kIndexOffsets, &kernels::kScatter},
@@ -388,13 +391,15 @@ constexpr Declaration kOperators[] = {
      {},
      "aten::select_scatter(Tensor self, Tensor src, int dim, int index) -> "
      "Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(SliceScatter),
      DTypeRule::kFirst,
      {},
      "aten::slice_scatter(Tensor self, Tensor src, int dim=0, int? start=None, "
      "int? end=None, int step=1) -> Tensor",
-     kContinuous},
+     kContinuous,
+     {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(DiagonalScatter),
      DTypeRule::kFirst,
      {},

@@ -185,7 +185,7 @@ constexpr Declaration kOperators[] = {
      "aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float "
      "atol=1e-08, bool equal_nan=False) -> Tensor",
      kPure,
-     {.results = {Gives::kBool}}},
+     {.results = {Gives::kBool}, .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(AllClose),
      DTypeRule::kPromoteToFloat,
      {&kernels::kIsClose, &kernels::kAllTrue},

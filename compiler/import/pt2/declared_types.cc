@@ -1,0 +1,28 @@
+#include "compiler/import/pt2/declared_types.h"
+
+#include <utility>
+#include <vector>
+
+#include "catalog/catalog.h"
+
+namespace whittle::compiler::pt2 {
+
+void TypeDeclarer::Declare(const Node& exported, const graph::Node& imported) {
+  if (imported.op->declaration->traits.shape == ops::ShapeRule::kSqueeze)
+    ranks_hold_ &= sizes_hold_;
+  if (!exported.first_result || imported.outputs().empty() ||
+      imported.op->schema.results[0].type != "Tensor")
+    return;
+  const TensorMeta& meta = *exported.first_result;
+  for (const Size& size : meta.sizes) sizes_hold_ &= size.expression.empty();
+  std::vector<graph::Size> sizes(meta.sizes.size());
+  for (size_t dim = 0; sizes_hold_ && dim < sizes.size(); ++dim)
+    sizes[dim] = graph::Size::Number(meta.sizes[dim].number);
+  const core::DTypeSet dtypes = core::SetOf(meta.dtype);
+  imported.output()->declared_type =
+      ranks_hold_ && sizes.size() <= core::kMaxRank
+          ? graph::Type::Tensor(dtypes, std::move(sizes))
+          : graph::Type::OfKinds(graph::OnlyKind(core::Kind::kTensor), dtypes);
+}
+
+}  // namespace whittle::compiler::pt2

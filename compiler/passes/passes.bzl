@@ -1,0 +1,73 @@
+"""The one list of the optimizer's passes. Their table in C++, their flags and their rule attributes come from it."""
+
+# A pass runs only when those of all earlier stages have nothing left to do. Batch norms wait for all that can be known
+# about ranks. A clamp ends the steps that can be folded into a layer, so it is fused after them.
+_REPEATED_STAGES = [
+    [
+        ("freeze", "Make constants of the attributes that never change"),
+        ("fold_constants", "Compute what depends only on constants"),
+        ("remove_dead_branches", "Remove branches and loops that cannot run"),
+        ("remove_dropout", "Remove dropout that is switched off"),
+        ("unpack_layers", "Turn prepacked layers and products into plain layers"),
+        ("remove_dead_code", "Remove what nothing uses"),
+    ],
+    [
+        ("simplify", "Remove needless tuples, lists and repeated checks"),
+        ("share_subexpressions", "Compute equal expressions once"),
+    ],
+    [
+        ("fuse_bn", "Fold batch norms into convolutions and linear layers"),
+        ("fuse_mul_add", "Fuse multiplications and additions of constants"),
+    ],
+    [("split_by_rank", "Test an input's rank once, and not at every folded batch norm")],
+    [("fuse_conv_relu", "Fuse relu and clamps into layers and additions")],
+]
+
+# The fusions do not know packed layers, so each of these runs once, at the end.
+_FINAL_PASSES = [
+    ("pack_layers", "Pack weights, put channels last and fuse additions into layers"),
+    ("share_weights", "Store equal weights once"),
+    ("mark_replayable", "Let the runtime replay the kernel calls of methods without state"),
+]
+
+_STAGES = _REPEATED_STAGES + [_FINAL_PASSES]
+
+# Each pass's summary, by name.
+PASSES = {name: summary for stage in _STAGES for name, summary in stage}
+
+_TEMPLATE = """// Generated from compiler/passes/passes.bzl.
+#include "compiler/passes/pipeline.h"
+
+namespace whittle::compiler {
+
+%s
+
+std::span<const Pass> AllPasses() {
+  static constexpr Pass kPasses[] = {
+%s
+  };
+  return kPasses;
+}
+
+}  // namespace whittle::compiler
+"""
+
+def _function(name):
+    return name.title().replace("_", "")
+
+def _pass_table_impl(ctx):
+    source = ctx.actions.declare_file(ctx.label.name + ".cc")
+    ctx.actions.write(source, _TEMPLATE % (
+        "\n".join(["bool %s(PassContext& context);" % _function(name) for name in PASSES]),
+        "\n".join([
+            '      {"%s", "%s", %d, %s},' % (name, summary, number, _function(name))
+            for number, stage in enumerate(_STAGES)
+            for name, summary in stage
+        ]),
+    ))
+    return [DefaultInfo(files = depset([source]))]
+
+pass_table = rule(
+    implementation = _pass_table_impl,
+    doc = "Defines AllPasses(). The pass `fuse_bn` is the function FuseBn.",
+)
