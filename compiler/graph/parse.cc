@@ -221,7 +221,7 @@ class Parser {
 }  // namespace
 
 absl::StatusOr<Module> ParseModule(std::string_view text) {
-  Module module("__torch__.Parsed");
+  Module module(std::string_view("__torch__.Parsed"));
   Parser parser(text);
   try {
     parser.Parse(module);

@@ -34,7 +34,7 @@ bool Fits(const Value& value, const Type& type,
 // until the call tells it something.
 std::string FalseTypesWith(int hidden, const catalog::Operator& op,
                            Values arguments, const Value& result) {
-  graph::Module module("__torch__.Call");
+  graph::Module module(std::string_view("__torch__.Call"));
   graph::Method& method = module.AddMethod("forward");
   graph::Builder b(method.graph.body());
   std::vector<graph::Var*> vars;
