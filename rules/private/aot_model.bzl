@@ -1,6 +1,7 @@
 """aot_model: a model becomes a function. docs/compiler.md is its manual."""
 
-load("//tools/build:cc.bzl", "GC_SECTIONS", "device_binary", "device_library")
+load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
+load("//tools/build:cc.bzl", "GC_SECTIONS", "NO_LTO", "device_binary", "device_library")
 load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
 load(":optimized_model.bzl", "optimized_model")
@@ -45,6 +46,9 @@ def _compile_impl(ctx):
         progress_message = "Compiling %s ahead of time" % ctx.file.model.short_path,
     )
 
+    # The assembler looks for the weights on the include path.
+    return [CcInfo(compilation_context = cc_common.create_compilation_context(includes = depset([ctx.outputs.weights.dirname])))]
+
 _compile = rule(
     implementation = _compile_impl,
     attrs = _MODEL_ATTRS | {
@@ -81,15 +85,21 @@ def _library(name, settings, embedded, **kwargs):
         runner = name + "_main.cc" if embedded else None,
         **(settings | kwargs)
     )
+    embedding = {
+        "additional_compiler_inputs": [name + ".cc.bin"],
+        "copts": NO_LTO,
+        "features": kwargs.get("features", []) + ["-thin_lto"],
+        "implementation_deps": [name + "_compile"],
+        "local_defines": ["WHITTLE_WEIGHTS_ON_INCLUDE_PATH"],
+    }
     device_library(
         name = name,
         srcs = [name + ".cc"],
         hdrs = [name + ".h"],
-        additional_compiler_inputs = [name + ".cc.bin"] if embedded else [],
         hot = True,
         linkopts = GC_SECTIONS,
         deps = [Label("//runtime/aot")] + settings["custom_ops"],
-        **kwargs
+        **(kwargs | (embedding if embedded else {}))
     )
 
 def aot_model(

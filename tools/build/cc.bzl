@@ -22,6 +22,13 @@ FAST_COPTS = ["-O2", "-ftree-vectorize"]
 
 _SMALL = select({Label("//tools/build:clang"): ["-Oz"], "//conditions:default": ["-Os"]})
 
+# For a source with .incbin, which link-time optimisation would assemble where the file is not at hand. Clang refuses
+# the other three without -flto.
+NO_LTO = ["-fno-lto"] + select({
+    Label("//tools/build:clang"): ["-fno-sanitize=cfi", "-fno-virtual-function-elimination", "-fno-whole-program-vtables"],
+    "//conditions:default": [],
+})
+
 GC_SECTIONS = select({
     Label("@platforms//os:macos"): ["-Wl,-dead_strip"],
     "//conditions:default": ["-Wl,--gc-sections"],
