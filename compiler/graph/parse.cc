@@ -229,7 +229,7 @@ absl::StatusOr<Module> ParseModule(std::string_view text) {
     return absl::InvalidArgumentError(
         absl::StrCat("line ", parser.line_number(), ": ", error.what()));
   }
-  return module;
+  return {std::move(module)};
 }
 
 }  // namespace whittle::graph

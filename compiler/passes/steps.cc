@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "catalog/catalog.h"
-#include "compiler/passes/layer.h"
 
 namespace whittle::compiler {
 namespace {
@@ -27,25 +26,25 @@ bool HasUsedDiscreteResult(const Node& node) {
 }
 
 // The 16-bit floats are coarse enough for a cast to one to be a step.
-bool NamesWideFloat(const Var& dtype) {
+bool NamesWideFloat(const Var& dtype, const types::Inferred& types) {
   if (const core::Value* number = dtype.constant()) {
     return number->integer() == static_cast<int>(DType::kFloat32) ||
            number->integer() == static_cast<int>(DType::kFloat64);
   }
   const Node* const query = dtype.producer();
   return query != nullptr && query->kind == NodeKind::kDType &&
-         IsKnownFloating(query->input(0));
+         !types.OfInput(*query, 0).MayBeIntegral();
 }
 
 // Whether the call may cast that input to an integer, going by its dtype rule.
-bool MayTruncate(const Node& node, int input) {
+bool MayTruncate(const Node& node, int input, const types::Inferred& types) {
   std::vector<int> tensors;
   for (int i = 0; i < std::ssize(node.op->schema.arguments); ++i) {
     const std::string_view type = node.op->schema.arguments[i].element_type();
     const core::Value* const constant = node.input(i)->constant();
     if (type == "Tensor") tensors.push_back(i);
     if (type == "ScalarType" && (constant == nullptr || !constant->is_none()))
-      return !NamesWideFloat(*node.input(i));
+      return !NamesWideFloat(*node.input(i), types);
   }
   const DTypeRule rule = node.op->declaration->dtype_rule;
   if (tensors.empty() ||
@@ -53,14 +52,14 @@ bool MayTruncate(const Node& node, int input) {
     return rule == DTypeRule::kUnknown;
   const int model =
       rule == DTypeRule::kFirst ? tensors.front() : tensors.back();
-  return input != model && !IsKnownFloating(node.input(model));
+  return input != model && types.OfInput(node, model).MayBeIntegral();
 }
 
-bool IsStepIn(const Node& node, int input) {
+bool IsStepIn(const Node& node, int input, const types::Inferred& types) {
   if (!graph::IsPromised(node, ops::kHasNoSteps)) return true;
   const char* const excepted = node.op->declaration->traits.steps_in;
   return (excepted != nullptr && node.op->schema.IndexOf(excepted) == input) ||
-         HasUsedDiscreteResult(node) || MayTruncate(node, input);
+         HasUsedDiscreteResult(node) || MayTruncate(node, input, types);
 }
 
 // The inputs whose last bits can matter to the call's results. Numbers are not
@@ -81,6 +80,7 @@ std::vector<int> SensitiveInputs(const Node& node) {
 }  // namespace
 
 std::set<const Node*> NodesThatReachSteps(PassContext& context) {
+  context.InferTypes();
   const graph::AliasAnalysis& aliases = context.aliases();
   // The calls that make or change the values of each alias class.
   std::map<int, std::vector<const Node*>> makers;
@@ -96,7 +96,8 @@ std::set<const Node*> NodesThatReachSteps(PassContext& context) {
         makers[id].push_back(node);
     }
     for (const int i : SensitiveInputs(*node)) {
-      if (IsStepIn(*node, i)) pending.push_back(node->input(i));
+      if (IsStepIn(*node, i, context.types()))
+        pending.push_back(node->input(i));
     }
   });
 
