@@ -172,7 +172,8 @@ class Optimization {
     BeginStep("making the graph");
     WHITTLE_ASSIGN_OR_RETURN(graph::Module module, source_.TakeGraph());
     const OperatorCounts before = CountOperators(module);
-    WHITTLE_RETURN_IF_ERROR(DeclareInputRanks(module, request_.input_ranks));
+    WHITTLE_RETURN_IF_ERROR(
+        DeclareInputRanks(module, request_.input_ranks, examples_));
     const std::vector<SkippedFusion> skipped =
         RunPasses(module, request_.passes, [this](const Pass& pass) {
           BeginStep(absl::StrCat("running the pass ", pass.name));

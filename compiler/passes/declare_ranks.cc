@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "compiler/graph/builder.h"
+#include "runtime/core/tensor.h"
 
 namespace whittle::compiler {
 namespace {
@@ -27,7 +28,8 @@ void RequireRank(Builder& b, graph::Var* input, int rank,
 
 }  // namespace
 
-absl::Status DeclareInputRanks(graph::Module& module, std::string_view ranks) {
+absl::Status DeclareInputRanks(graph::Module& module, std::string_view ranks,
+                               const std::vector<model::Example>& examples) {
   if (ranks.empty()) return absl::OkStatus();
   const auto refuse = [&](const auto&... cause) {
     return absl::InvalidArgumentError(
@@ -56,6 +58,14 @@ absl::Status DeclareInputRanks(graph::Module& module, std::string_view ranks) {
     if (!type.empty() && type != "Tensor") {
       return refuse("input ", i, " of forward is ", type,
                     " and not Tensor; leave its entry empty");
+    }
+    for (const model::Example& example : examples) {
+      if (example.method != "forward" || i >= example.inputs.size()) continue;
+      const core::Tensor* const given = example.inputs[i].tensor();
+      if (given != nullptr && given->rank() != rank) {
+        return refuse("input ", i, " of an example has the rank ",
+                      given->rank(), "; correct the one or the other");
+      }
     }
     RequireRank(b, body->parameters()[i + 1], rank,
                 absl::StrCat("input ", i, " of forward"));

@@ -166,7 +166,7 @@ TEST(PassesTest, FuseBnTestsARankThatItDoesNotKnow) {
 
 TEST(PassesTest, FuseBnNeedsNoSecondPathForADeclaredRank) {
   graph::Module module = WithBody(kLayerAndNorm);
-  ASSERT_TRUE(DeclareInputRanks(module, "2").ok());
+  ASSERT_TRUE(DeclareInputRanks(module, "2", {}).ok());
   EXPECT_EQ(After({"fuse_bn", "split_by_rank"}, std::move(module)),
             graph::ToString(WithBody(R"(
     %rank = dim(%1)
@@ -183,7 +183,7 @@ TEST(PassesTest, DeclaredRanksMustFitTheSignature) {
     graph::Module module = Parsed(R"(
       method forward(%0 self, %x: Tensor, %n: int) -> Tensor
         return %x)");
-    return std::string(DeclareInputRanks(module, ranks).message());
+    return std::string(DeclareInputRanks(module, ranks, {}).message());
   };
   EXPECT_EQ(error_of(" 4 ;"), "");
   EXPECT_TRUE(absl::StrContains(error_of("1,3"), "a rank is a number"));

@@ -4,10 +4,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <cstdio>
 #include <cstring>
-#include <utility>
 
 #include "runtime/runner/npy_format.h"
 
@@ -74,13 +72,9 @@ bool OutputFolder::Finish() {
       Fail();
     }
   }
-  // This removes the higher numbers of an earlier run, or after a failure all
-  // of this one.
-  int index = 0;
-  if (status_.ok()) index = std::exchange(renamed, INT_MAX);
-  while (unlink(NumberedPath(folder_, index, index < renamed ? "" : kPartial)
-                    .text()) == 0)
-    ++index;
+  for (int index = 0; index < count_ && !status_.ok(); ++index)
+    unlink(
+        NumberedPath(folder_, index, index < renamed ? "" : kPartial).text());
   return status_.ok();
 }
 

@@ -66,7 +66,9 @@ def test_commands(command, output, folder):
     if output is None:
         assert done.returncode == 0, done.stderr
     else:
-        assert without_figures(done.stdout.splitlines()[: len(output)]) == without_figures(output), done.stderr
+        assert without_figures((done.stdout or done.stderr).splitlines()[: len(output)]) == without_figures(output), (
+            done.stderr
+        )
 
 
 def without_figures(lines):

@@ -41,6 +41,23 @@ class New(nn.Module):
         return (x * x).tanh()
 
 
+class Endless(nn.Module):
+    def forward(self):
+        count = 1
+        while count > 0:
+            count = count % 7 + 1
+        return count
+
+
+class Float8(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.ones(4).to(torch.float8_e4m3fn)
+
+    def forward(self):
+        return self.weight
+
+
 folder = Path(sys.argv[1])
 image = (torch.zeros(1, 3, 224, 224),)
 net = nn.Sequential(nn.Conv2d(3, 4, 4, stride=4), nn.BatchNorm2d(4), nn.ReLU(), nn.AdaptiveAvgPool2d(1)).eval()
@@ -49,6 +66,8 @@ save(net, folder / "net.ptl", image)
 torch.jit.script(net).save(folder / "net.pt")
 torch.export.save(torch.export.export(net, image), folder / "net.pt2")
 torch.export.save(torch.export.export(Scaled(), (torch.ones(3),)), folder / "scaled.pt2")
+save(Endless(), folder / "endless.ptl")
+save(Float8(), folder / "float8.ptl")
 save(Top(), folder / "model.ptl")
 save(Shipped(), folder / "shipped.ptl", (torch.ones(1, 8),))
 save(New(), folder / "new.ptl")

@@ -83,13 +83,15 @@ class Pickler:
         storage = Raw(self.dump(("storage", kind, str(len(self.storages)), "cpu", None)) + b"Q")
         self.storages.append(bytes(torch.empty(0, dtype=torch.uint8).set_(base.untyped_storage()).numpy()))
         args = (storage, view.offset, view.sizes, view.strides)
+        no_gradient_or_hooks = (False, Raw(b"}"))
         if not base.is_quantized:
-            return self.call("torch._utils._rebuild_tensor_v2", *args)
+            return self.call("torch._utils._rebuild_tensor_v2", *args, *no_gradient_or_hooks)
         if base.qscheme() == torch.per_tensor_affine:
             scheme = (base.q_scale(), base.q_zero_point())
         else:
             scheme = (base.q_per_channel_scales(), base.q_per_channel_zero_points(), base.q_per_channel_axis())
-        return self.call("torch._utils._rebuild_qtensor", *args, (named(str(base.qscheme())), *scheme))
+        quantizer = (named(str(base.qscheme())), *scheme)
+        return self.call("torch._utils._rebuild_qtensor", *args, quantizer, *no_gradient_or_hooks)
 
 
 def model(instructions, constants=(), operators=()):

@@ -63,3 +63,11 @@ def test_a_kernel_listed_only_at_a_dtype_that_whittle_lacks(tmp_path):
     for step in range(2):
         run(TRACER, f"--selected_ops={tmp_path}/{step}.yaml", f"--build_yaml_path={tmp_path}/{step + 1}.yaml")
     assert "aten::add.Tensor" in (tmp_path / "2.yaml").read_text()
+
+
+def test_the_tracer_keeps_all_of_bytecode_that_it_cannot_import(tmp_path):
+    # This jump ends no branch and no loop, as all of PyTorch's do.
+    jumping = [("LOADC", 0, 0), ("JMP", 1, 0), ("OPN", 0, 1), ("RET", 0, 0)]
+    (tmp_path / "model.ptl").write_bytes(model(jumping, [torch.ones(2)], ["aten::relu"]))
+    run(TRACER, f"--model_input_path={tmp_path}/model.ptl", f"--build_yaml_path={tmp_path}/ops.yaml")
+    assert "Double" in (tmp_path / "ops.yaml").read_text()

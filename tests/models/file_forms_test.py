@@ -136,7 +136,7 @@ def test_flatbuffers(tmp_path, name):
     for given in (path, optimized(path)):
         # From a buffer, since PyTorch crashes if a model writes to the weights of a mapped flatbuffer.
         assert_agrees(RUNNER, given, MATRIX, eager=_load_for_lite_interpreter(io.BytesIO(path.read_bytes())))
-    assert features(path) == ["flatbuffer"]
+    assert features(path) == (["dict_index", "flatbuffer"] if name == "constants" else ["flatbuffer"])
 
 
 def test_a_flatbuffer_with_prepacked_weights_and_bundled_inputs(tmp_path):
@@ -164,7 +164,7 @@ def test_versions_4_to_9_agree_and_a_later_one_is_refused(tmp_path):
     (tmp_path / "flat.ptl").write_bytes(flat)
     for path in (tmp_path / "flat.ptl", forms.write_zip(zipped, tmp_path / "zip.ptl", zipfile.ZIP_STORED)):
         message = run_runner(RUNNER, path, [IMAGE], code=1)
-        assert "version 10, and this runtime reads 4 to 9; convert it with" in message
+        assert "version 10, and this runtime reads 4 to 9; use torch.jit.mobile._backport_for_mobile" in message
 
 
 def test_a_flatbuffer_that_is_cut_off(tmp_path):

@@ -111,10 +111,3 @@ def test_compiling_again_touches_only_what_differs(tmp_path):
     assert touched(tmp_path) == set()
     run(*command)
     assert touched(tmp_path) == {"net.cc", "net.h"} and not (tmp_path / "net.cc.bin").exists()
-
-
-def test_a_run_removes_the_further_outputs_of_an_earlier_one(tmp_path):
-    for name in ("0.npy", "1.npy", "2.npy", "notes.txt"):
-        (tmp_path / name).write_text("old")
-    run(WHITTLE, "run", "app/digits.ptl", f"--outputs={tmp_path}")
-    assert set(contents(tmp_path)) == {"0.npy", "notes.txt"}

@@ -45,5 +45,6 @@ def test_planning_can_be_switched_off():
 
 
 def test_a_model_without_inputs_asks_for_them():
-    assert "give --input_dims" in bench("ranker_fast", code=1).stderr
+    assert "give --input_dims" in bench("counter", code=1).stderr
+    assert "median" in bench("ranker_fast").stdout  # It has a record of them.
     assert "--iters" in bench("ranker", "--iters=0", code=2).stderr

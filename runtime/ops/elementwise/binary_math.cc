@@ -213,8 +213,8 @@ constexpr Declaration kOperators[] = {
      {&kernels::kPow},
      "aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor "
      "[in_place.Tensor, Tensor_Tensor_out]",
-     kContinuous,
-     {.steps_in = "exponent", .shape = ShapeRule::kBroadcast}},
+     kPure,  // With an infinite exponent it is a step in the base.
+     {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(PowOfScalarBase),
      DTypeRule::kPromote,
      {&kernels::kPow},
