@@ -17,10 +17,9 @@
 namespace whittle::catalog {
 namespace {
 
-static_assert(kernels::kIntegers == core::kIntegerDTypes &&
-              kernels::kHalves == core::kHalfDTypes &&
-              (kernels::kNumbersAndBool | kernels::kHalves) ==
-                  core::kAllDTypes);
+static_assert(kernels::kIntegers == kIntegerDTypes &&
+              kernels::kHalves == kHalfDTypes &&
+              (kernels::kNumbersAndBool | kernels::kHalves) == kAllDTypes);
 static_assert((kernels::kCopy.id & kKernelUntyped) != 0 &&
               (kernels::kWiden.id & kKernelDTypeMask) == 0);
 
@@ -205,8 +204,8 @@ const KernelInfo* FindKernel(uint32_t id) {
 
 std::vector<DType> DTypesIn(DTypeSet set) {
   std::vector<DType> dtypes;
-  for (DType dtype : core::kEveryDType) {
-    if (core::Contains(set, dtype)) dtypes.push_back(dtype);
+  for (DType dtype : kEveryDType) {
+    if (Contains(set, dtype)) dtypes.push_back(dtype);
   }
   return dtypes;
 }
@@ -219,7 +218,7 @@ std::optional<DType> ParseDType(std::string_view name) {
       {"char", DType::kInt8},     {"byte", DType::kUInt8}};
   const std::string lower =
       absl::AsciiStrToLower(absl::StripPrefix(name, "torch."));
-  for (DType dtype : core::kEveryDType) {
+  for (DType dtype : kEveryDType) {
     if (lower == DTypeName(dtype)) return dtype;
   }
   for (const auto& [alias, dtype] : kAliases) {

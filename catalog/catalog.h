@@ -15,7 +15,6 @@
 
 namespace whittle::catalog {
 
-using core::DTypeSet;
 using kernels::KernelInfo;
 
 inline constexpr std::string_view kCustomClassPrefix =

@@ -66,10 +66,10 @@ absl::Status Add(const custom::Registration& registration) {
   const custom::Definition& definition = *registration.definition;
   WHITTLE_ASSIGN_OR_RETURN(Schema schema, ParseSchema(registration.schema));
   WHITTLE_RETURN_IF_ERROR(CheckSchema(schema, registration.listed_results));
-  std::vector<core::DTypeSet> results;
+  std::vector<DTypeSet> results;
   for (size_t i = 0; i < schema.results.size(); ++i) {
     const DType dtype = definition.results[i];
-    results.push_back(dtype == kSameDType ? 0 : core::SetOf(dtype));
+    results.push_back(dtype == kSameDType ? 0 : SetOf(dtype));
   }
   WHITTLE_ASSIGN_OR_RETURN(
       const Operator* op,

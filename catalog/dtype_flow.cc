@@ -10,7 +10,6 @@
 namespace whittle::catalog {
 namespace {
 
-using core::SetOf;
 using ops::DTypeRule;
 using ops::Gives;
 using ops::QuantizedForm;
@@ -94,7 +93,7 @@ Operands SortOperands(const Operator& op,
 
 DTypeSet WorkingDTypes(DTypeRule rule, const Operands& operands) {
   if (operands.always_named) return operands.named;
-  const DTypeSet not_floating = core::kAllDTypes & ~core::kFloatingDTypes;
+  const DTypeSet not_floating = kAllDTypes & ~kFloatingDTypes;
   switch (rule) {
     case DTypeRule::kNone:
       return operands.named | operands.all;
@@ -119,13 +118,13 @@ DTypeSet WorkingDTypes(DTypeRule rule, const Operands& operands) {
     case DTypeRule::kQuantized:
       break;
   }
-  return core::kAllDTypes;
+  return kAllDTypes;
 }
 
 // Mirrors ops::CopyInto.
 void AddCasts(DTypeSet sources, DTypeSet targets, KernelNeeds& needs) {
   for (DType from : DTypesIn(sources)) {
-    const bool floating = core::IsFloating(from);
+    const bool floating = IsFloating(from);
     const DType wide = floating ? DType::kFloat64 : DType::kInt64;
     for (DType to : DTypesIn(targets & ~SetOf(from))) {
       if (from != wide) needs[kernels::kWiden.name] |= SetOf(from);
@@ -170,7 +169,7 @@ DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
     case Gives::kAny:
       break;
   }
-  return core::kAllDTypes | kQuantizedDTypes;
+  return kAllDTypes | kQuantizedDTypes;
 }
 
 DTypeOutcome PredictCustom(const Operator& op, const Operands& operands) {
@@ -192,7 +191,7 @@ DTypeOutcome PredictPlain(const Operator& op,
   const Operands operands = SortOperands(op, arguments);
   if (!op.custom_results.empty()) return PredictCustom(op, operands);
   const DTypeSet working = WorkingDTypes(declaration.dtype_rule, operands);
-  const DTypeSet computed = Replace(working, core::kHalfDTypes, kFloat32);
+  const DTypeSet computed = Replace(working, kHalfDTypes, kFloat32);
 
   DTypeOutcome outcome;
   KernelNeeds& needs = outcome.kernels;
@@ -203,17 +202,16 @@ DTypeOutcome PredictPlain(const Operator& op,
   for (const KernelInfo* kernel : op.kernels()) {
     const DTypeSet dtypes =
         (computed | also) &
-        (kernel->dtypes == kernels::kUntyped ? core::kAllDTypes
-                                             : kernel->dtypes);
+        (kernel->dtypes == kernels::kUntyped ? kAllDTypes : kernel->dtypes);
     if (dtypes != 0) needs[kernel->name] |= dtypes;
   }
   if ((working | also) != 0) needs[kernels::kCopy.name] |= working | also;
   if (declaration.dtype_rule != DTypeRule::kNone) {
     AddCasts(operands.all, working | also, needs);
-    AddCasts(operands.all & core::kIntegerDTypes, kInt64, needs);
+    AddCasts(operands.all & kIntegerDTypes, kInt64, needs);
     if (computed != working && !op.kernels().empty()) {
-      AddCasts(operands.all | (working & core::kHalfDTypes), kFloat32, needs);
-      AddCasts(kFloat32, working & core::kHalfDTypes, needs);
+      AddCasts(operands.all | (working & kHalfDTypes), kFloat32, needs);
+      AddCasts(kFloat32, working & kHalfDTypes, needs);
     }
     if (also != 0) {
       AddCasts(computed | working | also, also, needs);
@@ -237,7 +235,7 @@ DTypeOutcome PredictQuantized(const Operator& op, const Operands& operands) {
   outcome.kernels[kernels::kCopy.name] = kFloat32;
   for (const KernelInfo* kernel : op.kernels())
     outcome.kernels[kernel->name] = kFloat32;
-  AddCasts(operands.all & core::kAllDTypes, op.declaration->traits.also,
+  AddCasts(operands.all & kAllDTypes, op.declaration->traits.also,
            outcome.kernels);
   const DTypeSet working =
       kQuantizedDTypes &
@@ -284,7 +282,7 @@ ArgumentFacts FactsOf(const core::Value& value) {
   if (value.is(core::Kind::kInt) && value.integer() >= 0 &&
       value.integer() < 32) {
     facts.named =
-        DTypeSet{1} << value.integer() & (core::kAllDTypes | kQuantizedDTypes);
+        DTypeSet{1} << value.integer() & (kAllDTypes | kQuantizedDTypes);
   }
   for (int64_t i = 0; i < value.size(); ++i) {
     const ArgumentFacts item = FactsOf(value[i]);

@@ -9,11 +9,11 @@ namespace {
 
 using Sets = std::vector<DTypeSet>;
 
-constexpr DTypeSet kBool = core::SetOf(DType::kBool);
-constexpr DTypeSet kInt32 = core::SetOf(DType::kInt32);
-constexpr DTypeSet kInt64 = core::SetOf(DType::kInt64);
-constexpr DTypeSet kFloat16 = core::SetOf(DType::kFloat16);
-constexpr DTypeSet kFloat32 = core::SetOf(DType::kFloat32);
+constexpr DTypeSet kBool = SetOf(DType::kBool);
+constexpr DTypeSet kInt32 = SetOf(DType::kInt32);
+constexpr DTypeSet kInt64 = SetOf(DType::kInt64);
+constexpr DTypeSet kFloat16 = SetOf(DType::kFloat16);
+constexpr DTypeSet kFloat32 = SetOf(DType::kFloat32);
 constexpr DTypeSet kQUInt8 = QuantizedSetOf(core::QuantizedType::kUInt8);
 constexpr ArgumentFacts kNone = {.may_be_none = true};
 
@@ -54,7 +54,7 @@ TEST(DTypeFlow, HalvesAreComputedInFloat32) {
 TEST(DTypeFlow, QuantizedTensorsFollowTheDeclaredForm) {
   EXPECT_EQ(Predict("aten::relu", {{kQUInt8}}).results, Sets{kQUInt8});
   EXPECT_EQ(Predict("aten::int_repr", {{kQUInt8}}).results,
-            Sets{core::SetOf(DType::kUInt8)});
+            Sets{SetOf(DType::kUInt8)});
   EXPECT_EQ(QuantizedFormOf(*FindOperator("aten::relu_")),
             ops::QuantizedForm::kOnReals);
   for (const char* name : {"aten::relu.out", "aten::exp", "aten::view.dtype"})

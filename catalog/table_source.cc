@@ -130,7 +130,7 @@ TableContents FullTable() {
   for (const auto& [name, op] : AllOperators())
     contents.operators[name] = Linkage::kLinked;
   for (const auto& [name, kernel] : AllKernels())
-    contents.kernels[name] = core::kAllDTypes;
+    contents.kernels[name] = kAllDTypes;
   for (const Feature& feature : kFeatures)
     contents.features.emplace(feature.name);
   return contents;

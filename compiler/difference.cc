@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/graph/print.h"
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/ops/support/elements.h"
 
 namespace whittle::compiler {
@@ -109,14 +109,14 @@ Distance TensorDistance(Tensor got, Tensor want) {
   FloatError floats;
   int64_t different = 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (!core::IsFloating(want.dtype)) {
+    if (!IsFloating(want.dtype)) {
       different += ours.Bytes(i) == theirs.Bytes(i) ? 0 : 1;
     } else if (!floats.Add(ours.Real(i), theirs.Real(i))) {
       return {HUGE_VAL, IndexText(want.sizes, i) +
                             Unlike(ours.Real(i), theirs.Real(i)).detail};
     }
   }
-  return {core::IsFloating(want.dtype)
+  return {IsFloating(want.dtype)
               ? floats.share()
               : static_cast<double>(different) / static_cast<double>(count)};
 }

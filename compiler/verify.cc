@@ -10,7 +10,7 @@
 #include "compiler/graph/constants.h"
 #include "model/examples.h"
 #include "model/values.h"
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/kernels/tensor/random.h"
 #include "util/status_macros.h"
 
@@ -31,8 +31,8 @@ constexpr const char* kDrawNames[] = {"", ", redrawn within its range",
 // masks.
 Value Redrawn(const Value& value, Draw draw, std::mt19937& random) {
   const core::Tensor* const tensor = value.tensor();
-  if (tensor != nullptr && core::IsFloating(tensor->dtype) &&
-      tensor->numel() > 0 && !IsHugeView(*tensor)) {
+  if (tensor != nullptr && IsFloating(tensor->dtype) && tensor->numel() > 0 &&
+      !IsHugeView(*tensor)) {
     std::vector<double> elements = graph::ElementsOf(*tensor);
     const double largest = LargestFinite(elements);
     double high = largest > 0 ? largest : 1;

@@ -48,7 +48,7 @@ absl::StatusOr<Value> MakeTensor(std::string_view dims, std::string_view type,
   if (!dtype) {
     return absl::InvalidArgumentError(
         absl::StrCat("input_types has \"", type, "\"; use one of ",
-                     catalog::DTypeNames(core::kAllDTypes)));
+                     catalog::DTypeNames(kAllDTypes)));
   }
   WHITTLE_ASSIGN_OR_RETURN(const core::Dims shape, ParseShape(dims));
   absl::StatusOr<Value> tensor =

@@ -102,7 +102,7 @@ class Describer {
                  return item.kind() == list[0].kind() &&
                         (item.is_number() || item.is(Kind::kString));
                }) &&
-           (list.size() > core::kMaxRank ||
+           (list.size() > kMaxRank ||
             !std::ranges::all_of(
                 items, [this](const Value& item) { return IsHeld(item); }));
   }
@@ -270,7 +270,7 @@ absl::StatusOr<Value> MakeUpTensor(DType dtype, const core::Dims& shape,
   char* const data = tensor.tensor()->data();
   for (int64_t i = 0, count = shape.Product(); i < count; ++i) {
     double element = positive ? 1 : 0;
-    if (core::IsFloating(dtype)) {
+    if (IsFloating(dtype)) {
       // The standard fixes mt19937's numbers, but not its distributions'.
       const double share = static_cast<double>(random()) * 0x1p-32;
       element = positive ? 1 - share * 0.99 : 2 * share - 1;

@@ -16,8 +16,8 @@ using core::Function;
 using core::Kind;
 using Examples = std::vector<model::Example>;
 
-core::DTypeSet TracedDTypes(const Examples& examples) {
-  core::DTypeSet dtypes = 0;
+DTypeSet TracedDTypes(const Examples& examples) {
+  DTypeSet dtypes = 0;
   for (const model::Example& example : examples) {
     for (const core::Value& input : example.inputs)
       dtypes |= catalog::FactsOf(input).tensors;
@@ -29,7 +29,7 @@ graph::Type InputType(const graph::Method& method, int index,
                       const Examples& examples, Flow& flow) {
   const graph::Parameter& parameter = method.parameters[index];
   const std::string& name = parameter.type;
-  core::DTypeSet dtypes = 0;
+  DTypeSet dtypes = 0;
   bool only_tensors = true;
   for (const model::Example& example : examples) {
     if (example.method != method.name || index > std::ssize(example.inputs))
@@ -47,7 +47,7 @@ graph::Type InputType(const graph::Method& method, int index,
   if (dtypes == 0 && may_hold_tensors && method.name.starts_with("_"))
     dtypes = TracedDTypes(examples);
   if (dtypes == 0 && may_hold_tensors) {
-    dtypes = core::kAllDTypes;
+    dtypes = kAllDTypes;
     flow.unknowns.push_back(absl::StrCat("no example shows the dtype of input ",
                                          index - 1, " of ", method.name));
   }

@@ -39,8 +39,7 @@ void Recording::OnOperator(const core::OperatorEntry& entry,
 }
 
 void Recording::OnKernel(const core::KernelLaunch& launch) {
-  (*current_)[catalog::FindKernel(launch.id)->name] |=
-      core::SetOf(launch.dtype);
+  (*current_)[catalog::FindKernel(launch.id)->name] |= SetOf(launch.dtype);
 }
 
 }  // namespace whittle::tracer

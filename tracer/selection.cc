@@ -15,7 +15,6 @@ namespace {
 
 using catalog::KernelInfo;
 using catalog::KernelNeeds;
-using core::DTypeSet;
 
 void AddShapeVariants(const catalog::Operator& op, KernelNeeds& needs) {
   DTypeSet dtypes = 0;
@@ -57,7 +56,7 @@ void LinkOldMeanings(Selection& selection) {
     if (found->second.name_only) {
       selection.operators[changed.old_name];
     } else {
-      selection.Link(*old, catalog::KernelsAt(*old, core::kAllDTypes));
+      selection.Link(*old, catalog::KernelsAt(*old, kAllDTypes));
     }
   }
 }
@@ -74,7 +73,7 @@ SelectedOperator& Selection::Link(const catalog::Operator& op,
     if (const catalog::Operator* custom_class =
             catalog::FindOperator(argument.element_type())) {
       Link(*custom_class,
-           catalog::KernelsAt(*custom_class, core::SetOf(DType::kFloat32)));
+           catalog::KernelsAt(*custom_class, SetOf(DType::kFloat32)));
     }
   }
   if (op.declaration->dtype_rule == ops::DTypeRule::kQuantized &&
@@ -138,7 +137,7 @@ absl::Status LinkExtraOperators(const std::vector<std::string>& names,
   std::vector<std::string> unknown;
   for (const std::string& spelling : names) {
     const std::string name = util::SchemaName(spelling).value_or(spelling);
-    if (!LinkByName(name, name.find('.') == std::string::npos, core::kAllDTypes,
+    if (!LinkByName(name, name.find('.') == std::string::npos, kAllDTypes,
                     selection))
       unknown.push_back(spelling + SuggestOperator(name));
   }

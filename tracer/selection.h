@@ -39,8 +39,8 @@ struct Selection {
 // Links the operator of that name at those dtypes. With `all_overloads`, all
 // that differ from it only in their overload too. Returns whether there was
 // any.
-bool LinkByName(std::string_view name, bool all_overloads,
-                core::DTypeSet dtypes, Selection& selection);
+bool LinkByName(std::string_view name, bool all_overloads, DTypeSet dtypes,
+                Selection& selection);
 
 // " (did you mean NAME?)" for the operator that is close to this unknown one,
 // or "".

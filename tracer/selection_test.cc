@@ -11,7 +11,7 @@ namespace {
 
 Selection With(const char* name, DType dtype) {
   Selection selection;
-  EXPECT_TRUE(LinkByName(name, false, core::SetOf(dtype), selection));
+  EXPECT_TRUE(LinkByName(name, false, SetOf(dtype), selection));
   return selection;
 }
 

@@ -110,7 +110,7 @@ Selection Select(const model::Model& model, const Recording& recording,
     for (const auto& [name, kernels] : flow.operators) {
       const catalog::Operator& op = *catalog::FindOperator(name);
       selection.Link(op, mode == DTypeMode::kAll
-                             ? catalog::KernelsAt(op, core::kAllDTypes)
+                             ? catalog::KernelsAt(op, kAllDTypes)
                              : kernels);
     }
   }

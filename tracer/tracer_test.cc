@@ -16,11 +16,9 @@
 namespace whittle::tracer {
 namespace {
 
-using core::SetOf;
-
 struct Traced {
   // The dtypes of an operator's own kernel, or 0 if it gets no code.
-  core::DTypeSet DTypesOf(const std::string& name) const {
+  DTypeSet DTypesOf(const std::string& name) const {
     const SelectedOperator& op = selection->operators.at("aten::" + name);
     return op.name_only ? 0 : op.kernels.at(name);
   }

@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-#include "runtime/core/dtype.h"
+#include "runtime/base/dtype.h"
 
 namespace whittle::tracer {
 

@@ -21,8 +21,6 @@
 namespace whittle::tracer {
 namespace {
 
-using core::DTypeSet;
-
 // Each is a search of all operators.
 constexpr size_t kMostSuggestions = 20;
 
@@ -57,7 +55,7 @@ class DocumentReader {
   void Finish() {
     if (is_whittles_) AddEditedKernels();
     const DTypeSet dtypes = listed_dtypes_ == 0 || all_dtypes_ || is_whittles_
-                                ? core::kAllDTypes
+                                ? kAllDTypes
                                 : listed_dtypes_;
     if (all_operators_) {
       for (const auto& [name, op] : catalog::AllOperators())

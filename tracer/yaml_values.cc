@@ -15,8 +15,6 @@
 namespace whittle::tracer {
 namespace {
 
-using core::DTypeSet;
-
 // The other ScalarTypes of c10/core/ScalarType.h.
 bool IsPyTorchsOwnDType(std::string_view name) {
   static const RE2& pattern = *new RE2(
@@ -79,13 +77,13 @@ DTypeSet ParseDTypes(const std::vector<std::string>& names,
   DTypeSet dtypes = 0;
   for (const std::string& name : names) {
     if (const std::optional<DType> dtype = catalog::ParseDType(name)) {
-      dtypes |= core::SetOf(*dtype);
+      dtypes |= SetOf(*dtype);
     } else if (const std::optional<DType> integers =
                    catalog::ParseDType(absl::StripPrefix(name, "Q"))) {
-      dtypes |= core::SetOf(*integers) | core::SetOf(DType::kFloat32);
+      dtypes |= SetOf(*integers) | SetOf(DType::kFloat32);
     } else if (!IsPyTorchsOwnDType(name)) {
       std::vector<std::string> valid;
-      for (const DType known : core::kEveryDType) {
+      for (const DType known : kEveryDType) {
         valid.emplace_back(ScalarTypeName(known));
         valid.emplace_back(DTypeName(known));
       }
@@ -102,13 +100,13 @@ DTypeSet ParseDTypes(const std::vector<std::string>& names,
 DTypeSet ParseKernelKey(std::string_view key, const YAML::Node& place) {
   if (!RE2::FullMatch(key, R"(default|v\d+/.*)"))
     RejectUnknown(place, "kernel key", key, {"default"});
-  if (!absl::ConsumePrefix(&key, "v1/")) return core::kAllDTypes;
+  if (!absl::ConsumePrefix(&key, "v1/")) return kAllDTypes;
   DTypeSet dtypes = 0;
   for (std::string_view tensor : absl::StrSplit(key, '|')) {
     int number = -1;
     if (absl::SimpleAtoi(tensor.substr(0, tensor.find(';')), &number) &&
-        core::IsDTypeNumber(number)) {
-      dtypes |= core::SetOf(static_cast<DType>(number));
+        IsDTypeNumber(number)) {
+      dtypes |= SetOf(static_cast<DType>(number));
     }
   }
   return dtypes;

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "yaml-cpp/yaml.h"
 
 namespace whittle::tracer {
@@ -26,10 +26,10 @@ const YAML::Node& ExpectMap(const YAML::Node& node, std::string_view key);
 std::vector<std::string> Texts(const YAML::Node& node);
 bool Flag(const YAML::Node& node, bool if_absent);
 
-core::DTypeSet ParseDTypes(const std::vector<std::string>& names,
-                           const YAML::Node& place);
+DTypeSet ParseDTypes(const std::vector<std::string>& names,
+                     const YAML::Node& place);
 // An entry of ExecuTorch's et_kernel_metadata.
-core::DTypeSet ParseKernelKey(std::string_view key, const YAML::Node& place);
+DTypeSet ParseKernelKey(std::string_view key, const YAML::Node& place);
 
 }  // namespace whittle::tracer
 

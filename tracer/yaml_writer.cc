@@ -10,7 +10,7 @@
 namespace whittle::tracer {
 namespace {
 
-std::vector<std::string> ScalarTypeNames(core::DTypeSet dtypes) {
+std::vector<std::string> ScalarTypeNames(DTypeSet dtypes) {
   std::vector<std::string> names;
   for (DType dtype : catalog::DTypesIn(dtypes))
     names.emplace_back(ScalarTypeName(dtype));

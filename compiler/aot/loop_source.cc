@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "compiler/aot/element_kernels.h"
 #include "compiler/aot/spelling.h"
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/kernels/elementwise/map.h"
 
 namespace whittle::aot {
@@ -102,8 +102,7 @@ class LoopWriter {
       operand.loaded = true;
       operand.value = absl::StrCat("x", &operand - operands_.data());
     }
-    if (!operand.computed || !core::IsFloating(view.dtype) ||
-        !MayAddToInput(reader))
+    if (!operand.computed || !IsFloating(view.dtype) || !MayAddToInput(reader))
       return operand.value;
     rounds_ = true;
     return absl::StrCat("rounded(", operand.value, ")");

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/base/dtype.h"
 #include "runtime/core/dims.h"
-#include "runtime/core/dtype.h"
 
 namespace whittle::aot {
 

@@ -112,7 +112,7 @@ Value LineReader::Tensor(DType dtype) {
   core::Dims sizes;
   Expect("[");
   Items("]", [&] {
-    if (sizes.rank() == core::kMaxRank) Fail("fewer dimensions");
+    if (sizes.rank() == kMaxRank) Fail("fewer dimensions");
     sizes.Insert(sizes.rank(), Integer());
     if (sizes.Product() > kMostElements) Fail("a smaller tensor");
   });
@@ -126,12 +126,12 @@ Value LineReader::Tensor(DType dtype) {
   return TensorOf(dtype, sizes, elements);
 }
 
-core::DTypeSet LineReader::DTypesNamed(const std::string& name) {
+DTypeSet LineReader::DTypesNamed(const std::string& name) {
   if (name == "Tensor") return kAnyDType;
   if (name == "quantized") return catalog::kQuantizedDTypes;
   const std::optional<DType> dtype = catalog::ParseDType(name);
   if (!dtype) throw SyntaxError(absl::StrCat(name, " is no type"));
-  return core::SetOf(*dtype);
+  return SetOf(*dtype);
 }
 
 void LineReader::ReadShape(Type& type) {

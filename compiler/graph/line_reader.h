@@ -43,7 +43,7 @@ class LineReader {
   [[noreturn]] void Fail(std::string_view expected);
   core::Value Sequence(core::Kind kind, std::string_view closing);
   core::Value Tensor(DType dtype);
-  core::DTypeSet DTypesNamed(const std::string& name);
+  DTypeSet DTypesNamed(const std::string& name);
   void ReadShape(Type& type);
 
   std::string_view rest_;

@@ -100,7 +100,7 @@ std::string Describe(const core::Value& value, int depth) {
   return text + brackets[1];
 }
 
-std::string DTypesText(core::DTypeSet dtypes) {
+std::string DTypesText(DTypeSet dtypes) {
   if (dtypes == kAnyDType) return "Tensor";
   std::vector<std::string> names;
   for (const DType dtype : catalog::DTypesIn(dtypes))
@@ -130,7 +130,7 @@ std::string ShapeText(const Type& type, SymbolNumbers& symbols) {
   }
   if (SoleRank(type.ranks))
     return absl::StrCat("[", absl::StrJoin(parts, ", "), "]");
-  for (int rank = 0; rank <= core::kMaxRank; ++rank) {
+  for (int rank = 0; rank <= kMaxRank; ++rank) {
     if ((type.ranks & OnlyRank(rank)) != 0) parts.push_back(absl::StrCat(rank));
   }
   return absl::StrCat("<", absl::StrJoin(parts, ","), ">");

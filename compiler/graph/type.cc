@@ -65,12 +65,12 @@ const Type& Type::Any() {
   return any;
 }
 
-Type Type::OfKinds(Kinds kinds, core::DTypeSet dtypes) {
+Type Type::OfKinds(Kinds kinds, DTypeSet dtypes) {
   if ((kinds & OnlyKind(Kind::kTensor)) == 0) return {.kinds = kinds};
   return {.kinds = kinds, .dtypes = dtypes, .ranks = kAnyRank};
 }
 
-Type Type::Tensor(core::DTypeSet dtypes, std::vector<Size> sizes) {
+Type Type::Tensor(DTypeSet dtypes, std::vector<Size> sizes) {
   return {.kinds = OnlyKind(Kind::kTensor),
           .dtypes = dtypes,
           .ranks = OnlyRank(std::ssize(sizes)),
@@ -82,7 +82,7 @@ Type Type::Of(const core::Value& value) {
   if (tensor == nullptr) return OfKinds(OnlyKind(value.kind()));
   std::vector<Size> sizes;
   for (const int64_t size : tensor->sizes) sizes.push_back(Size::Number(size));
-  return Tensor(core::DTypeSet{1} << tensor->scalar_type(), std::move(sizes));
+  return Tensor(DTypeSet{1} << tensor->scalar_type(), std::move(sizes));
 }
 
 bool Type::Overlaps(const Type& other) const {

@@ -35,14 +35,13 @@ inline constexpr Kinds kAnyKind =
 // signature ("Optional[Tensor]") or in an operator's schema ("int[2]?").
 Kinds KindsNamed(std::string_view type);
 
-inline constexpr core::DTypeSet kAnyDType =
-    core::kAllDTypes | catalog::kQuantizedDTypes;
+inline constexpr DTypeSet kAnyDType = kAllDTypes | catalog::kQuantizedDTypes;
 
 // A set of ranks, with a bit for each.
 using Ranks = uint32_t;
-inline constexpr Ranks kAnyRank = (2U << core::kMaxRank) - 1;
+inline constexpr Ranks kAnyRank = (2U << kMaxRank) - 1;
 constexpr Ranks OnlyRank(int64_t rank) {
-  return rank >= 0 && rank <= core::kMaxRank ? 1U << rank : 0;
+  return rank >= 0 && rank <= kMaxRank ? 1U << rank : 0;
 }
 constexpr Ranks RanksFrom(int least) { return kAnyRank >> least << least; }
 std::optional<int> SoleRank(Ranks ranks);
@@ -79,19 +78,19 @@ class Size {
 struct Type {
   Kinds kinds = 0;
   // The rest describes the value if it is a tensor.
-  core::DTypeSet dtypes = 0;
+  DTypeSet dtypes = 0;
   Ranks ranks = 0;
   std::vector<Size> sizes;  // Empty unless just one rank is possible.
 
   static const Type& Any();
   // Any value of these kinds. A tensor among them has one of `dtypes`.
-  static Type OfKinds(Kinds kinds, core::DTypeSet dtypes = kAnyDType);
-  static Type Tensor(core::DTypeSet dtypes, std::vector<Size> sizes);
+  static Type OfKinds(Kinds kinds, DTypeSet dtypes = kAnyDType);
+  static Type Tensor(DTypeSet dtypes, std::vector<Size> sizes);
   static Type Of(const core::Value& value);
 
   bool MayBe(core::Kind kind) const { return (kinds & OnlyKind(kind)) != 0; }
   bool MayBeIntegral() const {
-    return (dtypes & core::kAllDTypes & ~core::kFloatingDTypes) != 0;
+    return (dtypes & kAllDTypes & ~kFloatingDTypes) != 0;
   }
   // Whether some value may have both types.
   bool Overlaps(const Type& other) const;

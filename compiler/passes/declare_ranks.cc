@@ -47,7 +47,7 @@ absl::Status DeclareInputRanks(graph::Module& module, std::string_view ranks,
     if (absl::StripAsciiWhitespace(entries[i]).empty()) continue;
     int rank = 0;
     if (!absl::SimpleAtoi(entries[i], &rank) || graph::OnlyRank(rank) == 0) {
-      return refuse("a rank is a number from 0 to ", core::kMaxRank,
+      return refuse("a rank is a number from 0 to ", kMaxRank,
                     "; give one for each input, as in \"4;2\"");
     }
     if (i + 1 >= forward->parameters.size()) {

@@ -110,8 +110,8 @@ class Packer {
       Node* const layer = add->input(side)->producer();
       if (!CanMoveTo(layer, *add)) continue;
       // In place, the sum would keep the layer's dtype whatever the addend's.
-      if (graph::IsInPlace(*add) && context_.types().OfInput(*add, 1).dtypes !=
-                                        core::SetOf(DType::kFloat32))
+      if (graph::IsInPlace(*add) &&
+          context_.types().OfInput(*add, 1).dtypes != SetOf(DType::kFloat32))
         continue;
       std::vector<Var*> inputs = layer->inputs();
       if (clamps) std::copy_n(add->inputs().begin() + 2, 2, inputs.begin() + 3);

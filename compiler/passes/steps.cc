@@ -19,7 +19,7 @@ bool HasUsedDiscreteResult(const Node& node) {
     const Gives gives = traits.results[i];
     const bool discrete = gives == Gives::kBool || gives == Gives::kInt64 ||
                           (gives == Gives::kWorkingOrAlso &&
-                           (traits.also & ~core::kFloatingDTypes) != 0);
+                           (traits.also & ~kFloatingDTypes) != 0);
     if (discrete && !node.output(i)->uses().empty()) return true;
   }
   return false;

@@ -9,7 +9,6 @@ namespace whittle::types {
 namespace {
 
 using core::Kind;
-using core::SetOf;
 using core::Value;
 using graph::OnlyKind;
 
@@ -37,7 +36,7 @@ Fact Fact::Constant(const Value& value) {
           .named = catalog::FactsOf(value).named};
 }
 
-Fact Fact::OfKinds(graph::Kinds kinds, core::DTypeSet dtypes) {
+Fact Fact::OfKinds(graph::Kinds kinds, DTypeSet dtypes) {
   Fact fact = {.type = graph::Type::OfKinds(kinds, dtypes)};
   if (fact.type.MayBe(Kind::kInt)) fact.named = graph::kAnyDType;
   return fact;
@@ -88,7 +87,7 @@ Fact Heap::Exactly(const Value& value) {
   return Fact::Of(container, OnlyKind(value.kind()));
 }
 
-Fact Heap::Anything(core::DTypeSet dtypes) {
+Fact Heap::Anything(DTypeSet dtypes) {
   Container* const container = At(this, static_cast<int>(dtypes));
   Fact fact = Fact::OfKinds(graph::kAnyKind, dtypes);
   fact.containers = {container};

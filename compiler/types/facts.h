@@ -24,11 +24,11 @@ struct Fact {
   graph::Type type;  // Its sizes have no symbols.
   // The one None, number, string or device that it can be.
   std::optional<core::Value> constant;
-  core::DTypeSet named = 0;  // The dtypes that it may name, as a ScalarType.
+  DTypeSet named = 0;  // The dtypes that it may name, as a ScalarType.
   std::set<Container*> containers;
 
   static Fact Constant(const core::Value& value);
-  static Fact OfKinds(graph::Kinds kinds, core::DTypeSet dtypes = 0);
+  static Fact OfKinds(graph::Kinds kinds, DTypeSet dtypes = 0);
   static Fact OfKind(core::Kind kind) { return OfKinds(graph::OnlyKind(kind)); }
   static Fact Of(Container* container, graph::Kinds kinds);
 
@@ -65,7 +65,7 @@ class Heap {
   // The fact of a value that the model was loaded with.
   Fact Exactly(const core::Value& value);
   // Any value at all whose tensors have these dtypes.
-  Fact Anything(core::DTypeSet dtypes);
+  Fact Anything(DTypeSet dtypes);
 
   void Store(Container& container, int position, const Fact& item);
   void StoreAnywhere(Container& container, const Fact& item);

@@ -118,7 +118,7 @@ class Sweep {
     // dtypes, and only the results from those that it accepts.
     catalog::Merge(DTypeOutcomeOf(*node.op, arguments).kernels,
                    inferred_.operators[node.name]);
-    const core::DTypeSet accepted = AcceptedDTypes(*node.op, arguments);
+    const DTypeSet accepted = AcceptedDTypes(*node.op, arguments);
     if (accepted != graph::kAnyDType &&
         scope_.NarrowDTypes(node.input(0), accepted))
       arguments[0].type.dtypes &= accepted;

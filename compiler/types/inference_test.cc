@@ -13,7 +13,7 @@ namespace {
 
 graph::Type Float32(const graph::Method& method, int parameter) {
   graph::Type type = TypeInSignature(method, parameter);
-  type.dtypes = core::SetOf(DType::kFloat32);
+  type.dtypes = SetOf(DType::kFloat32);
   return type;
 }
 
@@ -147,7 +147,7 @@ TEST(InferenceTest, ListsOnlyTheOperatorsAndDTypesThatCanRun) {
                                         Float32);
   EXPECT_FALSE(inferred.operators.contains("aten::sin"));
   EXPECT_EQ(inferred.operators.at("aten::cos").at("cos"),
-            core::SetOf(DType::kFloat32));
+            SetOf(DType::kFloat32));
 }
 
 TEST(InferenceTest, TakesADeclaredTypeOnTrust) {

@@ -62,14 +62,14 @@ std::optional<Value> Measurements::ValueOf(const Var* var) const {
   if (sizes_.contains(var) && scope_.SizeIn(var).is_number())
     return scope_.SizeIn(var).number();
   if (const Var* tensor = DTypeMeasuredBy(var)) {
-    const core::DTypeSet dtypes = scope_.TypeOf(tensor).dtypes;
+    const DTypeSet dtypes = scope_.TypeOf(tensor).dtypes;
     if (std::has_single_bit(dtypes)) return std::countr_zero(dtypes);
   }
   const RankTable* const table = TableOf(var);
   if (table == nullptr) return std::nullopt;
   const Ranks ranks = scope_.RanksOf(table->root);
   const Value& value = table->values[std::countr_zero(ranks)];
-  for (int rank = 0; rank <= core::kMaxRank; ++rank) {
+  for (int rank = 0; rank <= kMaxRank; ++rank) {
     if ((ranks & OnlyRank(rank)) != 0 && !IsSame(table->values[rank], value))
       return std::nullopt;
   }
@@ -81,7 +81,7 @@ bool Measurements::Assume(const Var* condition, bool outcome) {
     return known->flag() == outcome;
   if (const RankTable* table = TableOf(condition)) {
     Ranks ranks = 0;
-    for (int rank = 0; rank <= core::kMaxRank; ++rank)
+    for (int rank = 0; rank <= kMaxRank; ++rank)
       ranks |= table->values[rank].flag() == outcome ? OnlyRank(rank) : 0;
     return scope_.NarrowRanks(table->root, ranks);
   }
@@ -131,7 +131,7 @@ void Measurements::Tabulate(const Var* output, Var* root,
                             const std::function<Value(int rank)>& value_at) {
   const Ranks ranks = scope_.RanksOf(root);
   RankTable table = {root};
-  for (int rank = 0; rank <= core::kMaxRank; ++rank) {
+  for (int rank = 0; rank <= kMaxRank; ++rank) {
     if ((ranks & OnlyRank(rank)) == 0) continue;
     table.values[rank] = value_at(rank);
     if (!table.values[rank].is_number()) return;

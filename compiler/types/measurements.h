@@ -37,7 +37,7 @@ class Measurements {
   // `x.dim() == 2 or x.dim() == 3`.
   struct RankTable {
     Var* root;
-    std::array<core::Value, core::kMaxRank + 1> values;
+    std::array<core::Value, kMaxRank + 1> values;
   };
 
   const RankTable* TableOf(const Var* var) const;

@@ -10,7 +10,6 @@ namespace whittle::types {
 namespace {
 
 using catalog::Argument;
-using core::DTypeSet;
 using core::Kind;
 using core::Value;
 using graph::KindsNamed;
@@ -163,9 +162,9 @@ DTypeSet AcceptedDTypes(const catalog::Operator& op,
     case ops::InputDType::kAny:
       break;
     case ops::InputDType::kFloating:
-      return core::kFloatingDTypes;
+      return kFloatingDTypes;
     case ops::InputDType::kFloat32:
-      return core::SetOf(DType::kFloat32);
+      return SetOf(DType::kFloat32);
     case ops::InputDType::kOfWeight:
       return arguments[1].type.dtypes;
   }

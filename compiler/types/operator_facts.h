@@ -17,8 +17,8 @@ const catalog::DTypeOutcome& DTypeOutcomeOf(const catalog::Operator& op,
                                             std::span<const Fact> arguments);
 
 // The dtypes of the first argument for which the operator can succeed.
-core::DTypeSet AcceptedDTypes(const catalog::Operator& op,
-                              std::span<const Fact> arguments);
+DTypeSet AcceptedDTypes(const catalog::Operator& op,
+                        std::span<const Fact> arguments);
 
 // One fact for each output. Shapes are left to ApplyShapeRule.
 std::vector<Fact> ApplyOperator(const graph::Node& node,

@@ -52,8 +52,8 @@ Size Scope::SizeOf(const Var* tensor, int from_end) const {
   const Ranks ranks = RanksOf(tensor);
   if (ranks == 0 || from_end < 0 || from_end >= std::countr_zero(ranks))
     return {};
-  return Resolve(Size::Symbol(
-      int64_t{At(tensor).size_root->id()} * core::kMaxRank + from_end));
+  return Resolve(
+      Size::Symbol(int64_t{At(tensor).size_root->id()} * kMaxRank + from_end));
 }
 
 std::optional<std::vector<Size>> Scope::SizesOf(const Var* tensor) const {
@@ -129,8 +129,8 @@ void Scope::Set(T& cell, T value) {
   cell = value;
 }
 
-bool Scope::NarrowDTypes(const Var* tensor, core::DTypeSet dtypes) {
-  core::DTypeSet& known = variables_[tensor->id()].fact.type.dtypes;
+bool Scope::NarrowDTypes(const Var* tensor, DTypeSet dtypes) {
+  DTypeSet& known = variables_[tensor->id()].fact.type.dtypes;
   if ((known & dtypes) == 0) return false;
   Set(known, known & dtypes);
   return true;
@@ -170,9 +170,8 @@ bool Scope::Equate(Size a, Size b) {
   if (a.is_number() && b.is_number()) return false;
   // The newer symbol gives way, which keeps the chains of bindings short.
   const auto defined_at = [&](Size size) {
-    return size.is_number()
-               ? 0
-               : variables_[size.symbol() / core::kMaxRank].defined_at;
+    return size.is_number() ? 0
+                            : variables_[size.symbol() / kMaxRank].defined_at;
   };
   if (defined_at(a) < defined_at(b)) std::swap(a, b);
   Set(bindings_[a.symbol()], b);

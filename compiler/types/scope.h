@@ -71,7 +71,7 @@ class Scope {
   void SetSizeIn(const Var* integer, Size size);
 
   // These return false, and learn nothing, if that would be a contradiction.
-  bool NarrowDTypes(const Var* tensor, core::DTypeSet dtypes);
+  bool NarrowDTypes(const Var* tensor, DTypeSet dtypes);
   bool NarrowRanks(const Var* tensor, Ranks ranks);
   bool NarrowSizes(const Var* tensor, const std::vector<Size>& sizes);
   bool Equate(Size a, Size b);

@@ -81,7 +81,7 @@ class ShapeRules {
     }
     if (operands.size() == 1) return scope_.ShareSizes(output_, operands[0]);
     BroadcastRanks(operands);
-    const int least = std::min(Lowest(scope_.RanksOf(output_)), core::kMaxRank);
+    const int least = std::min(Lowest(scope_.RanksOf(output_)), kMaxRank);
     for (int from_end = 0; from_end < least; ++from_end)
       SetSize(from_end, BroadcastSize(operands, from_end));
   }
@@ -132,7 +132,7 @@ class ShapeRules {
     if (scope_.RanksOf(node_.input(1)) != OnlyRank(2)) return;
     scope_.ShareRank(output_, input_);
     SetSize(0, scope_.SizeOf(node_.input(1), 1));
-    for (int from_end = 1; from_end < core::kMaxRank; ++from_end)
+    for (int from_end = 1; from_end < kMaxRank; ++from_end)
       SetSize(from_end, scope_.SizeOf(input_, from_end));
   }
 
@@ -191,7 +191,7 @@ class ShapeRules {
 
   void Flatten() {
     Ranks ranks = 0;
-    for (int rank = 0; rank <= core::kMaxRank; ++rank) {
+    for (int rank = 0; rank <= kMaxRank; ++rank) {
       if ((scope_.RanksOf(input_) & OnlyRank(rank)) == 0) continue;
       if (!scope_.FactOf(node_.input(1)).constant ||
           !scope_.FactOf(node_.input(2)).constant)

@@ -8,8 +8,6 @@
 
 namespace whittle::core {
 
-using whittle::kMaxRank;
-
 // A tensor's sizes or strides, stored inline. No index or insertion can leave
 // the array: a Dims that outgrows it is marked, and no tensor is made from it.
 class Dims {

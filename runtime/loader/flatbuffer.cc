@@ -4,7 +4,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/bools.h"
 #include "runtime/loader/bytecode.h"
@@ -239,7 +239,7 @@ class FlatbufferReader {
 
   Value ReadTensor(FlatTable tensor) {
     const int64_t type = tensor.Number(flat::kScalarType, 1);
-    if (!core::IsDTypeNumber(type)) RefuseType(type);
+    if (!IsDTypeNumber(type)) RefuseType(type);
     core::Storage* const storage =
         storages_[tensor.Number(flat::kStorage, 4)].storage();
     if (!Require(storage != nullptr)) return {};

@@ -19,7 +19,7 @@ struct PickleSource {
 
 // Reads the subset of Python's pickle format that TorchScript writes. It only
 // builds data: nothing is ever called by name. Gives None after failing
-// `status`.
+// `context`.
 core::Value Unpickle(Bytes pickle, const PickleSource& source,
                      core::RunContext& context);
 

@@ -1,5 +1,5 @@
 #include "runtime/loader/pickled_calls.h"
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/loader/other_formats.h"
 #include "runtime/loader/words.h"
 
@@ -42,7 +42,7 @@ void RequireCpu(const Value& name, core::Status& status) {
 Value LoadStorage(const Value& id, const PickleSource& source,
                   core::RunContext& context) {
   const int type = TypeOfStorage(id[1].text());
-  const bool known = core::IsDTypeNumber(type);
+  const bool known = IsDTypeNumber(type);
   const DType dtype = known ? static_cast<DType>(type) : DType::kUInt8;
   RequireCpu(id[3], context.status);
   const Bytes bytes =

@@ -37,10 +37,9 @@ class ContractCheck final : public CallCheck {
 
   void OnKernel(const core::KernelLaunch& launch) override {
     const catalog::KernelInfo& kernel = *catalog::FindKernel(launch.id);
-    const core::DTypeSet allowed = predicted_.kernels[kernel.name];
-    if (kernel.dtypes == kernels::kUntyped
-            ? allowed == 0
-            : !core::Contains(allowed, launch.dtype)) {
+    const DTypeSet allowed = predicted_.kernels[kernel.name];
+    if (kernel.dtypes == kernels::kUntyped ? allowed == 0
+                                           : !Contains(allowed, launch.dtype)) {
       absl::StrAppend(&breaches_, "its kernels and dtype rule do not allow ",
                       kernel.name, " at ", DTypeName(launch.dtype), "; ");
     }
@@ -53,7 +52,7 @@ class ContractCheck final : public CallCheck {
 
   void OnReturn(std::span<const Value> results) override {
     for (size_t i = 0; i < results.size(); ++i) {
-      if (const core::DTypeSet extra =
+      if (const DTypeSet extra =
               catalog::FactsOf(results[i]).tensors & ~predicted_.results[i]) {
         absl::StrAppend(&breaches_, "its dtype rule does not allow result ", i,
                         " to be ", catalog::DTypeNames(extra), "; ");

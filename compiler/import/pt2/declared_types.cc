@@ -18,9 +18,9 @@ void TypeDeclarer::Declare(const Node& exported, const graph::Node& imported) {
   std::vector<graph::Size> sizes(meta.sizes.size());
   for (size_t dim = 0; sizes_hold_ && dim < sizes.size(); ++dim)
     sizes[dim] = graph::Size::Number(meta.sizes[dim].number);
-  const core::DTypeSet dtypes = core::SetOf(meta.dtype);
+  const DTypeSet dtypes = SetOf(meta.dtype);
   imported.output()->declared_type =
-      ranks_hold_ && sizes.size() <= core::kMaxRank
+      ranks_hold_ && sizes.size() <= kMaxRank
           ? graph::Type::Tensor(dtypes, std::move(sizes))
           : graph::Type::OfKinds(graph::OnlyKind(core::Kind::kTensor), dtypes);
 }

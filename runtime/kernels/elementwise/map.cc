@@ -94,7 +94,7 @@ bool ForEachRun(const MapParams& params, Buffers buffers, RunFunction run) {
   }
   if (params.sizes[0] == 0) return true;
   RowRunner runner(params, run);
-  int64_t position[kMaxLoopRank] = {};
+  int64_t position[kMaxRank] = {};
   while (true) {
     if (run == nullptr) {
       CopyStrided(rows[0], operands[0].strides[0], rows[1],

@@ -27,12 +27,11 @@
 
 namespace whittle::kernels {
 
-inline constexpr int kMaxLoopRank = kMaxRank;
 inline constexpr int kMaxMapOperands = 6;  // The output and the inputs.
 
 struct MapParams {
   struct Operand {
-    int64_t strides[kMaxLoopRank];  // In bytes.
+    int64_t strides[kMaxRank];  // In bytes.
     // The one element of an input whose buffer is null.
     alignas(8) unsigned char constant[8];
     int element_size;
@@ -40,7 +39,7 @@ struct MapParams {
 
   int rank;  // At least 1. Dimension 0 is the innermost.
   int operand_count;
-  int64_t sizes[kMaxLoopRank];
+  int64_t sizes[kMaxRank];
   Operand operands[kMaxMapOperands];
 };
 

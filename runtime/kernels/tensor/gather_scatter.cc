@@ -35,7 +35,7 @@ using RowFunction = bool (*)(const MapParams& params, const Row* rows);
           reinterpret_cast<char*>(const_cast<unsigned char*>(operand.constant));
     }
   }
-  int64_t position[kMaxLoopRank] = {};
+  int64_t position[kMaxRank] = {};
   while (function(params, rows)) {
     for (int dim = 1;; ++dim) {
       if (dim >= params.rank) return true;
@@ -180,7 +180,7 @@ T Mean(T sum, T count) {
 void Coordinates(const CoordinatesParams& params, Buffers buffers) {
   auto* const out = buffers.at<int64_t>(0);
   const auto* mask = buffers.at<const uint8_t>(1);
-  int64_t position[kMaxLoopRank] = {};
+  int64_t position[kMaxRank] = {};
   for (int64_t done = 0; done < params.found;) {
     if (*mask++ != 0) {
       WHITTLE_SCALAR_LOOP

@@ -51,7 +51,7 @@ inline constexpr MapKernel kScatterMean{"scatter_mean", kNumbers};
 struct CoordinatesParams {
   int64_t found;
   int64_t rank;
-  int64_t sizes[kMaxLoopRank];
+  int64_t sizes[kMaxRank];
 };
 inline constexpr Kernel<CoordinatesParams> kCoordinates{"coordinates",
                                                         kUntyped};

@@ -20,7 +20,7 @@ WHITTLE_ARGUMENTS(kEquation);
 
 constexpr int kMaxTerms = 32;
 // A label is one of the dimensions of the ellipsis, or after those a letter.
-constexpr int kFirstLetter = core::kMaxRank;
+constexpr int kFirstLetter = kMaxRank;
 constexpr int kLabelCount = kFirstLetter + 52;
 
 // Each label has a slot: the output's in order, then those that are summed.

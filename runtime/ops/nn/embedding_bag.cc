@@ -15,11 +15,10 @@ using kernels::BagMode;
 WHITTLE_ARGUMENTS(kWeight, kIndices, kOffsets, kScaleGradByFreq, kMode, kSparse,
                   kPerSampleWeights, kIncludeLastOffset, kPaddingIdx);
 
-constexpr core::DTypeSet kIndexDTypes =
-    SetOf(DType::kInt32) | SetOf(DType::kInt64);
+constexpr DTypeSet kIndexDTypes = SetOf(DType::kInt32) | SetOf(DType::kInt64);
 
 bool IsIndexVector(const Tensor* tensor) {
-  return tensor->rank() == 1 && core::Contains(kIndexDTypes, tensor->dtype);
+  return tensor->rank() == 1 && Contains(kIndexDTypes, tensor->dtype);
 }
 
 void CheckTable(OperatorCall& call, const Tensor* table) {
@@ -117,7 +116,7 @@ void EmbeddingRenorm(OperatorCall& call) {
   Tensor* const table = call.tensor(kSelf);
   Tensor* const indices = call.tensor(kIndices);
   CheckTable(call, table);
-  call.Check(core::Contains(kIndexDTypes, indices->dtype),
+  call.Check(Contains(kIndexDTypes, indices->dtype),
              "indices must be int64 or int32, not {}", indices->dtype);
   call.Check(call.real(kNormType) > 0, "norm_type must be positive");
   Tensor* const dense = Dense(call, table, ComputeType(table->dtype));

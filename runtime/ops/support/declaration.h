@@ -14,7 +14,7 @@
 #ifndef WHITTLE_RUNTIME_OPS_SUPPORT_DECLARATION_H_
 #define WHITTLE_RUNTIME_OPS_SUPPORT_DECLARATION_H_
 
-#include "runtime/core/dtype_set.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/operator_call.h"
 #include "runtime/kernels/kernel.h"
 #include "runtime/ops/support/promises.h"
@@ -24,11 +24,8 @@
 namespace whittle::ops {
 
 using core::Dims;
-using core::IsFloating;
-using core::IsInteger;
 using core::Kind;
 using core::OperatorCall;
-using core::SetOf;
 using core::Tensor;
 using core::Value;
 
@@ -95,7 +92,7 @@ struct Proviso {
 struct Traits {
   Gives results[OperatorCall::kMaxResults] = {};
   // Other dtypes that it may cast to and from, and launch kernels for.
-  core::DTypeSet also = 0;
+  DTypeSet also = 0;
   // It calls Read: its results or their shapes depend on tensors' values.
   bool reads_data = false;
   // How it takes a quantized first argument. This does not apply to `out`

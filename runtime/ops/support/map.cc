@@ -11,7 +11,7 @@ namespace {
 using kernels::kMaxMapOperands;
 using kernels::MapParams;
 
-static_assert(kernels::kMaxLoopRank == core::kMaxRank);
+static_assert(kMaxRank == kMaxRank);
 
 // Adds a dimension to the loop, or merges it with the last one if every operand
 // runs on from there.

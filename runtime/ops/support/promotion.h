@@ -41,7 +41,7 @@ inline DType FloatingOrDefault(DType dtype) {
 
 // The dtype that kernels compute in: float32 for the 16-bit floats.
 inline DType ComputeType(DType dtype) {
-  return core::Contains(core::kHalfDTypes, dtype) ? DType::kFloat32 : dtype;
+  return Contains(kHalfDTypes, dtype) ? DType::kFloat32 : dtype;
 }
 
 // torch.can_cast: never to a lower category.

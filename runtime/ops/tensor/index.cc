@@ -16,8 +16,6 @@
 namespace whittle::ops {
 namespace {
 
-using core::kMaxRank;
-
 WHITTLE_ARGUMENTS(kSelf);
 
 // Gives each indexed dimension its tensor of integers. A mask stands for the

@@ -162,9 +162,8 @@ void ReshapeFromTensor(OperatorCall& call) {
   Tensor* const self = call.tensor(kSelf);
   Tensor* const shape = call.tensor(kShape);
   call.Check(shape->rank() == 1 && IsInteger(shape->dtype) &&
-                 shape->numel() <= core::kMaxRank,
-             "the shape must be a vector of at most {} integers",
-             core::kMaxRank);
+                 shape->numel() <= kMaxRank,
+             "the shape must be a vector of at most {} integers", kMaxRank);
   Dims sizes;
   for (int64_t i = 0; i < shape->numel() && call.ok(); ++i)
     sizes.Append(ReadElement(call, shape, i).integer());

@@ -16,8 +16,7 @@
 namespace whittle::ops {
 namespace {
 
-constexpr core::DTypeSet kIndexDTypes =
-    SetOf(DType::kInt32) | SetOf(DType::kInt64);
+constexpr DTypeSet kIndexDTypes = SetOf(DType::kInt32) | SetOf(DType::kInt64);
 
 // A tensor or a number, as a dense tensor that a kernel can compare at `dtype`.
 Tensor* DenseOperand(OperatorCall& call, const Value& operand, DType dtype) {
