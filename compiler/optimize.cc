@@ -45,6 +45,9 @@ absl::Status CheckNoBatchNorm(const graph::Module& module,
     if (fusion.pass == "fuse_bn") reasons.insert(fusion.reason);
   }
   if (reasons.empty()) reasons.insert("fuse_bn is off");
+  // The user could do nothing about that, and folding would change the answer.
+  reasons.erase(kReachesStep);
+  if (reasons.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       "strict allows no batch norm, but ", left, left == 1 ? " is" : " are",
       " left: ", absl::StrJoin(reasons, "; ")));

@@ -45,6 +45,11 @@ struct SkippedFusion {
   std::string reason;
 };
 
+// The reason for the nodes of steps.h.
+inline constexpr char kReachesStep[] =
+    "it would round differently, and its result reaches a step such as floor, "
+    "a comparison or a cast to an integer";
+
 // Returns the fusions that could not be made, in the order of the code.
 std::vector<SkippedFusion> RunPasses(
     graph::Module& module, const PassOptions& options,

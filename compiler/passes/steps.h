@@ -14,11 +14,6 @@
 
 namespace whittle::compiler {
 
-// The reason that a pass gives for leaving such a node alone.
-inline constexpr char kReachesStep[] =
-    "it would round differently, and its result reaches a step such as floor, "
-    "a comparison or a cast to an integer";
-
 // The operator calls whose results may reach a step. Ask before any rewrite.
 std::set<const Node*> NodesThatReachSteps(PassContext& context);
 
