@@ -123,9 +123,7 @@ absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
                                              const fs::path& folder,
                                              std::ostream& report) {
   Files files;
-  request.bundles.resize(request.models.size());
-  for (size_t i = 0; i < request.models.size(); ++i) {
-    std::string& path = request.models[i];
+  for (std::string& path : request.models) {
     WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
                              model::ModelFile::Map(path));
     if (compiler::FindImporter(file) == nullptr) continue;
@@ -135,15 +133,13 @@ absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
       return absl::InvalidArgumentError(absl::StrCat(
           "two of the models would be written as ", name, "; rename one"));
     }
-    compiler::OptimizeRequest job = {.model = path,
-                                     .output = folder / name,
-                                     .bundle = folder / absl::StrCat(i)};
+    compiler::OptimizeRequest job = {.model = path, .output = folder / name};
     if (request.models.size() == 1) job.inputs = request.inputs;
-    WHITTLE_RETURN_IF_ERROR(compiler::Optimize(job, report));
+    WHITTLE_RETURN_IF_ERROR(
+        compiler::Optimize(job, report, &request.examples[job.output]));
     report << "  the file to ship is " << name << "\n";
     WHITTLE_ASSIGN_OR_RETURN(files[name], util::ReadFile(job.output));
     path = job.output;
-    request.bundles[i] = job.bundle;
   }
   // The tracer's notes should not name the temporary folder.
   request.open =
@@ -179,7 +175,10 @@ absl::Status ExportRuntime(tracer::TraceRequest request,
                 {name + "_main.cc", catalog::RunnerSource(name)},
                 {"runtime/c_api.lds", kVersionScript},
                 Source("runtime/c_threads.cc"),
-                Source("runtime/threads.cc")});
+                Source("runtime/threads.cc"),
+                // Apps may include these, though no source here does.
+                Source("runtime/core/dtype.h"),
+                Source("runtime/kernels/thread_pool.h")});
   return Write(destination, std::move(files), roots, "runtime/runner/runner.cc",
                /*compiled=*/false, report);
 }

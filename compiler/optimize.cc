@@ -288,7 +288,8 @@ class Optimization {
 
 }  // namespace
 
-absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
+absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
+                      std::vector<model::Example>* used) {
   if (request.weights != WeightFormat::kUnchanged &&
       !request.passes.IsOn("freeze"))
     return absl::InvalidArgumentError(
@@ -298,6 +299,7 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report) {
   WHITTLE_ASSIGN_OR_RETURN(
       const std::vector<model::Example> examples,
       model::ExamplesFor(source.original(), request.inputs));
+  if (used != nullptr) *used = examples;
   report << "Optimising " << request.model << "\n" << std::flush;
   // Text would run into the status line, so it waits for the end.
   std::ostringstream text;

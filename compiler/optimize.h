@@ -30,8 +30,9 @@ struct OptimizeRequest {
 };
 
 // From file to file, and says what it did in `report`. After an error, nothing
-// is written.
-absl::Status Optimize(const OptimizeRequest& request, std::ostream& report);
+// is written. `used`, if it is given, gets the examples.
+absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
+                      std::vector<model::Example>* used = nullptr);
 
 // The program that Optimize would write with the default options, verified on
 // `examples`. It takes the source's graph.

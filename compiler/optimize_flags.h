@@ -23,7 +23,8 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
                  "refuses others");
   app.add_flag("--portable", request.passes.portable,
                "Use only PyTorch's operators");
-  app.add_flag("--strict", request.strict, "Fail if a batch norm is left");
+  app.add_flag("--strict", request.strict,
+               "Fail if a batch norm is left, unless it reaches a step");
   app.add_option_function<std::string>(
          "--weights",
          [&request](const std::string& format) {

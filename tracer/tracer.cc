@@ -193,7 +193,7 @@ absl::StatusOr<Selection> TraceModel(
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
     const std::vector<std::string>& bundles, const model::InputFlags& given,
-    const ModelOpener& open) {
+    const ModelOpener& open, const ExamplesByPath& known) {
   std::vector<TracedModel> models;
   for (size_t i = 0; i < paths.size(); ++i) {
     WHITTLE_ASSIGN_OR_RETURN(
@@ -204,6 +204,7 @@ absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
         std::vector<model::Example> own,
         model::ExamplesFor(model,
                            {.bundle = i < bundles.size() ? bundles[i] : ""}));
+    if (known.contains(paths[i])) own = known.at(paths[i]);
     models.push_back({std::move(model), std::move(own)});
   }
   const auto lacks_inputs = [](const TracedModel& traced) {
@@ -236,9 +237,10 @@ absl::StatusOr<Selection> Trace(const TraceRequest& request) {
                            ReadSelections(request.selected_ops, notes));
   PrintNotes(notes);
   WHITTLE_RETURN_IF_ERROR(LinkExtraOperators(request.extra_ops, selection));
-  WHITTLE_ASSIGN_OR_RETURN(const std::vector<TracedModel> models,
-                           LoadWithExamples(request.models, request.bundles,
-                                            request.inputs, request.open));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::vector<TracedModel> models,
+      LoadWithExamples(request.models, request.bundles, request.inputs,
+                       request.open, request.examples));
   for (const auto& [model, examples] : models) {
     if (models.size() > 1)
       std::fprintf(stderr, "tracing %s\n", model.name().c_str());

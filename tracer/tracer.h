@@ -2,6 +2,7 @@
 #define WHITTLE_TRACER_TRACER_H_
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ struct TracedModel {
 using ModelOpener =
     std::function<absl::StatusOr<model::Model>(const std::string& path)>;
 
+// Examples that are already in memory, by the path of their model.
+using ExamplesByPath = std::map<std::string, std::vector<model::Example>>;
+
 // Loads models and pairs each with its examples. `given` inputs are for the
 // models without inputs of their own, or for all if every model has some.
 // They replace made-up ones.
@@ -44,7 +48,7 @@ using ModelOpener =
 absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     const std::vector<std::string>& paths,
     const std::vector<std::string>& bundles, const model::InputFlags& given,
-    const ModelOpener& open = nullptr);
+    const ModelOpener& open = nullptr, const ExamplesByPath& known = {});
 
 struct TraceRequest {
   std::vector<std::string> models;
@@ -55,6 +59,7 @@ struct TraceRequest {
   std::vector<std::string> extra_ops;
   std::vector<std::string> build_features;
   ModelOpener open;
+  ExamplesByPath examples;
 };
 
 // The union of all that the request names. Prints notes to stderr as it goes.

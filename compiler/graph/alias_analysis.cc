@@ -23,7 +23,7 @@ bool IsMutable(const Value& value) {
 AliasAnalysis::AliasAnalysis(const Module& module) {
   const int inputs = NewClass();
   Unite(inputs, FieldOf(inputs, kItems));
-  Mark(inputs, kEscapes);
+  opaque_.push_back(inputs);  // An object may hold any other input.
   ClassOf(module.object());
   for (const std::unique_ptr<Method>& method : module.methods)
     AddMethod(module, *method, inputs);

@@ -29,7 +29,9 @@ std::optional<Clamp> MatchClamp(const Node& node) {
   const std::string_view name = graph::BaseName(node);
   if (name == "aten::relu") return Clamp{.min = 0};
   if (name == "aten::relu6") return Clamp{.min = 0, .max = 6};
-  Clamp clamp = {.promotes = name != "aten::hardtanh"};
+  if (node.op == nullptr) return std::nullopt;
+  Clamp clamp = {.promotes = node.op->declaration->dtype_rule !=
+                             ops::DTypeRule::kFirst};
   bool known = false;
   if (name == "aten::clamp_min") known = ReadBound(node.input(1), clamp.min);
   if (name == "aten::clamp_max") known = ReadBound(node.input(1), clamp.max);

@@ -132,12 +132,16 @@ class Packer {
                        "whittle::winograd_conv", "whittle::depthwise_conv"});
   }
 
+  static bool IsConstant(const Var& var, double number) {
+    return var.constant() != nullptr && var.constant()->real() == number;
+  }
+
   static bool CanMoveTo(const Node* layer, const Node& add) {
     if (!IsPacked(layer) || layer->name.ends_with(".add") ||
         layer->name == "whittle::depthwise_conv" ||
         !WhyNotPrivate(*layer->output(), add).empty() ||
-        layer->input(3)->constant()->real() != -HUGE_VAL ||
-        layer->input(4)->constant()->real() != HUGE_VAL)
+        !IsConstant(*layer->input(3), -HUGE_VAL) ||
+        !IsConstant(*layer->input(4), HUGE_VAL))
       return false;
     const Node* between = layer->next();
     for (int i = 0; between != &add; between = between->next()) {

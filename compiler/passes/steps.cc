@@ -26,6 +26,11 @@ bool HasUsedDiscreteResult(const Node& node) {
 }
 
 // The 16-bit floats are coarse enough for a cast to one to be a step.
+bool IsWideFloat(const graph::Type& type) {
+  return (type.dtypes & ~(SetOf(DType::kFloat32) | SetOf(DType::kFloat64))) ==
+         0;
+}
+
 bool NamesWideFloat(const Var& dtype, const types::Inferred& types) {
   if (const core::Value* number = dtype.constant()) {
     return number->integer() == static_cast<int>(DType::kFloat32) ||
@@ -33,10 +38,11 @@ bool NamesWideFloat(const Var& dtype, const types::Inferred& types) {
   }
   const Node* const query = dtype.producer();
   return query != nullptr && query->kind == NodeKind::kDType &&
-         !types.OfInput(*query, 0).MayBeIntegral();
+         IsWideFloat(types.OfInput(*query, 0));
 }
 
-// Whether the call may cast that input to an integer, going by its dtype rule.
+// Whether the call may cast that input to a coarser dtype, going by its dtype
+// rule.
 bool MayTruncate(const Node& node, int input, const types::Inferred& types) {
   std::vector<int> tensors;
   for (int i = 0; i < std::ssize(node.op->schema.arguments); ++i) {
@@ -52,7 +58,7 @@ bool MayTruncate(const Node& node, int input, const types::Inferred& types) {
     return rule == DTypeRule::kUnknown;
   const int model =
       rule == DTypeRule::kFirst ? tensors.front() : tensors.back();
-  return input != model && types.OfInput(node, model).MayBeIntegral();
+  return input != model && !IsWideFloat(types.OfInput(node, model));
 }
 
 bool IsStepIn(const Node& node, int input, const types::Inferred& types) {

@@ -64,11 +64,7 @@ bool Fact::Join(const Fact& other) {
 }
 
 Fact Heap::Exactly(const Value& value) {
-  if (value.is(Kind::kTensor)) {
-    graph::Type type = graph::Type::Of(value);
-    return keeps_shapes_ ? Fact{std::move(type)}
-                         : Fact::OfKinds(type.kinds, type.dtypes);
-  }
+  if (value.is(Kind::kTensor)) return {.type = graph::Type::Of(value)};
   if (value.sequence() == nullptr) return Fact::Constant(value);
   Container* const container = At(value.sequence());
   if (container->kind == Kind::kNone) {
@@ -154,15 +150,20 @@ catalog::ArgumentFacts Flatten(const Fact& fact) {
           .may_be_none = fact.type.MayBe(Kind::kNone)};
 }
 
-std::optional<Value> KnownValue(const Fact& fact) {
-  if (fact.constant) return fact.constant;
-  if (fact.containers.size() != 1 || fact.type.kinds != OnlyKind(Kind::kList))
+std::optional<int64_t> KnownLength(const Fact& list) {
+  if (list.containers.size() != 1 || list.type.kinds != OnlyKind(Kind::kList))
     return std::nullopt;
-  const Container& container = **fact.containers.begin();
+  const Container& container = **list.containers.begin();
   container.was_read = true;
   if (container.kind != Kind::kList || container.irregular) return std::nullopt;
+  return std::ssize(container.items);
+}
+
+std::optional<Value> KnownValue(const Fact& fact) {
+  if (fact.constant) return fact.constant;
+  if (!KnownLength(fact)) return std::nullopt;
   std::vector<Value> items;
-  for (const Fact& item : container.items) {
+  for (const Fact& item : (*fact.containers.begin())->items) {
     if (!item.constant) return std::nullopt;
     items.push_back(*item.constant);
   }

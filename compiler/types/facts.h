@@ -54,9 +54,6 @@ struct Container {
 // inference ends.
 class Heap {
  public:
-  // Without `keeps_shapes`, the model's own tensors may have any shape.
-  explicit Heap(bool keeps_shapes) : keeps_shapes_(keeps_shapes) {}
-
   // The one container of a place, such as a node. `part` tells several apart.
   Container* At(const void* place, int part = 0) {
     return &containers_[{place, part}];
@@ -81,7 +78,6 @@ class Heap {
  private:
   using Place = std::pair<const void*, int>;
 
-  const bool keeps_shapes_;
   bool stale_ = false;
   std::map<Place, Container> containers_;
   std::map<Place, Container> meetings_;
@@ -95,6 +91,8 @@ Fact ItemAt(const Fact& sequence, int64_t index);
 // Gathers the tensors and numbers at every depth, for a dtype rule.
 catalog::ArgumentFacts Flatten(const Fact& fact);
 
+// The length of a list that nothing writes to.
+std::optional<int64_t> KnownLength(const Fact& list);
 // The value, if it is a constant or a list of constants that nothing writes to.
 std::optional<core::Value> KnownValue(const Fact& fact);
 

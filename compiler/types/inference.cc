@@ -29,12 +29,13 @@ constexpr int kResult = -1;
 class Sweep {
  public:
   Sweep(const Module& module, const Method& method,
-        const graph::AliasAnalysis& aliases, Heap& heap, Inferred& inferred)
+        const graph::AliasAnalysis& aliases, bool reshapes_inputs, Heap& heap,
+        Inferred& inferred)
       : module_(module),
         method_(method),
         heap_(heap),
         inferred_(inferred),
-        scope_(method.graph, aliases, heap),
+        scope_(method.graph, aliases, reshapes_inputs, heap),
         measurements_(scope_) {}
 
   void Run() {
@@ -230,7 +231,6 @@ Fact FactOfInput(const Type& type, Heap& heap) {
   return fact;
 }
 
-// A caller may pass back a tensor that the model returned from its state.
 bool MayReshapeInputs(const Module& module,
                       const graph::AliasAnalysis& aliases) {
   return std::ranges::any_of(module.methods, [&](const auto& method) {
@@ -267,7 +267,8 @@ Type TypeInSignature(const Method& method, int parameter) {
 
 Inferred InferTypes(Module& module, const graph::AliasAnalysis& aliases,
                     const InputTypes& input_types) {
-  Heap heap(/*keeps_shapes=*/!MayReshapeInputs(module, aliases));
+  const bool reshapes_inputs = MayReshapeInputs(module, aliases);
+  Heap heap;
   for (const std::unique_ptr<Method>& method : module.methods) {
     if (method->class_name != module.class_name()) continue;
     heap.Accumulate(method.get(), 0, heap.Exactly(module.object()));
@@ -285,7 +286,7 @@ Inferred InferTypes(Module& module, const graph::AliasAnalysis& aliases,
     ForgetTypes(module);
     for (const std::unique_ptr<Method>& method : module.methods) {
       if (heap.Accumulated(method.get(), 0).possible())
-        Sweep(module, *method, aliases, heap, inferred).Run();
+        Sweep(module, *method, aliases, reshapes_inputs, heap, inferred).Run();
     }
     if (!heap.TakeStale()) return inferred;
   }

@@ -94,6 +94,20 @@ TEST(InferenceTest, KnowsNoShapeOfWhatIsReshapedInPlace) {
   )");
 }
 
+TEST(InferenceTest, KnowsNoShapeOfStateThatMayComeBackToBeReshaped) {
+  ExpectTypes(R"(
+    attribute state = float32[8]
+
+    method forward(%0 self, %1 x: Tensor) -> Tensor
+      %2: float32 = get_attribute[0](%0)
+      %3: List = aten::size(%2)
+      %4: int = unpack_list(%3)
+      %5: Tensor = aten::unsqueeze_(%1, 0)
+      %6: float32 = aten::sin(%2)
+      return %2
+  )");
+}
+
 TEST(InferenceTest, WidensALoopsValuesUntilTheyHold) {
   ExpectTypes(R"(
     method forward(%0 self, %1 n: int) -> Tensor

@@ -31,6 +31,13 @@ bool IsPlain(std::string_view type) {
   return (KindsNamed(type) & graph::kContainerKinds) == 0;
 }
 
+// These launch nothing, and are used once for each item of a long list. So they
+// must not look at all of its items.
+bool ReadsOnlyAList(const catalog::Operator& op) {
+  const ops::ShapeRule rule = op.declaration->traits.shape;
+  return rule == ops::ShapeRule::kItem || rule == ops::ShapeRule::kLength;
+}
+
 class OperatorFacts {
  public:
   OperatorFacts(const graph::Node& node, std::span<const Fact> arguments,
@@ -38,10 +45,8 @@ class OperatorFacts {
       : node_(node), op_(*node.op), arguments_(arguments), heap_(heap) {}
 
   std::vector<Fact> Apply() {
+    if (ReadsOnlyAList(op_)) return {ReadList()};
     if (std::optional<std::vector<Fact>> folded = Fold()) return *folded;
-    if (op_.declaration->traits.shape == ops::ShapeRule::kItem &&
-        arguments_[1].constant)
-      return {ItemAt(arguments_[0], arguments_[1].constant->integer())};
 
     const std::vector<DTypeSet>& dtypes =
         DTypeOutcomeOf(op_, arguments_).results;
@@ -60,6 +65,16 @@ class OperatorFacts {
   }
 
  private:
+  Fact ReadList() const {
+    if (op_.declaration->traits.shape == ops::ShapeRule::kLength) {
+      const std::optional<int64_t> length = KnownLength(arguments_[0]);
+      return length ? Fact::Constant(*length) : Fact::OfKind(Kind::kInt);
+    }
+    const std::optional<Value>& index = arguments_[1].constant;
+    return index ? ItemAt(arguments_[0], index->integer())
+                 : AnyItem(arguments_[0]);
+  }
+
   // Runs an operator on constants, if it gives only constants.
   std::optional<std::vector<Fact>> Fold() const {
     const auto is_constant = [](const Argument& result) {
@@ -142,6 +157,8 @@ const catalog::DTypeOutcome& DTypeOutcomeOf(const catalog::Operator& op,
   // A rule is slow on wide sets, and a model asks the same few questions often.
   using Question = std::pair<const catalog::Operator*, std::vector<DTypeSet>>;
   static auto& answers = *new std::map<Question, catalog::DTypeOutcome>;
+  static const auto& nothing = *new catalog::DTypeOutcome;
+  if (ReadsOnlyAList(op)) return nothing;
   Question question = {&op, {}};
   std::vector<catalog::ArgumentFacts> flat;
   for (size_t i = 0; i < arguments.size(); ++i) {

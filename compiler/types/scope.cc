@@ -8,10 +8,12 @@
 namespace whittle::types {
 
 Scope::Scope(const graph::Graph& graph, const graph::AliasAnalysis& aliases,
-             Heap& heap)
-    : aliases_(aliases), heap_(heap), variables_(graph.var_count()) {
+             bool reshapes_inputs, Heap& heap)
+    : aliases_(aliases),
+      reshapes_inputs_(reshapes_inputs),
+      variables_(graph.var_count()) {
   for (Var* constant : graph.Constants())
-    Define(constant, heap_.Exactly(*constant->constant()));
+    Define(constant, heap.Exactly(*constant->constant()));
 }
 
 void Scope::Define(Var* var, Fact fact) {

@@ -36,8 +36,10 @@ class Scope {
  public:
   using Changes = std::vector<std::variant<Change<uint32_t>, Change<Size>>>;
 
+  // With `reshapes_inputs`, some method reshapes an input in place. That may be
+  // any tensor that the caller has been given before.
   Scope(const graph::Graph& graph, const graph::AliasAnalysis& aliases,
-        Heap& heap);
+        bool reshapes_inputs, Heap& heap);
 
   void Define(Var* var, Fact fact);
   // Counts the definitions so far.
@@ -60,7 +62,8 @@ class Scope {
 
   // Nothing is known of the shape of a tensor that may be reshaped in place.
   bool HasFixedShape(const Var* tensor) const {
-    return !aliases_.IsReshaped(tensor);
+    return !aliases_.IsReshaped(tensor) &&
+           !(reshapes_inputs_ && aliases_.Escapes(tensor));
   }
   // The earliest tensor that must have the same rank. It is in scope.
   Var* RankRoot(Var* tensor) const;
@@ -96,7 +99,7 @@ class Scope {
   const Variable& At(const Var* var) const { return variables_[var->id()]; }
 
   const graph::AliasAnalysis& aliases_;
-  Heap& heap_;
+  const bool reshapes_inputs_;
   std::vector<Variable> variables_;
   std::unordered_map<int64_t, Size> bindings_;  // What each symbol equals.
   Changes undo_;

@@ -38,7 +38,7 @@ optimized_model = rule(
         "input_ranks": attr.string(doc = 'The ranks of the inputs of `forward`, such as "4;2". The result refuses others.'),
         "model": attr.label(allow_single_file = True, mandatory = True, doc = "A lite interpreter file or a torch.export archive."),
         "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
-        "strict": attr.bool(doc = "Fail if a batch norm is left."),
+        "strict": attr.bool(doc = "Fail if a batch norm is left, unless it reaches a step such as floor."),
         "tolerance": attr.string(doc = 'The largest error allowed, as a share of an output\'s largest magnitude, such as "1e-4".'),
         "weights": attr.string(values = ["", "float16", "int8"], doc = "Store weights narrow, and widen them at load."),
         "_optimizer": attr.label(default = Label("//compiler:optimizer"), executable = True, cfg = "exec"),

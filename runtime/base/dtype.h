@@ -1,4 +1,4 @@
-// Part of the public API, so this header is C++14.
+// Part of the public API, so this header is C++11.
 
 #ifndef WHITTLE_RUNTIME_BASE_DTYPE_H_
 #define WHITTLE_RUNTIME_BASE_DTYPE_H_

@@ -1,4 +1,4 @@
-// This header is public, and is C++14.
+// This header is public, and is C++11.
 
 #ifndef WHITTLE_RUNTIME_BASE_THREAD_POOL_H_
 #define WHITTLE_RUNTIME_BASE_THREAD_POOL_H_

@@ -1,4 +1,4 @@
-// This header is public, and is C++14.
+// This header is public, and is C++11.
 
 #ifndef WHITTLE_RUNTIME_CORE_LIMITS_H_
 #define WHITTLE_RUNTIME_CORE_LIMITS_H_

@@ -92,6 +92,7 @@ STEPS = [
     "y.to(torch.int32)",
     "y.type_as(x.long())",
     "x.long().copy_(y)",
+    "y.type_as(x.half())",
     "y.cumsum(0, dtype=torch.int64)",
     "y >= torch.arange(1000)",
     "(y - torch.arange(1000)).sign()",

@@ -74,3 +74,9 @@ def test_a_rank_that_a_batch_of_one_changes_is_not_trusted(tmp_path):
     calls = [(torch.randn(3, 4, 4),), (torch.randn(1, 4, 4),)]
     output = optimize(tmp_path / "net.pt2", tmp_path / "out.ptl")
     assert_agree(run_on_whittle(output, calls), run_on_pytorch(program.module(), calls), "squeezed")
+
+
+def test_strict_lets_a_norm_stay_before_a_step(tmp_path):
+    model = module_of(lambda self, x: self.net(x).floor(), net=network()).eval()
+    done = try_optimize(export(model, tmp_path / "net.pt2", torch.ones(2, 4, 4)), tmp_path / "out.ptl", "--strict")
+    assert done.returncode == 0 and "reaches a step" in done.stdout, done.stderr

@@ -105,6 +105,10 @@ def test_it_holds_only_the_sources_that_it_needs(built):
     assert not (built.parent / "digits/runtime/interpreter/interpreter.cc").exists()
 
 
+def test_it_holds_the_headers_that_the_first_release_named(built):
+    assert all((built.parent / "rt/runtime" / name).exists() for name in ("core/dtype.h", "kernels/thread_pool.h"))
+
+
 def test_it_writes_over_an_earlier_export_and_nothing_else(whittle, tmp_path):
     folder = tmp_path / "new" / "folder"
     assert "absent.ptl" in whittle("export", "absent.ptl", "-o", folder, code=1).stderr

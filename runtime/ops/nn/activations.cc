@@ -254,7 +254,7 @@ constexpr Declaration kOperators[] = {
      "[in_place, out];"
      "aten::_prelu_kernel(Tensor self, Tensor weight) -> Tensor",
      kContinuous,
-     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kSameRank}},
+     {.quantized = QuantizedForm::kOnReals, .shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Prelu),
      DTypeRule::kFirst,
      {&kernels::kLeakyRelu},

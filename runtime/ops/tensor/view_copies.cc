@@ -6,7 +6,7 @@
 
 namespace whittle::ops {
 
-// The views, from reshaping.cc, splitting.cc and striding.cc.
+// The views, from reshape.cc, split.cc and strided_views.cc.
 void TensorAlias(OperatorCall& call);
 void AsStrided(OperatorCall& call);
 void Diagonal(OperatorCall& call);

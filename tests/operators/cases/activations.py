@@ -22,6 +22,7 @@ CASES = [
     *(case("aten::prelu", x, weight, dtypes=FLOATS + HALVES) for weight in (t(3), t(1), t())),
     *(case("aten::prelu", y, t(1)) for y in (t(), t(4))),
     case("aten::_prelu_kernel", x, t(3, 1, 1)),
+    case("aten::_prelu_kernel", t(3), t(2, 3)),
     case("aten::softplus", x, 2, 3),
     *(case("aten::threshold", y, 1, 7, dtypes=ALL) for y in (x, special())),
     *(case(f"aten::{op}", x, 2) for op in ("hardshrink", "softshrink")),
