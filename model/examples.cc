@@ -116,6 +116,7 @@ absl::StatusOr<std::vector<Example>> ReadExamplesFile(const std::string& path) {
   }
   if (!context.ok()) return file.Named(ToStatus(context.status));
   std::vector<Example> examples;
+  examples.reserve(calls.size());
   for (int64_t i = 0; i < calls.size(); ++i)
     examples.push_back(ExampleOf(calls[i][0].text(), calls[i][1]));
   return examples;

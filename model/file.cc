@@ -74,7 +74,7 @@ std::optional<std::string_view> ModelFile::Record(const char* name) const {
 
 core::Value ModelFile::Share(std::string_view part) const {
   core::RunContext context;
-  const loader::Bytes span = {part.data(), std::ssize(part)};
+  const loader::Bytes span = {part.data(), static_cast<int64_t>(part.size())};
   core::Value storage =
       core::NewBorrowedStorage(span.data, span.size, plain_.cell(), context);
   if (!context.ok()) throw std::bad_alloc();

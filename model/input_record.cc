@@ -129,6 +129,7 @@ class Describer {
 
 // The JSON library throws on a missing or mistyped field, so this class does
 // too.
+// NOLINTNEXTLINE(bugprone-random-generator-seed): repeatable.
 class Maker {
  public:
   absl::StatusOr<Value> Make(const Json& json, int depth) {

@@ -149,7 +149,7 @@ absl::StatusOr<Selection> TraceModel(
   Recording recording;
   model::Model restored = model.Reload();
   WHITTLE_RETURN_IF_ERROR(restored.RestoreState(&recording));
-  const absl::Status run = RunExamples(model, examples, recording);
+  absl::Status run = RunExamples(model, examples, recording);
   const Flow flow = AnalyzeFlow(restored, mode == DTypeMode::kAll
                                               ? std::vector<model::Example>()
                                               : examples);

@@ -170,14 +170,13 @@ absl::Status WriteAll(LargeFiles files,
   std::map<std::string, std::string> written;  // By path.
   for (const auto& [path, contents] : files) {
     struct stat old{};
-    if (stat(path.c_str(), &old) != 0) {
-      changed.emplace_back(path, contents);
-    } else if (!S_ISREG(old.st_mode)) {
+    const bool exists = stat(path.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
       // Renaming over a device or a pipe, such as /dev/stdout, would replace
       // it.
       if (const int error = WriteInPlace(path, contents))
         return FileError("write", path, error);
-    } else if (std::cmp_not_equal(old.st_size, contents.size()) ||
+    } else if (!exists || std::cmp_not_equal(old.st_size, contents.size()) ||
                !Holds(path, contents)) {
       changed.emplace_back(path, contents);
     } else {

@@ -119,6 +119,7 @@ using SymbolNumbers = std::map<int64_t, size_t>;
 std::string ShapeText(const Type& type, SymbolNumbers& symbols) {
   if (type.ranks == kAnyRank) return "";
   std::vector<std::string> parts;
+  parts.reserve(kMaxRank);
   for (const Size size : type.sizes) {
     parts.push_back(
         size.is_number() ? absl::StrCat(size.number())

@@ -298,6 +298,7 @@ Value TypeOrAny(std::string_view type) {
 
 std::vector<core::Parameter> ParametersOf(const graph::Method& method) {
   std::vector<core::Parameter> parameters;
+  parameters.reserve(method.parameters.size());
   for (const auto& [name, type, default_value] : method.parameters) {
     parameters.push_back(
         {StringOf(name.empty() ? absl::StrCat("input", parameters.size())

@@ -20,7 +20,7 @@ constexpr std::string_view kPlain =
 struct Unpickled {
   explicit Unpickled(std::string_view pickle) {
     context.status.BeginStage(ErrorCode::kInvalidFile);
-    value = Unpickle({pickle.data(), std::ssize(pickle)},
+    value = Unpickle({pickle.data(), static_cast<int64_t>(pickle.size())},
                      {&no_records, nullptr, "data/", &objects}, context);
   }
   ErrorCode code() const { return context.status.code(); }

@@ -184,7 +184,7 @@ absl::StatusOr<Layout> ReadElf(const object::ObjectFile& object_file) {
   if (!headers.loaded.empty() &&
       std::ranges::none_of(layout.sections, &Layout::Section::memory_bytes))
     return absl::InvalidArgumentError("no section is loaded");
-  if (const absl::Status read = ReadSymbols(file, layout); !read.ok()) {
+  if (absl::Status read = ReadSymbols(file, layout); !read.ok()) {
     // A program runs without its symbols, but an object cannot be linked.
     if (headers.loaded.empty()) return read;
     layout.symbols.clear();

@@ -177,7 +177,8 @@ Values WithOtherElements(const Values& values) {
 }
 
 Values NearHalves(const Values& values, double nudge) {
-  std::minstd_rand directions;  // NOLINT(cert-msc51-cpp): the same each time.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same each time.
+  std::minstd_rand directions;
   return MapTensors(values, [&](const Tensor& tensor) {
     Value copy = Moved(tensor, tensor.strides, 0);
     if (tensor.dtype == DType::kFloat32)

@@ -42,6 +42,7 @@ bool Mentions(const std::string& text, const char* part) {
 TEST(Value, ALargeDictTakesLinearTime) {
   constexpr int kSize = 300'000;
   std::vector<Value> items;
+  items.reserve(2 * kSize);
   for (int i = 0; i < 2 * kSize; ++i) items.emplace_back(i);
   const Value dict =
       Value::Container(Value::Kind::kDict, items.data(), items.size());

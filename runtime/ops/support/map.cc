@@ -11,8 +11,6 @@ namespace {
 using kernels::kMaxMapOperands;
 using kernels::MapParams;
 
-static_assert(kMaxRank == kMaxRank);
-
 // Adds a dimension to the loop, or merges it with the last one if every operand
 // runs on from there.
 void AddLoop(MapParams& params, int64_t size, const Dims* strides,
