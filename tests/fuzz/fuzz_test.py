@@ -31,7 +31,8 @@ def test_fuzzing_finds_nothing(seeds, tmp_path, target):
     flags = [*length, findings, "-malloc_limit_mb=64"]
     # A damaged model can make a list hold itself, which is never freed.
     leaks = f"detect_leaks={int(target in ('flatbuffer', 'npy', 'yaml'))}"
-    assert_passes(f"tests/fuzz/{target}_fuzzer", *flags, tmp_path, seeds / target, ASAN_OPTIONS=leaks)
+    options = f"{os.environ.get('ASAN_OPTIONS', '')}:{leaks}"
+    assert_passes(f"tests/fuzz/{target}_fuzzer", *flags, tmp_path, seeds / target, ASAN_OPTIONS=options)
 
 
 def test_every_failed_allocation_is_an_error(seeds):
