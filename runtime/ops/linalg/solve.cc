@@ -245,6 +245,7 @@ static constexpr Traits WithFactorsAt(int index) {
   return traits;
 }
 
+// An inverse or a solution jumps at a singular matrix, so it is not continuous.
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(MatrixInverse),
      DTypeRule::kFirst,
@@ -253,19 +254,19 @@ constexpr Declaration kOperators[] = {
      "aten::linalg_inv(Tensor A) -> Tensor;"
      "aten::linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor "
      "inverse, Tensor info)",
-     kContinuous,
+     kPure,
      kWithPivots},
     {WHITTLE_FUNCTION(SolveSystem),
      DTypeRule::kFirst,
      {&kernels::kEliminate},
      "aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor",
-     kContinuous},
+     kPure},
     {WHITTLE_FUNCTION(SolveSystemWithInfo),
      DTypeRule::kFirst,
      {&kernels::kEliminate},
      "aten::linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool "
      "check_errors=False) -> (Tensor result, Tensor info)",
-     kContinuous,
+     kPure,
      kWithPivots},
     {WHITTLE_FUNCTION(SolveSystemWithFactors),
      DTypeRule::kFirst,
@@ -273,7 +274,7 @@ constexpr Declaration kOperators[] = {
      "aten::_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool "
      "check_errors=False) -> (Tensor result, Tensor LU, Tensor pivots, Tensor "
      "info)",
-     kContinuous,
+     kPure,
      WithFactorsAt(1)},
     {WHITTLE_FUNCTION(CheckNotSingular),
      DTypeRule::kNone,
@@ -310,7 +311,7 @@ constexpr Declaration kOperators[] = {
      {&kernels::kEliminate, &kernels::kMatMul},
      "aten::matrix_power(Tensor self, int n) -> Tensor;"
      "aten::linalg_matrix_power(Tensor self, int n) -> Tensor",
-     kContinuous},
+     kPure},
 };
 WHITTLE_OPERATOR_FAMILY(solve, kOperators);
 
