@@ -10,10 +10,15 @@ lock=$whittle_root/third_party/conda/$name.lock
 prefix=$whittle_cache/env/$name-$(content_key "$lock")
 
 create() {
-  local client
+  local client conda_packages pypi_packages
   client=$(conda_client)
   echo "whittle: installing the '$name' environment ($(wc -l <"$lock") packages) in $prefix"
-  "$client" create --quiet --yes --override-channels --channel conda-forge --prefix "$prefix" --file "$lock"
+  mapfile -t conda_packages < <(grep -v '^pip:' "$lock")
+  mapfile -t pypi_packages < <(sed -n 's/^pip://p' "$lock")
+  "$client" create --quiet --yes --override-channels --channel conda-forge --prefix "$prefix" "${conda_packages[@]}"
+  if ((${#pypi_packages[@]} > 0)); then
+    "$prefix/bin/python" -m pip install --quiet --no-deps --root-user-action=ignore "${pypi_packages[@]}"
+  fi
 }
 
 install_once "$prefix" create
