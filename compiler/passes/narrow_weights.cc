@@ -6,12 +6,14 @@
 #include <numeric>
 #include <utility>
 
+#include "catalog/catalog.h"
 #include "compiler/passes/pass.h"
 
 namespace whittle::compiler {
 namespace {
 
 using core::Value;
+using Layout = ops::WeightLayout;
 
 // Below this, the code and records for a weight cost more than it saves.
 constexpr int64_t kMinElements = 256;
@@ -63,18 +65,13 @@ struct NarrowTensor {
   Value scale;  // For int8.
 };
 
-// Where a weight has its output channels, each of which gets a scale.
-enum class Layout { kPlain, kPanels, kDepthwise };
-
+// Tells where a weight has its output channels, each of which gets a scale.
 Layout LayoutOf(const Var& constant) {
   for (const graph::Use& use : constant.uses()) {
-    if (use.index != 1) continue;
-    if (graph::IsCallOf(*use.node, {"whittle::depthwise_conv"}))
-      return Layout::kDepthwise;
-    if (graph::IsCallOf(*use.node,
-                        {"whittle::packed_linear", "whittle::packed_conv",
-                         "whittle::winograd_conv"}))
-      return Layout::kPanels;
+    const catalog::Operator* const op = use.node->op;
+    if (op != nullptr && op->declaration->traits.weight != Layout::kPlain &&
+        op->schema.IndexOf("weight") == use.index)
+      return op->declaration->traits.weight;
   }
   return Layout::kPlain;
 }

@@ -240,51 +240,59 @@ void DepthwiseConv(OperatorCall& call) {
 #define WHITTLE_CONVOLUTION \
   WHITTLE_LAYER ", int[] stride, int[] padding, int[] dilation"
 
+constexpr Traits kOnPanels = {.shape = ShapeRule::kSameRank,
+                              .input = InputDType::kFloat32,
+                              .weight = WeightLayout::kPanels};
+constexpr Traits kOnPanelsWithAddend = {.input = InputDType::kFloat32,
+                                        .weight = WeightLayout::kPanels};
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(PackedLinear),
      DTypeRule::kFirst,
      {&kernels::kPackedConvolution},
      "whittle::packed_linear" WHITTLE_LAYER ") -> Tensor",
      kContraction,
-     {.shape = ShapeRule::kSameRank, .input = InputDType::kFloat32}},
+     kOnPanels},
     {WHITTLE_FUNCTION(PackedLinearAdd),
      DTypeRule::kPromote,
      {&kernels::kPackedConvolution, &kernels::kAddClamp},
      "whittle::packed_linear.add" WHITTLE_LAYER ", Tensor addend) -> Tensor",
      kContraction,
-     {.input = InputDType::kFloat32}},
+     kOnPanelsWithAddend},
     {WHITTLE_FUNCTION(PackedConv),
      DTypeRule::kFirst,
      {&kernels::kPackedConvolution},
      "whittle::packed_conv" WHITTLE_CONVOLUTION ") -> Tensor",
      kContraction,
-     {.shape = ShapeRule::kSameRank, .input = InputDType::kFloat32}},
+     kOnPanels},
     {WHITTLE_FUNCTION(PackedConvAdd),
      DTypeRule::kPromote,
      {&kernels::kPackedConvolution, &kernels::kAddClamp},
      "whittle::packed_conv.add" WHITTLE_CONVOLUTION
      ", Tensor addend) -> Tensor",
      kContraction,
-     {.input = InputDType::kFloat32}},
+     kOnPanelsWithAddend},
     {WHITTLE_FUNCTION(WinogradConv),
      DTypeRule::kFirst,
      {&kernels::kPackedConvolution, &kernels::kWinograd},
      "whittle::winograd_conv" WHITTLE_CONVOLUTION ") -> Tensor",
      kContraction,
-     {.shape = ShapeRule::kSameRank, .input = InputDType::kFloat32}},
+     kOnPanels},
     {WHITTLE_FUNCTION(WinogradConvAdd),
      DTypeRule::kPromote,
      {&kernels::kPackedConvolution, &kernels::kWinograd, &kernels::kAddClamp},
      "whittle::winograd_conv.add" WHITTLE_CONVOLUTION
      ", Tensor addend) -> Tensor",
      kContraction,
-     {.input = InputDType::kFloat32}},
+     kOnPanelsWithAddend},
     {WHITTLE_FUNCTION(DepthwiseConv),
      DTypeRule::kFirst,
      {&kernels::kPackedDepthwise},
      "whittle::depthwise_conv" WHITTLE_CONVOLUTION ") -> Tensor",
      kContraction,
-     {.shape = ShapeRule::kSameRank, .input = InputDType::kFloat32}},
+     {.shape = ShapeRule::kSameRank,
+      .input = InputDType::kFloat32,
+      .weight = WeightLayout::kDepthwise}},
 };
 WHITTLE_OPERATOR_FAMILY(packed_layers, kOperators);
 

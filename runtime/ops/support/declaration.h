@@ -89,6 +89,13 @@ struct Proviso {
   };
 };
 
+// How the argument `weight` is arranged.
+enum class WeightLayout : uint8_t {
+  kPlain,      // PyTorch's, with the output channels first.
+  kPanels,     // [groups, panels, height, width, inputs, lanes]
+  kDepthwise,  // [height, width, channels]
+};
+
 struct Traits {
   Gives results[OperatorCall::kMaxResults] = {};
   // Other dtypes that it may cast to and from, and launch kernels for.
@@ -106,6 +113,7 @@ struct Traits {
   bool varies_with_strides[OperatorCall::kMaxResults] = {};
   ShapeRule shape = ShapeRule::kUnknown;
   InputDType input = InputDType::kAny;
+  WeightLayout weight = WeightLayout::kPlain;
 };
 
 struct NamedFunction {
