@@ -166,6 +166,8 @@ DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
       return IntegersOf(operands.first);
     case Gives::kQuantized:
       return kQuantizedDTypes;
+    case Gives::kComplex:
+    case Gives::kComplexIfAsked:
     case Gives::kAny:
       break;
   }

@@ -24,6 +24,7 @@ struct ArgumentFacts {
   DTypeSet numbers = 0;  // bool, int64 and float32 stand for the three kinds.
   DTypeSet named = 0;    // The dtypes that it may name, if it is a ScalarType.
   bool may_be_none = false;
+  bool may_be_true = true;
 };
 
 ArgumentFacts FactsOf(const core::Value& value);

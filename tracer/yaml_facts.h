@@ -28,6 +28,8 @@ constexpr const char* ScalarTypeName(DType dtype) {
   constexpr const char* kNames[] = {"Byte", "Char", "Short", "Int",
                                     "Long", "Half", "Float", "Double"};
   if (dtype == DType::kBool) return "Bool";
+  if (dtype == DType::kComplex64) return "ComplexFloat";
+  if (dtype == DType::kComplex128) return "ComplexDouble";
   return dtype == DType::kBFloat16 ? "BFloat16"
                                    : kNames[static_cast<int>(dtype)];
 }

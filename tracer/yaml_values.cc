@@ -83,7 +83,7 @@ DTypeSet ParseDTypes(const std::vector<std::string>& names,
       dtypes |= SetOf(*integers) | SetOf(DType::kFloat32);
     } else if (!IsPyTorchsOwnDType(name)) {
       std::vector<std::string> valid;
-      for (const DType known : kEveryDType) {
+      for (const DType known : catalog::DTypesIn(kAllDTypes)) {
         valid.emplace_back(ScalarTypeName(known));
         valid.emplace_back(DTypeName(known));
       }

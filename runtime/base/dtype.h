@@ -17,6 +17,9 @@ enum class DType : uint8_t {
   kFloat16 = 5,
   kFloat32 = 6,
   kFloat64 = 7,
+  // A model may return these, but cannot take them as inputs.
+  kComplex64 = 9,
+  kComplex128 = 10,
   kBool = 11,
   kBFloat16 = 15,
 };

@@ -18,9 +18,9 @@ constexpr bool Contains(DTypeSet set, DType dtype) {
 }
 
 inline constexpr DType kEveryDType[] = {
-    DType::kUInt8, DType::kInt8,    DType::kInt16,   DType::kInt32,
-    DType::kInt64, DType::kFloat16, DType::kFloat32, DType::kFloat64,
-    DType::kBool,  DType::kBFloat16};
+    DType::kUInt8, DType::kInt8,     DType::kInt16,     DType::kInt32,
+    DType::kInt64, DType::kFloat16,  DType::kFloat32,   DType::kFloat64,
+    DType::kBool,  DType::kBFloat16, DType::kComplex64, DType::kComplex128};
 
 inline constexpr DTypeSet kHalfDTypes =
     SetOf(DType::kFloat16) | SetOf(DType::kBFloat16);
@@ -29,8 +29,12 @@ inline constexpr DTypeSet kFloatingDTypes =
 inline constexpr DTypeSet kIntegerDTypes =
     SetOf(DType::kUInt8) | SetOf(DType::kInt8) | SetOf(DType::kInt16) |
     SetOf(DType::kInt32) | SetOf(DType::kInt64);
+// All that ordinary operators and a model's inputs can have.
 inline constexpr DTypeSet kAllDTypes =
     kFloatingDTypes | kIntegerDTypes | SetOf(DType::kBool);
+// Only the code in runtime/ops/complex and runtime/ops/signal knows these.
+inline constexpr DTypeSet kComplexDTypes =
+    SetOf(DType::kComplex64) | SetOf(DType::kComplex128);
 
 constexpr bool IsFloating(DType dtype) {
   return Contains(kFloatingDTypes, dtype);
@@ -38,8 +42,22 @@ constexpr bool IsFloating(DType dtype) {
 constexpr bool IsInteger(DType dtype) {
   return Contains(kIntegerDTypes, dtype);
 }
+constexpr bool IsComplex(DType dtype) {
+  return dtype == DType::kComplex64 || dtype == DType::kComplex128;
+}
 
-// Whether one of PyTorch's ScalarType numbers is a DType.
+// The dtype of a complex one's two parts. A real dtype gives itself.
+constexpr DType PartType(DType dtype) {
+  if (dtype == DType::kComplex64) return DType::kFloat32;
+  return dtype == DType::kComplex128 ? DType::kFloat64 : dtype;
+}
+// The complex dtype that holds values of this one.
+constexpr DType ComplexType(DType dtype) {
+  return PartType(dtype) == DType::kFloat64 ? DType::kComplex128
+                                            : DType::kComplex64;
+}
+
+// Whether one of PyTorch's ScalarType numbers is in kAllDTypes.
 constexpr bool IsDTypeNumber(int64_t number) {
   return number >= 0 && number < 32 && ((kAllDTypes >> number) & 1) != 0;
 }

@@ -247,13 +247,12 @@ void OperatorCall::Return(Value result) {
     results_[result_count_++] = std::move(result);
 }
 
-Value OperatorCall::RunOn(OperatorFunction function,
-                          std::initializer_list<Value> args) {
+Value OperatorCall::RunOn(OperatorFunction function, const Value* args,
+                          size_t count) {
   if (!ok()) return {};
-  const Value* const own_args = std::exchange(args_, args.begin());
+  const Value* const own_args = std::exchange(args_, args);
   const int own_count = arg_count_;
-  Value result =
-      RunWithDestination(function, nullptr, static_cast<int>(args.size()));
+  Value result = RunWithDestination(function, nullptr, static_cast<int>(count));
   args_ = own_args;
   arg_count_ = own_count;
   return result;

@@ -1,6 +1,7 @@
 #ifndef WHITTLE_RUNTIME_CORE_OPERATOR_CALL_H_
 #define WHITTLE_RUNTIME_CORE_OPERATOR_CALL_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -136,7 +137,11 @@ class OperatorCall {
                            int arg_count);
   // Before any Return: gives the one result of another operator's function.
   // `args` must suit its schema, defaults included.
-  Value RunOn(OperatorFunction function, std::initializer_list<Value> args);
+  Value RunOn(OperatorFunction function, const Value* args, size_t count);
+  [[gnu::always_inline]] Value RunOn(OperatorFunction function,
+                                     std::initializer_list<Value> args) {
+    return RunOn(function, args.begin(), args.size());
+  }
 
  private:
   OperatorCall(const Runtime& runtime, const Value* args, int count,

@@ -27,9 +27,12 @@ struct OperatorEntry {
   uint8_t out_count;
   // Files of an operator version below this mean something else by the name.
   uint8_t since;
-  // An ops::QuantizedForm: how it treats quantized arguments.
+  // An ops::QuantizedForm: how it treats quantized arguments. In a runtime with
+  // complex tensors, kTakesComplex may be added.
   uint8_t quantized_form;
 };
+
+inline constexpr uint8_t kTakesComplex = 0x80;
 
 struct KernelEntry {
   uint32_t key;
@@ -46,7 +49,7 @@ struct Runtime {
   const core::KernelEntry* kernels;  // Sorted by key.
   int kernel_count;
   core::Features features;
-  // Null unless the runtime has quantized operators.
+  // Null unless the runtime has quantized or complex tensors.
   const core::QuantizationHooks* quantization;
 };
 

@@ -40,11 +40,13 @@ struct Quantization {
   Sequence* channels;
 };
 
-// All that the loader and the interpreter do for quantized tensors. Only the
-// table of a runtime that has them refers to these.
+// All that the loader and the interpreter do for quantized tensors, and for
+// complex ones. Only the table of a runtime that has them refers to these.
 struct QuantizationHooks {
-  // What a pickle means by torch._utils._rebuild_qtensor.
-  Value (*rebuild_tensor)(const Value& args, RunContext& context);
+  // What a pickle means by a call that the loader cannot make itself. `maker`
+  // is the function, or the class of a tensor's storage, or null for a
+  // quantized tensor. Gives None without failing if it does not know it either.
+  Value (*rebuild)(const char* maker, const Value& args, RunContext& context);
   // Calls the entry's function, adapting or refusing quantized arguments.
   void (*run)(OperatorCall& call, const OperatorEntry& entry, Value* args,
               Value* results);

@@ -289,7 +289,7 @@ class FlatbufferReader {
       Add(scheme, how.Number(flat::kZeroPoint, 4));
     }
     Add(args, scheme);
-    return hooks->rebuild_tensor(args, context_);
+    return hooks->rebuild(nullptr, args, context_);
   }
 
   Value ReadObject(FlatTable table) {

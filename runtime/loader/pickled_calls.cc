@@ -91,20 +91,27 @@ Value Reduce(const char* function, const Value& args,
   // such as "neg" and "conj".
   const Value& bits = args[args.size() - 1];
   const core::Tensor* const whole = first.tensor();
-  if (rebuilt < 0 || (rebuilt == kTensor && whole == nullptr)) {
-    RefuseValue(rebuilt < 0 ? function : first[1].text(), context.status);
-  } else if (bits.size() > 0) {
+  if (rebuilt >= 0 && bits.size() > 0) {
     context.Fail<ErrorCode::kUnsupported>(
         "a tensor has the {} bit; save its clone()", bits[0].text());
-  } else if (rebuilt == kTensor) {
-    return core::NewTensor(whole->storage, whole->dtype, ToDims(args[2]),
-                           ToDims(args[3]), args[1].integer(), context);
-  } else if (source.quantization != nullptr) {
-    return source.quantization->rebuild_tensor(args, context);
-  } else {
-    Lacks("quantized tensors", context.status);
+    return {};
   }
-  return {};
+  const char* maker = rebuilt < 0 ? function : nullptr;
+  if (rebuilt == kTensor) {
+    if (whole != nullptr) {
+      return core::NewTensor(whole->storage, whole->dtype, ToDims(args[2]),
+                             ToDims(args[3]), args[1].integer(), context);
+    }
+    maker = first[1].text();
+  }
+  Value made = source.quantization != nullptr
+                   ? source.quantization->rebuild(maker, args, context)
+                   : Value();
+  if (made.is_none()) {
+    maker != nullptr ? RefuseValue(maker, context.status)
+                     : Lacks("quantized tensors", context.status);
+  }
+  return made;
 }
 
 }  // namespace whittle::loader

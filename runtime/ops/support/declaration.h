@@ -65,6 +65,10 @@ enum class Gives : uint8_t {
   kFloat32,
   kIntegers,   // Those that the first tensor, a quantized one, stores.
   kQuantized,  // Any quantized type.
+  kComplex,    // The complex dtype whose parts have the working dtype.
+  // That if its argument return_complex is true, or is None and a tensor is
+  // complex. Otherwise the working dtype.
+  kComplexIfAsked,
   kAny,
 };
 
@@ -113,6 +117,10 @@ struct Traits {
   bool varies_with_strides[OperatorCall::kMaxResults] = {};
   ShapeRule shape = ShapeRule::kUnknown;
   InputDType input = InputDType::kAny;
+  // Its own function takes complex tensors, and its rule sees the dtypes of
+  // their parts. Other operators take them only if runtime/ops/complex has a
+  // form for them.
+  bool takes_complex = false;
   WeightLayout weight = WeightLayout::kPlain;
 };
 

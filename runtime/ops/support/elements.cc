@@ -43,7 +43,7 @@ Value LoadElement(const void* element, DType dtype) {
       return Load<float>(element);
     case DType::kFloat64:
       return Load<double>(element);
-    case DType::kBool:
+    default:
       break;
   }
   return Load<uint8_t>(element) != 0;

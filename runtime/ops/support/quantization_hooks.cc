@@ -29,7 +29,9 @@ QuantizedType TypeOfStorage(const Value& kind) {
 // The arguments are what loader::LoadStorage gave, an offset, sizes, strides
 // and a tuple that is either (scheme, scale, zero point) or (scheme, scales,
 // zero points, axis).
-Value RebuildTensor(const Value& args, core::RunContext& context) {
+Value RebuildTensor(const char* maker, const Value& args,
+                    core::RunContext& context) {
+  if (maker != nullptr) return {};
   core::Storage* const storage = args[0][5].storage();
   const QuantizedType type = TypeOfStorage(args[0][1]);
   if (storage == nullptr || type == QuantizedType::kNone) {
