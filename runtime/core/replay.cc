@@ -141,8 +141,8 @@ class Recording final : public Replay {
   }
 
   bool LaunchAll(RunContext& context) const {
+    KernelArguments arguments = {{}, context.resources->threads};
     for (const RecordedLaunch<Pointer>& launch : launches_) {
-      KernelArguments arguments = {{}, context.resources->threads};
       void** next = arguments.buffers;
       for (const Pointer& pointer : launch.operands) {
         *next++ = pointer.moving < 0
@@ -155,6 +155,8 @@ class Recording final : public Replay {
             "{}: {}", launch.operator_name,
             launch.complaint != nullptr ? launch.complaint : "invalid values");
       }
+      // Clearing all of them for each launch is a fifth of a tiny model's time.
+      while (next != arguments.buffers) *--next = nullptr;
     }
     return true;
   }

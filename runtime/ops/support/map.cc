@@ -13,13 +13,19 @@ using kernels::MapParams;
 
 // Adds a dimension to the loop, or merges it with the last one if every operand
 // runs on from there.
-void AddLoop(MapParams& params, int64_t size, const Dims* strides,
-             int64_t dim) {
+void AddLoop(MapParams& params, const Tensor* const* tensors, int64_t dim) {
+  const Dims& sizes = tensors[0]->sizes;
+  const int64_t size = sizes[dim];
   const int last = params.rank - 1;
   bool merges = last >= 0;
   for (int i = 0; i < params.operand_count; ++i) {
     MapParams::Operand& operand = params.operands[i];
-    const int64_t stride = strides[i][dim] * operand.element_size;
+    int64_t stride = 0;  // Of a number, and where a tensor is broadcast.
+    if (const Tensor* const tensor = tensors[i]) {
+      const int64_t own_dim = dim + tensor->rank() - sizes.rank();
+      if (own_dim >= 0 && tensor->sizes[own_dim] == size)
+        stride = tensor->strides[own_dim] * operand.element_size;
+    }
     operand.strides[params.rank] = stride;
     merges = merges && stride == operand.strides[last] * params.sizes[last];
   }
@@ -31,12 +37,9 @@ void AddLoop(MapParams& params, int64_t size, const Dims* strides,
 }
 
 Dims ResultStrides(const Dims& sizes, Operands inputs) {
-  Dims strides[kMaxMapOperands];
-  int count = 0;
   bool all_contiguous = true;
   for (const Value& input : inputs) {
     if (const Tensor* tensor = input.tensor()) {
-      strides[count++] = BroadcastStrides(tensor, sizes);
       all_contiguous =
           all_contiguous && tensor->sizes == sizes && IsContiguous(tensor);
     } else {
@@ -44,9 +47,14 @@ Dims ResultStrides(const Dims& sizes, Operands inputs) {
       all_contiguous = all_contiguous && &input >= inputs.begin() + 2;
     }
   }
-  return all_contiguous
-             ? ContiguousStrides(sizes)
-             : StridesInOrder(sizes, DimensionOrder(sizes, strides, count));
+  if (all_contiguous) return ContiguousStrides(sizes);
+  Dims strides[kMaxMapOperands];
+  int count = 0;
+  for (const Value& input : inputs) {
+    if (const Tensor* tensor = input.tensor())
+      strides[count++] = BroadcastStrides(tensor, sizes);
+  }
+  return StridesInOrder(sizes, DimensionOrder(sizes, strides, count));
 }
 
 }  // namespace
@@ -62,20 +70,16 @@ void MapInto(OperatorCall& call, MapId kernel, DType dtype, Tensor* out,
   MapParams params = {};
   params.operand_count = count + 1;
   Tensor* tensors[kMaxMapOperands] = {out};
-  Dims strides[kMaxMapOperands];
   for (int i = 0; i <= count; ++i) {
     if (i > 0) tensors[i] = inputs[i - 1].tensor();
     const Tensor* const tensor = tensors[i];
     params.operands[i].element_size =
         ElementSize(tensor != nullptr ? tensor->dtype : dtype);
-    if (tensor != nullptr) {
-      strides[i] = BroadcastStrides(tensor, out->sizes);
-    } else {
+    if (tensor == nullptr)
       StoreElement(inputs[i - 1], dtype, params.operands[i].constant);
-    }
   }
-  for (int64_t dim : DimensionOrder(out->sizes, strides, 1)) {
-    if (out->sizes[dim] > 1) AddLoop(params, out->sizes[dim], strides, dim);
+  for (int64_t dim : DimensionOrder(out->sizes, &out->strides, 1)) {
+    if (out->sizes[dim] > 1) AddLoop(params, tensors, dim);
   }
   // Empty tensors are launched too, so that a trace on them finds the kernel.
   if (params.rank == 0 || out->numel() == 0) {
