@@ -9,6 +9,7 @@ _REPEATED_STAGES = [
         ("remove_dead_branches", "Remove branches and loops that cannot run"),
         ("remove_dropout", "Remove dropout that is switched off"),
         ("unpack_layers", "Turn prepacked layers and products into plain layers"),
+        ("find_integer_weights", "Dequantize weights that are stored as integers in one step, and pack those of 4 bits"),
         ("remove_dead_code", "Remove what nothing uses"),
     ],
     [

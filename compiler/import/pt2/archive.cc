@@ -5,6 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "compiler/import/pt2/tensor_subclass.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/bools.h"
 #include "runtime/loader/pickle.h"
@@ -133,6 +134,11 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
       WHITTLE_ASSIGN_OR_RETURN(const std::string_view bytes,
                                records.Read(folder + tensor.record));
       storage = records.file().Share(bytes);
+    }
+    if (tensor.is_pickled) {
+      WHITTLE_ASSIGN_OR_RETURN(tensors[path],
+                               ReadTensorSubclass(path, storage));
+      continue;
     }
     // PyTorch aligns its records, but other zip tools do not.
     if (reinterpret_cast<uintptr_t>(storage.storage()->data) %

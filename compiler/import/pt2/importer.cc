@@ -10,6 +10,7 @@
 #include "compiler/import/pt2/archive.h"
 #include "compiler/import/pt2/inputs.h"
 #include "compiler/import/pt2/nodes.h"
+#include "compiler/import/pt2/wrapped_weights.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler::pt2 {
@@ -126,6 +127,7 @@ absl::StatusOr<Imported> Import(const model::ModelFile& file) {
   constexpr std::string_view kClassName = "__torch__.Exported";
   Imported imported = {graph::Module(kClassName)};
   WHITTLE_RETURN_IF_ERROR(ModuleBuilder(archive, imported.module).Run());
+  WHITTLE_RETURN_IF_ERROR(UnwrapWeights(imported.module));
   if (archive.sample_inputs)
     imported.examples.push_back({"forward", *std::move(archive.sample_inputs)});
   return {std::move(imported)};

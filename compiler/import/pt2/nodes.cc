@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "compiler/import/pt2/affine_quantization.h"
 #include "compiler/import/pt2/calls.h"
 #include "compiler/import/pt2/declared_types.h"
 #include "compiler/import/pt2/missing_operators.h"
+#include "compiler/import/pt2/wrapped_weights.h"
 #include "util/names.h"
 #include "util/status_macros.h"
 
@@ -43,8 +45,12 @@ std::vector<Var*> VarsOf(const Values& values) {
 class GraphImporter {
  public:
   GraphImporter(graph::Block* block, std::set<std::string>& missing,
-                TypeDeclarer& types)
-      : builder_(block), block_(block), missing_(missing), types_(types) {}
+                TypeDeclarer& types, const Program& program)
+      : builder_(block),
+        block_(block),
+        missing_(missing),
+        types_(types),
+        program_(program) {}
 
   absl::StatusOr<Values> Run(const Graph& exported, const Values& inputs) {
     if (inputs.size() != exported.inputs.size())
@@ -75,6 +81,8 @@ class GraphImporter {
     for (const auto& [special, step] : kSteps) {
       if (name == special) return step;
     }
+    if (UnwrapsWeight(name)) return &GraphImporter::ImportUnwrapping;
+    if (IsAffineQuantization(name)) return &GraphImporter::ImportAffine;
     return nullptr;
   }
 
@@ -150,7 +158,23 @@ class GraphImporter {
     return Define(node.outputs, VarsOf(self));
   }
 
-  absl::Status ImportCall(const Node& node, const std::string& name) {
+  absl::Status ImportUnwrapping(const Node& node) {
+    WHITTLE_ASSIGN_OR_RETURN(const Values inputs, Flatten(node.inputs));
+    return Define(
+        node.outputs,
+        {AddUnwrapping(builder_, OperatorName(node.target), VarsOf(inputs))});
+  }
+
+  absl::Status ImportAffine(const Node& node) {
+    WHITTLE_ASSIGN_OR_RETURN(const Operands operands, OperandsOf(node));
+    WHITTLE_ASSIGN_OR_RETURN(
+        const std::vector<Var*> results,
+        AddAffineQuantization(builder_, OperatorName(node.target), node,
+                              operands, program_.torch_version));
+    return Define(node.outputs, results);
+  }
+
+  absl::StatusOr<Operands> OperandsOf(const Node& node) {
     Operands operands;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Argument& input = node.inputs[i];
@@ -161,6 +185,11 @@ class GraphImporter {
         WHITTLE_ASSIGN_OR_RETURN(operand.value, Resolve(input));
       }
     }
+    return operands;
+  }
+
+  absl::Status ImportCall(const Node& node, const std::string& name) {
+    WHITTLE_ASSIGN_OR_RETURN(const Operands operands, OperandsOf(node));
     WHITTLE_ASSIGN_OR_RETURN(
         const graph::Node* const call,
         AddCall(builder_, *ChooseOverload(name, operands), operands));
@@ -218,7 +247,7 @@ class GraphImporter {
                                         graph::Block* block) {
     if (position >= node.inputs.size() || !node.inputs[position].graph)
       return Damaged(absl::StrCat(node.target, " lacks a graph"));
-    return GraphImporter(block, missing_, types_)
+    return GraphImporter(block, missing_, types_, program_)
         .Run(*node.inputs[position].graph, inputs);
   }
 
@@ -279,7 +308,7 @@ class GraphImporter {
     WHITTLE_ASSIGN_OR_RETURN(const Values results,
                              ImportSubgraph(node, 0, state, block));
     if (results.size() != 1) return Damaged("while_loop has no condition");
-    return GraphImporter(block, missing_, types_).Truth(results[0]);
+    return GraphImporter(block, missing_, types_, program_).Truth(results[0]);
   }
 
   // (condition graph, body graph, carried values, other operands)
@@ -311,6 +340,7 @@ class GraphImporter {
   graph::Block* const block_;
   std::set<std::string>& missing_;
   TypeDeclarer& types_;
+  const Program& program_;
   std::map<std::string, Typed> values_;
 };
 
@@ -336,7 +366,7 @@ absl::StatusOr<Values> AddNodes(const Program& program, const Values& inputs,
   std::set<std::string> missing;
   TypeDeclarer types(program);
   absl::StatusOr<Values> outputs =
-      GraphImporter(block, missing, types).Run(program.graph, inputs);
+      GraphImporter(block, missing, types, program).Run(program.graph, inputs);
   if (missing.empty()) return outputs;
   return LacksOperators(missing, program.is_decomposed);
 }

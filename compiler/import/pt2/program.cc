@@ -251,10 +251,11 @@ std::vector<Argument> ReadArguments(const Json& json, int depth) {
   return arguments;
 }
 
-std::optional<TensorMeta> ReadFirstResult(const Node& node, const Json& graph) {
-  if (node.outputs.empty() || node.outputs[0].type != "Tensor") return {};
+std::optional<TensorMeta> ReadFirstTensor(
+    const std::vector<Argument>& arguments, const Json& graph) {
+  if (arguments.empty() || arguments[0].type != "Tensor") return {};
   try {
-    return ReadTensorMeta(graph.at("tensor_values").at(node.outputs[0].name));
+    return ReadTensorMeta(graph.at("tensor_values").at(arguments[0].name));
   } catch (const Unsupported&) {
     return {};  // The name of the operator that makes it says more.
   }
@@ -267,11 +268,13 @@ Graph ReadGraph(const Json& json, int depth) {
     Node& node = graph.nodes.emplace_back();
     node.target = item.at("target").get<std::string>();
     node.outputs = ReadArguments(item.at("outputs"), depth);
-    node.first_result = ReadFirstResult(node, json);
+    node.first_result = ReadFirstTensor(node.outputs, json);
     for (const Json& input : Array(item.at("inputs"))) {
       node.input_names.push_back(input.at("name").get<std::string>());
       node.inputs.push_back(ReadUnion(input.at("arg"), depth));
     }
+    if (node.target.starts_with("torch.ops.torchao."))
+      node.first_input = ReadFirstTensor(node.inputs, json);
   }
   return graph;
 }
@@ -421,7 +424,8 @@ Program ReadProgram(const Json& json) {
   Program program = {
       .graph = ReadGraph(module.at("graph"), 0),
       .is_decomposed =
-          std::count(dialects.begin(), dialects.end(), "TRAINING") == 0};
+          std::count(dialects.begin(), dialects.end(), "TRAINING") == 0,
+      .torch_version = json.value("torch_version", "")};
   const Json& inputs = Array(module.at("signature").at("input_specs"));
   const Json& outputs = Array(module.at("signature").at("output_specs"));
   if (inputs.size() != program.graph.inputs.size() ||
@@ -447,19 +451,14 @@ Program ReadProgram(const Json& json) {
   return program;
 }
 
-void RequirePlainTensor(const std::string& path, const Json& payload) {
-  if (payload.at("use_pickle").get<bool>()) {
-    throw Unsupported(absl::StrCat(
-        path,
-        " is a tensor subclass or a custom object, as in a quantized model; "
-        "export the model with plain float tensors"));
-  }
-}
-
 StoredTensors ReadStoredTensors(const Json& json) {
   StoredTensors tensors;
   for (const auto& [path, payload] : json.at("config").items()) {
-    RequirePlainTensor(path, payload);
+    if (payload.at("use_pickle").get<bool>()) {
+      tensors[path] = {.record = payload.at("path_name").get<std::string>(),
+                       .is_pickled = true};
+      continue;
+    }
     tensors[path] = {payload.at("path_name").get<std::string>(),
                      ReadTensorMeta(payload.at("tensor_meta"))};
   }
@@ -505,9 +504,6 @@ class Stocktaker {
       Try([&] { RequireStrided(json.at("layout")); });
     } else if (json.contains("module_call_graph")) {
       VisitModule(json);
-    } else if (json.contains("config")) {
-      for (const auto& entry : json.at("config").items())
-        Try([&] { RequirePlainTensor(entry.key(), entry.value()); });
     }
   }
 

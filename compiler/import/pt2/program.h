@@ -53,6 +53,7 @@ struct Node {
   std::vector<Argument> outputs;
   // If that is a tensor of a kind that Whittle has.
   std::optional<TensorMeta> first_result;
+  std::optional<TensorMeta> first_input;  // Likewise, for torchao's operators.
 };
 
 struct Graph {
@@ -102,11 +103,13 @@ struct Program {
   // Python conditions on the inputs, which tracing took for granted.
   std::vector<std::string> guards;
   bool is_decomposed = false;  // By run_decompositions().
+  std::string torch_version;
 };
 
 struct StoredTensor {
   std::string record;
   TensorMeta meta;
+  bool is_pickled = false;  // As a tensor subclass is. It has no `meta`.
 };
 using StoredTensors = std::map<std::string, StoredTensor>;  // By path.
 
