@@ -2,8 +2,10 @@
 
 #include <iostream>
 #include <memory>
+#include <string>
 
 #include "cli/commands.h"
+#include "compiler/model_flags.h"
 #include "compiler/optimize.h"
 #include "model/input_flags.h"
 #include "profiler/bench.h"
@@ -14,8 +16,10 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   const auto request = std::make_shared<profiler::BenchRequest>();
   CLI::App* const command =
       app.add_subcommand("bench", "Time a model, and say where the time goes.");
-  command->add_option("model,--model", request->model, "A .ptl or .pt2 file")
+  command->add_option("model,--model", request->model, compiler::kModelHelp)
       ->required();
+  const auto init_net = std::make_shared<std::string>();
+  compiler::AddInitNetFlag(*command, *init_net);
   command->add_option("--method", request->method, "(default: forward)");
   model::AddInputFlags(*command, request->inputs);
   model::AddRunFlags(*command);
@@ -38,9 +42,12 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   command->add_flag(
       "--compare_results", request->compare_results,
       "Check that planned and unplanned runs give the same bytes");
-  command->callback([request, &action] {
-    action = [request] {
-      return profiler::Bench(*request, compiler::OpenAsShipped, std::cout);
+  command->callback([request, init_net, &action] {
+    action = [=] {
+      const auto open = [&](const std::string& path) {
+        return compiler::OpenAsShipped(path, *init_net);
+      };
+      return profiler::Bench(*request, open, std::cout);
     };
   });
 }

@@ -11,8 +11,7 @@ namespace whittle::cli {
 void AddCompileCommand(CLI::App& app, Action& action) {
   const auto request = std::make_shared<aot::CompileRequest>();
   CLI::App* const command = app.add_subcommand(
-      "compile",
-      "Compile a .ptl or .pt2 model to C++, for fixed input shapes.");
+      "compile", "Compile a model to C++, for fixed input shapes.");
   aot::AddCompileFlags(*command, *request);
   command->callback([request, &action] {
     action = [request] { return aot::Compile(*request, std::cout); };

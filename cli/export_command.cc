@@ -2,9 +2,12 @@
 
 #include <iostream>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "cli/commands.h"
 #include "cmake_project/write_project.h"
+#include "compiler/model_flags.h"
 #include "tracer/flags.h"
 
 namespace whittle::cli {
@@ -13,15 +16,18 @@ namespace {
 struct ExportOptions {
   cmake_project::Destination destination;
   tracer::TraceRequest trace;
+  std::vector<std::string> init_nets;
   aot::CompileRequest compile;
   bool compiled = false;
 };
 
 absl::Status Export(ExportOptions options) {
   if (!options.compiled)
-    return cmake_project::ExportRuntime(options.trace, options.destination,
-                                        std::cout);
+    return cmake_project::ExportRuntime(options.trace, options.init_nets,
+                                        options.destination, std::cout);
   options.compile.model = options.trace.models[0];
+  if (!options.init_nets.empty())
+    options.compile.init_net = options.init_nets[0];
   options.compile.inputs = options.trace.inputs;
   return cmake_project::ExportCompiled(options.compile, options.destination,
                                        std::cout);
@@ -35,7 +41,8 @@ void AddExportCommand(CLI::App& app, Action& action) {
       "export",
       "Write a pruned runtime, or a compiled model, as sources for CMake.");
   command->add_option("models", options->trace.models,
-                      ".ptl or .pt2 files; with --compiled, just one");
+                      "Model files; with --compiled, just one");
+  compiler::AddInitNetFlag(*command, options->init_nets);
   command
       ->add_option("-o,--output", options->destination.folder,
                    "The folder to write")
@@ -60,7 +67,8 @@ void AddExportCommand(CLI::App& app, Action& action) {
                    "For the id (default: v1)")
       ->needs(compiled);
   command->callback([options, &action] {
-    if (options->compiled && options->trace.models.size() != 1)
+    if (options->compiled &&
+        (options->trace.models.size() != 1 || options->init_nets.size() > 1))
       throw CLI::ValidationError("--compiled", "give exactly one model");
     action = [options] { return Export(*options); };
   });

@@ -122,12 +122,13 @@ absl::StatusOr<std::string> DescribeRefused(const model::ModelFile& file,
 
 }  // namespace
 
-absl::StatusOr<std::string> DescribeFile(const std::string& path) {
+absl::StatusOr<std::string> DescribeFile(const std::string& path,
+                                         const std::string& init_net) {
   WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
                            model::ModelFile::Map(path));
   const compiler::Importer* const importer = compiler::FindImporter(file);
   const absl::StatusOr<compiler::SourceModel> source =
-      compiler::SourceModel::Open(file);
+      compiler::SourceModel::Open(file, init_net);
   if (!source.ok()) {
     if (importer == nullptr) return source.status();
     return DescribeRefused(file, *importer, source.status());

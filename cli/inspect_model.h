@@ -9,7 +9,8 @@ namespace whittle::cli {
 
 // What `whittle inspect` prints. A model that cannot be imported because
 // Whittle lacks something is described too, with all that is lacking.
-absl::StatusOr<std::string> DescribeFile(const std::string& path);
+absl::StatusOr<std::string> DescribeFile(const std::string& path,
+                                         const std::string& init_net);
 
 }  // namespace whittle::cli
 

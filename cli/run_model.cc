@@ -62,8 +62,9 @@ absl::StatusOr<std::vector<Value>> GatherInputs(const model::Model& model,
 }  // namespace
 
 absl::Status RunModel(const RunRequest& request) {
-  WHITTLE_ASSIGN_OR_RETURN(const compiler::SourceModel source,
-                           compiler::SourceModel::Open(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const compiler::SourceModel source,
+      compiler::SourceModel::Open(request.model, request.init_net));
   model::Model model = source.original().Reload();
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<Value> inputs,
                            GatherInputs(model, request));

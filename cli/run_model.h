@@ -11,6 +11,7 @@ namespace whittle::cli {
 
 struct RunRequest {
   std::string model;
+  std::string init_net;
   std::string method = "forward";
   std::string inputs;  // As for model::ReadArrays: the Tensor parameters.
   std::vector<std::string> args;  // For the other parameters, in order.

@@ -119,9 +119,11 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
 // A device loads only lite interpreter files. This optimises each other model
 // into `folder`, and puts that file in its place in the request. Returns the
 // new files.
-absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
-                                             const fs::path& folder,
-                                             std::ostream& report) {
+absl::StatusOr<Files> OptimizeImportedModels(
+    tracer::TraceRequest& request, const std::vector<std::string>& init_nets,
+    const fs::path& folder, std::ostream& report) {
+  WHITTLE_ASSIGN_OR_RETURN(auto init_net_of,
+                           compiler::MatchInitNets(request.models, init_nets));
   Files files;
   for (std::string& path : request.models) {
     WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
@@ -133,7 +135,8 @@ absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
       return absl::InvalidArgumentError(absl::StrCat(
           "two of the models would be written as ", name, "; rename one"));
     }
-    compiler::OptimizeRequest job = {.model = path, .output = folder / name};
+    compiler::OptimizeRequest job = {
+        .model = path, .init_net = init_net_of[path], .output = folder / name};
     if (request.models.size() == 1) job.inputs = request.inputs;
     WHITTLE_RETURN_IF_ERROR(
         compiler::Optimize(job, report, &request.examples[job.output]));
@@ -155,12 +158,14 @@ absl::StatusOr<Files> OptimizeImportedModels(tracer::TraceRequest& request,
 }  // namespace
 
 absl::Status ExportRuntime(tracer::TraceRequest request,
+                           const std::vector<std::string>& init_nets,
                            Destination destination, std::ostream& report) {
   WHITTLE_RETURN_IF_ERROR(
       Prepare(destination, request.models.empty() ? "" : request.models[0]));
   const util::TemporaryFolder scratch;
   WHITTLE_ASSIGN_OR_RETURN(
-      Files files, OptimizeImportedModels(request, scratch.path(), report));
+      Files files,
+      OptimizeImportedModels(request, init_nets, scratch.path(), report));
   WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection selection,
                            tracer::Trace(request));
   const std::string& name = destination.name;

@@ -6,6 +6,7 @@
 
 #include <iosfwd>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "compiler/aot/compile.h"
@@ -20,8 +21,9 @@ struct Destination {
 };
 
 // A model that is not a lite interpreter file is optimised, and its .ptl goes
-// into the folder.
+// into the folder. `init_nets` are those of the Caffe2 models, in order.
 absl::Status ExportRuntime(tracer::TraceRequest request,
+                           const std::vector<std::string>& init_nets,
                            Destination destination, std::ostream& report);
 
 // The request's name and outputs are not read.

@@ -6,6 +6,7 @@
 #include <ostream>
 #include <set>
 #include <sstream>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@
 #include "compiler/source_model.h"
 #include "compiler/types/inference.h"
 #include "compiler/verify.h"
+#include "compiler/verify_input.h"
 #include "model/input_record.h"
 #include "util/files.h"
 #include "util/progress.h"
@@ -137,11 +139,12 @@ class Optimization {
  public:
   Optimization(const OptimizeRequest& request, SourceModel& source,
                const std::vector<model::Example>& examples,
-               std::ostream& report)
+               const ExpectedOutputs* expected, std::ostream& report)
       : request_(request),
         source_(source),
         original_(source.original()),
         examples_(examples),
+        expected_(expected),
         report_(report),
         tolerance_(
             request.tolerance.value_or(DefaultTolerance(request.weights))) {}
@@ -172,6 +175,10 @@ class Optimization {
     verifier_ = Verifier::Start(original_, examples_);
     if (absl::IsResourceExhausted(verifier_.status()))
       return verifier_.status();
+    if (verifier_.ok()) {
+      WHITTLE_RETURN_IF_ERROR(
+          CheckExpectedOutputs(original_, "before it is optimised, the model"));
+    }
     BeginStep("making the graph");
     WHITTLE_ASSIGN_OR_RETURN(graph::Module module, source_.TakeGraph());
     const OperatorCounts before = CountOperators(module);
@@ -227,6 +234,26 @@ class Optimization {
               << " more, with redrawn floats, tell nothing: there the original "
                  "itself is unstable under rounding\n";
     }
+    return CheckExpectedOutputs(optimized, "the optimised model");
+  }
+
+  absl::Status CheckExpectedOutputs(const model::Model& model,
+                                    std::string_view subject) {
+    if (expected_ == nullptr) return absl::OkStatus();
+    WHITTLE_ASSIGN_OR_RETURN(const Difference difference,
+                             expected_->Compare(model));
+    const std::string summary =
+        absl::StrFormat("%s differs from the expected outputs by %.2g", subject,
+                        difference.error);
+    if (difference.error > tolerance_) {
+      return absl::FailedPreconditionError(absl::StrFormat(
+          "%s, and the tolerance is %g (%s); %s", summary, tolerance_,
+          difference.where,
+          &model == &original_ ? "check that they are those of these inputs, "
+                                 "in the model's order"
+                               : Remedy(request_, difference.error)));
+    }
+    report_ << "  " << summary << "\n";
     return absl::OkStatus();
   }
 
@@ -276,6 +303,7 @@ class Optimization {
   SourceModel& source_;
   const model::Model& original_;
   const std::vector<model::Example>& examples_;
+  const ExpectedOutputs* const expected_;  // Null if the user gave none.
   std::ostream& report_;
   const double tolerance_;
   const util::Activity whole_{"optimising " + original_.name()};
@@ -295,28 +323,37 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
     return absl::InvalidArgumentError(
         "only frozen weights can be narrowed; leave freeze on");
   WHITTLE_ASSIGN_OR_RETURN(SourceModel source,
-                           SourceModel::Open(request.model));
+                           SourceModel::Open(request.model, request.init_net));
   WHITTLE_ASSIGN_OR_RETURN(
-      const std::vector<model::Example> examples,
-      model::ExamplesFor(source.original(), request.inputs));
+      const model::InputFlags inputs,
+      WithVerifyInput(request.inputs, request.verify_input, source.original()));
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
+                           model::ExamplesFor(source.original(), inputs));
+  WHITTLE_ASSIGN_OR_RETURN(const std::unique_ptr<ExpectedOutputs> expected,
+                           ExpectedOutputs::Read(request.expected_outputs,
+                                                 inputs, examples, "forward"));
   if (used != nullptr) *used = examples;
   report << "Optimising " << request.model << "\n" << std::flush;
   // Text would run into the status line, so it waits for the end.
   std::ostringstream text;
   const absl::Status status =
-      Optimization(request, source, examples, text).RunToFiles();
+      Optimization(request, source, examples, expected.get(), text)
+          .RunToFiles();
   report << text.view() << std::flush;
   return status.ok() ? status : NothingWritten(request.model, status);
 }
 
 absl::StatusOr<model::Model> OptimizeInMemory(
-    SourceModel& source, const std::vector<model::Example>& examples) {
+    SourceModel& source, const std::vector<model::Example>& examples,
+    const ExpectedOutputs* expected) {
   std::ostringstream unread;
-  return Optimization({}, source, examples, unread).RunInMemory();
+  return Optimization({}, source, examples, expected, unread).RunInMemory();
 }
 
-absl::StatusOr<model::Model> OpenAsShipped(const std::string& path) {
-  WHITTLE_ASSIGN_OR_RETURN(SourceModel source, SourceModel::Open(path));
+absl::StatusOr<model::Model> OpenAsShipped(const std::string& path,
+                                           const std::string& init_net) {
+  WHITTLE_ASSIGN_OR_RETURN(SourceModel source,
+                           SourceModel::Open(path, init_net));
   const model::Model& original = source.original();
   if (FindImporter(original.file()) == nullptr) return original.Reload();
   absl::StatusOr<model::Model> optimized = OptimizeInMemory(source, {});

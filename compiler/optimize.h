@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "compiler/expected_outputs.h"
 #include "compiler/passes/narrow_weights.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/source_model.h"
@@ -18,9 +19,12 @@ namespace whittle::compiler {
 
 struct OptimizeRequest {
   std::string model;
+  std::string init_net;
   std::string output;
   std::string bundle;  // If it is set, the examples are written there.
   model::InputFlags inputs;
+  std::string verify_input;  // Caffe2's way to give them: JSON, or its file.
+  std::vector<std::string> expected_outputs;  // As ExpectedOutputs reads them.
   std::string input_ranks;  // As DeclareInputRanks takes them.
   PassOptions passes;
   WeightFormat weights = WeightFormat::kUnchanged;
@@ -35,13 +39,16 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
                       std::vector<model::Example>* used = nullptr);
 
 // The program that Optimize would write with the default options, verified on
-// `examples`. It takes the source's graph.
+// `examples` and against `expected`, if it is given. It takes the source's
+// graph.
 absl::StatusOr<model::Model> OptimizeInMemory(
-    SourceModel& source, const std::vector<model::Example>& examples);
+    SourceModel& source, const std::vector<model::Example>& examples,
+    const ExpectedOutputs* expected = nullptr);
 
 // The program that a device gets for a model file: a lite interpreter file as
 // it is, and any other as Optimize would write it by default. Nothing has run.
-absl::StatusOr<model::Model> OpenAsShipped(const std::string& path);
+absl::StatusOr<model::Model> OpenAsShipped(const std::string& path,
+                                           const std::string& init_net = "");
 
 // Words the error with which a command gives up on a model.
 absl::Status NothingWritten(const std::string& model,

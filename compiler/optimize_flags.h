@@ -6,17 +6,23 @@
 #include <string>
 
 #include "CLI/CLI.hpp"
+#include "compiler/model_flags.h"
 #include "compiler/optimize.h"
 #include "model/input_flags.h"
 
 namespace whittle::compiler {
 
 inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
-  app.add_option("model,--model", request.model, "A .ptl or .pt2 file")
+  app.add_option("model,--model,--pred_net", request.model, kModelHelp)
       ->required();
+  AddInitNetFlag(app, request.init_net);
   app.add_option("-o,--output", request.output, "The .ptl file to write")
       ->required();
   model::AddInputFlags(app, request.inputs);
+  app.add_option("--verify_input", request.verify_input,
+                 "Made-up inputs by name, as JSON or a file of it: "
+                 "{\"data\": [1, [1, 3, 224, 224]]}");
+  AddExpectedOutputsFlag(app, request.expected_outputs);
   model::AddRunFlags(app);
   app.add_option("--input_ranks", request.input_ranks,
                  "The ranks of forward's inputs, such as 4;2. The result "

@@ -3,6 +3,9 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "compiler/import/caffe2/importer.h"
 #include "compiler/import/lite/importer.h"
 #include "compiler/import/pt2/importer.h"
 #include "compiler/lower/lower.h"
@@ -14,8 +17,30 @@ namespace {
 
 // The first that recognises a file gets it.
 constexpr const Importer* kImporters[] = {
+    &caffe2::kImporter,
     &pt2::kImporter,
 };
+
+// The loader says what a file is if it is no model, but knows only the format
+// that a device reads.
+absl::Status WithFormats(const absl::Status& refusal) {
+  if (!absl::StrContains(refusal.message(), ": this is ")) return refusal;
+  std::string message =
+      absl::StrCat(refusal.message(),
+                   "\nWhittle reads these formats: lite interpreter file");
+  for (const Importer* importer : kImporters)
+    absl::StrAppend(&message, ", ", importer->format);
+  return {refusal.code(), message};
+}
+
+absl::StatusOr<Imported> Import(const Importer& importer,
+                                const model::ModelFile& file,
+                                const std::string& init_net) {
+  if (init_net.empty()) return importer.import(file);
+  WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile weights,
+                           model::ModelFile::Map(init_net));
+  return caffe2::ImportWithInitNet(file, weights);
+}
 
 }  // namespace
 
@@ -26,25 +51,48 @@ const Importer* FindImporter(const model::ModelFile& file) {
   return nullptr;
 }
 
+absl::StatusOr<std::map<std::string, std::string>> MatchInitNets(
+    const std::vector<std::string>& paths,
+    const std::vector<std::string>& init_nets) {
+  std::map<std::string, std::string> by_model;
+  auto next = init_nets.begin();
+  for (const std::string& path : paths) {
+    if (next == init_nets.end()) break;
+    WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                             model::ModelFile::Map(path));
+    if (FindImporter(file) == &caffe2::kImporter) by_model[path] = *next++;
+  }
+  if (next == init_nets.end()) return by_model;
+  return absl::InvalidArgumentError(
+      absl::StrCat("no Caffe2 predict net is left for the init net ", *next,
+                   "; give one init_net for each, in the same order"));
+}
+
 SourceModel::SourceModel(model::Model original,
                          std::optional<graph::Module> imported)
     : original_(std::move(original)), imported_(std::move(imported)) {}
 
-absl::StatusOr<SourceModel> SourceModel::Open(const std::string& path) {
+absl::StatusOr<SourceModel> SourceModel::Open(const std::string& path,
+                                              const std::string& init_net) {
   WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
                            model::ModelFile::Map(path));
-  return Open(file);
+  return Open(file, init_net);
 }
 
-absl::StatusOr<SourceModel> SourceModel::Open(const model::ModelFile& file) {
+absl::StatusOr<SourceModel> SourceModel::Open(const model::ModelFile& file,
+                                              const std::string& init_net) {
   const Importer* const importer = FindImporter(file);
+  if (!init_net.empty() && importer != &caffe2::kImporter) {
+    return file.Named(absl::InvalidArgumentError(
+        "this is not a Caffe2 predict net, so it takes no init_net"));
+  }
   if (importer == nullptr) {
-    // The loader says what a file is if it is no model.
-    WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(file));
-    return SourceModel(std::move(model), std::nullopt);
+    absl::StatusOr<model::Model> model = model::Model::Load(file);
+    if (!model.ok()) return WithFormats(model.status());
+    return SourceModel(*std::move(model), std::nullopt);
   }
   const util::Activity activity("importing " + file.name());
-  absl::StatusOr<Imported> imported = importer->import(file);
+  absl::StatusOr<Imported> imported = Import(*importer, file, init_net);
   if (!imported.ok()) return file.Named(imported.status());
   absl::StatusOr<std::unique_ptr<core::Program>> program =
       Lower(imported->module);

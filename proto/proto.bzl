@@ -14,12 +14,19 @@ def cc_proto(name, src, imports = [], deps = [], **kwargs):
     """
     stem = src.removesuffix(".proto")
     protoc = Label("@whittle_host//:bin/protoc")
+    package = native.package_name()
+    to_root = "/.." * len(package.split("/"))
     native.genrule(
         name = name + "_sources",
         srcs = [src] + imports,
         outs = [stem + ".pb.cc", stem + ".pb.h"],
         # In a user's workspace the repository's root is not the working folder.
-        cmd = "$(execpath {protoc}) -I$$(dirname $(execpath {src}))/.. --cpp_out=$(RULEDIR)/.. proto/{src}".format(protoc = protoc, src = src),
+        cmd = "$(execpath {protoc}) -I$$(dirname $(execpath {src})){to_root} --cpp_out=$(RULEDIR){to_root} {package}/{src}".format(
+            protoc = protoc,
+            src = src,
+            package = package,
+            to_root = to_root,
+        ),
         tools = [protoc],
     )
     host_library(

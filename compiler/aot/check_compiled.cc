@@ -22,6 +22,7 @@ using core::Value;
 struct Job {
   std::string runner;
   std::string model;
+  std::string init_net;
   std::string method;
   std::vector<std::string> custom_ops;
   model::InputFlags inputs;
@@ -35,6 +36,7 @@ Job ParseJob(std::span<char*> args) {
     const std::string value(arg.substr(arg.find('=') + 1));
     if (flag == "--runner") job.runner = value;
     if (flag == "--model") job.model = value;
+    if (flag == "--init_net") job.init_net = value;
     if (flag == "--method_name") job.method = value;
     if (flag == "--custom_ops") job.custom_ops.push_back(value);
     if (flag == "--bundle") job.inputs.bundle = value;
@@ -64,8 +66,9 @@ absl::Status CompareOn(const Job& job, const model::Model& model,
 absl::Status Check(const Job& job) {
   for (const std::string& path : job.custom_ops)
     WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(path));
-  WHITTLE_ASSIGN_OR_RETURN(compiler::SourceModel source,
-                           compiler::SourceModel::Open(job.model));
+  WHITTLE_ASSIGN_OR_RETURN(
+      compiler::SourceModel source,
+      compiler::SourceModel::Open(job.model, job.init_net));
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
                            model::ExamplesFor(source.original(), job.inputs));
   // The compiler took the same one.

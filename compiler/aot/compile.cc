@@ -60,8 +60,13 @@ absl::StatusOr<Recording> OptimizeAndRecord(
                                     : "",
         "bundle inputs with the model"));
   }
-  WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized,
-                           compiler::OptimizeInMemory(source, examples));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const auto expected,
+      compiler::ExpectedOutputs::Read(request.expected_outputs, request.inputs,
+                                      examples, request.method));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const model::Model optimized,
+      compiler::OptimizeInMemory(source, examples, expected.get()));
   optimized.file().ReleasePages();
   const util::Activity activity =
       model::LimitedActivity("recording " + request.method);
@@ -143,8 +148,9 @@ absl::StatusOr<Outputs> Generate(const CompileRequest& request,
 
 absl::StatusOr<Outputs> CompileInMemory(const CompileRequest& request,
                                         std::ostream& report) {
-  WHITTLE_ASSIGN_OR_RETURN(compiler::SourceModel source,
-                           compiler::SourceModel::Open(request.model));
+  WHITTLE_ASSIGN_OR_RETURN(
+      compiler::SourceModel source,
+      compiler::SourceModel::Open(request.model, request.init_net));
   WHITTLE_ASSIGN_OR_RETURN(
       const std::vector<model::Example> examples,
       model::ExamplesFor(source.original(), request.inputs));

@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "model/examples.h"
@@ -16,11 +17,13 @@ namespace whittle::aot {
 
 struct CompileRequest {
   std::string model;
+  std::string init_net;
   std::string name;  // The default is the model's file name.
   std::string version = "v1";
   std::string method = "forward";
   std::string prefix;  // The default is made from the name.
   model::InputFlags inputs;
+  std::vector<std::string> expected_outputs;
   bool embed_weights = false;
   std::string clang;
 

@@ -5,19 +5,22 @@
 
 #include "CLI/CLI.hpp"
 #include "compiler/aot/compile.h"
+#include "compiler/model_flags.h"
 #include "model/input_flags.h"
 
 namespace whittle::aot {
 
 inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
-  app.add_option("model,--model", request.model, "A .ptl or .pt2 file")
+  app.add_option("model,--model", request.model, compiler::kModelHelp)
       ->required();
+  compiler::AddInitNetFlag(app, request.init_net);
   app.add_option("--model_name", request.name,
                  "For the id and the names in C (default: the file's name)");
   app.add_option("--model_version", request.version,
                  "For the id (default: v1)");
   app.add_option("--method_name", request.method, "(default: forward)");
   model::AddInputFlags(app, request.inputs);
+  compiler::AddExpectedOutputsFlag(app, request.expected_outputs);
   model::AddRunFlags(app);
   const auto add_output = [&](const char* flag,
                               std::optional<std::string>& path,

@@ -4,12 +4,13 @@ load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
 load("//tools/build:cc.bzl", "GC_SECTIONS", "NO_LTO", "device_binary", "device_library")
 load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
+load(":model_files.bzl", "MODEL_FILE_ATTRS", "other_model_files")
 load(":optimized_model.bzl", "optimized_model")
 load(":pruned_runtime.bzl", "pruned_runtime")
 load(":scripts.bzl", "check_test", "identifier_of")
 load(":size.bzl", "side_by_side", "size_report")
 
-_MODEL_ATTRS = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {
+_MODEL_ATTRS = INPUT_ATTRS | MODEL_FILE_ATTRS | CUSTOM_OPS_ATTRS | {
     "method": attr.string(),
     "model": attr.label(allow_single_file = True, mandatory = True),
 }
@@ -17,8 +18,9 @@ _MODEL_ATTRS = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {
 def _model_and_inputs(ctx, path_of):
     """Returns the flags that name the model and its inputs, and the files."""
     given = given_inputs(ctx, path_of)
-    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method] + given.flags + custom_ops_flags(ctx, path_of)
-    files = [ctx.file.model] + given.files + ctx.files.custom_ops
+    others = other_model_files(ctx, path_of)
+    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method] + given.flags + others.flags + custom_ops_flags(ctx, path_of)
+    files = [ctx.file.model] + given.files + others.files + ctx.files.custom_ops
     if ExampleInputsInfo in ctx.attr.model and not given.flags:
         files.append(ctx.attr.model[ExampleInputsInfo].bundle)
         flags.append("--bundle=" + path_of(files[-1]))
@@ -112,6 +114,9 @@ def aot_model(
         version = "v1",
         embed_weights = True,
         custom_ops = [],
+        init_net = None,
+        external_data = [],
+        expected_outputs = [],
         **kwargs):
     """A cc_library with the model as one function, for fixed input shapes, and the header NAME.h.
 
@@ -119,7 +124,7 @@ def aot_model(
 
     Args:
       name: The library's name.
-      model: A lite interpreter file, a torch.export archive or an optimized_model.
+      model: A model file of any format that Whittle reads, or an optimized_model.
       input_dims: The inputs' shapes, such as "1,3,224,224;4". The default is those of the model's own inputs.
       input_types: Their dtypes, such as "float32;int64". The default is float32.
       input_files: Real inputs instead: .npy or .npz files with the inputs of `forward`.
@@ -127,10 +132,14 @@ def aot_model(
       version: For the model's id.
       embed_weights: If False, the function takes them from the file NAME.compiled.bin.
       custom_ops: The custom_op_library targets with the model's own operators.
+      init_net: The init net, if `model` is a Caffe2 predict net.
+      external_data: The files that hold an ONNX model's weights, in its folder or below.
+      expected_outputs: .npy or .npz files with the outputs that the model must give for its inputs.
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     inputs = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
-    settings = inputs | {"method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
+    inputs |= {"external_data": external_data, "init_net": init_net}
+    settings = inputs | {"expected_outputs": expected_outputs, "method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
     hidden = kwargs | {"tags": kwargs.get("tags", []) + ["manual"], "visibility": ["//visibility:private"]}
     _library(name, settings, embed_weights, **kwargs)
     embedded = name if embed_weights else name + "_embedded"

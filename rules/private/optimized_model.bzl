@@ -3,25 +3,27 @@
 load("//compiler/passes:passes.bzl", "PASSES")
 load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
+load(":model_files.bzl", "MODEL_FILE_ATTRS", "other_model_files")
 
 def _optimized_model_impl(ctx):
     output = ctx.actions.declare_file(ctx.label.name + ".ptl")
     bundle = ctx.actions.declare_file(ctx.label.name + ".example_inputs")
     given = given_inputs(ctx)
+    others = other_model_files(ctx)
     args = ctx.actions.args()
     handed_on = [ctx.attr.model[ExampleInputsInfo].bundle] if ExampleInputsInfo in ctx.attr.model and not given.flags else []
     args.add_all(handed_on, format_each = "--bundle=%s")
     args.add(ctx.file.model, format = "--model=%s")
     args.add(output, format = "--output=%s")
     args.add(bundle, format = "--output_bundle=%s")
-    args.add_all(given.flags + custom_ops_flags(ctx))
+    args.add_all(given.flags + others.flags + custom_ops_flags(ctx))
     args.add_all(["--%s=false" % name for name in PASSES if not getattr(ctx.attr, name)])
     args.add_all(["--" + name for name in ("portable", "strict") if getattr(ctx.attr, name)])
     args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("input_ranks", "tolerance", "weights") if getattr(ctx.attr, name)])
     ctx.actions.run(
         executable = ctx.executable._optimizer,
         arguments = [args],
-        inputs = [ctx.file.model] + given.files + handed_on + ctx.files.custom_ops,
+        inputs = [ctx.file.model] + given.files + others.files + handed_on + ctx.files.custom_ops,
         outputs = [output, bundle],
         mnemonic = "WhittleOptimize",
         progress_message = "Optimising and verifying %s" % ctx.file.model.short_path,
@@ -34,9 +36,9 @@ def _optimized_model_impl(ctx):
 optimized_model = rule(
     implementation = _optimized_model_impl,
     doc = "Optimises a model and verifies the result. Its one output is NAME.ptl, without bundled inputs.",
-    attrs = INPUT_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = summary + ".") for name, summary in PASSES.items()} | {
+    attrs = INPUT_ATTRS | MODEL_FILE_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = summary + ".") for name, summary in PASSES.items()} | {
         "input_ranks": attr.string(doc = 'The ranks of the inputs of `forward`, such as "4;2". The result refuses others.'),
-        "model": attr.label(allow_single_file = True, mandatory = True, doc = "A lite interpreter file or a torch.export archive."),
+        "model": attr.label(allow_single_file = True, mandatory = True, doc = "A model file of any format that Whittle reads."),
         "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
         "strict": attr.bool(doc = "Fail if a batch norm is left, unless it reaches a step such as floor."),
         "tolerance": attr.string(doc = 'The largest error allowed, as a share of an output\'s largest magnitude, such as "1e-4".'),

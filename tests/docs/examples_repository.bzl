@@ -40,6 +40,7 @@ def examples_repository():
         name = "whittle_examples",
         pages = {
             "app": ["//:README.md", "//docs:api.md", "//docs:c-api.md", "//docs:compiler.md"],
+            "caffe2": ["//docs:caffe2.md"],
             "custom": ["//docs:custom-operators.md"],
             "exporting": ["//docs:exporting.md"],
             "files": ["//docs:model-files.md"],
@@ -52,6 +53,7 @@ def examples_repository():
 cc_binary(name = "threads", srcs = ["threads.cc"], deps = [":rt", "@whittle//runtime:threads"])
 cc_binary(name = "compiled", srcs = ["compiled.c"], deps = [":digits"])
 alias(name = "shared", actual = ":rt_shared")""",
+            "caffe2": _aliases({net: "//tests/caffe2:samples/nchw/" + net for net in ["init_net.pb", "predict_net.pb"]}),
             "custom": _aliases({"net.pt2": "//tests/docs:scaled.pt2"}),
             "exporting": _aliases({"net.pt": "//tests/docs:net.pt"}),
             "files": _aliases({"net.ptl": "//tests/docs:net.ptl"}),

@@ -44,6 +44,9 @@ def folder(tmp_path):
     for model in Path("tests/docs").glob("*.pt*"):
         shutil.copyfile(model, tmp_path / model.name)
     shutil.copyfile("app/digits.ptl", tmp_path / "digits.ptl")
+    caffe2 = {"init_net.pb": "", "predict_net.pb": "", "in/0.npy": "image.npy", "out/0.npy": "scores.npy"}
+    for sample, name in caffe2.items():
+        shutil.copyfile(f"tests/caffe2/samples/nchw/{sample}", tmp_path / (name or sample))
     write_folder(torch.ones(1, 3, 8, 8), tmp_path / "in")
     run(program("WHITTLE"), "trace", tmp_path / "shipped.ptl", "-o", tmp_path / "release-3.yaml")
     (tmp_path / "bazel-bin").symlink_to(ROOT)

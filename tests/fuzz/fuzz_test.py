@@ -10,7 +10,16 @@ import pytest
 
 from tests.fuzz.seeds import write_seeds
 
-RUNS = {"flatbuffer": 3000, "npy": 20000, "pickle": 10000, "pt2": 200, "run": 8000, "yaml": 500, "zip": 3000}
+RUNS = {
+    "caffe2": 3000,
+    "flatbuffer": 3000,
+    "npy": 20000,
+    "pickle": 10000,
+    "pt2": 200,
+    "run": 8000,
+    "yaml": 500,
+    "zip": 3000,
+}
 
 
 @pytest.fixture(scope="module")

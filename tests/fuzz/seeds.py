@@ -2,6 +2,7 @@
 
 import collections
 import io
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -75,6 +76,22 @@ def exports(scratch):
         yield "pt2", b"\n----\n".join(name.encode() + b"\n" + data for name, data in records.items())
 
 
+def caffe2_nets():
+    for folder in sorted(Path("tests/caffe2/samples").iterdir()):
+        yield "caffe2", b"\n----\n".join((folder / net).read_bytes() for net in ("predict_net.pb", "init_net.pb"))
+    # One net for each operator that the importer knows, so that mutations of its arguments are tried.
+    manual = Path("docs/caffe2.md").read_text().partition("## Operators")[2]
+    lists = "".join(
+        f'arg {{ name: "{name}" ints: 1 ints: 2 }}' for name in ("shape", "dims", "kernels", "starts", "ends")
+    )
+    fill = f'op {{ type: "ConstantFill" output: "w" {lists} }}'
+    for index, name in enumerate(re.findall(r"`([A-Z]\w+)`", manual)):
+        for inputs in ("x", "w"), ("w",), ("x", "w", "w") if index % 2 else ():
+            names = "".join(f'input: "{blob}" ' for blob in inputs)
+            op = f'op {{ type: "{name}" {names} output: "y" output: "z" {lists} arg {{ name: "axis" i: 1 }} }}'
+            yield "caffe2", f'{op} op {{ type: "Relu" input: "x" output: "r" }}\n----\n{fill}'.encode()
+
+
 def arrays():
     for array in (np.ones((2, 3), np.float32), np.ones((3, 2), bool).T, np.array(5), np.ones((0, 2), np.float16)):
         for version in ((1, 0), (2, 0)):
@@ -92,7 +109,7 @@ def selections():
 def write_seeds(folder):
     """Each target's go in a folder of its name."""
     for index, (target, contents) in enumerate(
-        [*models(folder), *operator_calls(), *findings(), *exports(folder), *arrays(), *selections()]
+        [*models(folder), *operator_calls(), *findings(), *exports(folder), *caffe2_nets(), *arrays(), *selections()]
     ):
         (folder / target).mkdir(exist_ok=True)
         (folder / target / str(index)).write_bytes(contents)
