@@ -110,7 +110,7 @@ void PrintUnverified(const model::Model& original,
          << (unverified.contains("forward")
                  ? "give input_dims or input_files, or "
                  : "")
-         << "bundle inputs with the model\n";
+         << "save the model with example inputs\n";
 }
 
 absl::Status CheckPortable(const OperatorCounts& counts) {
@@ -167,7 +167,7 @@ class Optimization {
 
  private:
   void BeginStep(std::string what) {
-    original_.file().ReleasePages();
+    for (const model::ModelFile& file : source_.files()) file.ReleasePages();
     step_.emplace(std::move(what));
   }
 
@@ -273,8 +273,10 @@ class Optimization {
     const core::Program& program = optimized.program();
     const absl::Cord file = EmitLiteFile(
         program, {extra_files_, model::RecordInputs(examples_, program)});
-    PrintRow(report_, "file size in bytes", original_.file().size(),
-             std::ssize(file));
+    int64_t size_before = 0;
+    for (const model::ModelFile& part : source_.files())
+      size_before += part.size();
+    PrintRow(report_, "file size in bytes", size_before, std::ssize(file));
     if (request_.weights != WeightFormat::kUnchanged) {
       report_ << "  " << narrowed_.count
               << " weights are stored narrow, which saves "
@@ -322,8 +324,11 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
       !request.passes.IsOn("freeze"))
     return absl::InvalidArgumentError(
         "only frozen weights can be narrowed; leave freeze on");
-  WHITTLE_ASSIGN_OR_RETURN(SourceModel source,
-                           SourceModel::Open(request.model, request.init_net));
+  WHITTLE_ASSIGN_OR_RETURN(
+      SourceModel source,
+      request.methods.empty()
+          ? SourceModel::Open(request.model, request.init_net)
+          : SourceModel::Join(request.model, request.methods));
   WHITTLE_ASSIGN_OR_RETURN(
       const model::InputFlags inputs,
       WithVerifyInput(request.inputs, request.verify_input, source.original()));
@@ -333,14 +338,15 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
                            ExpectedOutputs::Read(request.expected_outputs,
                                                  inputs, examples, "forward"));
   if (used != nullptr) *used = examples;
-  report << "Optimising " << request.model << "\n" << std::flush;
+  const std::string& name = source.original().name();
+  report << "Optimising " << name << "\n" << std::flush;
   // Text would run into the status line, so it waits for the end.
   std::ostringstream text;
   const absl::Status status =
       Optimization(request, source, examples, expected.get(), text)
           .RunToFiles();
   report << text.view() << std::flush;
-  return status.ok() ? status : NothingWritten(request.model, status);
+  return status.ok() ? status : NothingWritten(name, status);
 }
 
 absl::StatusOr<model::Model> OptimizeInMemory(

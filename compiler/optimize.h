@@ -21,6 +21,8 @@ struct OptimizeRequest {
   std::string model;
   std::string init_net;
   std::string output;
+  std::vector<MethodFile>
+      methods;         // Joined to `model`, which may then be empty.
   std::string bundle;  // If it is set, the examples are written there.
   model::InputFlags inputs;
   std::string verify_input;  // Caffe2's way to give them: JSON, or its file.

@@ -4,6 +4,7 @@
 #define WHITTLE_COMPILER_OPTIMIZE_FLAGS_H_
 
 #include <string>
+#include <vector>
 
 #include "CLI/CLI.hpp"
 #include "compiler/model_flags.h"
@@ -13,8 +14,24 @@
 namespace whittle::compiler {
 
 inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
-  app.add_option("model,--model,--pred_net", request.model, kModelHelp)
-      ->required();
+  CLI::Option_group* const files = app.add_option_group("The model");
+  files->require_option(1, 0);
+  files->add_option("model,--model,--pred_net", request.model, kModelHelp);
+  files
+      ->add_option_function<std::vector<std::string>>(
+          "--method",
+          [&request](const std::vector<std::string>& methods) {
+            for (const std::string& method : methods) {
+              const size_t equals = method.find('=');
+              if (equals == 0 || equals == std::string::npos)
+                throw CLI::ValidationError("--method",
+                                           "write it like encode=encoder.pt2");
+              request.methods.push_back(
+                  {method.substr(0, equals), method.substr(equals + 1)});
+            }
+          },
+          "NAME=FILE: join a .pt2 file as the method NAME. It may be repeated")
+      ->allow_extra_args(false);
   AddInitNetFlag(app, request.init_net);
   app.add_option("-o,--output", request.output, "The .ptl file to write")
       ->required();

@@ -1,5 +1,6 @@
 #include "compiler/source_model.h"
 
+#include <iostream>
 #include <memory>
 #include <utility>
 
@@ -70,7 +71,9 @@ absl::StatusOr<std::map<std::string, std::string>> MatchInitNets(
 
 SourceModel::SourceModel(model::Model original,
                          std::optional<graph::Module> imported)
-    : original_(std::move(original)), imported_(std::move(imported)) {}
+    : original_(std::move(original)),
+      imported_(std::move(imported)),
+      files_{original_.file()} {}
 
 absl::StatusOr<SourceModel> SourceModel::Open(const std::string& path,
                                               const std::string& init_net) {
@@ -91,15 +94,44 @@ absl::StatusOr<SourceModel> SourceModel::Open(const model::ModelFile& file,
     if (!model.ok()) return WithFormats(model.status());
     return SourceModel(*std::move(model), std::nullopt);
   }
-  const util::Activity activity("importing " + file.name());
+  std::optional<util::Activity> activity("importing " + file.name());
   absl::StatusOr<Imported> imported = Import(*importer, file, init_net);
   if (!imported.ok()) return file.Named(imported.status());
+  activity.reset();
+  return Adopt(file, *std::move(imported));
+}
+
+absl::StatusOr<SourceModel> SourceModel::Join(
+    const std::string& path, const std::vector<MethodFile>& methods) {
+  std::vector<MethodFile> all = methods;
+  if (!path.empty() || all.empty()) all.insert(all.begin(), {"", path});
+  std::vector<pt2::Part> parts;
+  for (const MethodFile& method : all) {
+    WHITTLE_ASSIGN_OR_RETURN(const model::ModelFile file,
+                             model::ModelFile::Map(method.path));
+    parts.push_back({file, method.name});
+  }
+  std::optional<util::Activity> activity("importing the methods");
+  WHITTLE_ASSIGN_OR_RETURN(Imported imported, pt2::ImportJoined(parts));
+  activity.reset();
+  WHITTLE_ASSIGN_OR_RETURN(SourceModel joined,
+                           Adopt(parts[0].file, std::move(imported)));
+  for (size_t i = 1; i < parts.size(); ++i)
+    joined.files_.push_back(parts[i].file);
+  return joined;
+}
+
+absl::StatusOr<SourceModel> SourceModel::Adopt(const model::ModelFile& file,
+                                               Imported imported) {
+  for (const std::string& warning : imported.warnings)
+    std::cerr << file.name() << ": warning: " << warning << "\n";
+  const util::Activity activity("lowering " + file.name());
   absl::StatusOr<std::unique_ptr<core::Program>> program =
-      Lower(imported->module);
+      Lower(imported.module);
   if (!program.ok()) return file.Named(program.status());
   return SourceModel(
-      model::Model(*std::move(program), file, std::move(imported->examples)),
-      std::move(imported->module));
+      model::Model(*std::move(program), file, std::move(imported.examples)),
+      std::move(imported.module));
 }
 
 absl::StatusOr<graph::Module> SourceModel::TakeGraph() {

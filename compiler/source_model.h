@@ -26,6 +26,12 @@ absl::StatusOr<std::map<std::string, std::string>> MatchInitNets(
     const std::vector<std::string>& paths,
     const std::vector<std::string>& init_nets);
 
+// A torch.export archive whose program is to be the method `name`.
+struct MethodFile {
+  std::string name;
+  std::string path;
+};
+
 class SourceModel {
  public:
   // Errors start with the file's name. `init_net` is the path of the other file
@@ -35,17 +41,29 @@ class SourceModel {
   static absl::StatusOr<SourceModel> Open(const model::ModelFile& file,
                                           const std::string& init_net = "");
 
+  // One model of several torch.export archives. That at `path`, which may be
+  // empty, keeps its methods' names.
+  static absl::StatusOr<SourceModel> Join(
+      const std::string& path, const std::vector<MethodFile>& methods);
+
   // Runs as the file does, whatever happens to its graph.
   const model::Model& original() const { return original_; }
+
+  // All that it was read from.
+  const std::vector<model::ModelFile>& files() const { return files_; }
 
   // The graph, for the passes to change. Call it once.
   absl::StatusOr<graph::Module> TakeGraph();
 
  private:
   SourceModel(model::Model original, std::optional<graph::Module> imported);
+  // Prints the import's warnings.
+  static absl::StatusOr<SourceModel> Adopt(const model::ModelFile& file,
+                                           Imported imported);
 
   model::Model original_;
   std::optional<graph::Module> imported_;
+  std::vector<model::ModelFile> files_;
 };
 
 }  // namespace whittle::compiler

@@ -148,7 +148,12 @@ absl::StatusOr<std::vector<Example>> GivenExamples(const Model& model,
   WHITTLE_ASSIGN_OR_RETURN(
       std::vector<Value> inputs,
       made_up ? MakeTensors(flags) : ReadTensors(model.program(), flags.files));
-  return std::vector<Example>{{"forward", std::move(inputs)}};
+  std::vector<Example> examples = {{"forward", std::move(inputs)}};
+  // The flags can only speak for forward.
+  for (const Example& example : model.imported_examples()) {
+    if (example.method != "forward") examples.push_back(example);
+  }
+  return examples;
 }
 
 }  // namespace

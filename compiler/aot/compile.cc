@@ -58,7 +58,7 @@ absl::StatusOr<Recording> OptimizeAndRecord(
         "the shapes of the inputs of ", request.method, " are not known; ",
         request.method == "forward" ? "give input_dims or input_files, or "
                                     : "",
-        "bundle inputs with the model"));
+        "save the model with example inputs"));
   }
   WHITTLE_ASSIGN_OR_RETURN(
       const auto expected,

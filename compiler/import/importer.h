@@ -20,6 +20,8 @@ struct Imported {
   // Its weights borrow the file's bytes, through ModelFile::Share.
   graph::Module module;
   std::vector<model::Example> examples;  // The file's own, if it has any.
+  // What the user should know, such as a part of the file that is left out.
+  std::vector<std::string> warnings;
 };
 
 // What can be told of a file that could not be imported.

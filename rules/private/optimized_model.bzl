@@ -6,14 +6,18 @@ load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
 load(":model_files.bzl", "MODEL_FILE_ATTRS", "other_model_files")
 
 def _optimized_model_impl(ctx):
+    if not ctx.attr.model and not ctx.attr.methods:
+        fail("give `model`, `methods` or both")
     output = ctx.actions.declare_file(ctx.label.name + ".ptl")
     bundle = ctx.actions.declare_file(ctx.label.name + ".example_inputs")
     given = given_inputs(ctx)
     others = other_model_files(ctx)
     args = ctx.actions.args()
-    handed_on = [ctx.attr.model[ExampleInputsInfo].bundle] if ExampleInputsInfo in ctx.attr.model and not given.flags else []
+    handed_on = [ctx.attr.model[ExampleInputsInfo].bundle] if ctx.attr.model and ExampleInputsInfo in ctx.attr.model and not given.flags else []
     args.add_all(handed_on, format_each = "--bundle=%s")
-    args.add(ctx.file.model, format = "--model=%s")
+    args.add_all(ctx.files.model, format_each = "--model=%s")
+    for target, method in ctx.attr.methods.items():
+        args.add_all(target.files, format_each = "--method=" + method.replace("%", "%%") + "=%s")
     args.add(output, format = "--output=%s")
     args.add(bundle, format = "--output_bundle=%s")
     args.add_all(given.flags + others.flags + custom_ops_flags(ctx))
@@ -23,10 +27,10 @@ def _optimized_model_impl(ctx):
     ctx.actions.run(
         executable = ctx.executable._optimizer,
         arguments = [args],
-        inputs = [ctx.file.model] + given.files + others.files + handed_on + ctx.files.custom_ops,
+        inputs = ctx.files.model + ctx.files.methods + given.files + others.files + handed_on + ctx.files.custom_ops,
         outputs = [output, bundle],
         mnemonic = "WhittleOptimize",
-        progress_message = "Optimising and verifying %s" % ctx.file.model.short_path,
+        progress_message = "Optimising and verifying %s" % (ctx.files.model + ctx.files.methods)[0].short_path,
     )
     return [
         DefaultInfo(files = depset([output]), runfiles = ctx.runfiles([output])),
@@ -38,7 +42,8 @@ optimized_model = rule(
     doc = "Optimises a model and verifies the result. Its one output is NAME.ptl, without bundled inputs.",
     attrs = INPUT_ATTRS | MODEL_FILE_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = summary + ".") for name, summary in PASSES.items()} | {
         "input_ranks": attr.string(doc = 'The ranks of the inputs of `forward`, such as "4;2". The result refuses others.'),
-        "model": attr.label(allow_single_file = True, mandatory = True, doc = "A model file of any format that Whittle reads."),
+        "methods": attr.label_keyed_string_dict(allow_files = True, doc = "torch.export archives to join, each with the name of its method."),
+        "model": attr.label(allow_single_file = True, doc = "A model file of any format that Whittle reads."),
         "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
         "strict": attr.bool(doc = "Fail if a batch norm is left, unless it reaches a step such as floor."),
         "tolerance": attr.string(doc = 'The largest error allowed, as a share of an output\'s largest magnitude, such as "1e-4".'),

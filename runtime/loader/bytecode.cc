@@ -222,7 +222,7 @@ bool ParseBytecode(const Value& bytecode, core::Program& program,
         "{}",
         version, kOldestBytecode, kNewestBytecode,
         version < kOldestBytecode
-            ? "save it with a newer PyTorch"
+            ? "export the model with torch.export"
             : "use torch.jit.mobile._backport_for_mobile");
   }
   program.bytecode_version = static_cast<int>(version);

@@ -20,8 +20,7 @@ constexpr char kMarks[] =
 
 bool Refuse(const char* what, core::Status& status, const char* shortcut = "") {
   return status.Fail(
-      "this is {}; {}save the model with "
-      "torch.jit.script(model)._save_for_lite_interpreter(path)",
+      "this is {}; {}save the model with torch.export and run whittle optimize",
       what, shortcut);
 }
 

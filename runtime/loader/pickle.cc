@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <initializer_list>
 #include <utility>
 
 #include "runtime/loader/bools.h"
@@ -14,6 +15,8 @@ namespace {
 using core::Kind;
 using core::Value;
 
+// A template, so that a device pays nothing for Python's pickles.
+template <bool kIsPython>
 class Unpickler {
  public:
   Unpickler(Bytes pickle, const PickleSource& source, core::RunContext& context)
@@ -91,7 +94,9 @@ class Unpickler {
   // are distinct already, so they are not looked up.
   void Fill(Kind kind, int64_t count) {
     const int64_t first = stack_.size() - count;
-    if (!Require(count >= 0 && first > 0 && stack_[first - 1].is(kind) &&
+    if (!Require(count >= 0 && first > 0 &&
+                 (stack_[first - 1].is(kind) ||
+                  (kIsPython && stack_[first - 1].is(Kind::kObject))) &&
                  (kind != Kind::kDict || count % 2 == 0))) {
       return;
     }
@@ -133,8 +138,11 @@ class Unpickler {
   void Call(PickleOpcode opcode) {
     const Value args = Pop();
     const Value callee = Pop();
-    if (opcode == kReduce)
+    if constexpr (kIsPython) {
+      if (opcode == kReduce && PushPlainTensor(callee, args)) return;
+    } else if (opcode == kReduce) {
       return Push(Reduce(callee.text(), args, source_, context_));
+    }
     Value object = core::NewSequence(Kind::kObject, context_);
     if (context_.ok()) {
       object.sequence()->type = callee;
@@ -142,6 +150,63 @@ class Unpickler {
       object.sequence()->attributes = args;
     }
     Push(std::move(object));
+  }
+
+  static bool Is(const Value& name, const char* text) {
+    return std::strcmp(name.text(), text) == 0;
+  }
+
+  // A tensor that has attributes of its own is saved by one more call, around
+  // the usual one. The attributes are dropped.
+  bool PushPlainTensor(const Value& callee, const Value& args) {
+    const bool is_wrapped = Is(callee, "torch._tensor._rebuild_from_type_v2");
+    const Value& function = is_wrapped ? args[0] : callee;
+    if (Is(function, "torch._utils._rebuild_tensor_v2")) {
+      Push(Reduce(function.text(), is_wrapped ? args[2] : args, source_,
+                  context_));
+    } else if (Is(callee, "torch._utils._rebuild_parameter") ||
+               Is(callee, "torch._utils._rebuild_parameter_with_state")) {
+      Push(args[0]);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void StackGlobal() {
+    const Value name = Pop();
+    const Value module = Pop();
+    if (!Require(name.is(Kind::kString) && module.is(Kind::kString))) return;
+    core::Vector<char> path;
+    for (const char* part : {module.text(), ".", name.text()}) {
+      for (; *part != '\0'; ++part) Require(path.Append(*part));
+    }
+    Push(core::NewString(path.begin(), path.size(), context_));
+  }
+
+  // Protocols 3 to 5. Bytes become strings, and sets become lists.
+  void LaterStep(PickleOpcode opcode) {
+    switch (opcode) {
+      case kFrame:
+        Read(8);
+        return;
+      case kMemoize:
+        return Remember(memo_.size());
+      case kShortBinUnicode:
+      case kShortBinBytes:
+      case kBinBytes:
+        return Push(ReadString(Read(opcode == kBinBytes ? 4 : 1)));
+      case kStackGlobal:
+        return StackGlobal();
+      case kEmptySet:
+        return Step(kEmptyList);
+      case kAddItems:
+        return Step(kAppends);
+      case kFrozenSet:
+        return Step(kTuple);
+      default:
+        Require(false);
+    }
   }
 
   void Step(PickleOpcode opcode) {
@@ -205,6 +270,7 @@ class Unpickler {
       case kBuild:
         return Build();
       default:
+        if constexpr (kIsPython) return LaterStep(opcode);
         Require(false);
     }
   }
@@ -222,7 +288,12 @@ class Unpickler {
 
 Value Unpickle(Bytes pickle, const PickleSource& source,
                core::RunContext& context) {
-  return Unpickler(pickle, source, context).Run();
+  return Unpickler<false>(pickle, source, context).Run();
+}
+
+Value UnpicklePython(Bytes pickle, const PickleSource& source,
+                     core::RunContext& context) {
+  return Unpickler<true>(pickle, source, context).Run();
 }
 
 }  // namespace whittle::loader

@@ -23,6 +23,13 @@ struct PickleSource {
 core::Value Unpickle(Bytes pickle, const PickleSource& source,
                      core::RunContext& context);
 
+// For the host tools, reads what torch.save writes in Python. A call that does
+// not rebuild a plain tensor gives an object: its type is the callee's name,
+// its attributes are the arguments, and its items are what was then put into
+// it.
+core::Value UnpicklePython(Bytes pickle, const PickleSource& source,
+                           core::RunContext& context);
+
 }  // namespace whittle::loader
 
 #endif  // WHITTLE_RUNTIME_LOADER_PICKLE_H_

@@ -63,17 +63,29 @@ class Exported(torch.nn.Module):
         return {"y": y.reshape(x.shape[0] * 2) * options["scale"]}
 
 
+class Effects(torch.nn.Module):
+    def forward(self, x):
+        torch.ops.aten._print("text")
+        return torch.ops.higher_order.out_dtype(torch.ops.aten.mm.default, torch.int32, x, x)
+
+
+def archive_seed(path):
+    return "pt2", b"\n----\n".join(name.encode() + b"\n" + data for name, data in forms.below("", path).items())
+
+
 def exports(scratch):
+    # Two programs from PyTorch 2.16, with loops, vmap, autocast, a transposed example and an extra file.
+    yield archive_seed(Path("tests/optimizer/samples/loops.pt2"))
     x, rows = torch.ones(4, 3), {0: torch.export.Dim("rows", max=9)}
     for exported in (
         torch.export.export(samples.Simple(), (x,)),
         torch.export.export(Exported(), (x, {"scale": 2}), dynamic_shapes=(rows, {"scale": None})),
+        torch.export.export(Effects(), (torch.ones(2, 2, dtype=torch.int8),)).run_decompositions(),
     ):
         for node in exported.graph.nodes:
             node.meta.pop("stack_trace", None)  # Most of the file, and never read.
         torch.export.save(exported, scratch / "model.pt2")
-        records = forms.below("", scratch / "model.pt2")
-        yield "pt2", b"\n----\n".join(name.encode() + b"\n" + data for name, data in records.items())
+        yield archive_seed(scratch / "model.pt2")
 
 
 def caffe2_nets():

@@ -37,16 +37,16 @@ def pickled_text(text):
 
 
 OTHER_FILES = {
-    "full TorchScript; run whittle convert on it, or save.*_save_for_lite_interpreter": lambda _, path: (
-        torch.jit.script(samples.Simple()).save(str(path))
-    ),
-    "state_dict.*_save_for_lite_interpreter": lambda _, path: torch.save(samples.convolutional().state_dict(), path),
+    "full TorchScript; run whittle convert on it, or save.*torch.export": lambda _, path: torch.jit.script(
+        samples.Simple()
+    ).save(str(path)),
+    "state_dict.*torch.export": lambda _, path: torch.save(samples.convolutional().state_dict(), path),
     "torch.save file": lambda _, path: torch.save({}, path, _use_new_zipfile_serialization=False),
     "torch.export.*optimized_model": lambda _, path: torch.export.save(
         torch.export.export(samples.Simple(), (IMAGE,)), path
     ),
-    "ONNX.*_save_for_lite_interpreter": write(b"\x08\x08\x12\x07pytorch\x1a\x052.9.1"),
-    "ExecuTorch.*_save_for_lite_interpreter": write(b"\x1c\0\0\0ET12" + bytes(32)),
+    "ONNX.*torch.export": write(b"\x08\x08\x12\x07pytorch\x1a\x052.9.1"),
+    "ExecuTorch.*torch.export": write(b"\x1c\0\0\0ET12" + bytes(32)),
     "an ExecuTorch .pte": write(b"<\0\0\0ET12" + bytes(32)),
     "TensorFlow Lite": write(b"<\0\0\0TFL3" + bytes(32)),
     "safetensors": write(b'<\1\0\0\0\0\0\0{"weight":'),

@@ -48,7 +48,7 @@ def path(tmp_path):
         (PROGRAM, b'"cpu"', b'"cuda"', "exported on the device cuda; export model.cpu()"),
         (WEIGHTS, b'"cpu"', b'"cuda"', "exported on the device cuda; export model.cpu()"),
         (WEIGHTS, b'"use_pickle": false', b'"use_pickle": true', "is a tensor subclass"),
-        (WEIGHTS, b'"dtype": 7', b'"dtype": 10', "complex tensors"),
+        (WEIGHTS, b'"dtype": 7', b'"dtype": 9', "complex32, which Whittle lacks; convert it to complex64"),
         (WEIGHTS, b'"layout": 7', b'"layout": 1', "to_dense()"),
         (WEIGHTS, b'"as_int": 4', b'"as_int": 400', "outside the storage"),
         (WEIGHTS, b'"weight_', b'"lost_', "is missing"),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "catalog/catalog.h"
 #include "compiler/verify.h"
 #include "model/examples.h"
@@ -64,20 +65,22 @@ absl::Status CheckPlannedRuns(const model::Model& model,
 }
 
 // The calls share one model, so that later ones see what earlier ones wrote.
-absl::Status Serve(const std::string& path, const core::Value& calls) {
+absl::Status Serve(const std::string& path, const core::Value& calls,
+                   const std::vector<std::string>& methods) {
   WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(path));
   std::vector<std::string> notes;
   WHITTLE_ASSIGN_OR_RETURN(
       const tracer::Selection selection,
-      tracer::TraceModel(model, {{"forward", ItemsOf(calls[0])}},
+      tracer::TraceModel(model, {{methods[0], ItemsOf(calls[0])}},
                          tracer::DTypeMode::kSafe, notes));
   if (std::getenv("WHITTLE_CHECK_PLANNED") != nullptr)
     WHITTLE_RETURN_IF_ERROR(CheckPlannedRuns(model, calls));
   WriteText("");
+  auto method = methods.begin();
   for (const core::Value& inputs : ItemsOf(calls)) {
     tracer::Recording recording;
     const absl::StatusOr<core::Value> result =
-        model.Call("forward", ItemsOf(inputs), &recording);
+        model.Call(*method++, ItemsOf(inputs), &recording);
     WriteText(result.status().message());
     WriteText(Unselected(recording, selection));
     Wire answer;
@@ -93,8 +96,10 @@ absl::Status Serve(const std::string& path, const core::Value& calls) {
 int main() {
   while (true) {
     const std::string path = whittle::ReadText();
+    const std::vector<std::string> methods =
+        absl::StrSplit(whittle::ReadText(), ' ');
     const absl::Status status =
-        whittle::Serve(path, whittle::Wire().ReadValue());
+        whittle::Serve(path, whittle::Wire().ReadValue(), methods);
     if (!status.ok()) whittle::WriteText(status.message());
     std::fflush(stdout);
   }

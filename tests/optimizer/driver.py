@@ -1,6 +1,6 @@
 """Runs the optimizer, and runs models on Whittle and on PyTorch for comparison.
 
-A request to driver.cc is a model's path and a tuple of calls of forward. The answer is an error
+A request to driver.cc is a model's path, each call's method and a tuple of the calls. The answer is an error
 message and then, unless that is set, an Outcome for each call.
 """
 
@@ -52,10 +52,12 @@ def driver():
     return subprocess.Popen([DRIVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def run_on_whittle(model, calls):
-    """The first call must succeed."""
+def run_on_whittle(model, calls, methods=None):
+    """The first call must succeed. Without `methods`, each is a call of forward."""
     process = driver()
-    process.stdin.write(wire.pack_bytes(str(model).encode()) + wire.encode([copy.deepcopy(c) for c in calls], []))
+    for text in (str(model), " ".join(methods or ["forward"] * len(calls))):
+        process.stdin.write(wire.pack_bytes(text.encode()))
+    process.stdin.write(wire.encode([copy.deepcopy(c) for c in calls], []))
     process.stdin.flush()
     error = wire.Reader(process.stdout).data().decode()
     assert not error, error

@@ -1,7 +1,6 @@
 """torch.export archives give eager PyTorch's answers, and refuse the inputs that they are not valid for."""
 
 import collections
-import copy
 import dataclasses
 import math
 from pathlib import Path
@@ -11,52 +10,12 @@ import torch
 from torch import nn
 from torch.export import Dim
 
-from tests.optimizer.driver import (
-    assert_agree,
-    module_of,
-    optimize,
-    run_on_lite_interpreter,
-    run_on_pytorch,
-    run_on_whittle,
-    try_optimize,
-)
-from tests.optimizer.samples import make_samples
+from tests.optimizer.driver import module_of, try_optimize
+from tests.optimizer.exports import assert_imports, both_forms
+from tests.optimizer.samples import make_method_samples, make_samples
 
 torch.manual_seed(0)
 rand = torch.randn
-both_forms = pytest.mark.parametrize("decompose", [False, True], ids=["as_exported", "decomposed"])
-
-
-def assert_imports(archive, folder, forward, calls, refused=(), on_pytorch=True):
-    """`refused` pairs inputs with a part of the message that they must get."""
-    expected = run_on_pytorch(forward, calls)
-    optimised = optimize(archive, folder / "optimised.ptl")
-    outcomes = run_on_whittle(optimised, [*calls, *(inputs for inputs, _ in refused)])
-    assert_agree(outcomes[: len(calls)], expected, "optimised")
-    for outcome, (_, message) in zip(outcomes[len(calls) :], refused, strict=True):
-        assert message in outcome.error
-        assert not outcome.unselected
-    if on_pytorch:
-        portable = optimize(archive, folder / "portable.ptl", "--portable")
-        assert_agree(run_on_lite_interpreter(portable, calls), expected, "portable, on PyTorch")
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(model, *args, decompose=False, **options):
-        program = torch.export.export(copy.deepcopy(model).eval(), *copy.deepcopy(args), **options)
-        torch.export.save(program.run_decompositions() if decompose else program, tmp_path / "model.pt2")
-        return tmp_path / "model.pt2"
-
-    return save
-
-
-@pytest.fixture
-def check(save, tmp_path):
-    def check(model, calls, refused=(), **options):
-        assert_imports(save(model, calls[0], **options), tmp_path, model.eval(), calls, refused)
-
-    return check
 
 
 @both_forms
@@ -279,14 +238,32 @@ def test_no_grad_and_autocast_regions(check):
     check(module_of(forward), [(rand(2, 3),)])
 
 
-def test_autocast_needs_its_casts_in_the_graph(save, check, tmp_path):
+def test_a_decomposed_autocast_region(check):
     def forward(self, x):
         with torch.autocast("cpu"):
             return x @ x
 
-    model, x = module_of(forward), torch.arange(4.0).reshape(2, 2)
-    assert "run_decompositions()" in try_optimize(save(model, (x,)), tmp_path / "out.ptl").stderr
-    check(model, [(x,)], decompose=True)
+    check(module_of(forward), [(torch.arange(4.0).reshape(2, 2),)], decompose=True)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_guards_find_their_inputs_among_weights_constants_and_keywords(save, tmp_path, strict):
+    def forward(self, mode, pair, *, last):
+        return self.layer(pair[0]) + (1 if pair[1].size(0) % 3 == 0 and last.size(0) & 1 == 0 else -1)
+
+    def inputs(second, last):
+        return "mode", [rand(2), rand(second)], rand(last)
+
+    model, (*args, last) = module_of(forward, layer=nn.Linear(2, 2)), inputs(6, 4)
+    shapes = {"mode": None, "pair": [None, {0: Dim.AUTO}], "last": {0: Dim.AUTO}}
+    archive = save(model, tuple(args), {"last": last}, dynamic_shapes=shapes, strict=strict)
+    refused = [(inputs(4, 6), "% 3"), (inputs(3, 3), "the model was exported for inputs")]
+    assert_imports(archive, tmp_path, lambda *call: model(*call[:2], last=call[2]), [inputs(9, 2)], refused)
+
+
+def test_the_loops_that_the_rules_compile(tmp_path):
+    archive = Path(make_samples.__file__).with_name("loops.pt2")
+    assert_imports(archive, tmp_path, make_method_samples.loops_in_python, [(rand(4, 3),)])
 
 
 @pytest.mark.parametrize("name", ["torch_2_16.pt2", "torch_2_16_decomposed.pt2"])

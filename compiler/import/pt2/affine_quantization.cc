@@ -252,23 +252,22 @@ bool IsAffineQuantization(std::string_view name) {
 }
 
 absl::StatusOr<std::vector<Var*>> AddAffineQuantization(
-    Builder& builder, std::string_view name, const Node& node,
+    Builder& builder, std::string_view name, const TensorMeta* input,
     const Operands& operands, std::string_view torch_version) {
   const auto block_size = operands.find("block_size");
-  if (!node.first_input || block_size == operands.end())
+  if (input == nullptr || block_size == operands.end())
     return Damaged(absl::StrCat(name, " lacks its input or its block_size"));
   Expander expander(builder, operands);
-  WHITTLE_ASSIGN_OR_RETURN(
-      const Blocks blocks,
-      Blocks::Of(builder, expander.Given("input"), node.first_input->sizes,
-                 block_size->second.items));
+  WHITTLE_ASSIGN_OR_RETURN(const Blocks blocks,
+                           Blocks::Of(builder, expander.Given("input"),
+                                      input->sizes, block_size->second.items));
   if (name == kQuantize) return std::vector{expander.Quantize(blocks)};
   if (name == kDequantize) {
     return std::vector{Dequantize(
         builder, blocks, expander.Given("scale"), expander.Given("zero_point"),
         expander.DTypeOr("output_dtype", DType::kFloat32))};
   }
-  const DType dtype = node.first_input->dtype;
+  const DType dtype = input->dtype;
   return expander.Choose(blocks, dtype,
                          DefaultLeastScale(dtype, torch_version));
 }

@@ -17,9 +17,9 @@ namespace whittle::compiler::pt2 {
 
 bool IsAffineQuantization(std::string_view name);
 
-// Returns the operator's results.
+// Returns the operator's results. `input` describes its first argument.
 absl::StatusOr<std::vector<graph::Var*>> AddAffineQuantization(
-    graph::Builder& builder, std::string_view name, const Node& node,
+    graph::Builder& builder, std::string_view name, const TensorMeta* input,
     const Operands& operands, std::string_view torch_version);
 
 // torchao::dequantize_affine, for a caller that has no node. `zero_point` may

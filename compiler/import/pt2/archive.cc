@@ -1,25 +1,35 @@
 #include "compiler/import/pt2/archive.h"
 
 #include <algorithm>
+#include <functional>
+#include <string_view>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "compiler/import/pt2/tensor_subclass.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/bools.h"
-#include "runtime/loader/pickle.h"
 #include "runtime/loader/zip.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler::pt2 {
 namespace {
 
-using core::Kind;
 using core::Value;
 
-constexpr char kProgramRecord[] = "models/model.json";
+constexpr const char* kTensorGroups[] = {"weights", "constants"};
 constexpr char kExportAgain[] = "export it again with PyTorch 2.9 or later";
+
+std::string ProgramRecord(std::string_view program) {
+  return absl::StrCat("models/", program, ".json");
+}
+
+std::string ConfigRecord(std::string_view program, std::string_view group) {
+  return absl::StrCat("data/", group, "/", program, "_", group, "_config.json");
+}
 
 loader::Bytes ToBytes(std::string_view text) {
   return {text.data(), static_cast<int64_t>(text.size())};
@@ -36,10 +46,25 @@ class Records {
  public:
   explicit Records(const model::ModelFile& file) : file_(file) {
     core::Status status;  // ModelFile has opened it once.
-    zip_.Open(ToBytes(file.bytes()), status);
+    if (!zip_.Open(ToBytes(file.bytes()), status)) return;
+    loader::ZipRecord record{};
+    for (int64_t cursor = 0; zip_.Next(cursor, record, status);) {
+      const std::string_view path(record.path.data, record.path.size);
+      if (!path.ends_with('/'))
+        names_.push_back(path.substr(path.find('/') + 1));
+    }
   }
 
   const model::ModelFile& file() const { return file_; }
+
+  // The rest of each name that starts with `folder`.
+  std::vector<std::string_view> List(std::string_view folder) const {
+    std::vector<std::string_view> found;
+    for (std::string_view name : names_) {
+      if (absl::ConsumePrefix(&name, folder)) found.push_back(name);
+    }
+    return found;
+  }
 
   bool Has(const std::string& name) const {
     core::Status status;
@@ -58,6 +83,7 @@ class Records {
  private:
   const model::ModelFile& file_;
   loader::ZipArchive zip_;
+  std::vector<std::string_view> names_;  // Below the top folder.
 };
 
 // For a message.
@@ -76,19 +102,9 @@ absl::Status CheckVersion(const Records& records) {
   WHITTLE_ASSIGN_OR_RETURN(const std::string_view version,
                            records.Read("archive_version"));
   if (version != "0") {
-    return absl::UnimplementedError(absl::StrCat(
-        "the archive has version ", Start(version),
-        ", and Whittle reads version 0; export it with PyTorch 2.9, or update "
-        "Whittle"));
-  }
-  if (records.Has("data/weights/model.pt")) {
-    return absl::UnimplementedError(absl::StrCat(
-        "the archive has the layout of PyTorch 2.8; ", kExportAgain));
-  }
-  if (!records.Has(kProgramRecord)) {
     return absl::UnimplementedError(
-        "the archive has no program named \"model\", as with a package of "
-        "AOTInductor or of several programs; write it with torch.export.save");
+        absl::StrCat("the archive has version ", Start(version),
+                     ", and Whittle reads version 0", kUseKnownRelease));
   }
   const std::string_view order = records.Read("byteorder").value_or("little");
   if (order != "little") {
@@ -114,13 +130,12 @@ bool HasSymbolicLayout(const TensorMeta& meta) {
          std::ranges::any_of(meta.strides, is_symbolic);
 }
 
-// `group` is "weights" or "constants".
-absl::Status ReadTensors(const Records& records, const std::string& group,
+absl::Status ReadTensors(const Records& records, const std::string& program,
+                         const std::string& group,
                          std::map<std::string, Value>& tensors) {
   const std::string folder = absl::StrCat("data/", group, "/");
-  WHITTLE_ASSIGN_OR_RETURN(
-      const std::string_view json,
-      records.Read(absl::StrCat(folder, "model_", group, "_config.json")));
+  WHITTLE_ASSIGN_OR_RETURN(const std::string_view json,
+                           records.Read(ConfigRecord(program, group)));
   WHITTLE_ASSIGN_OR_RETURN(const StoredTensors stored,
                            ParseStoredTensors(json));
   std::map<std::string, Value> storages;
@@ -164,84 +179,45 @@ absl::Status ReadTensors(const Records& records, const std::string& group,
   return absl::OkStatus();
 }
 
-// Rebuilds the pickled arguments with only tuples, lists and dicts.
-class SampleReader {
- public:
-  std::optional<std::vector<Value>> Read(const Value& file,
-                                         const Program& program) {
-    // The record is a whole torch.save archive of (args, kwargs).
-
-    loader::ZipArchive zip;
-    if (!zip.Open({file.storage()->data, file.storage()->size},
-                  context_.status)) {
-      return std::nullopt;
-    }
-    const Value pair =
-        loader::Unpickle(zip.Find("", "data.pkl", context_.status),
-                         {&zip, file.storage(), "data/", &objects_}, context_);
-    std::vector<Value> inputs;
-    for (const Tree& parameter : program.parameters) {
-      const auto index = static_cast<int64_t>(inputs.size());
-      inputs.push_back(Rebuild(
-          parameter, index < pair[0].size()
-                         ? pair[0][index]
-                         : Keyword(pair[1], program.parameter_names[index])));
-    }
-    if (!context_.ok()) return std::nullopt;
-    return inputs;
+absl::StatusOr<Export> ReadExport(const Records& records,
+                                  const std::string& name) {
+  if (records.Has(absl::StrCat("data/weights/", name, ".pt"))) {
+    return absl::UnimplementedError(absl::StrCat(
+        "the archive has the layout of PyTorch 2.8; ", kExportAgain));
   }
+  Export exported;
+  WHITTLE_ASSIGN_OR_RETURN(const std::string_view json,
+                           records.Read(ProgramRecord(name)));
+  WHITTLE_ASSIGN_OR_RETURN(exported.program, ParseProgram(json));
+  for (const char* group : kTensorGroups)
+    WHITTLE_RETURN_IF_ERROR(
+        ReadTensors(records, name, group, exported.weights));
 
- private:
-  Value Keyword(const Value& keywords, const std::string& name) {
-    return Entry(keywords,
-                 core::NewString(name.data(), static_cast<int64_t>(name.size()),
-                                 context_));
+  const std::string sample = absl::StrCat("data/sample_inputs/", name, ".pt");
+  if (!records.Has(sample)) return exported;
+  WHITTLE_ASSIGN_OR_RETURN(const std::string_view saved, records.Read(sample));
+  if (saved.empty()) return exported;
+  WHITTLE_ASSIGN_OR_RETURN(
+      exported.sample,
+      ReadSample(records.file().Share(saved), exported.program));
+  return exported;
+}
+
+// The name of each program, with that of its method. torch.export.save calls
+// its one program "model".
+std::map<std::string, std::string> ListPrograms(const Records& records) {
+  std::map<std::string, std::string> methods;
+  for (std::string_view name : records.List("models/")) {
+    if (!absl::ConsumeSuffix(&name, ".json")) continue;
+    std::string method(name);
+    std::ranges::replace_if(method, std::not_fn(absl::ascii_isalnum), '_');
+    if (method.empty() || absl::ascii_isdigit(method[0])) method.insert(0, "_");
+    methods.emplace(name, std::move(method));
   }
-
-  Value Entry(const Value& dict, const Value& key) {
-    const int64_t index =
-        dict.is(Kind::kDict) ? core::FindKey(dict.sequence(), key) : -1;
-    if (index < 0) context_.Fail("an entry is missing");
-    return dict[index];
-  }
-
-  // A dataclass has its fields in its state, and a named tuple in the arguments
-  // that it was made with.
-  Value ContentsOf(const Value& value) const {
-    if (!value.is(Kind::kObject)) return value;
-    for (const core::PendingState& pending : objects_) {
-      if (pending.object.cell() == value.cell()) return pending.state;
-    }
-    return value.sequence()->attributes;
-  }
-
-  Value Rebuild(const Tree& tree, const Value& pickled) {
-    if (tree.form == Tree::Form::kLeaf) {
-      if (pickled.sequence() != nullptr) context_.Fail("not a leaf");
-      return pickled;
-    }
-    const Value contents = ContentsOf(pickled);
-    const bool is_dict = tree.form == Tree::Form::kDict;
-    if (!is_dict &&
-        static_cast<size_t>(contents.size()) != tree.children.size())
-      context_.Fail("not the exported length");
-    Value result =
-        core::NewSequence(is_dict                          ? Kind::kDict
-                          : tree.form == Tree::Form::kList ? Kind::kList
-                                                           : Kind::kTuple,
-                          context_);
-    for (size_t i = 0; i < tree.children.size(); ++i) {
-      if (is_dict) core::Append(result, tree.keys[i], context_);
-      const Value item = is_dict ? Entry(contents, tree.keys[i])
-                                 : contents[static_cast<int64_t>(i)];
-      core::Append(result, Rebuild(tree.children[i], item), context_);
-    }
-    return result;
-  }
-
-  core::RunContext context_;
-  core::Vector<core::PendingState> objects_;
-};
+  if (methods.contains("model") && !methods.contains("forward"))
+    methods["model"] = "forward";
+  return methods;
+}
 
 }  // namespace
 
@@ -249,13 +225,17 @@ bool IsArchive(const model::ModelFile& file) {
   return IsEarlyArchive(file) || file.Record("archive_format");
 }
 
-Inventory ReadInventory(const model::ModelFile& file) {
-  Inventory inventory;
-  for (const char* name :
-       {kProgramRecord, "data/weights/model_weights_config.json",
-        "data/constants/model_constants_config.json"})
-    AddToInventory(file.Record(name).value_or(""), inventory);
-  return inventory;
+std::map<std::string, Inventory> ReadInventories(const model::ModelFile& file) {
+  const Records records(file);
+  std::map<std::string, Inventory> inventories;
+  for (const auto& [name, method] : ListPrograms(records)) {
+    Inventory& inventory = inventories[method];
+    AddToInventory(records.Read(ProgramRecord(name)).value_or(""), inventory);
+    for (const char* group : kTensorGroups)
+      AddToInventory(records.Read(ConfigRecord(name, group)).value_or(""),
+                     inventory);
+  }
+  return inventories;
 }
 
 absl::StatusOr<Archive> ReadArchive(const model::ModelFile& file) {
@@ -268,18 +248,24 @@ absl::StatusOr<Archive> ReadArchive(const model::ModelFile& file) {
   WHITTLE_RETURN_IF_ERROR(CheckVersion(records));
 
   Archive archive;
-  WHITTLE_ASSIGN_OR_RETURN(const std::string_view json,
-                           records.Read(kProgramRecord));
-  WHITTLE_ASSIGN_OR_RETURN(archive.program, ParseProgram(json));
-  WHITTLE_RETURN_IF_ERROR(ReadTensors(records, "weights", archive.weights));
-  WHITTLE_RETURN_IF_ERROR(ReadTensors(records, "constants", archive.weights));
-
-  const std::string samples = "data/sample_inputs/model.pt";
-  if (records.Has(samples)) {
-    WHITTLE_ASSIGN_OR_RETURN(const std::string_view pickled,
-                             records.Read(samples));
-    archive.sample_inputs =
-        SampleReader().Read(file.Share(pickled), archive.program);
+  for (const auto& [name, method] : ListPrograms(records)) {
+    WHITTLE_ASSIGN_OR_RETURN(archive.exports.emplace_back(),
+                             ReadExport(records, name));
+    archive.exports.back().method = method;
+  }
+  if (archive.exports.empty()) {
+    return absl::UnimplementedError(
+        "the archive has no exported program, as with a package of "
+        "AOTInductor; write it with torch.export.save");
+  }
+  for (const std::string_view name : records.List("extra/")) {
+    WHITTLE_ASSIGN_OR_RETURN(archive.extra_files[std::string(name)],
+                             records.Read(absl::StrCat("extra/", name)));
+  }
+  for (const char* folder : {"data/aotinductor/", "data/executorch/"}) {
+    if (records.List(folder).empty()) continue;
+    archive.warnings.push_back(absl::StrCat(
+        "the files in ", folder, " are for another runtime, and are left out"));
   }
   return archive;
 }

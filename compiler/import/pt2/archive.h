@@ -11,19 +11,26 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/import/pt2/program.h"
+#include "compiler/import/pt2/sample.h"
 #include "model/file.h"
 #include "runtime/core/value.h"
 
 namespace whittle::compiler::pt2 {
 
-// Its tensors use the file's bytes in place, and keep them mapped.
-struct Archive {
+// One exported program. Its tensors use the file's bytes in place, and keep
+// them mapped.
+struct Export {
+  std::string method;  // The name that it gets in the module.
   Program program;
   // By path. Tensors that shared a storage in PyTorch still do.
   std::map<std::string, core::Value> weights;
-  // The arguments of forward that the model was exported with, unless they were
-  // left out or only Python can rebuild them.
-  std::optional<std::vector<core::Value>> sample_inputs;
+  std::optional<Sample> sample;  // Unless it was left out.
+};
+
+struct Archive {
+  std::vector<Export> exports;  // At least one.
+  std::map<std::string, std::string> extra_files;
+  std::vector<std::string> warnings;
 };
 
 // Whether torch.export.save of any version wrote the file.
@@ -31,8 +38,8 @@ bool IsArchive(const model::ModelFile& file);
 
 absl::StatusOr<Archive> ReadArchive(const model::ModelFile& file);
 
-// Of all its JSON records that can be read.
-Inventory ReadInventory(const model::ModelFile& file);
+// Of all the JSON records that can be read, by method.
+std::map<std::string, Inventory> ReadInventories(const model::ModelFile& file);
 
 }  // namespace whittle::compiler::pt2
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/constants.h"
+#include "compiler/import/pt2/program.h"
 
 namespace whittle::compiler::pt2 {
 namespace {
@@ -86,8 +87,7 @@ Var* Convert(Builder& builder, const catalog::Argument& argument,
 absl::Status Mismatch(const catalog::Operator& op, std::string_view argument) {
   return absl::UnimplementedError(absl::StrCat(
       "the model's call of ", op.schema.name, " differs in the argument \"",
-      argument, "\" from Whittle's ", op.schema.ToString(),
-      "; export it with PyTorch 2.9, or update Whittle"));
+      argument, "\" from Whittle's ", op.schema.ToString(), kUseKnownRelease));
 }
 
 }  // namespace

@@ -17,8 +17,9 @@ class TypeDeclarer {
   explicit TypeDeclarer(const Program& program)
       : sizes_hold_(program.ranges.empty()) {}
 
-  // Call it for each operator, in order.
-  void Declare(const Node& exported, const graph::Node& imported);
+  // Call it for each operator, in order. `first_result` may be null.
+  void Declare(const TensorMeta* first_result, const graph::Node& imported);
+  void Declare(const TensorMeta& meta, graph::Var& tensor);
 
  private:
   bool sizes_hold_;

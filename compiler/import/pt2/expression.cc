@@ -15,7 +15,20 @@ using Form = Expression::Form;
 constexpr int kMaxTerms = 1000;
 
 // Python's precedences, loosest first.
-enum Level { kAny, kOr, kAnd, kNot, kCompare, kSum, kProduct, kSign, kPower };
+enum Level {
+  kAny,
+  kOr,
+  kAnd,
+  kNot,
+  kCompare,
+  kBitOr,
+  kBitXor,
+  kBitAnd,
+  kSum,
+  kProduct,
+  kSign,
+  kPower
+};
 
 // A token comes before those that it starts with.
 constexpr struct {
@@ -30,7 +43,8 @@ constexpr struct {
     {"+", "add", kSum},           {"-", "sub", kSum},
     {"**", "pow", kPower},        {"*", "mul", kProduct},
     {"//", "floordiv", kProduct}, {"/", "truediv", kProduct},
-    {"%", "mod", kProduct},
+    {"%", "mod", kProduct},       {"|", "or_", kBitOr},
+    {"^", "xor", kBitXor},        {"&", "and_", kBitAnd},
 };
 
 bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }

@@ -38,6 +38,24 @@ bool IsLinear(const Expression& expression) {
          (IsCall(terms[2], "Integer") && IsLinear(terms[1]));
 }
 
+// Whether it asks how an input lies in memory.
+bool AsksForLayout(const Expression& expression) {
+  if (expression.form == Form::kCall &&
+      expression.operands[0].form == Form::kAttribute) {
+    const std::string& method = expression.operands[0].text;
+    if (method == "stride" || method == "storage_offset") return true;
+  }
+  return std::ranges::any_of(expression.operands, AsksForLayout);
+}
+
+void AppendLeaves(const std::vector<Input>& inputs,
+                  std::vector<const Input*>& leaves) {
+  for (const Input& input : inputs) {
+    if (input.tree->form == Tree::Form::kLeaf) leaves.push_back(&input);
+    AppendLeaves(input.children, leaves);
+  }
+}
+
 absl::Status CannotCheck(std::string_view condition) {
   return absl::UnimplementedError(absl::StrCat(
       "the export relies on `", condition,
@@ -48,7 +66,9 @@ class GuardWriter {
  public:
   GuardWriter(const Program& program, const std::vector<Input>& parameters,
               graph::Builder builder)
-      : program_(program), parameters_(parameters), builder_(builder) {}
+      : program_(program), parameters_(parameters), builder_(builder) {
+    AppendLeaves(parameters, leaves_);
+  }
 
   absl::Status CheckSizes(const std::vector<InputSize>& sizes) {
     // A size may be defined by symbols that only later inputs give a value.
@@ -83,6 +103,8 @@ class GuardWriter {
 
   absl::Status CheckGuard(const std::string& guard) {
     const std::optional<Expression> expression = ParseExpression(guard);
+    // The example's layout must not limit the inputs: see layouts.h.
+    if (expression && AsksForLayout(*expression)) return absl::OkStatus();
     const std::optional<Typed> holds =
         expression ? Evaluate(*expression) : std::nullopt;
     if (!holds || holds->type != "bool") return CannotCheck(guard);
@@ -190,17 +212,24 @@ class GuardWriter {
     const Expression& key = path.form == Form::kIndex ? path.operands[1] : path;
     if (base.form == Form::kName)
       return base.text == "L" ? FindParameter(key.text) : nullptr;
+    const bool is_in_parameter =
+        base.form == Form::kIndex && base.operands[0].form == Form::kName;
+    // Strict exports of PyTorch 2.16 number the leaves.
+    if (is_in_parameter && base.operands[1].text == "flat_args" &&
+        key.form == Form::kNumber && FindParameter("flat_args") == nullptr) {
+      const auto index = static_cast<size_t>(key.number.integer());
+      return index < leaves_.size() ? leaves_[index] : nullptr;
+    }
     if (const Input* parent = FindInput(base)) return FindChild(*parent, key);
     // The items of *args and **kwargs are parameters of their own.
-    if (base.form != Form::kIndex || base.operands[0].form != Form::kName)
-      return nullptr;
+    if (!is_in_parameter) return nullptr;
     return FindParameter(
         key.form == Form::kNumber
             ? absl::StrCat(base.operands[1].text, "_", key.number.integer())
             : key.text);
   }
 
-  // x.size()[0], x.stride()[0], x.storage_offset() and the like.
+  // x.size()[0] or x.numel().
   std::optional<Typed> QueryTensor(const Expression& expression) {
     const bool indexed = expression.form == Form::kIndex;
     const Expression& call = indexed ? expression.operands[0] : expression;
@@ -210,17 +239,15 @@ class GuardWriter {
     const Input* const tensor = FindInput(method.operands[0]);
     if (tensor == nullptr || tensor->value.type != "Tensor") return {};
 
-    if (indexed && (method.text == "size" || method.text == "stride")) {
+    if (indexed && method.text == "size") {
       const std::optional<Typed> dim = Evaluate(expression.operands[1]);
       if (!dim) return {};
-      return Typed{builder_.Call(absl::StrCat("aten::", method.text, ".int"),
-                                 {tensor->value.var, dim->var}),
-                   "int"};
+      return Typed{
+          builder_.Call("aten::size.int", {tensor->value.var, dim->var}),
+          "int"};
     }
-    if (indexed || (method.text != "storage_offset" && method.text != "numel"))
-      return {};
-    return Typed{builder_.Call("aten::" + method.text, {tensor->value.var}),
-                 "int"};
+    if (indexed || method.text != "numel") return {};
+    return Typed{builder_.Call("aten::numel", {tensor->value.var}), "int"};
   }
 
   // Gives a number, or nothing.
@@ -235,7 +262,8 @@ class GuardWriter {
       return input->value.is_number() ? std::optional(input->value)
                                       : std::nullopt;
     if (std::optional<Typed> size = QueryTensor(expression)) return size;
-    if (expression.form == Form::kAttribute && expression.text == "inf")
+    if (expression.text == "inf" &&
+        (expression.form == Form::kAttribute || expression.form == Form::kName))
       return TypedConstant(builder_, std::numeric_limits<double>::infinity());
 
     const bool is_call = expression.form == Form::kCall;
@@ -254,6 +282,7 @@ class GuardWriter {
   const Program& program_;
   const std::vector<Input>& parameters_;
   graph::Builder builder_;
+  std::vector<const Input*> leaves_;
   std::map<std::string, Symbol> symbols_;
 };
 

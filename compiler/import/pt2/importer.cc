@@ -1,16 +1,24 @@
 #include "compiler/import/pt2/importer.h"
 
 #include <map>
+#include <set>
 #include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/graph/builder.h"
 #include "compiler/import/pt2/archive.h"
 #include "compiler/import/pt2/inputs.h"
+#include "compiler/import/pt2/layouts.h"
 #include "compiler/import/pt2/nodes.h"
+#include "compiler/import/pt2/shared_weights.h"
 #include "compiler/import/pt2/wrapped_weights.h"
+#include "re2/re2.h"
 #include "util/status_macros.h"
 
 namespace whittle::compiler::pt2 {
@@ -18,26 +26,28 @@ namespace {
 
 using graph::Var;
 
-class ModuleBuilder {
+class MethodBuilder {
  public:
-  ModuleBuilder(const Archive& archive, graph::Module& module)
-      : archive_(archive),
-        program_(archive.program),
-        module_(module),
-        forward_(module.AddMethod("forward")),
-        builder_(forward_.graph.body()) {}
+  MethodBuilder(const Export& exported, SharedWeights& shared,
+                graph::Module& module)
+      : exported_(exported),
+        program_(exported.program),
+        shared_(shared),
+        method_(module.AddMethod(exported.method)),
+        builder_(method_.graph.body()) {}
 
   absl::Status Run() {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> inputs, AddInputs());
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> outputs,
-                             AddNodes(program_, inputs, forward_.graph.body()));
+                             AddNodes(program_, inputs, method_, layouts_));
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> returned,
                              WriteBack(outputs));
     std::span<const Typed> leaves = returned;
     WHITTLE_ASSIGN_OR_RETURN(const Typed result, Nest(program_.result, leaves));
     if (!leaves.empty()) return Damaged("the graph has too many outputs");
-    forward_.return_type = result.type;
-    forward_.graph.body()->AddResult(result.var);
+    method_.return_type = result.type;
+    method_.graph.body()->AddResult(result.var);
+    RestoreLayouts(method_.graph, layouts_);
     return absl::OkStatus();
   }
 
@@ -45,23 +55,30 @@ class ModuleBuilder {
   // The graph takes the weights as inputs too. Here they become attributes.
   absl::StatusOr<std::vector<Typed>> AddInputs() {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<Typed> leaves,
-                             AddCheckedParameters(program_, forward_));
+                             AddCheckedParameters(program_, method_));
     auto leaf = leaves.begin();
     std::vector<Typed> inputs;
     for (size_t i = 0; i < program_.inputs.size(); ++i) {
-      const std::string& path = program_.inputs[i].weight;
-      if (path.empty()) {
+      const InputSpec& spec = program_.inputs[i];
+      const std::string& path = spec.weight;
+      if (spec.is_token) {
+        inputs.push_back(TypedConstant(builder_, {}));
+        continue;
+      }
+      if (spec.is_users()) {
+        if (spec.tensor)
+          layouts_.push_back({leaf->var, method_.graph.body(), &*spec.tensor});
         user_inputs_[program_.graph.inputs[i].name] = leaf->var;
         inputs.push_back(*leaf++);
         continue;
       }
-      const auto weight = archive_.weights.find(path);
-      if (weight == archive_.weights.end())
+      const auto weight = exported_.weights.find(path);
+      if (weight == exported_.weights.end())
         return Damaged(absl::StrCat("the weight ", path, " is missing"));
       Var*& attribute = weights_[path];
       if (attribute == nullptr) {
-        attribute = builder_.GetAttribute(
-            forward_.self(), module_.AddAttribute(path, weight->second));
+        attribute = builder_.GetAttribute(method_.self(),
+                                          shared_.SlotOf(path, weight->second));
       }
       inputs.push_back({attribute, "Tensor"});
     }
@@ -77,6 +94,7 @@ class ModuleBuilder {
     std::vector<Typed> returned;
     for (size_t i = 0; i < outputs.size(); ++i) {
       const OutputSpec& spec = program_.outputs[i];
+      if (spec.is_token) continue;
       if (spec.written_weight.empty() && spec.written_input.empty()) {
         returned.push_back(outputs[i]);
         continue;
@@ -113,37 +131,126 @@ class ModuleBuilder {
     return Typed{builder_.Dict(type, items), type};
   }
 
-  const Archive& archive_;
+  const Export& exported_;
   const Program& program_;
-  graph::Module& module_;
-  graph::Method& forward_;
+  SharedWeights& shared_;
+  graph::Method& method_;
   graph::Builder builder_;
   std::map<std::string, Var*> weights_;      // By path.
   std::map<std::string, Var*> user_inputs_;  // By their names in the graph.
+  std::vector<TracedLayout> layouts_;
+};
+
+absl::Status CheckMethodName(const std::string& name,
+                             const graph::Module& module) {
+  static const RE2& identifier = *new RE2(R"([A-Za-z_]\w*)");
+  const char* fault = nullptr;
+  if (!RE2::FullMatch(name, identifier)) fault = "is not an identifier";
+  if (name.starts_with("__") || name.starts_with("_inflate_helper") ||
+      absl::StrContains(name, "bundled_input"))
+    fault = "is reserved by PyTorch";
+  if (module.FindMethod(name) != nullptr) fault = "is used twice";
+  if (fault == nullptr) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the method name \"", name, "\" ", fault, "; choose another"));
+}
+
+// Makes one module of the programs of any number of archives.
+class ModuleBuilder {
+ public:
+  // A `method` that is not empty names the archive's only program.
+  absl::Status Add(const model::ModelFile& file, const std::string& method) {
+    WHITTLE_ASSIGN_OR_RETURN(Archive archive, ReadArchive(file));
+    if (!method.empty()) {
+      if (archive.exports.size() > 1) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("it has ", archive.exports.size(),
+                         " programs, and so cannot be the one method ", method,
+                         "; give it as the model"));
+      }
+      archive.exports[0].method = method;
+    }
+    for (Export& exported : archive.exports)
+      WHITTLE_RETURN_IF_ERROR(AddMethod(exported));
+    for (const auto& [name, contents] : archive.extra_files)
+      WHITTLE_RETURN_IF_ERROR(
+          AddExtraFile(name, contents, archive.exports[0].method));
+    imported_.warnings.insert(imported_.warnings.end(),
+                              archive.warnings.begin(), archive.warnings.end());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Imported> Finish() && {
+    WHITTLE_RETURN_IF_ERROR(UnwrapWeights(imported_.module));
+    for (const std::string& path : weights_.UnsharedState()) {
+      imported_.warnings.push_back(absl::StrCat(
+          "the methods do not share the buffer ", path,
+          ", since they were exported with different values in it"));
+    }
+    return std::move(imported_);
+  }
+
+ private:
+  absl::Status AddMethod(Export& exported) {
+    WHITTLE_RETURN_IF_ERROR(CheckMethodName(exported.method, imported_.module));
+    weights_.Unite(exported.weights);
+    WHITTLE_RETURN_IF_ERROR(
+        MethodBuilder(exported, weights_, imported_.module).Run());
+    if (!exported.sample) return absl::OkStatus();
+    const Sample& sample = *exported.sample;
+    const bool made_up = !sample.why_made_up.empty();
+    imported_.examples.push_back({exported.method, sample.inputs, made_up});
+    if (made_up) {
+      imported_.warnings.push_back(absl::StrCat(
+          "the sample inputs of ", exported.method, " cannot be read (",
+          sample.why_made_up, "), so others of the same shapes are made up"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddExtraFile(const std::string& name,
+                            const std::string& contents,
+                            const std::string& method) {
+    const auto add_as = [&](const std::string& path) {
+      return imported_.module.extra_files.try_emplace(path, contents)
+                 .first->second == contents;
+    };
+    if (add_as(name)) return absl::OkStatus();
+    const std::string moved = absl::StrCat(method, "/", name);
+    if (!add_as(moved)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "another archive has a different extra file ", name, "; rename one"));
+    }
+    imported_.warnings.push_back(
+        absl::StrCat("the archives differ in the extra file ", name,
+                     ", so that of ", method, " is kept as ", moved));
+    return absl::OkStatus();
+  }
+
+  Imported imported_ = {graph::Module(std::string_view("__torch__.Exported"))};
+  SharedWeights weights_{imported_.module};
 };
 
 absl::StatusOr<Imported> Import(const model::ModelFile& file) {
-  WHITTLE_ASSIGN_OR_RETURN(Archive archive, ReadArchive(file));
-  constexpr std::string_view kClassName = "__torch__.Exported";
-  Imported imported = {graph::Module(kClassName)};
-  WHITTLE_RETURN_IF_ERROR(ModuleBuilder(archive, imported.module).Run());
-  WHITTLE_RETURN_IF_ERROR(UnwrapWeights(imported.module));
-  if (archive.sample_inputs)
-    imported.examples.push_back({"forward", *std::move(archive.sample_inputs)});
-  return {std::move(imported)};
+  ModuleBuilder builder;
+  WHITTLE_RETURN_IF_ERROR(builder.Add(file, ""));
+  return std::move(builder).Finish();
 }
 
 Survey SurveyArchive(const model::ModelFile& file) {
-  const Inventory inventory = ReadInventory(file);
-  Survey survey = {.obstacles = inventory.obstacles};
-  if (inventory.parameters) {
-    survey.methods = {absl::StrCat(
-        "forward(", absl::StrJoin(*inventory.parameters, ", "), ")")};
-  }
-  for (const auto& [target, uses] : inventory.targets) {
-    const std::string name = OperatorName(target);
-    survey.operator_uses[name] += uses;
-    if (IsLacking(name)) survey.missing_operators.insert(name);
+  Survey survey;
+  for (const auto& [method, inventory] : ReadInventories(file)) {
+    survey.obstacles.insert(inventory.obstacles.begin(),
+                            inventory.obstacles.end());
+    if (inventory.parameters) {
+      survey.methods.push_back(absl::StrCat(
+          method, "(", absl::StrJoin(*inventory.parameters, ", "), ")"));
+    }
+    for (const auto& [target, uses] : inventory.targets) {
+      const std::string name = OperatorName(target);
+      survey.operator_uses[name] += uses;
+      if (IsLacking(name)) survey.missing_operators.insert(name);
+    }
   }
   return survey;
 }
@@ -152,5 +259,18 @@ Survey SurveyArchive(const model::ModelFile& file) {
 
 const Importer kImporter = {"torch.export archive", IsArchive, Import,
                             SurveyArchive};
+
+absl::StatusOr<Imported> ImportJoined(const std::vector<Part>& parts) {
+  ModuleBuilder builder;
+  for (const auto& [file, method] : parts) {
+    const absl::Status status =
+        IsArchive(file) ? builder.Add(file, method)
+                        : absl::InvalidArgumentError(
+                              "only archives from torch.export.save can be "
+                              "joined as methods");
+    if (!status.ok()) return file.Named(status);
+  }
+  return std::move(builder).Finish();
+}
 
 }  // namespace whittle::compiler::pt2

@@ -68,7 +68,7 @@ class ParameterWriter {
 
   std::optional<size_t> NextUserInput() {
     while (next_ < program_.inputs.size()) {
-      if (program_.inputs[next_++].weight.empty()) return next_ - 1;
+      if (program_.inputs[next_++].is_users()) return next_ - 1;
     }
     return std::nullopt;
   }

@@ -1,4 +1,4 @@
-// The parameters of an imported forward, and the checks on them.
+// The parameters of an imported method, and the checks on them.
 //
 // An export holds only the path that tracing took, so it is valid only for
 // inputs like those that it was traced with.

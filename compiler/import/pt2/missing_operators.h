@@ -3,15 +3,17 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 
 namespace whittle::compiler::pt2 {
 
 // The error for a program that calls operators which Whittle lacks, with the
-// remedy that fits each. `is_decomposed` is whether run_decompositions() made
+// remedies that may fit. `is_decomposed` is whether run_decompositions() made
 // the program.
-absl::Status LacksOperators(const std::set<std::string>& names,
+absl::Status LacksOperators(std::string_view method,
+                            const std::set<std::string>& names,
                             bool is_decomposed);
 
 }  // namespace whittle::compiler::pt2

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "compiler/graph/graph.h"
+#include "compiler/graph/module.h"
+#include "compiler/import/pt2/layouts.h"
 #include "compiler/import/pt2/numbers.h"
 #include "compiler/import/pt2/program.h"
 
@@ -18,11 +19,13 @@ std::string OperatorName(std::string_view target);
 // Whether that is the name of an operator which cannot be imported.
 bool IsLacking(const std::string& name);
 
-// Adds the nodes of the program's graph at the end of `block`, and returns its
-// outputs. If Whittle lacks operators, the error names them all.
+// Adds the nodes of the program's graph at the end of `method`, and returns its
+// outputs. It adds the tensors of its loops to `layouts`. If Whittle lacks
+// operators, the error names them all.
 absl::StatusOr<std::vector<Typed>> AddNodes(const Program& program,
                                             const std::vector<Typed>& inputs,
-                                            graph::Block* block);
+                                            graph::Method& method,
+                                            std::vector<TracedLayout>& layouts);
 
 }  // namespace whittle::compiler::pt2
 

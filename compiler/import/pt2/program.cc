@@ -95,22 +95,22 @@ std::string NameOf(int code, const std::map<int, const char*>& names) {
 
 DType ReadDType(const Json& json) {
   const int code = json.get<int>();
-  if (code >= 1 && code <= 8) return static_cast<DType>(code - 1);
-  if (code == 12) return DType::kBool;
+  if (code >= 1 && code <= 12 && code != 9) return static_cast<DType>(code - 1);
   if (code == 13) return DType::kBFloat16;
   const std::string name = NameOf(code, {{9, "complex32"},
-                                         {10, "complex64"},
-                                         {11, "complex128"},
                                          {28, "uint16"},
                                          {29, "float8_e4m3fn"},
                                          {30, "float8_e5m2"},
                                          {31, "float8_e4m3fnuz"},
-                                         {32, "float8_e5m2fnuz"}});
-  throw Unsupported(absl::StrCat(
-      "the model uses the dtype ", name, ", which Whittle lacks; ",
-      name.starts_with("complex")
-          ? "keep the real and imaginary parts of complex tensors apart"
-          : "convert it to float32 or int64 before exporting"));
+                                         {32, "float8_e5m2fnuz"},
+                                         {33, "float8_e8m0fnu"},
+                                         {34, "uint32"},
+                                         {35, "uint64"}});
+  throw Unsupported(
+      absl::StrCat("the model uses the dtype ", name, ", which Whittle lacks; ",
+                   name.starts_with("complex")
+                       ? "convert it to complex64 before exporting"
+                       : "convert it to float32 or int64 before exporting"));
 }
 
 void RequireCpu(const Json& device) {
@@ -137,8 +137,13 @@ void RequireStrided(const Json& layout) {
 
 Size ReadSize(const Json& json) {
   const Variant size(json);
-  if (size.tag == "as_int") return {.number = size.value.get<int64_t>()};
-  return {.expression = size.value.at("expr_str").get<std::string>()};
+  if (size.tag == "as_int") {
+    const auto number = size.value.get<int64_t>();
+    return {.number = number, .example = number};
+  }
+  const Json hint = size.value.value("hint", Json());
+  return {.expression = size.value.at("expr_str").get<std::string>(),
+          .example = hint.is_object() ? hint.value("as_int", int64_t{0}) : 0};
 }
 
 TensorMeta ReadTensorMeta(const Json& json) {
@@ -236,6 +241,8 @@ Argument ReadArgument(const std::string& tag, const Json& json, int depth) {
     RequireCpu(json);
     return Constant(Value::Device());
   }
+  if (tag == "as_operator")
+    return {.form = Argument::Form::kOperator, .name = json.get<std::string>()};
   if (tag == "as_graph") {
     return {
         .form = Argument::Form::kGraph,
@@ -251,30 +258,24 @@ std::vector<Argument> ReadArguments(const Json& json, int depth) {
   return arguments;
 }
 
-std::optional<TensorMeta> ReadFirstTensor(
-    const std::vector<Argument>& arguments, const Json& graph) {
-  if (arguments.empty() || arguments[0].type != "Tensor") return {};
-  try {
-    return ReadTensorMeta(graph.at("tensor_values").at(arguments[0].name));
-  } catch (const Unsupported&) {
-    return {};  // The name of the operator that makes it says more.
-  }
-}
-
 Graph ReadGraph(const Json& json, int depth) {
   Graph graph = {.inputs = ReadArguments(json.at("inputs"), depth),
                  .outputs = ReadArguments(json.at("outputs"), depth)};
+  for (const auto& [name, meta] : json.at("tensor_values").items()) {
+    try {
+      graph.tensors.emplace(name, ReadTensorMeta(meta));
+    } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): the name of
+                                    // the operator that makes it says more.
+    }
+  }
   for (const Json& item : Array(json.at("nodes"))) {
     Node& node = graph.nodes.emplace_back();
     node.target = item.at("target").get<std::string>();
     node.outputs = ReadArguments(item.at("outputs"), depth);
-    node.first_result = ReadFirstTensor(node.outputs, json);
     for (const Json& input : Array(item.at("inputs"))) {
       node.input_names.push_back(input.at("name").get<std::string>());
       node.inputs.push_back(ReadUnion(input.at("arg"), depth));
     }
-    if (node.target.starts_with("torch.ops.torchao."))
-      node.first_input = ReadFirstTensor(node.inputs, json);
   }
   return graph;
 }
@@ -286,11 +287,11 @@ InputSpec ReadInputSpec(const Json& json, const Argument& input,
       spec.tag == "tensor_constant") {
     return {.weight = spec.value.at(spec.tag + "_name").get<std::string>()};
   }
+  if (spec.tag == "token") return {.is_token = true};
   if (spec.tag != "user_input" && spec.tag != "constant_input") {
     throw Unsupported(absl::StrCat(
         "the model has an input of the kind ", spec.tag,
-        ", which comes from a custom class or an operator with side effects, "
-        "such as printing; remove it before exporting"));
+        ", which comes from a custom class; remove it before exporting"));
   }
   if (input.form == Argument::Form::kConstant) return {};
   if (input.type == "int")
@@ -308,6 +309,7 @@ OutputSpec ReadOutputSpec(const Json& json) {
     return spec.value.at(name).get<std::string>();
   };
   if (spec.tag == "user_output") return {};
+  if (spec.tag == "token") return {.is_token = true};
   if (spec.tag == "buffer_mutation")
     return {.written_weight = field("buffer_name")};
   if (spec.tag == "parameter_mutation")
@@ -409,15 +411,15 @@ std::optional<int64_t> ReadBound(const Json& json) {
 Program ReadProgram(const Json& json) {
   const int major = json.at("schema_version").at("major").get<int>();
   if (major != kSchemaMajor) {
-    throw Unsupported(absl::StrCat(
-        "the export has schema version ", major, ", and Whittle reads version ",
-        kSchemaMajor, "; export it with PyTorch 2.9, or update Whittle"));
+    throw Unsupported(absl::StrCat("the export has schema version ", major,
+                                   ", and Whittle reads version ", kSchemaMajor,
+                                   kUseKnownRelease));
   }
   const int opset = json.at("opset_version").value("aten", 0);
   if (opset > kNewestAtenOpset) {
-    throw Unsupported(absl::StrCat(
-        "the export has opset version ", opset, ", and Whittle reads up to ",
-        kNewestAtenOpset, "; export it with PyTorch 2.9, or update Whittle"));
+    throw Unsupported(absl::StrCat("the export has opset version ", opset,
+                                   ", and Whittle reads up to ",
+                                   kNewestAtenOpset, kUseKnownRelease));
   }
   const Json& module = json.at("graph_module");
   const Json dialects = json.value("verifiers", Json::array());
@@ -527,6 +529,12 @@ class Stocktaker {
 };
 
 }  // namespace
+
+const TensorMeta* Graph::MetaOf(const Argument& argument) const {
+  if (argument.form != Argument::Form::kNamed) return nullptr;
+  const auto found = tensors.find(argument.name);
+  return found == tensors.end() ? nullptr : &found->second;
+}
 
 void AddToInventory(std::string_view json, Inventory& inventory) {
   Stocktaker(inventory).Run(

@@ -22,13 +22,13 @@ struct Graph;
 
 // An input or an output of a node or a graph.
 struct Argument {
-  enum class Form { kConstant, kNamed, kList, kGraph };
+  enum class Form { kConstant, kNamed, kList, kGraph, kOperator };
 
   Form form = Form::kConstant;
   // As TorchScript writes it, such as "Tensor" or "List[int]".
   std::string type;
   core::Value constant;  // Enumerations have the numbers that operators take.
-  std::string name;
+  std::string name;      // Of an operator, as in Node::target.
   std::vector<Argument> items;
   std::shared_ptr<const Graph> graph;
 };
@@ -37,6 +37,7 @@ struct Argument {
 struct Size {
   int64_t number = 0;
   std::string expression;
+  int64_t example = 0;  // What it was while tracing, or 0 if that is unknown.
 };
 
 struct TensorMeta {
@@ -49,17 +50,20 @@ struct TensorMeta {
 struct Node {
   std::string target;  // Such as "torch.ops.aten.add.Tensor".
   std::vector<Argument> inputs;
-  std::vector<std::string> input_names;  // From the operator's schema.
+  // From the operator's schema. Where there is none, as for a higher-order
+  // operator, the names of positional inputs are empty.
+  std::vector<std::string> input_names;
   std::vector<Argument> outputs;
-  // If that is a tensor of a kind that Whittle has.
-  std::optional<TensorMeta> first_result;
-  std::optional<TensorMeta> first_input;  // Likewise, for torchao's operators.
 };
 
 struct Graph {
   std::vector<Argument> inputs;
   std::vector<Node> nodes;
   std::vector<Argument> outputs;
+  std::map<std::string, TensorMeta> tensors;  // By name.
+
+  // Null unless it is a tensor of a kind that Whittle has.
+  const TensorMeta* MetaOf(const Argument& argument) const;
 };
 
 // What a graph input stands for.
@@ -68,12 +72,17 @@ struct InputSpec {
   std::string weight;
   std::optional<TensorMeta> tensor;
   Size integer;  // For a dynamic int.
+  // A token only keeps operators with side effects in their order.
+  bool is_token = false;
+
+  bool is_users() const { return weight.empty() && !is_token; }
 };
 
-// What a graph output is for. If both are empty, it is returned.
+// What a graph output is for. If nothing is set, it is returned.
 struct OutputSpec {
   std::string written_weight;  // Its path.
   std::string written_input;   // Its name in the graph.
+  bool is_token = false;
 };
 
 // How flat inputs or outputs nest.
@@ -126,6 +135,10 @@ struct Inventory {
 
 // Takes either kind of record, and passes over what is malformed.
 void AddToInventory(std::string_view json, Inventory& inventory);
+
+// Ends the error for what a later PyTorch may have added.
+inline constexpr char kUseKnownRelease[] =
+    "; export it with PyTorch 2.9 to 2.16, or update Whittle";
 
 // The error for a file that contradicts itself.
 absl::Status Damaged(std::string_view cause);

@@ -28,8 +28,7 @@ std::optional<DType> SubclassDType(const core::Value& subclass);
 
 // One of its attributes: a tensor, another subclass or a plain value. None if
 // it has no such attribute.
-absl::StatusOr<core::Value> SubclassMember(const core::Value& subclass,
-                                           std::string_view name);
+core::Value SubclassMember(const core::Value& subclass, std::string_view name);
 
 }  // namespace whittle::compiler::pt2
 

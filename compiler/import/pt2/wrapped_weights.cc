@@ -86,8 +86,7 @@ class Unwrapper {
     }
     const Subclass outer = subclasses_[positions_[access->input(0)]];
     const std::string name = WeightIn(access->input(1)).text();
-    WHITTLE_ASSIGN_OR_RETURN(const Value inner,
-                             SubclassMember(outer.value, name));
+    const Value inner = SubclassMember(outer.value, name);
     if (inner.tensor() == nullptr && !IsTensorSubclass(inner))
       return Damaged(absl::StrCat(outer.path, " has no tensor ", name));
     Var* const constant = access->owner()->graph().Constant(inner);
@@ -114,8 +113,7 @@ class Unwrapper {
       }
       std::map<std::string, Value> parts;
       for (const char* part : {"qdata", "block_size", "scale", "zero_point"}) {
-        WHITTLE_ASSIGN_OR_RETURN(parts[part],
-                                 SubclassMember(subclass.value, part));
+        parts[part] = SubclassMember(subclass.value, part);
       }
       graph::Builder builder = graph::Builder::Before(user);
       WHITTLE_ASSIGN_OR_RETURN(

@@ -32,17 +32,17 @@ def inputs(batch, sign):
     return ramp(batch, 6), {"sign": torch.tensor(sign)}
 
 
-def save(program, path):
+def forget_sources(program):
     for module in program.graph_module.modules():
         for node in module.graph.nodes:
             for key in ("stack_trace", "from_node"):  # They name folders of this machine.
                 node.meta.pop(key, None)
-    torch.export.save(program, path)
+    return program
 
 
 if __name__ == "__main__":
     shapes = {"x": {0: torch.export.Dim("batch", max=8)}, "extra": {"sign": None}, "gain": None}
     exported = torch.export.export(Sample(), inputs(3, 1), {"gain": 2}, dynamic_shapes=shapes)
     stem = "torch_" + "_".join(torch.__version__.split(".")[:2])
-    save(exported, Path(__file__).with_name(f"{stem}.pt2"))
-    save(exported.run_decompositions(), Path(__file__).with_name(f"{stem}_decomposed.pt2"))
+    torch.export.save(forget_sources(exported), Path(__file__).with_name(f"{stem}.pt2"))
+    torch.export.save(forget_sources(exported.run_decompositions()), Path(__file__).with_name(f"{stem}_decomposed.pt2"))
