@@ -66,7 +66,7 @@ Operands SortOperands(const Operator& op,
         i < op.schema.arguments.size() ? &op.schema.arguments[i] : nullptr;
     if (op.form == Form::kOut && i + 1 == arguments.size()) break;
     if (declared != nullptr && declared->element_type() == "ScalarType") {
-      operands.named |= facts.named;
+      operands.named = facts.named;  // Of several, the last counts.
       operands.always_named = !facts.may_be_none;
     } else if (facts.tensors != 0) {
       if (operands.first == 0) operands.first = facts.tensors;
