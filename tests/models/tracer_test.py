@@ -241,12 +241,12 @@ def test_bad_flags(trace, tmp_path, flags, expected):
 
 def test_what_only_pytorch_has_is_a_warning(read):
     text, printed = read(
-        "operators: {aten::relu: {name: aten::relu, debug_info: [model1@v100]}, aten::linalg_qr: {}}\n"
+        "operators: {aten::relu: {name: aten::relu, debug_info: [model1@v100]}, aten::linalg_eig: {}}\n"
         "kernel_metadata: {relu_cpu: [Float, ComplexFloat, Float8_e4m3fn]}\n"
         "build_features: [MOBILE_PROFILER]\ncustom_classes: [Conv3dPackedParamsBase, SentencePiece]\n"
     )
     assert "aten::relu" in linked(text)
-    assert all(name in printed for name in ("aten::linalg_qr", "MOBILE_PROFILER", "SentencePiece"))
+    assert all(name in printed for name in ("aten::linalg_eig", "MOBILE_PROFILER", "SentencePiece"))
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ import functools
 import itertools
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import torch
@@ -90,7 +91,7 @@ class Case:
     kwargs: dict
     dtypes: tuple = ()
     must_fail: str | None = None
-    values: bool | Rounded = True
+    values: bool | Rounded | Callable = True
     reference: object = field(default=None, repr=False)
 
 
@@ -98,7 +99,8 @@ def case(operator, *args, dtypes=(), values=True, reference=None, **kwargs):
     """A call that PyTorch accepts.
 
     dtypes: what to try in place of each float32 tensor.
-    values: False for a result that is uninitialised or random.
+    values: False for a result that is uninitialised or random. For results that are not unique, a function
+        of them that is.
     reference: stands in for an operator that Python cannot call, or that PyTorch lacks. A dict has one
         for each of its forms, by name.
     """
@@ -319,7 +321,11 @@ def check_call(test, name, args, kwargs, may_fail):
     assert not answer.error, answer.error
     assert not answer.breaches, answer.breaches
     after = positional(name, args, kwargs)
-    compare(answer.results, expected, test.values)
+    if callable(test.values):
+        compare(answer.results, expected, values=False)
+        compare(test.values(*answer.results), test.values(*expected))
+    else:
+        compare(answer.results, expected, test.values)
     compare(answer.args, after, test.values)
     if test.reference is None:
         assert aliasing(answer.results, answer.args) == aliasing(expected, after), "the aliasing differs"
@@ -389,3 +395,35 @@ def mixed(operator, *dtypes):
     """Cases of a binary operator for each pair of dtypes, with and without dimensions."""
     pairs = itertools.product(dtypes, repeat=2)
     return [case(operator, t(2, 3, dtype=a), t(*shape, dtype=b)) for a, b in pairs for shape in ((3,), ())]
+
+
+def essentials(schema):
+    """The names of the arguments count where a .pt2 passes them by name."""
+    takes_tensors = "Tensor" in str(schema)
+
+    def describe(argument):
+        alias = argument.alias_info
+        default = repr(argument.default_value) if argument.has_default_value() else None
+        return (
+            argument.name if takes_tensors else "",
+            str(argument.type),
+            default,
+            alias is not None,
+            alias is not None and alias.is_write,
+        )
+
+    def sets(argument):
+        return set(argument.alias_info.before_set) if argument.alias_info else set()
+
+    shared = [[bool(sets(a) & sets(r)) for a in schema.arguments] for r in schema.returns]
+    return [describe(a) for a in schema.arguments], [describe(r)[1:] for r in schema.returns], shared
+
+
+def wrong_schemas(names):
+    """How those operators' schemas differ from PyTorch's."""
+    pairs = ((declared_schema(name), pytorch_schema(name)) for name in names)
+    return [
+        f"{ours}  should be  {theirs}"
+        for ours, theirs in pairs
+        if theirs is None or essentials(theirs) != essentials(ours)
+    ]

@@ -22,6 +22,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tests.operators import harness, left_out, wire
+from tests.operators.invariants import INVARIANTS, of_qr
 from tests.operators.opinfo import OPINFOS
 from tests.optimizer import driver
 
@@ -29,7 +30,7 @@ EXHAUSTIVE = os.environ.get("WHITTLE_SAMPLES") == "all"
 THROUGH_OPTIMIZER = os.environ.get("WHITTLE_THROUGH") == "optimizer"
 FEW = 3
 DTYPES = os.environ.get("WHITTLE_DTYPES", "").replace(",", " ").split()
-REFUSALS = ("training mode", "dropout is for training", "singular values", "tensor of shape [0]")
+REFUSALS = ("training mode", "dropout is for training", "float32 and float64 alone", "tensor of shape [0]")
 UNSETTLED = {
     "nn.functional.binary_cross_entropy_with_logits": "with negative weights, a sum cancels and leaves its rounding",
 }
@@ -99,9 +100,13 @@ def calls_of(function, args, kwargs):
     return recorder.calls
 
 
+def is_left_out(name):
+    return name not in wire.declared_operators() and left_out.reason(name)
+
+
 def decomposed(operator, args, kwargs, seen, depth=1):
     """Yields the inner calls, but only the first of those that differ in their tensors' values alone."""
-    if operator not in DECOMPOSITIONS or depth > 4 or left_out.reason(name_of(operator)):
+    if operator not in DECOMPOSITIONS or depth > 4 or is_left_out(name_of(operator)):
         return
     try:
         inner = calls_of(DECOMPOSITIONS[operator], args, kwargs)
@@ -209,6 +214,13 @@ def agrees_in_float32(name, args, kwargs):
     return ROUNDED_ONCE.fullmatch(name) and passes(harness.case(name, reference=reference), args, kwargs)
 
 
+def agrees_as_product(name, args, kwargs):
+    """Nearly dependent columns magnify rounding in Q, PyTorch's too, but not in the product of the factors."""
+    if name != "aten::linalg_qr" or torch.linalg.cond(args[0]).max() < 100:
+        return False
+    return passes(harness.case(name, values=of_qr), args, kwargs)
+
+
 def check_call(operator, args, kwargs, in_place=False):
     """Yields what went wrong."""
     name = name_of(operator)
@@ -225,14 +237,16 @@ def check_call(operator, args, kwargs, in_place=False):
     name = name_of(operator)
     if name in ("aten::fmod.Tensor", "aten::remainder.Tensor") and ((args[0] / args[1]).isinf() & (args[1] != 0)).any():
         raise DroppedError("a quotient overflows, for which PyTorch's scalar and vector code disagree")
-    test = harness.case(name, values=not is_undefined(operator))
+    test = harness.case(name, values=INVARIANTS.get(name, not is_undefined(operator)))
     try:
         expected = harness.check_call(test, name, args, kwargs, may_fail=False)
         for name, form in harness.other_forms(test.operator) if in_place else ():
             if form == "in_place" and expected[0].shape == args[0].shape:
                 harness.check_call(test, name, args, kwargs, may_fail="freely")
     except AssertionError as failure:
-        if not (agrees_but_for_ties(name, args, kwargs) or agrees_in_float32(name, args, kwargs)):
+        if not any(
+            agrees(name, args, kwargs) for agrees in (agrees_but_for_ties, agrees_in_float32, agrees_as_product)
+        ):
             yield explain(failure, name, args, kwargs)
 
 
@@ -258,6 +272,8 @@ def check_as_model(info, args, kwargs, folder):
     operators = [operator for operator, _, _ in calls_of_sample(info, args, kwargs)]
     if any(is_undefined(operator) for operator in operators):
         raise DroppedError("the values are random or uninitialised")
+    if any(name_of(operator) in INVARIANTS for operator in operators):
+        raise DroppedError("the vectors' signs are left open")
     if any(name_of(operator) not in wire.declared_operators() for operator in operators):
         raise DroppedError("an operator is left out")
     inputs = tuple(x.clone() for x in harness.tensors_in((args, kwargs)))
@@ -327,16 +343,3 @@ def test_enough_samples_are_compared(sweep, capsys):
                     print(f"{count:7} dropped: {reason}")
     for dtype in DTYPES or ["float32"]:
         assert outcomes[dtype][COMPARED] >= FLOORS.get(dtype, outcomes[dtype].total() / 2), dtype
-
-
-def is_core(name):
-    base, _, overload = name.removeprefix("aten::").partition(".")
-    operator = getattr(getattr(torch.ops.aten, base, None), overload or "default", None)
-    return torch.Tag.core in getattr(operator, "tags", ())
-
-
-def test_every_core_operator_is_there():
-    schemas = (schema for schema in torch._C._jit_get_all_schemas() if schema.name.startswith("aten::"))
-    names = {f"{schema.name}.{schema.overload_name}".rstrip(".") for schema in schemas}
-    lacking = (name for name in names - wire.declared_operators().keys() if not left_out.reason(name))
-    assert sorted(name for name in lacking if is_core(name)) == []

@@ -3,12 +3,13 @@
 import os
 import re
 import subprocess
+import textwrap
 from collections import defaultdict
 from pathlib import Path
 
 import torch
 
-from tests.operators import harness, left_out, wire
+from tests.operators import census, harness, wire
 from tests.operators.operators_test import CASES
 
 GROUPS = {"floats": harness.FLOATS + harness.HALVES, "integers": harness.INTEGERS, "bool": (torch.bool,)}
@@ -92,12 +93,13 @@ def operator_rows():
         yield f"| `{name.removeprefix('aten::')}` | {forms.replace('_', ' ')} | {dtypes_of(tests[name])} | {size:.1f} |"
 
 
-def left_out_rows():
-    for reason, patterns in left_out.LEFT_OUT.items():
-        yield f"| {reason} | {', '.join(f'`{pattern}`' for pattern in patterns.split())} |"
+def left_out_sections():
+    for group, names in census.left_out_by_group().items():
+        listed = textwrap.fill(", ".join(f"`{name}`" for name in names), 120, break_on_hyphens=False)
+        yield f"### {group.title}\n\n{textwrap.fill(group.why, 120)}\n\n{listed}"
 
 
 if __name__ == "__main__":
     template = Path(__file__).with_name("page_template.md").read_text()
-    rows = {"operators": "\n".join(operator_rows()), "left_out": "\n".join(left_out_rows())}
+    rows = {"operators": "\n".join(operator_rows()), "left_out": "\n\n".join(left_out_sections())}
     print(template.format(count=f"{len(wire.declared_operators()):,}", **rows), end="")

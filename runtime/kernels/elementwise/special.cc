@@ -64,6 +64,15 @@ WHITTLE_MAP_KERNEL(logaddexp2, WHITTLE_FLOATS, [](T a, T b) -> T {
 })
 WHITTLE_MAP_KERNEL(ldexp, WHITTLE_FLOATS,
                    [](T a, T b) -> T { return a * std::exp2(b); })
+WHITTLE_MAP_KERNEL(mantissa, WHITTLE_FLOATS, [](T x) -> T {
+  int unused = 0;
+  return std::frexp(x, &unused);
+})
+WHITTLE_MAP_KERNEL(exponent, WHITTLE_FLOATS, [](T x) -> T {
+  return x != 0 && std::isfinite(x) ? std::ilogb(x) + 1 : 0;
+})
+WHITTLE_MAP_KERNEL(next_after, WHITTLE_FLOATS,
+                   [](T from, T to) -> T { return std::nextafter(from, to); })
 WHITTLE_MAP_KERNEL(heaviside, WHITTLE_NUMBERS_AND_BOOL,
                    [](T x, T at_zero) -> T {
                      return x == T{0} ? at_zero : x > T{0};

@@ -15,6 +15,10 @@ inline constexpr MapKernel kXlog1py{"xlog1py", kFloats};
 inline constexpr MapKernel kLogaddexp2{"logaddexp2", kFloats};
 // x * 2^y
 inline constexpr MapKernel kLdexp{"ldexp", kFloats};
+// The two results of frexp, both as floats.
+inline constexpr MapKernel kMantissa{"mantissa", kFloats};
+inline constexpr MapKernel kExponent{"exponent", kFloats};
+inline constexpr MapKernel kNextAfter{"next_after", kFloats};
 // x, and the value at 0.
 inline constexpr MapKernel kHeaviside{"heaviside", kNumbersAndBool};
 inline constexpr MapKernel kGcd{"gcd", kIntegers};

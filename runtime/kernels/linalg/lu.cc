@@ -1,5 +1,6 @@
 #include "runtime/kernels/linalg/lu.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -17,14 +18,16 @@ template <typename T>
     column[row] -= factors[row] * times;
 }
 
+// Inline, so that square matrices pay nothing for the others.
 template <typename T>
-int32_t Factor(T* matrix, int64_t order, int32_t* pivots) {
+[[gnu::always_inline]] inline int32_t Factor(T* matrix, int64_t rows,
+                                             int64_t columns, int32_t* pivots) {
   int32_t first_zero = 0;
-  for (int64_t k = 0; k < order; ++k) {
-    T* const column = matrix + k * order;
+  for (int64_t k = 0; k < std::min(rows, columns); ++k) {
+    T* const column = matrix + k * rows;
     int64_t pivot = k;
     WHITTLE_SCALAR_LOOP
-    for (int64_t row = k; row < order; ++row) {
+    for (int64_t row = k; row < rows; ++row) {
       if (std::fabs(column[row]) > std::fabs(column[pivot])) pivot = row;
     }
     pivots[k] = static_cast<int32_t>(pivot + 1);
@@ -33,12 +36,12 @@ int32_t Factor(T* matrix, int64_t order, int32_t* pivots) {
       continue;
     }
     WHITTLE_SCALAR_LOOP
-    for (int64_t j = 0; j < order; ++j)
-      std::swap(matrix[j * order + k], matrix[j * order + pivot]);
+    for (int64_t j = 0; j < columns; ++j)
+      std::swap(matrix[j * rows + k], matrix[j * rows + pivot]);
     WHITTLE_SCALAR_LOOP
-    for (int64_t row = k + 1; row < order; ++row) column[row] /= column[k];
-    for (int64_t j = k + 1; j < order; ++j)
-      Subtract(matrix + j * order, column, matrix[j * order + k], k + 1, order);
+    for (int64_t row = k + 1; row < rows; ++row) column[row] /= column[k];
+    for (int64_t j = k + 1; j < columns; ++j)
+      Subtract(matrix + j * rows, column, matrix[j * rows + k], k + 1, rows);
   }
   return first_zero;
 }
@@ -61,13 +64,25 @@ bool Eliminate(const EliminationParams& params, Buffers buffers) {
   for (int64_t i = 0; i < params.matrices; ++i) {
     T* const matrix = buffers.at<T>(0) + i * order * order;
     int32_t* const pivots = buffers.at<int32_t>(1) + i * order;
-    const int32_t first_zero = Factor(matrix, order, pivots);
+    const int32_t first_zero = Factor(matrix, order, order, pivots);
     if (first_zero != 0 && params.refuses_singular != 0) return false;
     buffers.at<int32_t>(2)[i] = first_zero;
     for (int64_t j = 0; order > 0 && j < params.columns; ++j) {
       Substitute(matrix, order, pivots,
                  buffers.at<T>(3) + (i * params.columns + j) * order);
     }
+  }
+  return true;
+}
+
+template <typename T>
+bool FactorLu(const EliminationParams& params, Buffers buffers) {
+  const auto [matrices, rows, columns, refuses_singular] = params;
+  for (int64_t i = 0; i < matrices; ++i) {
+    const int32_t first_zero = buffers.at<int32_t>(2)[i] =
+        Factor(buffers.at<T>(0) + i * rows * columns, rows, columns,
+               buffers.at<int32_t>(1) + i * std::min(rows, columns));
+    if (first_zero != 0 && refuses_singular != 0) return false;
   }
   return true;
 }
@@ -96,6 +111,7 @@ void Determinant(const EliminationParams& params, Buffers buffers) {
 }  // namespace
 
 WHITTLE_KERNEL(eliminate, WHITTLE_FLOATS, Eliminate<T>)
+WHITTLE_KERNEL(factor_lu, WHITTLE_FLOATS, FactorLu<T>)
 WHITTLE_KERNEL(determinant, WHITTLE_FLOATS, Determinant<T>)
 
 }  // namespace whittle::kernels

@@ -20,6 +20,10 @@ struct EliminationParams {
 // right-hand sides, which become the solutions, or null.
 inline constexpr Kernel<EliminationParams> kEliminate{"eliminate", kFloats};
 
+// The same without right-hand sides, for matrices of `order` rows and `columns`
+// columns.
+inline constexpr Kernel<EliminationParams> kFactorLu{"factor_lu", kFloats};
+
 // From factors and pivots, the last two buffers, gives each determinant, its
 // sign and the logarithm of its magnitude.
 inline constexpr Kernel<EliminationParams> kDeterminant{"determinant", kFloats};

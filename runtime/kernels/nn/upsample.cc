@@ -82,6 +82,15 @@ void CubicTaps(const ResampleParams& p, Buffers buffers) {
   }
 }
 
+// Of radius 3.
+template <typename T>
+T LanczosWeight(T distance) {
+  const T angle = distance * static_cast<T>(M_PI);
+  return angle == 0
+             ? 1
+             : 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle);
+}
+
 // Antialiasing, as in Pillow: the filter widens with the step, and the weights
 // that fall inside the input are scaled to sum to 1.
 template <typename T, int kRadius>
@@ -98,8 +107,9 @@ void SmoothTaps(const ResampleParams& p, Buffers buffers) {
     WHITTLE_SCALAR_LOOP
     for (int64_t tap = 0; tap < p.taps; ++tap) {
       const T distance = std::fabs(first + tap - center + T{0.5}) / widening;
-      const T weight = kRadius == 1 ? std::max<T>(1 - distance, 0)
-                                    : CubicWeight<T>(distance, -0.5);
+      const T weight = kRadius == 1   ? std::max<T>(1 - distance, 0)
+                       : kRadius == 2 ? CubicWeight<T>(distance, -0.5)
+                                      : LanczosWeight(distance);
       const bool used = first + tap < p.in_size && distance < kRadius;
       // A spare tap repeats one that counts, so it brings in no stray NaN.
       positions[tap] = used || tap == 0 ? std::min(first + tap, p.in_size - 1)
@@ -112,6 +122,32 @@ void SmoothTaps(const ResampleParams& p, Buffers buffers) {
       weights[tap] /= total;
     positions += p.taps;
     weights += p.taps;
+  }
+}
+
+// As in OpenCV, the weights are rounded to float, and slivers do not count.
+template <typename T>
+void AreaTaps(const ResampleParams& p, Buffers buffers) {
+  constexpr double kSliver = 1e-3;
+  auto* positions = buffers.at<int64_t>(0);
+  T* weights = buffers.at<T>(1);
+  for (int64_t i = 0; i < p.out_size; ++i) {
+    const double start = i * p.step;
+    const double end = std::min<double>(start + p.step, p.in_size);
+    const int64_t first = PositionWithin(start, p.in_size - 1);
+    float second = std::max(i + 1 - (first + 1) / p.step, 0.0);
+    second = first + 1 < p.in_size ? second - std::floor(second) : 0;
+    WHITTLE_SCALAR_LOOP
+    for (int64_t at = first; at < first + p.taps; ++at) {
+      float weight = at == first ? 1 - second : second;
+      if (p.half != 0) {
+        const double inside =
+            std::min<double>(at + 1, end) - std::max<double>(at, start);
+        weight = inside > kSliver ? inside / (end - start) : 0;
+      }
+      *positions++ = weight > 0 ? std::min(at, p.in_size - 1) : first;
+      *weights++ = weight;
+    }
   }
 }
 
@@ -195,6 +231,8 @@ WHITTLE_KERNEL(linear_taps, WHITTLE_FLOATS, LinearTaps<T>)
 WHITTLE_KERNEL(cubic_taps, WHITTLE_FLOATS, CubicTaps<T>)
 WHITTLE_KERNEL(smooth_linear_taps, WHITTLE_FLOATS, SmoothTaps<T, 1>)
 WHITTLE_KERNEL(smooth_cubic_taps, WHITTLE_FLOATS, SmoothTaps<T, 2>)
+WHITTLE_KERNEL(lanczos_taps, WHITTLE_FLOATS, SmoothTaps<T, 3>)
+WHITTLE_KERNEL(area_taps, WHITTLE_FLOATS, AreaTaps<T>)
 WHITTLE_KERNEL(resample_taps, WHITTLE_FLOATS, ResampleTaps<T>)
 WHITTLE_KERNEL(linear_taps, WHITTLE_UINT8, ByteTaps<LinearTaps<double>>)
 WHITTLE_KERNEL(cubic_taps, WHITTLE_UINT8, ByteTaps<CubicTaps<double>>)
@@ -202,6 +240,8 @@ WHITTLE_KERNEL(smooth_linear_taps, WHITTLE_UINT8,
                ByteTaps<SmoothTaps<double, 1>>)
 WHITTLE_KERNEL(smooth_cubic_taps, WHITTLE_UINT8,
                ByteTaps<SmoothTaps<double, 2>>)
+WHITTLE_KERNEL(lanczos_taps, WHITTLE_UINT8, ByteTaps<SmoothTaps<double, 3>>)
+WHITTLE_KERNEL(area_taps, WHITTLE_UINT8, ByteTaps<AreaTaps<double>>)
 WHITTLE_KERNEL(resample_taps, WHITTLE_UINT8, ResampleBytes)
 
 }  // namespace whittle::kernels

@@ -34,6 +34,10 @@ inline constexpr TapsKernel kSmoothLinearTaps{"smooth_linear_taps",
                                               kFloats | kUInt8};
 inline constexpr TapsKernel kSmoothCubicTaps{"smooth_cubic_taps",
                                              kFloats | kUInt8};
+inline constexpr TapsKernel kLanczosTaps{"lanczos_taps", kFloats | kUInt8};
+// OpenCV's INTER_AREA: the share of each input cell in an output cell, or, if
+// `half` is 0, its two taps for an image that grows.
+inline constexpr TapsKernel kAreaTaps{"area_taps", kFloats | kUInt8};
 
 // Inputs: the data and those two tables.
 inline constexpr Kernel<ResampleParams> kResampleTaps{"resample_taps",

@@ -109,28 +109,31 @@ void ElementOfRank(const RankParams& params, Buffers buffers) {
   }
 }
 
-template <typename T>
+template <typename T, bool kSkipsNan>
 bool Quantiles(const QuantileParams& params, Buffers buffers) {
   const Lanes lanes = params.lanes;
-  const int64_t last = lanes.length - 1;
   T* out = buffers.at<T>(0);
   for (int64_t i = 0; i < params.count; ++i) {
     const T fraction = buffers.at<T>(2)[i];
     if (!(fraction >= 0 && fraction <= 1)) return false;
-    T rank = fraction * last;
-    if (params.interpolation == Interpolation::kLower) rank = std::floor(rank);
-    if (params.interpolation == Interpolation::kHigher) rank = std::ceil(rank);
-    if (params.interpolation == Interpolation::kNearest)
-      rank = std::nearbyint(rank);
-    // In a long lane, rounding can take the rank past the end.
-    const int64_t below = Smaller<int64_t>(rank, last);
-    const int64_t above = Smaller<int64_t>(std::ceil(rank), last);
-    const T weight = params.interpolation == Interpolation::kMidpoint
-                         ? T{0.5}
-                         : rank - below;
     WHITTLE_PLAIN_LOOP
     for (int64_t lane = 0; lane < lanes.count(); ++lane) {
       const T* const in = buffers.at<T>(1) + lanes.Start(lane);
+      int64_t last = lanes.length - 1;
+      while (kSkipsNan && last > 0 && IsNan(in[last * lanes.inner])) --last;
+      T rank = fraction * last;
+      if (params.interpolation == Interpolation::kLower)
+        rank = std::floor(rank);
+      if (params.interpolation == Interpolation::kHigher)
+        rank = std::ceil(rank);
+      if (params.interpolation == Interpolation::kNearest)
+        rank = std::nearbyint(rank);
+      // In a long lane, rounding can take the rank past the end.
+      const int64_t below = Smaller<int64_t>(rank, last);
+      const int64_t above = Smaller<int64_t>(std::ceil(rank), last);
+      const T weight = params.interpolation == Interpolation::kMidpoint
+                           ? T{0.5}
+                           : rank - below;
       const T low = in[below * lanes.inner];
       const T largest = in[last * lanes.inner];
       if (IsNan(largest)) {
@@ -287,7 +290,8 @@ bool Histogram(const HistogramParams& params, Buffers buffers) {
 
 WHITTLE_KERNEL(sort, WHITTLE_NUMBERS_AND_BOOL, Sort<T>)
 WHITTLE_KERNEL(element_of_rank, WHITTLE_NUMBERS_AND_BOOL, ElementOfRank<T>)
-WHITTLE_KERNEL(quantiles, WHITTLE_FLOATS, Quantiles<T>)
+WHITTLE_KERNEL(quantiles, WHITTLE_FLOATS, Quantiles<T, false>)
+WHITTLE_KERNEL(quantiles_of_numbers, WHITTLE_FLOATS, Quantiles<T, true>)
 WHITTLE_KERNEL(search_sorted, WHITTLE_NUMBERS_AND_BOOL, SearchSorted<T>)
 WHITTLE_KERNEL(is_member, WHITTLE_NUMBERS_AND_BOOL, IsMember<T>)
 WHITTLE_KERNEL(find_runs, WHITTLE_NUMBERS_AND_BOOL, FindRuns<T>)

@@ -44,6 +44,9 @@ struct QuantileParams {
   Interpolation interpolation;
 };
 inline constexpr Kernel<QuantileParams> kQuantiles{"quantiles", kFloats};
+// The same without each lane's NaNs.
+inline constexpr Kernel<QuantileParams> kQuantilesOfNumbers{
+    "quantiles_of_numbers", kFloats};
 
 // For each of [rows, count] values, gives where it would go in its row of
 // [rows, length] boundaries, which an optional third input puts in order. Finds

@@ -96,8 +96,10 @@ struct RegionSide {
 
 // Adds the mean of one bin's samples to `out`, for every channel.
 template <typename T>
-void PoolBin(const RoiAlignParams& p, const RegionSide<T>* sides, int64_t bin,
-             const T* image, T* out) {
+[[gnu::always_inline]] inline void PoolBin(const RoiAlignParams& p,
+                                           const RegionSide<T>* sides,
+                                           int64_t bin, const T* image,
+                                           T* out) {
   const int64_t width = p.in_sizes[0];
   const int64_t plane = width * p.in_sizes[1];
   const int64_t bins = p.out_sizes[0] * p.out_sizes[1];
@@ -199,6 +201,70 @@ bool RoiPool(const RoiAlignParams& p, Buffers buffers) {
   return true;
 }
 
+// Has kPool fill each element from its region's box, its bin and its plane.
+template <typename T,
+          bool (*kPool)(const RoiAlignParams&, const T*, int64_t, const T*, T&)>
+bool PoolSensitively(const RoiAlignParams& p, Buffers buffers) {
+  const int64_t bins = p.out_sizes[0] * p.out_sizes[1];
+  for (int64_t i = 0; i < p.regions * p.channels; ++i) {
+    const T* const region = buffers.at<const T>(3) + i / p.channels * 5;
+    if (!(region[0] >= 0 && region[0] < p.batch)) return false;
+    const int64_t channel = i % p.channels;
+    const T* const plane =
+        buffers.at<const T>(2) +
+        (static_cast<int64_t>(region[0]) * p.channels + channel) *
+            p.in_sizes[0] * p.in_sizes[1];
+    buffers.at<int32_t>(1)[i] = static_cast<int32_t>(channel);
+    if (!kPool(p, region + 1, channel % bins, plane, buffers.at<T>(0)[i] = 0))
+      return false;
+  }
+  return true;
+}
+
+template <typename T>
+bool MeanOfSamples(const RoiAlignParams& p, const T* box, int64_t bin,
+                   const T* plane, T& mean) {
+  RoiAlignParams one_plane = p;
+  one_plane.channels = one_plane.aligned = 1;
+  RegionSide<T> sides[2];
+  for (int axis = 0; axis < 2; ++axis) {
+    if (!sides[axis].Measure(one_plane, box, axis)) return false;
+    // torchvision divides by the number of samples, though it be 0.
+    if (sides[axis].samples == 0 && sides[axis].bin_length > -1) mean = NAN;
+  }
+  PoolBin(one_plane, sides, bin, plane, &mean);
+  return true;
+}
+
+// Unlike roi_pool, torchvision leaves out the last pixel of a region and of the
+// image here.
+template <typename T>
+bool MeanOfPixels(const RoiAlignParams& p, const T* box, int64_t bin,
+                  const T* plane, T& mean) {
+  int64_t ranges[2][2];
+  for (int axis = 0; axis < 2; ++axis) {
+    const T start = std::round(box[axis] * static_cast<T>(p.scale));
+    const T end = std::round(box[axis + 2] * static_cast<T>(p.scale));
+    if (!(std::fabs(start) + std::fabs(end) <= kMaxCoordinate)) return false;
+    const T length = std::max<T>(end - start, 1) / p.out_sizes[axis];
+    const int64_t index =
+        axis == 0 ? bin % p.out_sizes[0] : bin / p.out_sizes[0];
+    const int64_t last = p.in_sizes[axis] - 1;
+    ranges[axis][0] =
+        std::clamp<int64_t>(start + std::floor(index * length), 0, last);
+    ranges[axis][1] =
+        std::clamp<int64_t>(start + std::ceil((index + 1) * length), 0, last);
+  }
+  const auto& [x, y] = ranges;
+  for (int64_t row = y[0]; row < y[1]; ++row) {
+    WHITTLE_SCALAR_LOOP
+    for (int64_t column = x[0]; column < x[1]; ++column)
+      mean += plane[row * p.in_sizes[0] + column];
+  }
+  mean /= std::max<int64_t>((x[1] - x[0]) * (y[1] - y[0]), 1);
+  return true;
+}
+
 // Bilinear, with zeros around the plane.
 template <typename T>
 T SampleAt(const DeformParams& p, const T* plane, T y, T x) {
@@ -249,6 +315,10 @@ void DeformedPatches(const DeformParams& p, Buffers buffers) {
 WHITTLE_KERNEL(suppress_boxes, WHITTLE_FLOATS, SuppressBoxes<T>)
 WHITTLE_KERNEL(roi_align, WHITTLE_FLOATS, RoiAlign<T>)
 WHITTLE_KERNEL(roi_pool, WHITTLE_FLOATS, RoiPool<T>)
+WHITTLE_KERNEL(sensitive_roi_align, WHITTLE_FLOATS,
+               PoolSensitively<T, MeanOfSamples<T>>)
+WHITTLE_KERNEL(sensitive_roi_pool, WHITTLE_FLOATS,
+               PoolSensitively<T, MeanOfPixels<T>>)
 WHITTLE_KERNEL(deformed_patches, WHITTLE_FLOATS, DeformedPatches<T>)
 
 }  // namespace whittle::kernels

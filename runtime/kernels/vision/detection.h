@@ -44,6 +44,14 @@ inline constexpr Kernel<RoiAlignParams> kRoiAlign{"roi_align", kFloats};
 inline constexpr int64_t kMaxCoordinate = 1 << 30;
 inline constexpr Kernel<RoiAlignParams> kRoiPool{"roi_pool", kFloats};
 
+// Like kRoiAlign and kRoiPool, but each bin has channels of its own, and gives
+// their mean. `channels` counts the images'. The second output is the int32
+// channel that each element came from.
+inline constexpr Kernel<RoiAlignParams> kSensitiveRoiAlign{
+    "sensitive_roi_align", kFloats};
+inline constexpr Kernel<RoiAlignParams> kSensitiveRoiPool{"sensitive_roi_pool",
+                                                          kFloats};
+
 struct DeformParams {
   struct Axis {
     int64_t input;

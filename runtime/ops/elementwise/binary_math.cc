@@ -155,7 +155,10 @@ constexpr Declaration kOperators[] = {
      {&kernels::kXlogy},
      "aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor [in_place];"
      "aten::xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor [in_place];"
-     "aten::xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor",
+     "aten::xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor;"
+     "aten::special_xlogy(Tensor self, Tensor other) -> Tensor;"
+     "aten::special_xlogy.other_scalar(Tensor self, Scalar other) -> Tensor;"
+     "aten::special_xlogy.self_scalar(Scalar self, Tensor other) -> Tensor",
      kContinuous,
      {.shape = ShapeRule::kBroadcast}},
     {WHITTLE_FUNCTION(Logaddexp),

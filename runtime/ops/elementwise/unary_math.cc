@@ -272,13 +272,15 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Erfinv),
      DTypeRule::kPromoteToFloat,
      {&kernels::kErfinv},
-     "aten::erfinv(Tensor self) -> Tensor [in_place, out]",
+     "aten::erfinv(Tensor self) -> Tensor [in_place, out];"
+     "aten::special_erfinv(Tensor self) -> Tensor",
      kContinuous,
      {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(Lgamma),
      DTypeRule::kPromoteToFloat,
      {&kernels::kLgamma},
-     "aten::lgamma(Tensor self) -> Tensor [in_place, out]",
+     "aten::lgamma(Tensor self) -> Tensor [in_place, out];"
+     "aten::special_gammaln(Tensor self) -> Tensor",
      kContinuous,
      {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(Rsqrt),
@@ -369,7 +371,8 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kRoundScaled},
      "aten::round.decimals(Tensor self, *, int decimals) -> Tensor [in_place, "
-     "decimals_out]",
+     "decimals_out];"
+     "aten::special_round(Tensor self, *, int decimals=0) -> Tensor",
      kPure,
      {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(Logit),

@@ -281,7 +281,7 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kMatMul, &kernels::kAdd, &kernels::kMul},
      "aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, "
-     "Scalar alpha=1) -> Tensor",
+     "Scalar alpha=1) -> Tensor [in_place]",
      kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(matmul, kOperators);

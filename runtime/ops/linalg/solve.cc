@@ -9,51 +9,14 @@
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/layout.h"
 #include "runtime/ops/support/map.h"
+#include "runtime/ops/support/matrices.h"
 #include "runtime/ops/support/products.h"
-#include "runtime/ops/support/promotion.h"
-#include "runtime/ops/support/shaping.h"
 #include "runtime/ops/support/views.h"
 
 namespace whittle::ops {
 namespace {
 
 WHITTLE_ARGUMENTS(kA, kB, kLeft, kCheckErrors);
-
-Tensor* MatricesTransposed(OperatorCall& call, Tensor* matrices) {
-  return Transposed(call, matrices, matrices->rank() - 2, matrices->rank() - 1);
-}
-
-Dims BatchOf(const Tensor* matrices) {
-  Dims sizes = matrices->sizes;
-  sizes.Erase(sizes.rank() - 1);
-  sizes.Erase(sizes.rank() - 1);
-  return sizes;
-}
-
-// A column-major copy, broadcast to the batch.
-Tensor* ByColumns(OperatorCall& call, Tensor* matrices, Dims batch) {
-  batch.Append(matrices->sizes[matrices->rank() - 1]);
-  batch.Append(matrices->sizes[matrices->rank() - 2]);
-  Tensor* const copy =
-      MatricesTransposed(call, call.NewTensor(matrices->dtype, batch));
-  CopyInto(call, copy, matrices);
-  return copy;
-}
-
-// Every operator here has its matrices first.
-bool CheckSquare(OperatorCall& call) {
-  const Tensor* const self = call.tensor(kA);
-  const int rank = self->rank();
-  return call.Check(rank >= 2 && self->sizes[rank - 1] == self->sizes[rank - 2],
-                    "shape {} is not that of square matrices", self->sizes);
-}
-
-bool CheckSquareFloats(OperatorCall& call) {
-  const DType dtype = call.tensor(kA)->dtype;
-  return CheckSquare(call) &&
-         call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
-                    "needs float32 or float64, not {}", dtype);
-}
 
 struct Eliminated {
   kernels::EliminationParams params;
@@ -93,23 +56,17 @@ Eliminated Factorize(OperatorCall& call) {
                    nullptr, false);
 }
 
-Tensor* Identities(OperatorCall& call, DType dtype, const Dims& sizes) {
-  Tensor* const out = Fill(call, call.NewTensor(dtype, sizes), 0);
-  Fill(call, DiagonalOf(call, out, 0, -2, -1), 1);
-  return out;
-}
-
 Eliminated Invert(OperatorCall& call, bool refuses_singular) {
   WHITTLE_ARGUMENTS(kSelf);
-  if (!CheckSquareFloats(call)) return {};
   Tensor* const self = call.tensor(kSelf);
+  if (!CheckSquareFloats(call, self)) return {};
   return Eliminate(call, self, Identities(call, self->dtype, self->sizes),
                    refuses_singular);
 }
 
 Tensor* SolveArguments(OperatorCall& call, bool refuses_singular) {
-  if (!CheckSquareFloats(call)) return {};
   Tensor* a = call.tensor(kA);
+  if (!CheckSquareFloats(call, a)) return {};
   Tensor* b = call.tensor(kB);
   const bool left = call.flag(kLeft);
   Dims vector_sizes = a->sizes;
@@ -142,8 +99,8 @@ struct Determinants {
 };
 
 Determinants FindDeterminants(OperatorCall& call) {
-  if (!CheckSquareFloats(call)) return {};
   Tensor* const self = call.tensor(kA);
+  if (!CheckSquareFloats(call, self)) return {};
   const Eliminated done = Factorize(call);
   const auto result = [&] {
     return call.NewTensor(self->dtype, BatchOf(self));
@@ -221,7 +178,7 @@ void MatrixPower(OperatorCall& call) {
   Tensor* const self = call.tensor(kSelf);
   const int64_t exponent = call.integer(kN);
   Tensor* square = exponent < 0 ? Invert(call, true).solutions : self;
-  if (!CheckSquare(call)) return;
+  if (!CheckSquare(call, self)) return;
   if (exponent == -1) return call.Return(square);
   Tensor* power = Identities(call, self->dtype, self->sizes);
   for (int64_t left = exponent; left != 0; left /= 2) {
@@ -231,11 +188,38 @@ void MatrixPower(OperatorCall& call) {
   call.Return(power);
 }
 
-// Pivots and the places of zero pivots are int32.
-constexpr Traits kWithPivots = {
-    .results = {Gives::kWorking, Gives::kWorkingOrAlso, Gives::kWorkingOrAlso,
-                Gives::kWorkingOrAlso},
-    .also = SetOf(DType::kInt32)};
+// The first `ind` dimensions are the rows of one matrix.
+void TensorInverse(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kInd);
+  Tensor* const self = call.tensor(kSelf);
+  const int64_t split = call.integer(kInd);
+  if (!call.Check(split > 0 && split <= self->rank(),
+                  "shape {} has no {} first dimensions", self->sizes, split))
+    return;
+  Dims sizes;
+  for (int dim = 0; dim < self->rank(); ++dim)
+    sizes.Append(self->sizes[(dim + split) % self->rank()]);
+  const Value inverse = call.RunOn(
+      MatrixInverse,
+      {Reshaped(call, self,
+                {self->sizes.Product(0, split), self->sizes.Product(split)})});
+  if (call.ok()) call.Return(Reshaped(call, inverse.tensor(), sizes));
+}
+
+void TensorSolve(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kOther, kDims);
+  Tensor* const other = call.tensor(kOther);
+  const int rank = call.tensor(kSelf)->rank();
+  Tensor* const self = MovedToEnd(call, call.tensor(kSelf), call.dims(kDims));
+  Dims sizes;
+  for (int dim = other->rank(); dim < rank; ++dim)
+    sizes.Append(self->sizes[dim]);
+  const int64_t order = sizes.Product();
+  const Value solution =
+      call.RunOn(SolveSystem, {Reshaped(call, self, {order, order}),
+                               Reshaped(call, other, {order}), true});
+  if (call.ok()) call.Return(Reshaped(call, solution.tensor(), sizes));
+}
 
 // The LU factors and their pivots are those of the matrix or of its transpose.
 static constexpr Traits WithFactorsAt(int index) {
@@ -311,6 +295,17 @@ constexpr Declaration kOperators[] = {
      {&kernels::kEliminate, &kernels::kMatMul},
      "aten::matrix_power(Tensor self, int n) -> Tensor;"
      "aten::linalg_matrix_power(Tensor self, int n) -> Tensor",
+     kPure},
+    {WHITTLE_FUNCTION(TensorInverse),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate},
+     "aten::linalg_tensorinv(Tensor self, int ind=2) -> Tensor",
+     kPure},
+    {WHITTLE_FUNCTION(TensorSolve),
+     DTypeRule::kFirst,
+     {&kernels::kEliminate},
+     "aten::linalg_tensorsolve(Tensor self, Tensor other, int[]? dims=None) -> "
+     "Tensor",
      kPure},
 };
 WHITTLE_OPERATOR_FAMILY(solve, kOperators);

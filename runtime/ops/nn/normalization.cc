@@ -312,6 +312,20 @@ void RmsNorm(OperatorCall& call) {
     call.Return(InFormat(call, out, input->dtype, SuggestedFormat(input)));
 }
 
+constexpr Traits kNormalizes = {.shape = ShapeRule::kSameSizes,
+                                .input = InputDType::kFloating};
+constexpr Traits kWithStatistics = {
+    .results = {Gives::kWorking, Gives::kWorkingOrAlso, Gives::kWorkingOrAlso},
+    .also = SetOf(DType::kFloat32),
+    .shape = kNormalizes.shape,
+    .input = kNormalizes.input};
+
+// It updates the running statistics if the argument `when` is true.
+static constexpr Traits Updating(Traits traits, const char* when) {
+  traits.writes = {{"running_mean", "running_var"}, when};
+  return traits;
+}
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(BatchNorm),
      DTypeRule::kFirst,
@@ -320,9 +334,7 @@ constexpr Declaration kOperators[] = {
      "running_mean, Tensor? running_var, bool training, float momentum, float "
      "eps, bool cudnn_enabled) -> Tensor",
      kContinuous,
-     {.writes = {{"running_mean", "running_var"}, "training"},
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     Updating(kNormalizes, "training")},
     {WHITTLE_FUNCTION(NativeBatchNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -333,12 +345,7 @@ constexpr Declaration kOperators[] = {
      "bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, "
      "float momentum, float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
-                  Gives::kWorkingOrAlso},
-      .also = SetOf(DType::kFloat32),
-      .writes = {{"running_mean", "running_var"}, "training"},
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     Updating(kWithStatistics, "training")},
     {WHITTLE_FUNCTION(NativeBatchNormNoTraining),
      DTypeRule::kFirst,
      {&kernels::kNormalizeChannels},
@@ -346,11 +353,7 @@ constexpr Declaration kOperators[] = {
      "Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, "
      "float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
-                  Gives::kWorkingOrAlso},
-      .also = SetOf(DType::kFloat32),
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     kWithStatistics},
     {WHITTLE_FUNCTION(NativeBatchNormNoStats),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -358,11 +361,7 @@ constexpr Declaration kOperators[] = {
      "Tensor? bias, bool training, float momentum, float eps) -> (Tensor, "
      "Tensor, Tensor)",
      kContinuous,
-     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
-                  Gives::kWorkingOrAlso},
-      .also = SetOf(DType::kFloat32),
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     kWithStatistics},
     {WHITTLE_FUNCTION(InstanceNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
@@ -370,27 +369,21 @@ constexpr Declaration kOperators[] = {
      "running_mean, Tensor? running_var, bool use_input_stats, float momentum, "
      "float eps, bool cudnn_enabled) -> Tensor",
      kContinuous,
-     {.writes = {{"running_mean", "running_var"}, "use_input_stats"},
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     Updating(kNormalizes, "use_input_stats")},
     {WHITTLE_FUNCTION(GroupNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, "
      "Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor",
      kContinuous,
-     {.shape = ShapeRule::kSameSizes, .input = InputDType::kFloating}},
+     kNormalizes},
     {WHITTLE_FUNCTION(NativeGroupNorm),
      DTypeRule::kFirst,
      {&kernels::kChannelMoments, &kernels::kNormalizeChannels},
      "aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, int "
      "N, int C, int HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
-                  Gives::kWorkingOrAlso},
-      .also = SetOf(DType::kFloat32),
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     kWithStatistics},
     {WHITTLE_FUNCTION(LayerNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
@@ -398,25 +391,21 @@ constexpr Declaration kOperators[] = {
      "weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) "
      "-> Tensor",
      kContinuous,
-     {.shape = ShapeRule::kSameSizes, .input = InputDType::kFloating}},
+     kNormalizes},
     {WHITTLE_FUNCTION(NativeLayerNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::native_layer_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)",
      kContinuous,
-     {.results = {Gives::kWorking, Gives::kWorkingOrAlso,
-                  Gives::kWorkingOrAlso},
-      .also = SetOf(DType::kFloat32),
-      .shape = ShapeRule::kSameSizes,
-      .input = InputDType::kFloating}},
+     kWithStatistics},
     {WHITTLE_FUNCTION(RmsNorm),
      DTypeRule::kFirst,
      {&kernels::kNormalizeRows},
      "aten::rms_norm(Tensor input, int[] normalized_shape, Tensor? "
      "weight=None, float? eps=None) -> Tensor",
      kContinuous,
-     {.shape = ShapeRule::kSameSizes, .input = InputDType::kFloating}},
+     kNormalizes},
 };
 WHITTLE_OPERATOR_FAMILY(normalization, kOperators);
 

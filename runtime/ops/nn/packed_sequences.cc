@@ -1,8 +1,13 @@
 // Between a padded batch of sequences and the packed rows that recurrent layers
 // take: step by step, the sequences that have not ended yet.
 
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
+#include "runtime/ops/support/creation.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/views.h"
 
@@ -116,6 +121,39 @@ void PadPackedSequence(OperatorCall& call) {
   call.Return(Conjugate(call, batch_sizes));
 }
 
+void PadSequence(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSequences, kBatchFirst, kPaddingValue, kPaddingSide);
+  const Value& sequences = call.arg(kSequences);
+  const bool left = std::strcmp(call.text(kPaddingSide), "left") == 0;
+  call.Check(left || std::strcmp(call.text(kPaddingSide), "right") == 0,
+             "padding_side must be left or right, not {}",
+             call.text(kPaddingSide));
+  if (!call.Check(sequences.size() > 0, "there are no sequences")) return;
+  const Tensor* const first = sequences[0].tensor();
+  int64_t longest = 0;
+  for (int64_t i = 0; i < sequences.size(); ++i) {
+    const Tensor* const sequence = sequences[i].tensor();
+    if (!call.Check(sequence->rank() > 0, "sequence {} has no dimensions", i))
+      return;
+    longest = std::max(longest, sequence->sizes[0]);
+  }
+  const int batch_dim = call.flag(kBatchFirst) ? 0 : 1;
+  Dims sizes = first->sizes;
+  sizes[0] = longest;
+  sizes.Insert(batch_dim, sequences.size());
+  Tensor* const padded = FillChecked(call, call.NewTensor(first->dtype, sizes),
+                                     call.arg(kPaddingValue));
+  for (int64_t i = 0; i < sequences.size() && call.ok(); ++i) {
+    Tensor* const sequence = sequences[i].tensor();
+    const int64_t length = sequence->sizes[0];
+    CopyInto(call,
+             Narrowed(call, Selected(call, padded, batch_dim, i), 0,
+                      left ? longest - length : 0, length),
+             sequence);
+  }
+  call.Return(padded);
+}
+
 constexpr Traits kReadsCounts = {.results = {Gives::kWorking, Gives::kInt64},
                                  .reads_data = true};
 
@@ -134,6 +172,12 @@ constexpr Declaration kOperators[] = {
      "batch_first, Scalar padding_value, int total_length) -> (Tensor, Tensor)",
      kContinuous,
      kReadsCounts},
+    {WHITTLE_FUNCTION(PadSequence),
+     DTypeRule::kFirst,
+     {},
+     "aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float "
+     "padding_value=0.0, str padding_side=\"right\") -> Tensor",
+     kContinuous},
 };
 WHITTLE_OPERATOR_FAMILY(packed_sequences, kOperators);
 

@@ -127,6 +127,8 @@ constexpr Filter kLinear = {kernels::kLinearTaps.id, 1, false};
 constexpr Filter kCubic = {kernels::kCubicTaps.id, 2, false};
 constexpr Filter kSmoothLinear = {kernels::kSmoothLinearTaps.id, 1, true};
 constexpr Filter kSmoothCubic = {kernels::kSmoothCubicTaps.id, 2, true};
+constexpr Filter kLanczos = {kernels::kLanczosTaps.id, 3, true};
+constexpr Filter kArea = {kernels::kAreaTaps.id};
 
 void ChooseTaps(Filter filter, bool align_corners, ResampleParams& params) {
   if (align_corners) {
@@ -147,6 +149,19 @@ void ChooseTaps(Filter filter, bool align_corners, ResampleParams& params) {
   }
 }
 
+// Fills the resizer's result along its present dimension.
+void Blend(OperatorCall& call, Filter filter, const ResampleParams& params,
+           const Resizer& resizer) {
+  const DType dtype = resizer.result()->dtype;
+  const Dims table = {params.out_size, params.taps};
+  Tensor* const positions = call.NewTensor(DType::kInt64, table);
+  Tensor* const weights =
+      call.NewTensor(dtype == DType::kUInt8 ? DType::kFloat64 : dtype, table);
+  call.Launch(filter, dtype, params, {positions, weights}, {});
+  call.Launch(kernels::kResampleTaps, dtype, params, {resizer.result()},
+              {resizer.source(), positions, weights});
+}
+
 void ResizeFiltered(OperatorCall& call, int spatial_rank, Filter filter) {
   WHITTLE_ARGUMENTS(kInput, kOutputSize, kAlignCorners, kScaleFactors);
   const DType given = call.tensor(kInput)->dtype;
@@ -158,13 +173,7 @@ void ResizeFiltered(OperatorCall& call, int spatial_rank, Filter filter) {
   for (ResampleParams params = {}; resizer.Next(params);) {
     ChooseTaps(filter, call.flag(kAlignCorners), params);
     if (bytes && params.out_size == params.in_size) params.step = 1;
-    const Dims table = {params.out_size, params.taps};
-    Tensor* const positions = call.NewTensor(DType::kInt64, table);
-    Tensor* const weights =
-        call.NewTensor(bytes ? DType::kFloat64 : dtype, table);
-    call.Launch(filter, dtype, params, {positions, weights}, {});
-    call.Launch(kernels::kResampleTaps, dtype, params, {resizer.result()},
-                {resizer.source(), positions, weights});
+    Blend(call, filter, params, resizer);
   }
   call.Return(Convert(call, resizer.result(), given));
 }
@@ -187,6 +196,27 @@ void UpsampleSmoothBilinear(OperatorCall& call) {
 }
 void UpsampleSmoothBicubic(OperatorCall& call) {
   ResizeFiltered(call, 2, kSmoothCubic);
+}
+void UpsampleLanczos(OperatorCall& call) { ResizeFiltered(call, 2, kLanczos); }
+
+// As OpenCV does, it takes means of areas only if neither side grows.
+void UpsampleByArea(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kOutputSize, kScaleFactors);
+  const Tensor* const input = call.tensor(kInput);
+  call.Check(IsFloating(input->dtype) || input->dtype == DType::kUInt8,
+             "cannot interpolate a {} tensor", input->dtype);
+  Resizer resizer(call, 2, kScaleFactors, ComputeType(input->dtype));
+  const bool shrinks = resizer.sizes()[2] <= input->sizes[2] &&
+                       resizer.sizes()[3] <= input->sizes[3];
+  for (ResampleParams params = {.half = shrinks ? 0.5 : 0};
+       resizer.Next(params);) {
+    params.taps = shrinks ? static_cast<int64_t>(
+                                std::min<double>(params.step, params.in_size)) +
+                                2
+                          : 2;
+    Blend(call, kArea, params, resizer);
+  }
+  call.Return(Convert(call, resizer.result(), input->dtype));
 }
 
 // Whether the factor can leave a length as it is, or double it, without being 1
@@ -318,6 +348,24 @@ constexpr Declaration kOperators[] = {
      "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
      "aten::_upsample_bicubic2d_aa.vec(Tensor input, int[]? output_size, bool "
      "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
+    {WHITTLE_FUNCTION(UpsampleLanczos),
+     DTypeRule::kFirst,
+     {&kernels::kLanczosTaps, &kernels::kResampleTaps},
+     "aten::_upsample_lanczos2d_aa(Tensor self, int[2] output_size, bool "
+     "align_corners, float? scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::_upsample_lanczos2d_aa.vec(Tensor input, int[]? output_size, bool "
+     "align_corners, float[]? scale_factors) -> Tensor",
+     kContinuous,
+     {.shape = ShapeRule::kSameRank}},
+    {WHITTLE_FUNCTION(UpsampleByArea),
+     DTypeRule::kFirst,
+     {&kernels::kAreaTaps, &kernels::kResampleTaps},
+     "aten::_upsample_inter_area2d(Tensor self, int[2] output_size, float? "
+     "scales_h=None, float? scales_w=None) -> Tensor;"
+     "aten::_upsample_inter_area2d.vec(Tensor input, int[]? output_size, "
+     "float[]? scale_factors) -> Tensor",
      kContinuous,
      {.shape = ShapeRule::kSameRank}},
 };

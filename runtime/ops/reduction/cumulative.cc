@@ -73,7 +73,8 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(LogCumsumExp),
      DTypeRule::kFirst,
      {&kernels::kRunningLogSumExp},
-     "aten::logcumsumexp(Tensor self, int dim) -> Tensor",
+     "aten::logcumsumexp(Tensor self, int dim) -> Tensor;"
+     "aten::_logcumsumexp(Tensor self, int dim) -> Tensor",
      kContinuous,
      {.shape = ShapeRule::kSameSizes}},
     {WHITTLE_FUNCTION(Cummax),

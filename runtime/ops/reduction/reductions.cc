@@ -225,6 +225,7 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kAnyTrue},
      "aten::any(Tensor self) -> Tensor;"
+     "aten::_is_any_true(Tensor self) -> Tensor;"
      "aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor [out];"
      "aten::any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> "
      "Tensor",
@@ -234,6 +235,7 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kAllTrue},
      "aten::all(Tensor self) -> Tensor;"
+     "aten::_is_all_true(Tensor self) -> Tensor;"
      "aten::all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor [out];"
      "aten::all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> "
      "Tensor",

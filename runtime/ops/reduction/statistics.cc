@@ -7,11 +7,13 @@
 #include "runtime/kernels/elementwise/comparisons.h"
 #include "runtime/kernels/elementwise/unary.h"
 #include "runtime/kernels/elementwise/where_clamp.h"
+#include "runtime/kernels/linalg/spectral.h"
 #include "runtime/kernels/reduction/reduce.h"
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/map.h"
+#include "runtime/ops/support/matrices.h"
 #include "runtime/ops/support/promotion.h"
 #include "runtime/ops/support/reduction.h"
 #include "runtime/ops/support/shaping.h"
@@ -62,6 +64,14 @@ Tensor* NormOf(OperatorCall& call, Tensor* self, DType dtype, double order,
                 reduction, order);
 }
 
+Tensor* NormOfLastDim(OperatorCall& call, Tensor* vectors, double order) {
+  const Reduction reduction =
+      PlanReduction(call, vectors, vectors->dtype,
+                    DimSetOf(call, -1, vectors->rank()), false);
+  if (order < 0) CheckLanesNotEmpty(call, reduction);
+  return Reduce(call, kernels::kVectorNorm, reduction, order);
+}
+
 // An operand of cosine_similarity, divided by its length.
 Tensor* UnitVectors(OperatorCall& call, Tensor* vectors, DType dtype,
                     const Dims& sizes) {
@@ -79,13 +89,6 @@ Tensor* Difference(OperatorCall& call, DType dtype) {
   WHITTLE_ARGUMENTS(kSelf, kOther);
   return Map(call, kernels::kAdd, dtype,
              {call.arg(kSelf), call.arg(kOther), -1});
-}
-
-Dims BatchSizes(const Tensor* matrices) {
-  Dims sizes;
-  for (int dim = 0; dim + 2 < matrices->rank(); ++dim)
-    sizes.Append(matrices->sizes[dim]);
-  return sizes;
 }
 
 Tensor* DenseBatches(OperatorCall& call, Tensor* matrices, Dims sizes,
@@ -165,9 +168,18 @@ void MatrixNorm(OperatorCall& call) {
                               PlanReduction(call, self, dtype, both, keepdim)));
   }
   const double order = call.real(kOrd);
+  const bool nuclear = std::strcmp(call.text(kOrd), "nuc") == 0;
+  if (nuclear || std::fabs(order) == 2) {
+    Tensor* const values = SingularValuesOf(
+        call, MovedToEnd(call, Convert(call, self, dtype), dims));
+    Tensor* const norms =
+        NormOfLastDim(call, values, nuclear ? 1 : order * HUGE_VAL);
+    Dims sizes = self->sizes;
+    for (const int64_t dim : dims) sizes[call.WrapDim(dim, self->rank())] = 1;
+    return call.Return(keepdim ? Reshaped(call, norms, sizes) : norms);
+  }
   call.Check(std::fabs(order) == 1 || std::isinf(order),
-             "the order must be fro, 1, -1, inf or -inf; the others need "
-             "singular values, which Whittle lacks");
+             "the order must be fro, nuc, 1, 2, inf or one of their negatives");
   const int summed =
       call.WrapDim(dims[std::isinf(order) ? 1 : 0], self->rank());
   Tensor* const sums =
@@ -249,19 +261,30 @@ void WeightNorm(OperatorCall& call) {
       Convert(call, Map(call, kernels::kMul, compute, {v, gains}), dtype));
 }
 
+void NormExceptDim(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kV, kPow, kDim);
+  Tensor* const v = call.tensor(kV);
+  const bool whole = call.integer(kDim) == -1;
+  const DimSet kept = whole ? 0 : DimSetOf(call, call.arg(kDim), v->rank());
+  call.Return(Reduce(
+      call, kernels::kVectorNorm,
+      PlanReduction(call, v, CheckFloating(call, v->dtype), ~kept, !whole),
+      call.real(kPow)));
+}
+
 void Cdist(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kX1, kX2, kP);
   Tensor* a = call.tensor(kX1);
   Tensor* b = call.tensor(kX2);
   const int64_t length = a->sizes[a->rank() - 1];
-  Dims sizes = BatchSizes(a);
   if (!call.Check(
           a->rank() >= 2 && b->rank() >= 2 && b->sizes[b->rank() - 1] == length,
           "needs matrices with rows of one length, not shapes {} and {}",
-          a->sizes, b->sizes) ||
-      !Broadcast(call, sizes, BatchSizes(b))) {
+          a->sizes, b->sizes)) {
     return;
   }
+  Dims sizes = BatchOf(a);
+  if (!Broadcast(call, sizes, BatchOf(b))) return;
   const kernels::DistanceParams params = {
       sizes.Product(), a->sizes[a->rank() - 2], b->sizes[b->rank() - 2], length,
       call.real(kP)};
@@ -310,7 +333,7 @@ void MeanOfNumbers(OperatorCall& call) {
 
 // The norm of order 0 counts the elements that are not zero.
 constexpr Proviso kUnlessItCounts = {
-    kHasNoSteps, {"ord", "p"}, [](const Value* order) {
+    kHasNoSteps, {"ord", "p", "pow"}, [](const Value* order) {
       return order == nullptr || (order->is_number() && order->real() == 0);
     }};
 
@@ -378,7 +401,8 @@ constexpr Declaration kOperators[] = {
      kContinuous},
     {WHITTLE_FUNCTION(LinalgNorm),
      DTypeRule::kFirst,
-     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm,
+      &kernels::kSingularValues},
      "aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool "
      "keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
      "aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool "
@@ -430,7 +454,8 @@ constexpr Declaration kOperators[] = {
      {.proviso = kUnlessItCounts}},
     {WHITTLE_FUNCTION(MatrixNorm),
      DTypeRule::kFirst,
-     {&kernels::kEuclideanNorm, &kernels::kVectorNorm},
+     {&kernels::kEuclideanNorm, &kernels::kVectorNorm,
+      &kernels::kSingularValues},
      "aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2, -1], "
      "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor;"
      "aten::linalg_matrix_norm.str_ord(Tensor self, str ord=\"fro\", int[] "
@@ -449,6 +474,12 @@ constexpr Declaration kOperators[] = {
      "aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, "
      "ScalarType? dtype=None) -> Tensor",
      kContinuous},
+    {WHITTLE_FUNCTION(NormExceptDim),
+     DTypeRule::kFirst,
+     {&kernels::kVectorNorm},
+     "aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor",
+     kContinuous,
+     {.proviso = kUnlessItCounts}},
 };
 WHITTLE_OPERATOR_FAMILY(statistics, kOperators);
 

@@ -28,6 +28,14 @@ DType DTypeOrOwn(OperatorCall& call, ArgumentIndex index) {
   return call.dtype(index, call.tensor(kSelf)->dtype);
 }
 
+void ReturnCast(OperatorCall& call, DType dtype) {
+  Tensor* const self = call.tensor(kSelf);
+  call.Return(dtype == self->dtype
+                  ? self
+                  : CopyAs(call, self, dtype,
+                           StridesLike(self, MemoryFormat::kPreserve)));
+}
+
 }  // namespace
 
 void ToDType(OperatorCall& call) {
@@ -68,6 +76,15 @@ void ConvertElements(OperatorCall& call) {
   call.Return(
       CopyAs(call, self, DTypeOrOwn(call, kDtype), PreservedStrides(self)));
 }
+
+void CastToByte(OperatorCall& call) { ReturnCast(call, DType::kUInt8); }
+void CastToChar(OperatorCall& call) { ReturnCast(call, DType::kInt8); }
+void CastToShort(OperatorCall& call) { ReturnCast(call, DType::kInt16); }
+void CastToInt(OperatorCall& call) { ReturnCast(call, DType::kInt32); }
+void CastToLong(OperatorCall& call) { ReturnCast(call, DType::kInt64); }
+void CastToHalf(OperatorCall& call) { ReturnCast(call, DType::kFloat16); }
+void CastToFloat(OperatorCall& call) { ReturnCast(call, DType::kFloat32); }
+void CastToDouble(OperatorCall& call) { ReturnCast(call, DType::kFloat64); }
 
 void TensorClone(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kSelf, kMemoryFormat);
@@ -123,6 +140,27 @@ void AssertTensorMetadata(OperatorCall& call) {
 // Whether the tensor has that format already depends on its strides.
 constexpr Proviso kUnlessFormatIsGiven = {kAliasingIgnoresStrides,
                                           {"memory_format"}};
+
+// One of the casts that old traces hold, which may return its argument.
+static constexpr Declaration OldCast(NamedFunction function, const char* schema,
+                                     DType dtype) {
+  const Gives gives = dtype == DType::kFloat32 ? Gives::kFloat32
+                      : dtype == DType::kInt64 ? Gives::kInt64
+                                               : Gives::kWorkingOrAlso;
+  return {function,
+          DTypeRule::kFirst,
+          {},
+          schema,
+          kContinuous - kAliasesAsDeclared,
+          {.results = {gives},
+           .also = SetOf(dtype),
+           .shape = ShapeRule::kSameSizes}};
+}
+#define WHITTLE_OLD_CAST(name, dtype)                         \
+  OldCast(WHITTLE_FUNCTION(CastTo##name),                     \
+          "aten::_cast_" #name                                \
+          "(Tensor self, bool non_blocking=False) -> Tensor", \
+          DType::dtype)
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ToDType),
@@ -227,6 +265,14 @@ constexpr Declaration kOperators[] = {
      "layout=None) -> ()",
      kAssertion | kIgnoresElements,
      {.proviso = {kAnyStrides, {"stride"}}}},
+    WHITTLE_OLD_CAST(Byte, kUInt8),
+    WHITTLE_OLD_CAST(Char, kInt8),
+    WHITTLE_OLD_CAST(Short, kInt16),
+    WHITTLE_OLD_CAST(Int, kInt32),
+    WHITTLE_OLD_CAST(Long, kInt64),
+    WHITTLE_OLD_CAST(Half, kFloat16),
+    WHITTLE_OLD_CAST(Float, kFloat32),
+    WHITTLE_OLD_CAST(Double, kFloat64),
 };
 WHITTLE_OPERATOR_FAMILY(casts, kOperators);
 

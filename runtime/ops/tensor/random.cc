@@ -3,6 +3,9 @@
 
 #include "runtime/kernels/tensor/random.h"
 
+#include <cmath>
+#include <cstdint>
+
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/unary.h"
 #include "runtime/ops/support/arguments.h"
@@ -227,6 +230,63 @@ void ExponentialAsSelf(OperatorCall& call) {
                       self->dtype));
 }
 
+// median + sigma * tan(pi * (u - 1/2))
+void CauchyAsSelf(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kMedian, kSigma);
+  call.Check(call.real(kSigma) > 0, "sigma must be positive");
+  Tensor* const angles = DrawUniform(
+      call, FloatStaging(call, NewShapedAsSelf(call)), -M_PI_2, M_PI_2);
+  const DType dtype = angles->dtype;
+  Tensor* const out =
+      Map(call, kernels::kAdd, dtype,
+          {call.arg(kMedian), Map(call, kernels::kTan, dtype, {angles}),
+           call.arg(kSigma)});
+  call.Return(Convert(call, out, call.tensor(kSelf)->dtype));
+}
+
+void LogNormalAsSelf(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kMean, kStd);
+  Tensor* const logs =
+      DrawNormal(call, FloatStaging(call, NewShapedAsSelf(call)),
+                 call.real(kMean), call.real(kStd));
+  call.Return(Convert(call, Map(call, kernels::kExp, logs->dtype, {logs}),
+                      call.tensor(kSelf)->dtype));
+}
+
+// 1 + floor(log(1 - u) / log(1 - p))
+void GeometricAsSelf(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kP);
+  const double chance = call.real(kP);
+  call.Check(chance > 0 && chance < 1, "p must lie between 0 and 1");
+  constexpr DType kWide = DType::kFloat64;
+  Tensor* const uniform =
+      DrawUniform(call, Staging(call, NewShapedAsSelf(call), kWide), 0, 1);
+  Tensor* const logs = Map(call, kernels::kLog1p, kWide,
+                           {Map(call, kernels::kMul, kWide, {uniform, -1})});
+  Tensor* const trials =
+      Map(call, kernels::kAdd, kWide, {1, logs, 1 / std::log1p(-chance)});
+  call.Return(Convert(call, Map(call, kernels::kFloor, kWide, {trials}),
+                      call.tensor(kSelf)->dtype));
+}
+
+// Without an end, it draws up to the last integer that the dtype tells apart.
+void IntegersAsSelf(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kFromOrToOrGenerator, kToOrGenerator);
+  const DType dtype = call.tensor(kSelf)->dtype;
+  const int bits = dtype == DType::kBool ? 1
+                                         : 8 * ElementSize(dtype) -
+                                               (dtype == DType::kUInt8 ? 0 : 1);
+  const int64_t limit = IsFloating(dtype)
+                            ? (int64_t{1} << SignificandBits(dtype)) + 1
+                        : bits < 63 ? int64_t{1} << bits
+                                    : INT64_MAX;
+  const bool has_start = call.arg_count() > kToOrGenerator + 1;
+  call.Return(DrawIntegers(
+      call, NewShapedAsSelf(call),
+      has_start ? call.integer(kFromOrToOrGenerator) : 0,
+      call.integer(has_start ? kToOrGenerator : kFromOrToOrGenerator, limit)));
+}
+
 constexpr Traits kViaInt64 = {.also = SetOf(DType::kInt64)};
 constexpr Traits kViaFloat64 = {.also = SetOf(DType::kFloat64)};
 
@@ -368,6 +428,37 @@ constexpr Declaration kOperators[] = {
      "aten::exponential(Tensor self, float lambd=1.0, *, Generator? "
      "generator=None) -> Tensor [in_place]",
      kEffectful | kIgnoresElements},
+    {WHITTLE_FUNCTION(CauchyAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomUniform, &kernels::kTan, &kernels::kAdd},
+     "aten::cauchy(Tensor self, float median=0.0, float sigma=1.0, *, "
+     "Generator? generator=None) -> Tensor [in_place]",
+     kEffectful | kIgnoresElements},
+    {WHITTLE_FUNCTION(LogNormalAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomNormal, &kernels::kExp},
+     "aten::log_normal(Tensor self, float mean=1.0, float std=2.0, *, "
+     "Generator? generator=None) -> Tensor [in_place]",
+     kEffectful | kIgnoresElements},
+    {WHITTLE_FUNCTION(GeometricAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomUniform, &kernels::kMul, &kernels::kLog1p,
+      &kernels::kAdd, &kernels::kFloor},
+     "aten::geometric(Tensor self, float p, *, Generator? generator=None) -> "
+     "Tensor [in_place]",
+     kEffectful | kIgnoresElements,
+     kViaFloat64},
+    {WHITTLE_FUNCTION(IntegersAsSelf),
+     DTypeRule::kFirst,
+     {&kernels::kRandomIntegers},
+     "aten::random(Tensor self, *, Generator? generator=None) -> Tensor "
+     "[in_place];"
+     "aten::random.to(Tensor self, int to, *, Generator? generator=None) -> "
+     "Tensor [in_place];"
+     "aten::random.from(Tensor self, int from, int? to, *, Generator? "
+     "generator=None) -> Tensor [in_place]",
+     kEffectful | kIgnoresElements,
+     kViaInt64},
 };
 WHITTLE_OPERATOR_FAMILY(random, kOperators);
 

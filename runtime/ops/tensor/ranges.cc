@@ -11,6 +11,7 @@
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/elements.h"
 #include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/shaping.h"
 
 namespace whittle::ops {
 namespace {
@@ -71,6 +72,12 @@ void ReturnLinspace(OperatorCall& call, double start, double end) {
       call, OptionsDType(call, kDtype, DType::kFloat32), start, end);
 }
 
+// A number, or a tensor that holds one.
+double BoundAt(OperatorCall& call, ArgumentIndex index) {
+  Tensor* const tensor = call.tensor(index);
+  return tensor != nullptr ? ReadItem(call, tensor).real() : call.real(index);
+}
+
 }  // namespace
 
 void Arange(OperatorCall& call) {
@@ -98,11 +105,38 @@ void Linspace(OperatorCall& call) {
 
 void LinspaceOfTensors(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kStart, kEnd);
-  const auto bound = [&](ArgumentIndex index) {
-    Tensor* const tensor = call.tensor(index);
-    return tensor != nullptr ? ReadItem(call, tensor).real() : call.real(index);
-  };
-  ReturnLinspace(call, bound(kStart), bound(kEnd));
+  ReturnLinspace(call, BoundAt(call, kStart), BoundAt(call, kEnd));
+}
+
+void LogspaceOfTensors(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kStart, kEnd, kSteps, kBase, kDtype);
+  ReturnSpaced<kernels::kLogspace>(
+      call, OptionsDType(call, kDtype, DType::kFloat32), BoundAt(call, kStart),
+      BoundAt(call, kEnd), call.real(kBase));
+}
+
+// Unlike arange, it includes its end.
+void InclusiveRange(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kStart, kEnd, kStepOrDtype);
+  WHITTLE_LAST_ARGUMENTS(call, kDtype, kLayout, kDevice, kPinMemory);
+  const Value step =
+      kDtype.position() > kStepOrDtype ? call.arg(kStepOrDtype) : Value(1);
+  const double steps = (call.real(kEnd) - call.real(kStart)) / step.real();
+  if (!call.Check(steps >= 0 && steps < 0x1p62,
+                  "the step does not lead from start to end"))
+    return;
+  ReturnVector<kernels::kArange>(
+      call, OptionsDType(call, kDtype, DType::kFloat32),
+      {static_cast<int64_t>(steps) + 1, call.integer(kStart), step.integer(),
+       call.real(kStart), step.real()});
+}
+
+void IndicesOfDim(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kLike, kDim);
+  const Tensor* const like = call.tensor(kLike);
+  ReturnVector<kernels::kArange>(
+      call, DType::kInt64,
+      {like->sizes[ExistingDim(call, like, call.integer(kDim))], 0, 1});
 }
 
 void Logspace(OperatorCall& call) {
@@ -179,6 +213,34 @@ constexpr Declaration kOperators[] = {
      {.results = {Gives::kWorkingOrAlso},
       .also = SetOf(DType::kFloat32),
       .reads_data = true}},
+    {WHITTLE_FUNCTION(LogspaceOfTensors),
+     DTypeRule::kFactory,
+     {&kernels::kLogspace},
+     "aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float "
+     "base=10.0, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float "
+     "base=10.0, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor;"
+     "aten::logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float "
+     "base=10.0, *, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure,
+     {.results = {Gives::kWorkingOrAlso},
+      .also = SetOf(DType::kFloat32),
+      .reads_data = true}},
+    {WHITTLE_FUNCTION(InclusiveRange),
+     DTypeRule::kFirst,
+     {&kernels::kArange},
+     "aten::range(Scalar start, Scalar end, *, " WHITTLE_TENSOR_OPTIONS
+     ") -> Tensor;"
+     "aten::range.step(Scalar start, Scalar end, Scalar step=1, "
+     "*, " WHITTLE_TENSOR_OPTIONS ") -> Tensor",
+     kPure,
+     {.results = {Gives::kWorkingOrAlso}, .also = SetOf(DType::kFloat32)}},
+    {WHITTLE_FUNCTION(IndicesOfDim),
+     DTypeRule::kNone,
+     {&kernels::kArange},
+     "aten::_dim_arange(Tensor like, int dim) -> Tensor",
+     kMetadata,
+     {.results = {Gives::kInt64}, .also = SetOf(DType::kInt64)}},
 };
 WHITTLE_OPERATOR_FAMILY(ranges, kOperators);
 

@@ -148,6 +148,40 @@ void ReturnSliceRuns(OperatorCall& call, int64_t along, bool sorts) {
   call.Return(Narrowed(call, lengths, 0, 0, runs));
 }
 
+void ReturnQuantiles(OperatorCall& call,
+                     KernelId<kernels::QuantileParams> kernel) {
+  WHITTLE_ARGUMENTS(kSelf, kQ, kDim, kKeepdim, kInterpolation);
+  Tensor* const self = call.tensor(kSelf);
+  const DType dtype = self->dtype;
+  Tensor* const fractions =
+      call.arg(kQ).is_number()
+          ? Fill(call, call.NewTensor(dtype, {}), call.arg(kQ))
+          : Dense(call, call.tensor(kQ), dtype);
+  call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
+             "needs float32 or float64, not {}", dtype);
+  call.Check(fractions->rank() <= 1, "q must be a number or a vector");
+  Reduction reduction = PlanReduction(
+      call, self, dtype, DimSetOf(call, call.arg(kDim), self->rank()),
+      call.flag(kKeepdim));
+  CheckLanesNotEmpty(call, reduction);
+  Tensor* const sorted = call.Scratch(dtype, self->numel());
+  call.Launch(
+      kernels::kSort, dtype, {reduction.lanes, reduction.lanes.length, 0},
+      {sorted, call.Scratch(DType::kInt64, self->numel())}, {reduction.input});
+  if (fractions->rank() == 1) reduction.sizes.Insert(0, fractions->numel());
+  Tensor* const out = call.NewTensor(dtype, reduction.sizes);
+  call.Launch(kernel, dtype,
+              {reduction.lanes, fractions->numel(),
+               InterpolationNamed(call, call.text(kInterpolation))},
+              {out}, {sorted, fractions}, "q must be between 0 and 1");
+  if (fractions->rank() == 0) return call.Return(out);
+  // In PyTorch's result, the quantiles of a lane lie side by side.
+  Dims strides = out->strides;
+  for (int dim = 0; dim < out->rank(); ++dim)
+    strides[dim] = dim == 0 ? 1 : strides[dim] * fractions->numel();
+  call.Return(CopyAs(call, out, dtype, strides));
+}
+
 }  // namespace
 
 void SortTensor(OperatorCall& call) {
@@ -182,36 +216,10 @@ void Median(OperatorCall& call) { ReturnMedian(call, false); }
 void MedianOfNumbers(OperatorCall& call) { ReturnMedian(call, true); }
 
 void Quantile(OperatorCall& call) {
-  WHITTLE_ARGUMENTS(kSelf, kQ, kDim, kKeepdim, kInterpolation);
-  Tensor* const self = call.tensor(kSelf);
-  const DType dtype = self->dtype;
-  Tensor* const fractions =
-      call.arg(kQ).is_number()
-          ? Fill(call, call.NewTensor(dtype, {}), call.arg(kQ))
-          : Dense(call, call.tensor(kQ), dtype);
-  call.Check(IsFloating(dtype) && dtype == ComputeType(dtype),
-             "needs float32 or float64, not {}", dtype);
-  call.Check(fractions->rank() <= 1, "q must be a number or a vector");
-  Reduction reduction = PlanReduction(
-      call, self, dtype, DimSetOf(call, call.arg(kDim), self->rank()),
-      call.flag(kKeepdim));
-  CheckLanesNotEmpty(call, reduction);
-  Tensor* const sorted = call.Scratch(dtype, self->numel());
-  call.Launch(
-      kernels::kSort, dtype, {reduction.lanes, reduction.lanes.length, 0},
-      {sorted, call.Scratch(DType::kInt64, self->numel())}, {reduction.input});
-  if (fractions->rank() == 1) reduction.sizes.Insert(0, fractions->numel());
-  Tensor* const out = call.NewTensor(dtype, reduction.sizes);
-  call.Launch(kernels::kQuantiles, dtype,
-              {reduction.lanes, fractions->numel(),
-               InterpolationNamed(call, call.text(kInterpolation))},
-              {out}, {sorted, fractions}, "q must be between 0 and 1");
-  if (fractions->rank() == 0) return call.Return(out);
-  // In PyTorch's result, the quantiles of a lane lie side by side.
-  Dims strides = out->strides;
-  for (int dim = 0; dim < out->rank(); ++dim)
-    strides[dim] = dim == 0 ? 1 : strides[dim] * fractions->numel();
-  call.Return(CopyAs(call, out, dtype, strides));
+  ReturnQuantiles(call, kernels::kQuantiles);
+}
+void QuantileOfNumbers(OperatorCall& call) {
+  ReturnQuantiles(call, kernels::kQuantilesOfNumbers);
 }
 
 void Unique(OperatorCall& call) {
@@ -234,6 +242,11 @@ void UniqueConsecutive(OperatorCall& call) {
 void UniqueSlices(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kSelf, kDim);
   ReturnSliceRuns(call, call.integer(kDim), true);
+}
+
+void UniqueConsecutiveSlices(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf, kDim);
+  ReturnSliceRuns(call, call.integer(kDim), false);
 }
 
 void SortFirstDim(OperatorCall& call) {
@@ -412,6 +425,24 @@ constexpr Declaration kOperators[] = {
      "(Tensor(a!) values, Tensor(b!) indices)",
      kContinuous,
      {.results = {Gives::kWorking, Gives::kInt64}}},
+    {WHITTLE_FUNCTION(QuantileOfNumbers),
+     DTypeRule::kFirst,
+     {&kernels::kSort, &kernels::kQuantilesOfNumbers},
+     "aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool "
+     "keepdim=False, *, str interpolation=\"linear\") -> Tensor;"
+     "aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool "
+     "keepdim=False, *, str interpolation=\"linear\") -> Tensor",
+     kContinuous,
+     {.steps_in = "q"}},
+    {WHITTLE_FUNCTION(UniqueConsecutiveSlices),
+     DTypeRule::kFirst,
+     {&kernels::kFindRowRuns, &kernels::kIndexOffsets, &kernels::kGather},
+     "aten::unique_dim_consecutive(Tensor self, int dim, bool "
+     "return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, "
+     "Tensor)",
+     kPure,
+     {.results = {Gives::kWorking, Gives::kInt64, Gives::kInt64},
+      .reads_data = true}},
 };
 WHITTLE_OPERATOR_FAMILY(sort, kOperators);
 

@@ -21,6 +21,7 @@ void Transpose(OperatorCall& call);
 void Unfold(OperatorCall& call);
 void Unsqueeze(OperatorCall& call);
 void Reshape(OperatorCall& call);
+void ViewAsDType(OperatorCall& call);
 void Unbind(OperatorCall& call);
 void SplitEvenly(OperatorCall& call);
 void SplitWithSizes(OperatorCall& call);
@@ -43,6 +44,7 @@ void ReturnCopies(OperatorCall& call, core::OperatorFunction view) {
 
 }  // namespace
 
+void ViewAsDTypeCopy(OperatorCall& call) { ReturnCopies(call, ViewAsDType); }
 void AliasCopy(OperatorCall& call) { ReturnCopies(call, TensorAlias); }
 void AsStridedCopy(OperatorCall& call) { ReturnCopies(call, AsStrided); }
 void DiagonalCopy(OperatorCall& call) { ReturnCopies(call, Diagonal); }
@@ -152,7 +154,8 @@ constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ReshapeCopy),
      DTypeRule::kNone,
      {},
-     "aten::view_copy(Tensor self, int[] size) -> Tensor",
+     "aten::view_copy(Tensor self, int[] size) -> Tensor;"
+     "aten::_reshape_copy(Tensor self, int[] size) -> Tensor",
      kContinuous,
      {.shape = ShapeRule::kGivenSizes}},
     {WHITTLE_FUNCTION(UnbindCopy),
@@ -172,6 +175,11 @@ constexpr Declaration kOperators[] = {
      "aten::split_with_sizes_copy(Tensor self, int[] split_sizes, int dim=0) "
      "-> Tensor[]",
      kContinuous},
+    {WHITTLE_FUNCTION(ViewAsDTypeCopy),
+     DTypeRule::kNone,
+     {},
+     "aten::view_copy.dtype(Tensor self, ScalarType dtype) -> Tensor",
+     kPure - kAnyStrides - kIgnoresStorage},
 };
 WHITTLE_OPERATOR_FAMILY(view_copies, kOperators);
 

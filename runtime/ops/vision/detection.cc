@@ -4,11 +4,17 @@
 
 #include <cstdint>
 
+#include "runtime/kernels/elementwise/arithmetic.h"
+#include "runtime/kernels/elementwise/unary.h"
+#include "runtime/kernels/vision/rotated_boxes.h"
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/map.h"
 #include "runtime/ops/support/products.h"
 #include "runtime/ops/support/promotion.h"
+#include "runtime/ops/support/reduction.h"
+#include "runtime/ops/support/shaping.h"
 #include "runtime/ops/support/views.h"
 
 namespace whittle::ops {
@@ -24,19 +30,28 @@ struct RegionPlan {
   Tensor* regions;
 };
 
+// A position-sensitive operator shares the channels out among the bins.
+template <bool kSensitive = false>
 RegionPlan PlanRegions(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kInput, kRois, kSpatialScale, kPooledHeight, kPooledWidth,
                     kSamplingRatio, kAligned);
   Tensor* const input = call.tensor(kInput);
   Tensor* const regions = call.tensor(kRois);
   const Dims& in = input->sizes;
-  const Dims sizes = {regions->sizes[0], in[1], call.integer(kPooledHeight),
-                      call.integer(kPooledWidth)};
+  Dims sizes = {regions->sizes[0], in[1], call.integer(kPooledHeight),
+                call.integer(kPooledWidth)};
   call.Check(IsFloating(input->dtype) && in.rank() == 4 && in.Product(2) > 0 &&
                  regions->sizes == Dims{sizes[0], 5},
              "needs float images [N, C, H, W] and regions [K, 5], not {} {} "
              "and {}",
              input->dtype, in, regions->sizes);
+  if constexpr (kSensitive) {
+    if (call.Check(sizes[2] > 0 && sizes[3] > 0 && in[1] % sizes[2] == 0 &&
+                       in[1] / sizes[2] % sizes[3] == 0,
+                   "{} channels cannot be shared among {} by {} bins", in[1],
+                   sizes[2], sizes[3]))
+      sizes[1] = in[1] / sizes[2] / sizes[3];
+  }
   const DType dtype = ComputeType(input->dtype);
   Tensor* const out = call.NewTensor(dtype, sizes);
   const kernels::RoiAlignParams params = {
@@ -49,6 +64,18 @@ RegionPlan PlanRegions(OperatorCall& call) {
       .aligned = call.flag(kAligned),
       .scale = call.real(kSpatialScale)};
   return {params, out, Dense(call, input, dtype), Dense(call, regions, dtype)};
+}
+
+// For a kernel that also says where each element came from.
+void ReturnWithSources(OperatorCall& call,
+                       KernelId<kernels::RoiAlignParams> kernel,
+                       const RegionPlan& plan) {
+  WHITTLE_ARGUMENTS(kInput);
+  Tensor* const sources = call.NewTensor(DType::kInt32, plan.out->sizes);
+  call.Launch(kernel, plan.out->dtype, plan.params, {plan.out, sources},
+              {plan.images, plan.regions}, kBadRegion);
+  call.Return(Convert(call, plan.out, call.tensor(kInput)->dtype));
+  call.Return(sources);
 }
 
 // `index` is 0 for the height and 1 for the width.
@@ -102,13 +129,64 @@ void AlignRegions(OperatorCall& call) {
 }
 
 void PoolRegions(OperatorCall& call) {
-  WHITTLE_ARGUMENTS(kInput);
-  const auto [params, out, images, regions] = PlanRegions(call);
-  Tensor* const places = call.NewTensor(DType::kInt32, out->sizes);
-  call.Launch(kernels::kRoiPool, out->dtype, params, {out, places},
-              {images, regions}, kBadRegion);
-  call.Return(Convert(call, out, call.tensor(kInput)->dtype));
-  call.Return(places);
+  ReturnWithSources(call, kernels::kRoiPool, PlanRegions(call));
+}
+void AlignRegionsSensitively(OperatorCall& call) {
+  ReturnWithSources(call, kernels::kSensitiveRoiAlign, PlanRegions<true>(call));
+}
+void PoolRegionsSensitively(OperatorCall& call) {
+  ReturnWithSources(call, kernels::kSensitiveRoiPool, PlanRegions<true>(call));
+}
+
+// No scale or zero point changes an overlap, or the order of the scores.
+void SuppressIntegerBoxes(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kDets, kScores, kIouThreshold);
+  call.Return(call.RunOn(NonMaximumSuppression,
+                         {Convert(call, call.tensor(kDets), DType::kFloat32),
+                          call.arg(kScores), call.arg(kIouThreshold)}));
+}
+
+// The result has the input's scale and zero point, so it counts in their steps.
+void AlignIntegerRegions(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kInput, kRois, kInputScale, kInputZeroPoint, kRoisScale,
+                    kRoisZeroPoint, kSpatialScale, kPooledHeight, kPooledWidth,
+                    kSamplingRatio, kAligned);
+  constexpr DType kReal = DType::kFloat32;
+  Tensor* const input = call.tensor(kInput);
+  call.Check(IsInteger(input->dtype) && input->sizes[0] == 1,
+             "needs one image of integers, not {} {}", input->dtype,
+             input->sizes);
+  Tensor* const regions =
+      Map(call, kernels::kMul, kReal,
+          {Map(call, kernels::kAdd, kReal,
+               {call.arg(kRois), call.arg(kRoisZeroPoint), -1}),
+           call.arg(kRoisScale)});
+  Fill(call, SelectedAt(call, regions, 1, 0), 0);
+  const Value steps = call.RunOn(
+      AlignRegions,
+      {Map(call, kernels::kAdd, kReal, {input, call.arg(kInputZeroPoint), -1}),
+       regions, call.arg(kSpatialScale), call.arg(kPooledHeight),
+       call.arg(kPooledWidth), call.arg(kSamplingRatio), call.arg(kAligned)});
+  Tensor* const out = Map(call, kernels::kAdd, kReal,
+                          {Map(call, kernels::kRound, kReal, {steps}),
+                           call.arg(kInputZeroPoint), 1});
+  call.Return(Convert(call, out, input->dtype));
+}
+
+void OverlapOfRotatedBoxes(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kBoxes1, kBoxes2);
+  Tensor* const a = call.tensor(kBoxes1);
+  Tensor* const b = call.tensor(kBoxes2);
+  const Dims sizes = {a->sizes[0], b->sizes[0]};
+  call.Check(IsFloating(a->dtype) && a->sizes == Dims{sizes[0], 5} &&
+                 b->sizes == Dims{sizes[1], 5},
+             "needs float boxes [N, 5] and [M, 5], not {} {} and {}", a->dtype,
+             a->sizes, b->sizes);
+  const DType dtype = ComputeType(a->dtype);
+  Tensor* const out = call.NewTensor(DType::kFloat32, sizes);
+  call.Launch(kernels::kRotatedOverlaps, dtype, {sizes[0], sizes[1]}, {out},
+              {Dense(call, a, dtype), Dense(call, b, dtype)});
+  call.Return(out);
 }
 
 void DeformableConvolution(OperatorCall& call) {
@@ -161,6 +239,11 @@ void DeformableConvolution(OperatorCall& call) {
   call.Return(Convert(call, Reshaped(call, out, sizes), input->dtype));
 }
 
+constexpr Traits kWithSources = {
+    .results = {Gives::kWorking, Gives::kWorkingOrAlso},
+    .also = SetOf(DType::kInt32),
+    .steps_in = "rois"};
+
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(NonMaximumSuppression),
      DTypeRule::kFirst,
@@ -183,9 +266,46 @@ constexpr Declaration kOperators[] = {
      "torchvision::roi_pool(Tensor input, Tensor rois, float spatial_scale, "
      "int pooled_height, int pooled_width) -> (Tensor, Tensor)",
      kContinuous,
-     {.results = {Gives::kWorking, Gives::kWorkingOrAlso},
-      .also = SetOf(DType::kInt32),
-      .steps_in = "rois"}},
+     kWithSources},
+    {WHITTLE_FUNCTION(AlignRegionsSensitively),
+     DTypeRule::kFirst,
+     {&kernels::kSensitiveRoiAlign},
+     "torchvision::ps_roi_align(Tensor input, Tensor rois, float "
+     "spatial_scale, int pooled_height, int pooled_width, int sampling_ratio) "
+     "-> (Tensor, Tensor)",
+     kContinuous,
+     kWithSources},
+    {WHITTLE_FUNCTION(PoolRegionsSensitively),
+     DTypeRule::kFirst,
+     {&kernels::kSensitiveRoiPool},
+     "torchvision::ps_roi_pool(Tensor input, Tensor rois, float spatial_scale, "
+     "int pooled_height, int pooled_width) -> (Tensor, Tensor)",
+     kContinuous,
+     kWithSources},
+    {WHITTLE_FUNCTION(SuppressIntegerBoxes),
+     DTypeRule::kFirst,
+     {&kernels::kSuppressBoxes},
+     "torchvision::qnms(Tensor dets, Tensor scores, float iou_threshold) -> "
+     "Tensor",
+     kPure,
+     {.results = {Gives::kInt64},
+      .also = SetOf(DType::kFloat32),
+      .reads_data = true}},
+    {WHITTLE_FUNCTION(AlignIntegerRegions),
+     DTypeRule::kFirst,
+     {&kernels::kRoiAlign, &kernels::kAdd, &kernels::kMul, &kernels::kRound},
+     "torchvision::qroi_align(Tensor input, Tensor rois, float input_scale, "
+     "int input_zero_point, float rois_scale, int rois_zero_point, float "
+     "spatial_scale, int pooled_height, int pooled_width, int sampling_ratio, "
+     "bool aligned) -> Tensor",
+     kPure,
+     {.also = SetOf(DType::kFloat32)}},
+    {WHITTLE_FUNCTION(OverlapOfRotatedBoxes),
+     DTypeRule::kFirst,
+     {&kernels::kRotatedOverlaps},
+     "torchvision::box_iou_rotated(Tensor boxes1, Tensor boxes2) -> Tensor",
+     kPure,
+     {.results = {Gives::kFloat32}, .shape = ShapeRule::kMatrix}},
     {WHITTLE_FUNCTION(DeformableConvolution),
      DTypeRule::kFirst,
      {&kernels::kDeformedPatches, &kernels::kMatMul},

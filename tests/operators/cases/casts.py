@@ -45,4 +45,8 @@ CASES = [
     refused("aten::copy_", t(3), t(2, 3), saying="cannot write"),
     refused("aten::copy_", t(1).expand(3), t(3), saying="share memory"),
     case("prims::convert_element_type", t(2, 3, 4, 5), torch.float64, dtypes=ALL),
+    *(
+        case(f"aten::_cast_{name}", t(2, 3).abs() * 9, dtypes=ALL)
+        for name in ("Byte", "Char", "Short", "Int", "Long", "Half", "Float", "Double")
+    ),
 ]

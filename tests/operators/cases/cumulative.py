@@ -10,4 +10,5 @@ CASES = [
     *(case("aten::cumsum", t(3, 4), 0, dtype=dtype) for dtype in (torch.int32, torch.float64)),
     refused("aten::cumsum", t(3), 1, saying="out of range"),
     *(case(f"aten::{op}_", y > 0, 0) for op in ("cumsum", "cumprod") for y in (t(), t(0, 2))),
+    case("aten::_logcumsumexp", t(3, 4), 1),
 ]

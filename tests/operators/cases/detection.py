@@ -39,4 +39,12 @@ CASES = [
     ),
     refused("torchvision::deform_conv2d", *DEFORMED, 1, 1, 1, 0, 1, 2, 2, 3, False, saying="offset must have shape"),
     refused("torchvision::deform_conv2d", *DEFORMED, 0, 1, 1, 0, 1, 2, 2, 3, False, saying="stride"),
+    *(
+        case(f"torchvision::{op}", t(2, 12, 9, 11), regions, 0.8, 2, 3, *samples, dtypes=FLOATS)
+        for op, samples in (("ps_roi_align", [-1]), ("ps_roi_align", [2]), ("ps_roi_pool", []))
+        for regions in (REGIONS, EDGE_REGIONS, REGIONS[:0])
+    ),
+    refused("torchvision::ps_roi_pool", IMAGES, REGIONS, 1.0, 2, 2, saying="3 channels"),
+    refused("torchvision::ps_roi_pool", IMAGES, EDGE_REGIONS, 1e20, 1, 3, saying="too large"),
+    refused("torchvision::ps_roi_align", IMAGES[:1], EDGE_REGIONS, 1.0, 1, 3, 2, saying="batch index"),
 ]

@@ -52,4 +52,17 @@ CASES = [
     refused("aten::multinomial", x, 1, saying="vector or matrix"),
     case("aten::exponential", t(3, 4), 2.0, values=False),
     refused("aten::exponential", t(3), 0.0, saying="positive"),
+    *(case(f"aten::{op}", t(2, 3), values=False, dtypes=FLOATS) for op in ("cauchy", "log_normal")),
+    *(
+        case(f"aten::{op}", t(2, 3), *args, values=False, dtypes=ALL)
+        for op, *args in (
+            ("geometric", 0.3),
+            ("random",),
+            ("random.to", 2),
+            ("random.from", 0, 2),
+            ("random.from", 1, None),
+        )
+    ),
+    refused("aten::geometric", t(2), 1.0, saying="between 0 and 1"),
+    refused("aten::cauchy", t(2), 0.0, 0.0, saying="sigma"),
 ]

@@ -2,7 +2,7 @@ import math
 
 import torch
 
-from tests.operators.harness import FLOATS, HALVES, NUMBERS, case, refused
+from tests.operators.harness import FLOATS, HALVES, NUMBERS, case, refused, t
 
 RANGES = [(0, 10, 3), (5, -5, -2), (0, 1, 0.1), (2, 2, 1), (2**60, 2**60 + 5, 2), (1.5, 0, -0.25)]
 
@@ -27,4 +27,11 @@ CASES = [
     case("aten::linspace.Tensor_Scalar", torch.tensor(1.5), 9, 4, dtype=torch.int64),
     case("aten::linspace.Scalar_Tensor", 0, torch.tensor(-3), 4),
     case("aten::logspace", 0.5, 3.7, 4, dtype=torch.int64),
+    case("aten::logspace.Tensor_Tensor", torch.tensor(-1.0), torch.tensor(2), 5),
+    case("aten::logspace.Tensor_Scalar", torch.tensor(-1.0), 2, 5, 2.0),
+    case("aten::logspace.Scalar_Tensor", 0.5, torch.tensor(2), 3),
+    case("aten::range", 1, 4),
+    *(case("aten::range.step", 5, -1, -2, dtype=dtype) for dtype in (None, torch.int64)),
+    refused("aten::range.step", 0, 4, 0, saying="step"),
+    case("aten::_dim_arange", t(2, 5), -1),
 ]

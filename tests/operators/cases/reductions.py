@@ -37,4 +37,5 @@ CASES = [
     case("aten::max.dim_max", t(3, 4), 1, max=t(0), max_values=t(3).long(), dtypes=ALL),
     case("aten::min.dim_min", t(3, 4), 0, True, min=t(1, 4), min_indices=t(0).long()),
     refused("aten::max.dim_max", t(3, 4), 1, max=t(3), max_values=t(3), saying="float32 and int64"),
+    *(case(f"aten::_is_{op}_true", t(2, 3) > limit) for op in ("any", "all") for limit in (-9, 0, 9)),
 ]

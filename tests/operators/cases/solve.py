@@ -20,4 +20,12 @@ CASES = [
     refused("aten::det", t(2, 3), saying="square"),
     refused("aten::linalg_solve", a, t(3), saying="no system"),
     refused("aten::inverse", a.long(), saying="int64"),
+    *(
+        case("aten::linalg_tensorinv", a[0].reshape(shape), ind, dtypes=FLOATS)
+        for shape, ind in (((4, 2, 2), 1), ((2, 2, 4), 2))
+    ),
+    case("aten::linalg_tensorsolve", a[0].reshape(4, 2, 2), t(4), dtypes=FLOATS),
+    case("aten::linalg_tensorsolve", a[0].reshape(4, 2, 2), t(2, 2), [0]),
+    refused("aten::linalg_tensorinv", a, 1, saying="square"),
+    refused("aten::linalg_tensorinv", a, 4, saying="first dimensions"),
 ]

@@ -1,3 +1,5 @@
+import math
+
 import torch
 
 from tests.operators.harness import ALL, NUMBERS, Case, case, refused, special, t
@@ -53,4 +55,16 @@ CASES = [
     Case("aten::topk.values", (distinct, 3), {"values": t(0), "indices": t(0).long()}),
     case("aten::quantile", x, torch.tensor([0.2, 0.5]), 1),
     case("aten::unique_consecutive", repeats[0], False, False, 0),
+    *(
+        case(
+            f"aten::nanquantile{overload}",
+            t(4, 5).log().index_fill(0, torch.tensor(0), math.nan),
+            fraction,
+            1,
+            interpolation=how,
+        )
+        for overload, fraction in (("", torch.tensor([0.1, 0.7])), (".scalar", 0.4))
+        for how in ("linear", "higher")
+    ),
+    case("aten::unique_dim_consecutive", torch.tensor([[1, 2], [1, 2], [0, 2], [1, 2]]), 0, True, True),
 ]

@@ -36,7 +36,7 @@ CASES = [
     case("aten::_pdist_forward", t(4, 3), reference=torch.pdist),  # Its own kernel refuses strided input.
     refused("aten::var", t(3, dtype=torch.int64), saying="floating"),
     refused("aten::linalg_vector_norm", t(0), math.inf, saying="empty"),
-    refused("aten::linalg_norm", t(3, 3), 2, saying="singular values"),
+    refused("aten::linalg_norm", t(3, 3), 3, saying="the order must be"),
     refused("aten::cdist", t(2, 3), t(2, 4), saying="[2, 3] and [2, 4]"),
     refused("aten::cdist", t(2, 3), t(2, 3), -1.0, saying="negative"),
     refused("aten::pdist", t(3), saying="matrix"),
@@ -45,7 +45,8 @@ CASES = [
     case("aten::linalg_norm", t(3, 4), 1),
     *(case("aten::renorm", x, order, 1, 6.0, dtypes=REALS) for order in (2, 1.5)),
     *(case("aten::nanmean", x.log(), dims, dtypes=REALS) for dims in (None, [0])),
-    refused("aten::linalg_matrix_norm.str_ord", x, "nuc", saying="singular values"),
+    refused("aten::linalg_matrix_norm.str_ord", x, "max", saying="the order must be"),
     refused("aten::linalg_norm", x, 1, saying="two dimensions"),
     case("aten::pairwise_distance", t(3, 4), t(3, 4), dtypes=(torch.uint8, torch.int64)),
+    *(case("aten::norm_except_dim", t(2, 3, 4), power, dim) for power in (1, 2) for dim in (-1, 0, 1, 2)),
 ]

@@ -1,3 +1,5 @@
+import torch
+
 from tests.operators.harness import case, refused, t
 
 x = t(4, 1, 3)
@@ -27,4 +29,6 @@ CASES = [
     case("aten::t_copy", t(2, 3)),
     case("aten::as_strided_copy", x, [2, 2], [1, 3], 1),
     refused("aten::select_copy.int", x, 0, 4, saying="out of range"),
+    case("aten::view_copy.dtype", t(2, 4), torch.int32),
+    case("aten::_reshape_copy", t(2, 6), [3, -1]),
 ]
