@@ -1,5 +1,6 @@
 #include "compiler/optimize.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <memory>
@@ -227,8 +228,15 @@ class Optimization {
     WHITTLE_RETURN_IF_ERROR(CheckWithinTolerance(verified));
     report_ << absl::StrFormat(
         "  verified on %d runs%s: largest error %.2g, tolerance %g\n",
-        verified.runs, examples[0].made_up ? " of made-up inputs" : "",
-        verified.error, tolerance_);
+        verified.runs + verified.tied_runs,
+        examples[0].made_up ? " of made-up inputs" : "",
+        std::max(verified.error, verified.tied_error), tolerance_);
+    if (verified.tied_runs > 0) {
+      report_ << "  " << verified.tied_runs
+              << " of them are over the tolerance, but there the original "
+                 "itself moves about as much if its quantizers round ties the "
+                 "other way\n";
+    }
     if (verified.unstable_runs > 0) {
       report_ << "  " << verified.unstable_runs
               << " more, with redrawn floats, tell nothing: there the original "
@@ -297,7 +305,7 @@ class Optimization {
     WHITTLE_ASSIGN_OR_RETURN(model::Model written, model::Model::Load(file));
     if (verifier_->examples().empty()) return written.RestoreState();
     WHITTLE_ASSIGN_OR_RETURN(const Difference difference,
-                             verifier_->Compare(written));
+                             verifier_->Compare(written, tolerance_));
     return CheckWithinTolerance(difference);
   }
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/constants.h"
+#include "compiler/ties.h"
 #include "model/examples.h"
 #include "model/values.h"
 #include "runtime/base/dtype_set.h"
@@ -24,6 +25,8 @@ using Values = std::vector<Value>;
 enum class Draw { kAsGiven, kWithinRange, kEitherSign, kNudged };
 // A nudge is about what rounding adds up to in a deep network.
 constexpr double kNudge = 1e-5;
+// A cause explains an error if it moves the original by this share of that.
+constexpr double kExplainedShare = 0.25;
 constexpr const char* kDrawNames[] = {"", ", redrawn within its range",
                                       ", redrawn with either sign"};
 
@@ -139,7 +142,20 @@ bool Verifier::RoundingExplains(double error,
   const Outcome a = answer(Draw::kAsGiven);
   const Outcome b = answer(Draw::kNudged);
   return a.result.ok() && b.result.ok() &&
-         DifferenceOf(*a.result, *b.result).error >= error / 4;
+         DifferenceOf(*a.result, *b.result).error >= error * kExplainedShare;
+}
+
+bool Verifier::TiesExplain(double error, size_t run) const {
+  if (!std::isfinite(error) || !HasQuantizers(*original_)) return false;
+  for (int breaker = 0; breaker < kTieBreakers; ++breaker) {
+    if (breaker == std::ssize(ties_)) {
+      ties_.push_back(Replay(WithOtherTies(*original_, breaker), runs_.size())
+                          .value_or(std::vector<Difference>(runs_.size())));
+    }
+    const double moved = ties_[breaker][run].error;
+    if (std::isfinite(moved) && moved >= error * kExplainedShare) return true;
+  }
+  return false;
 }
 
 absl::StatusOr<Verification> Verifier::Verify(const model::Model& optimized,
@@ -149,8 +165,11 @@ absl::StatusOr<Verification> Verifier::Verify(const model::Model& optimized,
   Verification worst;
   for (size_t i = 0; i < runs_.size(); ++i) {
     const auto& [error, where] = differences[i];
-    if (i >= examples_.size() && error > tolerance &&
-        RoundingExplains(error, runs_[i].call)) {
+    if (error > tolerance && TiesExplain(error, i)) {
+      ++worst.tied_runs;
+      worst.tied_error = std::max(worst.tied_error, error);
+    } else if (i >= examples_.size() && error > tolerance &&
+               RoundingExplains(error, runs_[i].call)) {
       ++worst.unstable_runs;
     } else {
       ++worst.runs;
@@ -160,12 +179,15 @@ absl::StatusOr<Verification> Verifier::Verify(const model::Model& optimized,
   return worst;
 }
 
-absl::StatusOr<Difference> Verifier::Compare(
-    const model::Model& optimized) const {
+absl::StatusOr<Difference> Verifier::Compare(const model::Model& optimized,
+                                             double tolerance) const {
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<Difference> differences,
                            Replay(optimized, examples_.size()));
   Difference worst;
-  for (const auto& [error, where] : differences) worst.Note(error, where);
+  for (size_t i = 0; i < differences.size(); ++i) {
+    const auto& [error, where] = differences[i];
+    if (error <= tolerance || !TiesExplain(error, i)) worst.Note(error, where);
+  }
   return worst;
 }
 

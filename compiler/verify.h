@@ -18,6 +18,10 @@ struct Verification : Difference {
   // Redrawn runs that were over the tolerance, but tell nothing: on them the
   // original differs from itself about as much after a nudge of its inputs.
   int unstable_runs = 0;
+  // Runs of a quantized model that were over the tolerance, but on which the
+  // original differs from itself about as much if it rounds ties otherwise.
+  int tied_runs = 0;
+  double tied_error = 0;  // The largest on those runs.
 };
 
 // Holds the original's answers, so that two models are never in memory at once.
@@ -38,7 +42,8 @@ class Verifier {
   absl::StatusOr<Verification> Verify(const model::Model& optimized,
                                       double tolerance) const;
   // On the examples alone, without redrawn runs.
-  absl::StatusOr<Difference> Compare(const model::Model& optimized) const;
+  absl::StatusOr<Difference> Compare(const model::Model& optimized,
+                                     double tolerance) const;
 
  private:
   struct Outcome {
@@ -58,10 +63,13 @@ class Verifier {
   absl::StatusOr<std::vector<Difference>> Replay(const model::Model& optimized,
                                                  size_t count) const;
   bool RoundingExplains(double error, const model::Example& call) const;
+  bool TiesExplain(double error, size_t run) const;
 
   const model::Model* original_;
   std::vector<model::Example> examples_;
   std::vector<Run> runs_;  // The examples as they were given come first.
+  // For each tie breaker that was needed so far, how it moves each run.
+  mutable std::vector<std::vector<Difference>> ties_;
 };
 
 // As for one of those runs.

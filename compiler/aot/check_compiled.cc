@@ -5,11 +5,13 @@
 #include <iostream>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "catalog/custom_ops.h"
 #include "compiler/optimize.h"
 #include "compiler/runner_check.h"
+#include "compiler/ties.h"
 #include "compiler/verify.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
@@ -74,11 +76,18 @@ absl::Status Check(const Job& job) {
   // The compiler took the same one.
   const std::vector<Value>& given =
       std::ranges::find(examples, job.method, &model::Example::method)->inputs;
-  WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original(), given, false));
+  // Only the optimizer's verification allows for a quantizer's ties.
+  const bool quantizes = compiler::HasQuantizers(source.original());
+  if (!quantizes)
+    WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original(), given, false));
   // Other floats may be ones on which rounding decides the result, so for them
   // the interpreter gets the same arithmetic.
-  WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized,
-                           compiler::OptimizeInMemory(source, {}));
+  WHITTLE_ASSIGN_OR_RETURN(
+      const model::Model optimized,
+      compiler::OptimizeInMemory(
+          source, quantizes ? examples : std::vector<model::Example>()));
+  if (quantizes)
+    WHITTLE_RETURN_IF_ERROR(CompareOn(job, optimized, given, false));
   return CompareOn(job, optimized, compiler::WithFloatsRedrawn(given), true);
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "compiler/passes/pass.h"
+#include "compiler/passes/quantized_values.h"
 #include "runtime/core/type_match.h"
 
 namespace whittle::compiler {
@@ -42,6 +43,10 @@ std::optional<Values> Compute(const Node& node, const Values& inputs) {
   switch (node.kind) {
     case NodeKind::kOperator:
       if (!graph::IsFoldable(node)) return std::nullopt;
+      // However small a quantized weight is, its layer needs the integers.
+      if (IsDequantizer(&node) && tensor != nullptr && tensor->rank() > 1 &&
+          LeastByte(tensor->dtype))
+        return std::nullopt;
       return graph::Evaluate(node.name, inputs);
     case NodeKind::kMakeTuple:
       return Values{graph::SequenceOf(Kind::kTuple, inputs)};

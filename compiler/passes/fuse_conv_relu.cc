@@ -1,45 +1,11 @@
 // Fuses relu and the clamps into the convolution, linear layer or addition
 // before them, which saves a pass over the tensor.
 
-#include <cmath>
-
 #include "catalog/catalog.h"
 #include "compiler/passes/layer.h"
 
 namespace whittle::compiler {
 namespace {
-
-struct Clamp {
-  double min = -HUGE_VAL;
-  double max = HUGE_VAL;
-  // Whether its bounds can change the dtype of an integer or bool tensor.
-  bool promotes = false;
-};
-
-// None leaves the bound as it is.
-bool ReadBound(const Var* var, double& bound) {
-  const core::Value* const value = var->constant();
-  if (value == nullptr || value->is_none()) return value != nullptr;
-  bound = value->real();
-  return value->is(core::Kind::kDouble) ||
-         (value->is_number() && std::abs(bound) < 0x1p53);
-}
-
-std::optional<Clamp> MatchClamp(const Node& node) {
-  const std::string_view name = graph::BaseName(node);
-  if (name == "aten::relu") return Clamp{.min = 0};
-  if (name == "aten::relu6") return Clamp{.min = 0, .max = 6};
-  if (node.op == nullptr) return std::nullopt;
-  Clamp clamp = {.promotes = node.op->declaration->dtype_rule !=
-                             ops::DTypeRule::kFirst};
-  bool known = false;
-  if (name == "aten::clamp_min") known = ReadBound(node.input(1), clamp.min);
-  if (name == "aten::clamp_max") known = ReadBound(node.input(1), clamp.max);
-  if (name == "aten::hardtanh" || name == "aten::clamp" || name == "aten::clip")
-    known = ReadBound(node.input(1), clamp.min) &&
-            ReadBound(node.input(2), clamp.max);
-  return known && clamp.min <= clamp.max ? std::optional(clamp) : std::nullopt;
-}
 
 bool IsAddition(const Node* node) {
   return node != nullptr && graph::IsCallOf(*node, {"aten::add"}) &&

@@ -1,6 +1,7 @@
 #include "compiler/passes/layer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "catalog/catalog.h"
 
@@ -40,7 +41,32 @@ const LayerForm* FormOf(const Node* node) {
   return form != std::end(kForms) ? form : nullptr;
 }
 
+// None leaves the bound as it is.
+bool ReadBound(const Var* var, double& bound) {
+  const core::Value* const value = var->constant();
+  if (value == nullptr || value->is_none()) return value != nullptr;
+  bound = value->real();
+  return value->is(core::Kind::kDouble) ||
+         (value->is_number() && std::abs(bound) < 0x1p53);
+}
+
 }  // namespace
+
+std::optional<Clamp> MatchClamp(const Node& node) {
+  const std::string_view name = graph::BaseName(node);
+  if (name == "aten::relu") return Clamp{.min = 0};
+  if (name == "aten::relu6") return Clamp{.min = 0, .max = 6};
+  if (node.op == nullptr) return std::nullopt;
+  Clamp clamp = {.promotes = node.op->declaration->dtype_rule !=
+                             ops::DTypeRule::kFirst};
+  bool known = false;
+  if (name == "aten::clamp_min") known = ReadBound(node.input(1), clamp.min);
+  if (name == "aten::clamp_max") known = ReadBound(node.input(1), clamp.max);
+  if (name == "aten::hardtanh" || name == "aten::clamp" || name == "aten::clip")
+    known = ReadBound(node.input(1), clamp.min) &&
+            ReadBound(node.input(2), clamp.max);
+  return known && clamp.min <= clamp.max ? std::optional(clamp) : std::nullopt;
+}
 
 Var* InputNamed(const Node& node, std::string_view name) {
   const std::vector<catalog::Argument>& arguments = node.op->schema.arguments;

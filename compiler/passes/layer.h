@@ -3,6 +3,7 @@
 #ifndef WHITTLE_COMPILER_PASSES_LAYER_H_
 #define WHITTLE_COMPILER_PASSES_LAYER_H_
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,16 @@ bool IsClampedLayer(const Node* node);
 // Fails, with the reason, if it is no layer or its weights are not known.
 std::optional<Layer> MatchLayer(PassContext& context, Node* node,
                                 std::string& reason, bool or_clamped = false);
+
+struct Clamp {
+  double min = -HUGE_VAL;
+  double max = HUGE_VAL;
+  // Whether its bounds can change the dtype of an integer or bool tensor.
+  bool promotes = false;
+};
+
+// For relu, hardtanh and the clamps, where their bounds are constant.
+std::optional<Clamp> MatchClamp(const Node& node);
 
 // The input for the schema's argument of that name, or null.
 Var* InputNamed(const Node& node, std::string_view name);

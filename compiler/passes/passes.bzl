@@ -1,10 +1,12 @@
 """The one list of the optimizer's passes. Their table in C++, their flags and their rule attributes come from it."""
 
 # A pass runs only when those of all earlier stages have nothing left to do. Batch norms wait for all that can be known
-# about ranks. A clamp ends the steps that can be folded into a layer, so it is fused after them.
+# about ranks. A clamp ends the steps that can be folded into a layer, so it is fused after them. Quantized
+# layers come before the fusions of float layers, which would report them as skipped.
 _REPEATED_STAGES = [
     [
         ("freeze", "Make constants of the attributes that never change"),
+        ("unpack_fake_quantize", "Turn fake quantization into quantize and dequantize"),
         ("fold_constants", "Compute what depends only on constants"),
         ("remove_dead_branches", "Remove branches and loops that cannot run"),
         ("remove_dropout", "Remove dropout that is switched off"),
@@ -16,6 +18,8 @@ _REPEATED_STAGES = [
         ("simplify", "Remove needless tuples, lists and repeated checks"),
         ("share_subexpressions", "Compute equal expressions once"),
     ],
+    [("keep_integers", "Leave quantized tensors as integers between layers")],
+    [("fuse_quantized", "Put quantized layers and additions on integer kernels")],
     [
         ("fuse_bn", "Fold batch norms into convolutions and linear layers"),
         ("fuse_mul_add", "Fuse multiplications and additions of constants"),
