@@ -7,7 +7,9 @@ import torch
 
 from tests.optimizer import driver
 
-if importlib.util.find_spec("torch.ao.quantization.quantize_pt2e"):
+# The quantizers of torch.ao find layers by what only a strict export records.
+STRICT = importlib.util.find_spec("torch.ao.quantization.quantize_pt2e") is not None
+if STRICT:
     from torch.ao.quantization import quantize_pt2e
     from torch.ao.quantization.quantizer import x86_inductor_quantizer as x86
     from torch.ao.quantization.quantizer import xnnpack_quantizer as xnnpack
@@ -30,7 +32,7 @@ def x86_quantizer(**config):
 
 def quantized(model, quantizer, calls, trained=False, dynamic_shapes=None):
     """The converted module, calibrated on `calls`."""
-    module = torch.export.export(model.train(trained), calls[0], dynamic_shapes=dynamic_shapes).module()
+    module = torch.export.export(model.train(trained), calls[0], dynamic_shapes=dynamic_shapes, strict=STRICT).module()
     prepared = (quantize_pt2e.prepare_qat_pt2e if trained else quantize_pt2e.prepare_pt2e)(module, quantizer)
     with torch.no_grad():
         for call in calls:
@@ -48,7 +50,7 @@ def optimize(source, output, *flags):
 
 def integer_layers(counts):
     """Fails if any layer is left in floats."""
-    assert [name for name in counts if FLOAT_LAYER.match(name)] == []
+    assert [name for name in counts if FLOAT_LAYER.match(name)] == [], counts
     return sum(n for name, n in counts.items() if name.startswith(("whittle::integer_conv", "whittle::integer_linear")))
 
 

@@ -1,20 +1,26 @@
 """MobileNetV2 and all-MiniLM-L6-v2 after PT2E: PyTorch's answers, with every layer on an integer kernel.
 
-It downloads MiniLM from Hugging Face. If WHITTLE_EXPORTS names a folder, the exports are kept there and used again.
+It downloads their weights from Hugging Face. If WHITTLE_EXPORTS names a folder, the exports are kept there and used again.
 """
 
 import os
 from pathlib import Path
 
+import huggingface_hub
 import pytest
+import safetensors.torch
 import torch
 import torchvision
 import transformers
+from PIL import Image
 from torch import nn
+from torchvision import transforms
 
 from tests.optimizer import pt2e
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+MOBILENET = "timm/mobilenetv2_100.ra_in1k"  # The same layers as torchvision's, under other names.
+PHOTO = "examples/detector/coffee.jpg"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCES = [
     "A small runtime starts quickly and leaves room for the model.",
@@ -27,15 +33,24 @@ SENTENCES = [
 
 
 def mobilenet():
-    """No trained weights are at hand. Batch norms that fit the inputs keep the activations from dying out."""
+    """With trained weights: a random network turns any rounding into a large difference, in PyTorch itself too."""
     model = torchvision.models.mobilenet_v2()
-    calls = [(nn.functional.interpolate(torch.randn(1, 3, 28, 28), size=224, mode="bilinear"),) for _ in range(6)]
-    for layer in model.modules():
-        if isinstance(layer, nn.BatchNorm2d):
-            layer.momentum = 1.0
-    with torch.no_grad():
-        model.train()(torch.cat([x for (x,) in calls[:4]]))
-    return model, calls, None
+    trained = safetensors.torch.load_file(huggingface_hub.hf_hub_download(MOBILENET, "model.safetensors"))
+    stem, blocks = ["conv_stem", "bn1"], ["blocks.0.0." + part for part in ("conv_dw", "bn1", "conv_pw", "bn2")]
+    for stage, count in enumerate((2, 3, 4, 3, 3, 1), 1):
+        parts = "conv_pw", "bn1", "conv_dw", "bn2", "conv_pwl", "bn3"
+        blocks += [f"blocks.{stage}.{i}.{part}" for i in range(count) for part in parts]
+    layers = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d | nn.Linear)]
+    for layer, name in zip(layers, [*stem, *blocks, "conv_head", "bn2", "classifier"], strict=True):
+        layer.load_state_dict({key: trained[f"{name}.{key}"] for key in layer.state_dict()})
+    view = transforms.Compose(
+        [
+            transforms.RandomResizedCrop(224, scale=(0.3, 1)),
+            transforms.ToTensor(),
+            transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+        ]
+    )
+    return model, [(view(Image.open(PHOTO))[None],) for _ in range(12)], None
 
 
 class Embedder(nn.Module):
