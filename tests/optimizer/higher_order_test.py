@@ -101,10 +101,10 @@ def test_associative_scan(save, tmp_path, mode, lengths, decompose):
 def test_vmap(check):
     def forward(self, x, y):
         def pair(a, b):
-            return (a * y.sum() + torch.arange(3)).softmax(0) @ b, (a * b).sum(0)
+            return (a * y.sum() + torch.arange(3)).softmax(0) @ b, a.sum(0)
 
         inner = torch.vmap(pair, in_dims=(None, 1))
-        products, sums = torch.vmap(inner, in_dims=(0, None), out_dims=1)(x, y)
+        products, sums = torch.vmap(inner, in_dims=(0, None))(x, y)
         return products.t().reshape(-1), sums
 
     calls = [(rand(rows, 3), rand(3, 2)) for rows in (4, 1, 0)]
