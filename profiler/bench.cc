@@ -176,7 +176,7 @@ absl::Status Bench(
         request.model, " has no example input for ", request.method, "; ",
         request.method == "forward" ? "give --input_dims or --input_files"
         : request.inputs.empty()
-            ? "bundle one with the model"
+            ? "save the model with example inputs"
             : "--input_dims and --input_files are only for forward"));
   }
 

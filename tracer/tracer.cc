@@ -207,13 +207,21 @@ absl::StatusOr<std::vector<TracedModel>> LoadWithExamples(
     if (known.contains(paths[i])) own = known.at(paths[i]);
     models.push_back({std::move(model), std::move(own)});
   }
-  const auto lacks_inputs = [](const TracedModel& traced) {
-    return std::ranges::count(traced.examples, "forward",
+  const auto has_forward = [](const TracedModel& traced) {
+    const core::Program& program = traced.model.program();
+    return core::FindMethod(program, program.module, "forward") != nullptr;
+  };
+  const auto lacks_inputs = [&](const TracedModel& traced) {
+    return has_forward(traced) &&
+           std::ranges::count(traced.examples, "forward",
                               &model::Example::method) == 0;
   };
   const bool for_all = std::ranges::none_of(models, lacks_inputs);
   for (TracedModel& traced : models) {
     if (given.empty() || !(for_all || lacks_inputs(traced))) continue;
+    // The inputs are for another model, unless none can take them.
+    if (!has_forward(traced) && std::ranges::any_of(models, has_forward))
+      continue;
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> more,
                              model::ExamplesFor(traced.model, given));
     std::erase_if(traced.examples, [](const model::Example& example) {

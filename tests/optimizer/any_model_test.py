@@ -81,6 +81,14 @@ def test_run_gives_pytorchs_answer_whatever_the_files_name(net, archive, tmp_pat
     assert "float32[1, 5]" in whittle("run", archive).stdout  # On its sample input.
 
 
+def test_given_inputs_go_only_to_a_forward(archive, tmp_path):
+    joined, both = tmp_path / "joined.ptl", tmp_path / "both.ptl"
+    whittle("optimize", "--method", f"encode={archive}", "-o", joined)
+    assert selection_of(joined, archive, "--input_dims=1,3,4,4") == selection_of(joined, archive)
+    done = whittle("optimize", archive, f"--method=encode={archive}", "--input_dims=1,3,4,4", "-o", both)
+    assert "not verified" not in done.stdout
+
+
 def test_inspect_shows_an_archive_as_it_was_exported(archive):
     text = whittle("inspect", archive).stdout
     assert "torch.export archive" in text and "aten::batch_norm" in text and "forward(float32[1, 3, 4, 4])" in text

@@ -36,7 +36,7 @@ def save(request, tmp_path):
 
 @pytest.fixture
 def check(save, tmp_path):
-    def check(model, calls, refused=(), **options):
-        assert_imports(save(model, calls[0], **options), tmp_path, model.eval(), calls, refused)
+    def check(model, calls, refused=(), on_pytorch=True, **options):
+        assert_imports(save(model, calls[0], **options), tmp_path, model.eval(), calls, refused, on_pytorch)
 
     return check

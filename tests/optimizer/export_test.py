@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 import torch
+import torch.ao.quantization.fx._decomposed
+import torchvision
 from torch import nn
 from torch.export import Dim
 
@@ -259,6 +261,17 @@ def test_guards_find_their_inputs_among_weights_constants_and_keywords(save, tmp
     archive = save(model, tuple(args), {"last": last}, dynamic_shapes=shapes, strict=strict)
     refused = [(inputs(4, 6), "% 3"), (inputs(3, 3), "the model was exported for inputs")]
     assert_imports(archive, tmp_path, lambda *call: model(*call[:2], last=call[2]), [inputs(9, 2)], refused)
+
+
+def test_operators_of_other_namespaces(check):
+    def forward(self, boxes, scores):
+        quantized = torch.ops.quantized_decomposed
+        steps = quantized.quantize_per_tensor(scores, 0.125, 3, -128, 127, torch.int8)
+        scores = quantized.dequantize_per_tensor(steps, 0.125, 3, -128, 127, torch.int8)
+        return scores, torchvision.ops.nms(boxes, scores, 0.5)
+
+    boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 3], [5, 5, 6, 6]])
+    check(module_of(forward), [(boxes, torch.tensor([0.3, 0.9, 0.6]))], on_pytorch=False)
 
 
 def test_the_loops_that_the_rules_compile(tmp_path):
