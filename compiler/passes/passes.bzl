@@ -21,6 +21,11 @@ _REPEATED_STAGES = [
     [("keep_integers", "Leave quantized tensors as integers between layers")],
     [("fuse_quantized", "Put quantized layers and additions on integer kernels")],
     [
+        ("fuse_activations", "Recognise GELU, SiLU, Mish and hardswish where they are spelled out"),
+        ("fuse_norms", "Recognise layer norm and RMS norm where they are spelled out"),
+        ("fuse_attention", "Fuse the products, scale, mask and softmax of attention"),
+    ],
+    [
         ("fuse_bn", "Fold batch norms into convolutions and linear layers"),
         ("fuse_mul_add", "Fuse multiplications and additions of constants"),
     ],

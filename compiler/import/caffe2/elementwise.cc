@@ -42,6 +42,14 @@ void Map(Call& call, std::string_view name, std::vector<Operand> more = {}) {
 
 void Unary(Call& call) { Map(call, AtenName(call)); }
 
+// Alone among Caffe2's predicates, it gives bytes.
+void IsNan(Call& call) {
+  const Blob& x = call.input(0);
+  call.Return(
+      x.With(call.Emit("aten::to.dtype", {call.Emit("aten::isnan", {x.var}),
+                                          DTypeValue(DType::kUInt8)})));
+}
+
 void Copy(Call& call) { call.Return(call.input(0)); }
 
 void Dequantize(Call& call) { call.Return(call.Dequantize(call.input(0))); }
@@ -286,13 +294,14 @@ void TopK(Call& call) {
 }
 
 constexpr Operator kOperators[] = {
-    {"Abs Acos Asin Atan Ceil Cos Cosh Erf Exp Floor IsNaN Log Log1p Mish "
+    {"Abs Acos Asin Atan Ceil Cos Cosh Erf Exp Floor Log Log1p Mish "
      "Negative Not Reciprocal Rsqrt Sigmoid Sign Sin Sinh Softplus Sqr Sqrt "
      "Swish Tan Tanh Int8Sigmoid",
      Unary},
     {"Alias Copy CopyCPUToGPU CopyFromCPUInput CopyGPUToCPU EnsureCPUOutput "
      "EnsureDense StopGradient Relu Int8Relu Int8Quantize",
      Copy},
+    {"IsNaN", IsNan},
     {"Int8Dequantize", Dequantize},
     {"Dropout", Dropout},
     {"Elu", Elu},

@@ -13,6 +13,7 @@
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
+#include "runtime/ops/support/layout.h"
 #include "runtime/ops/support/map.h"
 #include "runtime/ops/support/nested.h"
 #include "runtime/ops/support/products.h"
@@ -102,6 +103,38 @@ bool KeepsQueryLayout(OperatorCall& call) {
   }
   const Tensor* const mask = call.tensor(kAttnMask);
   return mask == nullptr || mask->rank() == 2 || mask->rank() == 4;
+}
+
+// softmax(scale * query @ key + mask) @ value, with the broadcasting and the
+// strides of those separate operators.
+void Attention(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kMask, kScale, kSafe);
+  Tensor* query = Operand(call, kQuery);
+  Tensor* key = Operand(call, kKey);
+  Tensor* const value = Operand(call, kValue);
+  Tensor* const mask =
+      call.tensor(kMask) != nullptr ? Operand(call, kMask) : nullptr;
+  if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
+                  "shapes {}, {} and {} need two dimensions or more",
+                  query->sizes, key->sizes, value->sizes)) {
+    return;
+  }
+  if (mask != nullptr && mask->rank() > 0) {
+    // A product's addend cannot make it larger, so its factors grow instead.
+    Dims rows = mask->sizes;
+    Dims columns = {rows[rows.rank() - 1]};
+    rows[rows.rank() - 1] = 1;
+    Broadcast(call, rows, query->sizes);
+    Broadcast(call, columns, key->sizes);
+    query = Expanded(call, query, rows);
+    key = Expanded(call, key, columns);
+  }
+  Tensor* const weights = AttentionWeights(
+      call, query, Transposed(call, key, key->rank() - 2, key->rank() - 1),
+      mask, call.real(kScale),
+      call.flag(kSafe) ? SoftmaxKind::kSafe : SoftmaxKind::kPlain);
+  call.Return(Convert(call, MatrixProduct(call, weights, value),
+                      call.tensor(kQuery)->dtype));
 }
 
 // The fused layers' mask hides wherever it is not zero. A type of 1 means a row
@@ -284,6 +317,12 @@ constexpr Declaration kOperators[] = {
      "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor "
      "value, Tensor? attn_mask=None, float dropout_p=0.0, bool "
      "is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor",
+     kContraction},
+    {WHITTLE_FUNCTION(Attention),
+     DTypeRule::kFirst,
+     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul},
+     "whittle::attention(Tensor query, Tensor key, Tensor value, Tensor? mask, "
+     "float scale, bool safe) -> Tensor",
      kContraction},
     {WHITTLE_FUNCTION(NativeMultiHeadAttention),
      DTypeRule::kFirst,

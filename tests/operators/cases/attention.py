@@ -19,7 +19,25 @@ future = torch.ones(5, 5).triu(1).bool()
 MASKS = [(None, None), (future, 0), (padding, 1), (torch.where(future, -math.inf, 0).expand(2, 3, 5, 5), 2)]
 norms_and_feed_forward = (1e-5, t(12), t(12), t(12), t(12), t(20, 12) * 0.3, t(20), t(12, 20) * 0.3, t(12))
 
+
+def attention(query, key, value, mask, scale, safe):
+    scores = query @ key * scale
+    weights = (scores if mask is None else scores + mask).softmax(-1)
+    return (torch.where(weights.isnan(), 0, weights) if safe else weights) @ value
+
+
+def fused(query, key, value, mask, safe=False, **options):
+    return case("whittle::attention", query, key, value, mask, 0.3, safe, reference=attention, **options)
+
+
 CASES = [
+    fused(query, key.mT, value, None, dtypes=FLOATS),
+    fused(query, key.mT, value, t(2, 1, 1, 7), dtypes=FLOATS),
+    fused(query, key.mT, value, torch.where(visible, 0, -math.inf)),
+    fused(query, key.mT, value, torch.where(visible, 0, -math.inf), safe=True),
+    fused(t(1, 8), t(8, 1), t(5, 3), t(2, 4, 5)),
+    fused(t(9, 8), t(8, 7), t(2, 7, 3), t()),
+    refused("whittle::attention", t(8), t(8, 7), t(7, 3), None, 1.0, False, saying="two dimensions"),
     case(SDPA, query, key, value, dtypes=FLOATS + HALVES),
     case(SDPA, query, key, value, visible, dtypes=FLOATS),
     case(SDPA, query, key, value, t(2, 1, 1, 7), scale=0.5, dtypes=FLOATS),
