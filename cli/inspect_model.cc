@@ -93,8 +93,9 @@ std::string Heading(const model::ModelFile& file, std::string_view format) {
   return absl::StrCat(file.name(), ": ", file.size(), " bytes, ", format, "\n");
 }
 
-std::string DescribeModel(const model::Model& model, std::string_view format) {
-  std::string text = absl::StrCat(Heading(model.file(), format),
+std::string DescribeModel(const model::Model& model, std::string_view format,
+                          std::string_view details = "") {
+  std::string text = absl::StrCat(Heading(model.file(), format), details,
                                   "Tensors: ", DescribeTensors(model.program()),
                                   "\nMethods:\n");
   for (const core::Function* method : model.Methods())
@@ -134,6 +135,8 @@ absl::StatusOr<std::string> DescribeFile(const std::string& path,
     return DescribeRefused(file, *importer, source.status());
   }
   const model::Model& model = source->original();
+  if (importer != nullptr && importer->describe != nullptr)
+    return DescribeModel(model, importer->format, importer->describe(file));
   return DescribeModel(model,
                        importer != nullptr
                            ? importer->format

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/import/caffe2/importer.h"
 #include "compiler/import/lite/importer.h"
+#include "compiler/import/onnx/importer.h"
 #include "compiler/import/pt2/importer.h"
 #include "compiler/lower/lower.h"
 #include "util/progress.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr const Importer* kImporters[] = {
     &caffe2::kImporter,
     &pt2::kImporter,
+    &onnx::kImporter,
 };
 
 // The loader says what a file is if it is no model, but knows only the format

@@ -42,6 +42,8 @@ struct Importer {
   absl::StatusOr<Imported> (*import)(const model::ModelFile& file);
   // Passes over whatever it cannot read.
   Survey (*survey)(const model::ModelFile& file);
+  // Lines for `whittle inspect`, on what the file says and the graph does not.
+  std::string (*describe)(const model::ModelFile& file) = nullptr;
 };
 
 }  // namespace whittle::compiler
