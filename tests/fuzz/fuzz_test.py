@@ -14,6 +14,7 @@ RUNS = {
     "caffe2": 3000,
     "flatbuffer": 3000,
     "npy": 20000,
+    "onnx": 3000,
     "pickle": 10000,
     "pt2": 200,
     "run": 8000,

@@ -2,6 +2,7 @@
 
 import collections
 import io
+import itertools
 import re
 import zipfile
 import zlib
@@ -13,6 +14,8 @@ import torch
 from tests.fuzz import assemble
 from tests.models import forms, samples
 from tests.models.support import save
+from tests.onnx import cases as onnx_cases
+from tests.onnx.support import build as build_onnx
 from tests.operators import harness
 from tests.operators.operators_test import CASES
 
@@ -104,6 +107,11 @@ def caffe2_nets():
             yield "caffe2", f'{op} op {{ type: "Relu" input: "x" output: "r" }}\n----\n{fill}'.encode()
 
 
+def onnx_models():
+    for symbolic, (text, values) in zip(itertools.cycle((False, True)), onnx_cases.CASES.values()):
+        yield "onnx", build_onnx(text, symbolic=symbolic, **values)[0].SerializeToString()
+
+
 def arrays():
     for array in (np.ones((2, 3), np.float32), np.ones((3, 2), bool).T, np.array(5), np.ones((0, 2), np.float16)):
         for version in ((1, 0), (2, 0)):
@@ -121,7 +129,16 @@ def selections():
 def write_seeds(folder):
     """Each target's go in a folder of its name."""
     for index, (target, contents) in enumerate(
-        [*models(folder), *operator_calls(), *findings(), *exports(folder), *caffe2_nets(), *arrays(), *selections()]
+        [
+            *models(folder),
+            *operator_calls(),
+            *findings(),
+            *exports(folder),
+            *caffe2_nets(),
+            *onnx_models(),
+            *arrays(),
+            *selections(),
+        ]
     ):
         (folder / target).mkdir(exist_ok=True)
         (folder / target / str(index)).write_bytes(contents)
