@@ -10,6 +10,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "catalog/complex_forms.h"
+#include "runtime/kernels/complex/complex_copy.h"
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/ops/families.h"
 #include "util/status_macros.h"
@@ -116,11 +118,13 @@ OperatorsByName CollectOperators() {
 }
 
 KernelsByName CollectKernels() {
-  std::vector<const KernelInfo*> found = {&kernels::kCopy, &kernels::kWiden,
-                                          &kernels::kFromInt64,
-                                          &kernels::kFromFloat64};
+  std::vector<const KernelInfo*> found = {
+      &kernels::kCopy, &kernels::kWiden, &kernels::kFromInt64,
+      &kernels::kFromFloat64, &kernels::kComplexCopy};
   for (const auto& [name, op] : AllOperators())
     std::ranges::copy(op.kernels(), std::back_inserter(found));
+  for (const ops::ComplexForm* form : AllComplexForms())
+    std::ranges::remove_copy(form->kernels, std::back_inserter(found), nullptr);
   KernelsByName by_name;
   std::map<uint32_t, const KernelInfo*> by_id;
   for (const KernelInfo* kernel : found) {
@@ -212,10 +216,16 @@ std::vector<DType> DTypesIn(DTypeSet set) {
 
 std::optional<DType> ParseDType(std::string_view name) {
   static constexpr std::pair<std::string_view, DType> kAliases[] = {
-      {"float", DType::kFloat32}, {"double", DType::kFloat64},
-      {"half", DType::kFloat16},  {"long", DType::kInt64},
-      {"int", DType::kInt32},     {"short", DType::kInt16},
-      {"char", DType::kInt8},     {"byte", DType::kUInt8}};
+      {"float", DType::kFloat32},
+      {"double", DType::kFloat64},
+      {"half", DType::kFloat16},
+      {"long", DType::kInt64},
+      {"int", DType::kInt32},
+      {"short", DType::kInt16},
+      {"char", DType::kInt8},
+      {"byte", DType::kUInt8},
+      {"complexfloat", DType::kComplex64},
+      {"complexdouble", DType::kComplex128}};
   const std::string lower =
       absl::AsciiStrToLower(absl::StripPrefix(name, "torch."));
   for (DType dtype : kEveryDType) {

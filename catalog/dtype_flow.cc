@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "catalog/complex_forms.h"
 #include "catalog/quantized_forms.h"
+#include "runtime/kernels/complex/complex_copy.h"
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/quantized/quantize.h"
 #include "runtime/ops/support/promotion.h"
@@ -149,6 +151,8 @@ DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
                       const Operands& operands) {
   switch (traits.results[index]) {
     case Gives::kWorking:
+    case Gives::kComplex:  // AddComplexResult sees to these two.
+    case Gives::kComplexIfAsked:
       return working;
     case Gives::kWorkingOrAlso:
       return working | traits.also;
@@ -166,8 +170,6 @@ DTypeSet ResultDTypes(const ops::Traits& traits, size_t index, DTypeSet working,
       return IntegersOf(operands.first);
     case Gives::kQuantized:
       return kQuantizedDTypes;
-    case Gives::kComplex:
-    case Gives::kComplexIfAsked:
     case Gives::kAny:
       break;
   }
@@ -270,32 +272,8 @@ void AddAdapted(const Operator& op, QuantizedForm form,
   outcome.kernels[kernels::kDequantize.name] |= kFloat32;
 }
 
-}  // namespace
-
-void Merge(const KernelNeeds& from, KernelNeeds& into) {
-  for (const auto& [name, dtypes] : from) into[name] |= dtypes;
-}
-
-ArgumentFacts FactsOf(const core::Value& value) {
-  ArgumentFacts facts{.may_be_none = value.is_none()};
-  if (value.tensor() != nullptr)
-    facts.tensors = DTypeSet{1} << value.tensor()->scalar_type();
-  if (value.is_number()) facts.numbers = SetOf(ops::DTypeOfNumber(value));
-  if (value.is(core::Kind::kInt) && value.integer() >= 0 &&
-      value.integer() < 32) {
-    facts.named =
-        DTypeSet{1} << value.integer() & (kAllDTypes | kQuantizedDTypes);
-  }
-  for (int64_t i = 0; i < value.size(); ++i) {
-    const ArgumentFacts item = FactsOf(value[i]);
-    facts.tensors |= item.tensors;
-    facts.numbers |= item.numbers;
-  }
-  return facts;
-}
-
-DTypeOutcome PredictDTypes(const Operator& op,
-                           const std::vector<ArgumentFacts>& arguments) {
+DTypeOutcome PredictReal(const Operator& op,
+                         const std::vector<ArgumentFacts>& arguments) {
   if (op.declaration->dtype_rule == DTypeRule::kQuantized)
     return PredictQuantized(op, SortOperands(op, arguments));
   DTypeSet quantized = 0;
@@ -321,6 +299,165 @@ DTypeOutcome PredictDTypes(const Operator& op,
   return outcome;
 }
 
+DTypeSet Mapped(DTypeSet set, DType (*function)(DType)) {
+  DTypeSet mapped = 0;
+  for (const DType dtype : DTypesIn(set)) mapped |= SetOf(function(dtype));
+  return mapped;
+}
+
+// A call's arguments, with their complex dtypes set apart.
+struct ComplexUse {
+  DTypeSet dtypes = 0;              // The complex ones that are given or named.
+  bool may_be_real = true;          // Whether it is possible that none is.
+  std::vector<ArgumentFacts> real;  // Without them.
+  std::vector<ArgumentFacts> parts;  // With those of their parts instead.
+};
+
+ComplexUse FindComplexUse(const Operator& op,
+                          const std::vector<ArgumentFacts>& arguments) {
+  ComplexUse use = {.real = arguments, .parts = arguments};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string_view type = i < op.schema.arguments.size()
+                                      ? op.schema.arguments[i].element_type()
+                                      : "";
+    const auto member =
+        type == "ScalarType" ? &ArgumentFacts::named : &ArgumentFacts::tensors;
+    const DTypeSet complex = arguments[i].*member & kComplexDTypes;
+    if (complex == 0) continue;
+    ArgumentFacts& real = use.real[i];
+    real.*member &= ~kComplexDTypes;
+    use.may_be_real &= real.*member != 0 || real.may_be_none ||
+                       (type == "Scalar" && real.numbers != 0);
+    use.parts[i] = real;
+    if (type == "Scalar") {  // A complex number promotes as a float does.
+      use.dtypes |= SetOf(DType::kComplex64);
+      use.parts[i].numbers |= kFloat32;
+    } else {
+      use.dtypes |= complex;
+      use.parts[i].*member |= Mapped(complex, PartType);
+    }
+  }
+  return use;
+}
+
+// Mirrors ops::ComplexCall.
+void AddComplexForm(const Operator& op, const ops::ComplexForm& form,
+                    const std::vector<ArgumentFacts>& arguments,
+                    const ComplexUse& use, DTypeOutcome& outcome) {
+  const std::vector<int> operands = ComplexOperands(op, form);
+  DTypeSet given = 0;
+  for (const int i : operands) given |= use.parts[i].tensors & kAllDTypes;
+  DTypeSet working = Mapped(given != 0 ? given : kFloat32, ComplexType);
+  if (form.rule != ops::ComplexRule::kPromote) {
+    working = arguments[form.rule == ops::ComplexRule::kFirst ? operands.front()
+                                                              : operands.back()]
+                  .tensors;
+  }
+  const int named = DTypePosition(op);
+  if (named >= 0) {
+    const ArgumentFacts& facts = arguments[named];
+    working = (facts.may_be_none ? working : 0) | facts.named;
+  }
+  working &= kAllDTypes | kComplexDTypes;
+  const DTypeSet parts = Mapped(working, PartType);
+
+  std::vector<ArgumentFacts> replaced = use.parts;
+  for (const int i : operands) {
+    if (replaced[i].tensors != 0) replaced[i].tensors = parts;
+    if (replaced[i].numbers != 0) replaced[i].numbers = kFloat32;
+  }
+  Merge(PredictPlain(op, replaced).kernels, outcome.kernels);
+  const bool gives_bool = form.gives == ops::ComplexGives::kBool;
+  const DTypeSet computed =
+      gives_bool ? kBool : (parts | Mapped(use.dtypes, PartType)) & ~kBool;
+  for (const KernelInfo* kernel : form.kernels) {
+    if (kernel != nullptr && (computed & kernel->dtypes) != 0)
+      outcome.kernels[kernel->name] |= computed & kernel->dtypes;
+  }
+  if (parts != 0) outcome.kernels[kernels::kCopy.name] |= parts;
+  AddCasts(given, parts, outcome.kernels);
+
+  DTypeSet result = gives_bool                               ? kBool
+                    : form.gives == ops::ComplexGives::kPart ? parts
+                                                             : working;
+  if (op.form != Form::kFunctional) {
+    const DTypeSet destination =
+        (op.form == Form::kInPlace ? arguments.front() : arguments.back())
+            .tensors;
+    AddCasts(Mapped(result, PartType), Mapped(destination, PartType),
+             outcome.kernels);
+    result = destination;
+  }
+  outcome.results[0] |= result;
+}
+
+// For an operator that makes complex values itself.
+void AddComplexResult(const Operator& op,
+                      const std::vector<ArgumentFacts>& arguments,
+                      const ComplexUse& use, DTypeOutcome& outcome) {
+  DTypeSet& result = outcome.results[0];
+  if (op.schema.results[0].type == "complex") {
+    result = SetOf(DType::kComplex128);
+  } else if (op.declaration->traits.results[0] == Gives::kComplex) {
+    result = Mapped(result, ComplexType);
+  } else if (const ArgumentFacts& asked =
+                 arguments[op.schema.IndexOf("return_complex").value()];
+             asked.may_be_true || (asked.may_be_none && use.dtypes != 0)) {
+    result |= Mapped(result, ComplexType);
+  }
+}
+
+}  // namespace
+
+void Merge(const KernelNeeds& from, KernelNeeds& into) {
+  for (const auto& [name, dtypes] : from) into[name] |= dtypes;
+}
+
+ArgumentFacts FactsOf(const core::Value& value) {
+  ArgumentFacts facts{.may_be_none = value.is_none(),
+                      .may_be_true = value.flag()};
+  if (value.tensor() != nullptr)
+    facts.tensors = DTypeSet{1} << value.tensor()->scalar_type();
+  if (value.is_number()) facts.numbers = SetOf(ops::DTypeOfNumber(value));
+  if (value.is(core::Kind::kInt) && value.integer() >= 0 &&
+      value.integer() < 32) {
+    facts.named = DTypeSet{1} << value.integer() &
+                  (kAllDTypes | kQuantizedDTypes | kComplexDTypes);
+  }
+  for (int64_t i = 0; i < value.size(); ++i) {
+    const ArgumentFacts item = FactsOf(value[i]);
+    facts.tensors |= item.tensors;
+    facts.numbers |= item.numbers;
+  }
+  return facts;
+}
+
+DTypeOutcome PredictDTypes(const Operator& op,
+                           const std::vector<ArgumentFacts>& arguments) {
+  const ComplexUse use = FindComplexUse(op, arguments);
+  const ops::ComplexForm* const form = ComplexFormOf(op);
+  DTypeOutcome outcome;
+  if (use.dtypes == 0 || !TakesComplex(op)) {
+    outcome = PredictReal(op, use.real);
+  } else if (form == nullptr || form->function.function == nullptr) {
+    // Its own function runs, on the tensors as they are or on their parts.
+    const ops::Traits& traits = op.declaration->traits;
+    outcome = PredictReal(op, traits.takes_complex ? use.parts : arguments);
+    if (traits.takes_complex && traits.results[0] == Gives::kFirst)
+      outcome.results[0] = arguments[0].tensors;
+  } else {
+    outcome =
+        use.may_be_real ? PredictReal(op, use.real) : DTypeOutcome{{}, {0}};
+    AddComplexForm(op, *form, arguments, use, outcome);
+  }
+  if (MakesComplex(op)) AddComplexResult(op, arguments, use, outcome);
+  DTypeSet complex = TakesComplex(op) ? use.dtypes : 0;
+  for (const DTypeSet result : outcome.results)
+    complex |= result & kComplexDTypes;
+  if (complex != 0) outcome.kernels[kernels::kComplexCopy.name] |= complex;
+  return outcome;
+}
+
 KernelNeeds KernelsAt(const Operator& op, DTypeSet dtypes) {
   std::vector<ArgumentFacts> arguments;
   for (const Argument& argument : op.schema.arguments) {
@@ -333,6 +470,7 @@ KernelNeeds KernelsAt(const Operator& op, DTypeSet dtypes) {
       facts.named = dtypes;
     } else if (plain || type == "Scalar") {
       facts.numbers = kBool | kInt64 | kFloat32;
+      if (type == "Scalar") facts.tensors = dtypes & kComplexDTypes;
     } else if (type != "Device" && type != "Layout" && type != "MemoryFormat") {
       facts.tensors = dtypes;
     }

@@ -1,6 +1,7 @@
 #include "catalog/table_source.h"
 
 #include <set>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -8,8 +9,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
+#include "catalog/complex_forms.h"
 #include "catalog/features.h"
 #include "catalog/quantized_forms.h"
+#include "runtime/kernels/complex/complex_copy.h"
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/loader/upgraders.h"
 
 namespace whittle::catalog {
@@ -123,6 +127,39 @@ int FirstVersionOf(std::string_view name) {
   return 0;
 }
 
+// What the table's source has for one operator.
+struct EntrySource {
+  std::string function;
+  std::string signature;
+  int form;
+};
+
+// Wraps the entry in the operator's complex form, and gives the wrapper's
+// definition.
+std::string WrapEntry(const Operator& op, const ops::ComplexForm& form,
+                      size_t index, EntrySource& entry) {
+  unsigned operands = 0;
+  unsigned scalars = 0;
+  for (const int position : ComplexOperands(op, form)) {
+    operands |= 1U << position;
+    if (entry.signature[position] != 'n') continue;
+    scalars |= 1U << position;
+    entry.signature[position] = 'a';
+  }
+  const std::string wrapper = absl::StrCat(form.function.name, "Entry", index);
+  return absl::StrFormat(
+      "void %s(core::OperatorCall& call) {\n"
+      "  static constexpr ops::ComplexEntry kEntry = {%s, ops::%s, ops::%s, "
+      "%u, %u, %d, ops::ComplexRule{%d}, ops::ComplexEntry::Delivery::%s};\n"
+      "  ops::RunWrapped(call, kEntry);\n}\n",
+      wrapper, std::exchange(entry.function, wrapper),
+      op.declaration->function.name, form.function.name, operands, scalars,
+      DTypePosition(op), static_cast<int>(form.rule),
+      op.form == Form::kFunctional ? "kReturn"
+      : op.form == Form::kInPlace  ? "kIntoFirst"
+                                   : "kIntoLast");
+}
+
 }  // namespace
 
 TableContents FullTable() {
@@ -137,6 +174,8 @@ TableContents FullTable() {
 }
 
 std::string KernelSymbol(const KernelInfo& kernel, DType dtype) {
+  if (kernel.id == kernels::kCopy.id && dtype == DType::kComplex128)
+    return KernelSymbol(kernels::kComplexCopy, dtype);
   return absl::StrCat(
       kernel.name, "_",
       kernel.dtypes == kernels::kUntyped ? "any" : DTypeName(dtype));
@@ -173,6 +212,8 @@ std::string TableSource(const TableContents& contents,
                         std::string_view function) {
   std::set<std::string> operator_declarations;
   std::set<std::string> forms;
+  std::string wrappers;
+  const bool has_complex = HasComplex(contents.kernels);
   Array operators{"OperatorEntry", OperatorArrayName(function)};
   for (const auto& [name, linkage] : contents.operators) {
     const Operator* const op = FindOperator(name);
@@ -191,17 +232,30 @@ std::string TableSource(const TableContents& contents,
           EntrySymbol(*op),
           op->form == Form::kInPlace ? "RunInPlace" : "RunOut", base));
     }
+    EntrySource entry = {
+        absl::StrCat(op->form == Form::kFunctional ? "ops::" : "",
+                     EntrySymbol(*op)),
+        op->signature, static_cast<int>(QuantizedFormOf(*op))};
+    if (has_complex && TakesComplex(*op)) entry.form |= core::kTakesComplex;
+    if (const ops::ComplexForm* const form = ComplexFormOf(*op);
+        has_complex && form != nullptr && form->function.function != nullptr) {
+      operator_declarations.insert(
+          absl::StrCat("Value ", form->function.name, "(ComplexCall&);\n"));
+      wrappers += WrapEntry(*op, *form, operators.rows.size(), entry);
+    }
     operators.rows.push_back(absl::StrFormat(
-        "{%s, %s, %s%s, %d, %d, %d, %d}", Quoted(name), Quoted(op->signature),
-        op->form == Form::kFunctional ? "ops::" : "", EntrySymbol(*op),
-        op->schema.results.size(), op->out_count(), FirstVersionOf(name),
-        static_cast<int>(QuantizedFormOf(*op))));
+        "{%s, %s, %s, %d, %d, %d, %d}", Quoted(name), Quoted(entry.signature),
+        entry.function, op->schema.results.size(), op->out_count(),
+        FirstVersionOf(name), entry.form));
   }
 
   std::string kernel_declarations;
   Array kernels{"KernelEntry", KernelArrayName(function)};
   for (const auto& [key, row] : KernelRows(contents.kernels)) {
-    const std::string symbol = KernelSymbol(*row.kernel, row.dtype);
+    const std::string symbol =
+        KernelSymbol(*row.kernel, has_complex && key == kernels::kCopy.id
+                                      ? DType::kComplex128
+                                      : row.dtype);
     absl::StrAppend(&kernel_declarations, "bool ", symbol,
                     "(const void*, const KernelArguments&);\n");
     kernels.rows.push_back(
@@ -220,12 +274,16 @@ std::string TableSource(const TableContents& contents,
   const auto dequantize = contents.operators.find(kDequantizeResults);
   const bool quantized = dequantize != contents.operators.end() &&
                          dequantize->second == Linkage::kLinked;
+  std::string hooks = quantized ? "&ops::kQuantizationHooks" : "nullptr";
+  if (has_complex) {
+    includes += "#include \"runtime/ops/support/complex_form.h\"\n";
+    hooks = absl::StrCat("&ops::kComplexHooks<", hooks, ">");
+  }
   return absl::Substitute(
       kSource, absl::StrJoin(operator_declarations, ""), kernel_declarations,
-      absl::StrJoin(forms, ""), operators.Definition(), kernels.Definition(),
-      operators.Reference(), kernels.Reference(), function, includes,
-      absl::StrCat("{", features, "}, ",
-                   quantized ? "&ops::kQuantizationHooks" : "nullptr"));
+      absl::StrJoin(forms, "") + wrappers, operators.Definition(),
+      kernels.Definition(), operators.Reference(), kernels.Reference(),
+      function, includes, absl::StrCat("{", features, "}, ", hooks));
 }
 
 std::string TableHeader(std::string_view function) {

@@ -1,5 +1,6 @@
 #include "cli/value_text.h"
 
+#include <cmath>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -29,9 +30,15 @@ std::string TensorText(const core::Tensor& tensor, int elements) {
     const char* const element =
         tensor.data() +
         core::OffsetOfElement(&tensor, i) * ElementSize(tensor.dtype);
-    const Value number = ops::LoadElement(element, tensor.dtype);
+    const DType part = PartType(tensor.dtype);
+    const Value number = ops::LoadElement(element, part);
     shown.push_back(number.is(Kind::kDouble) ? absl::StrCat(number.real())
                                              : ValueText(number));
+    if (IsComplex(tensor.dtype)) {
+      const double imag =
+          ops::LoadElement(element + ElementSize(part), part).real();
+      absl::StrAppend(&shown.back(), std::signbit(imag) ? "" : "+", imag, "j");
+    }
   }
   if (tensor.numel() > elements) shown.emplace_back("...");
   return absl::StrCat(text, " {", absl::StrJoin(shown, ", "), "}");

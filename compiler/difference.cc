@@ -65,11 +65,12 @@ class Elements {
                                       : core::OffsetOfElement(&tensor_, index)),
         static_cast<size_t>(width_)};
   }
-  double Real(int64_t index) const {
-    const char* const element = Bytes(index).begin();
-    return tensor_.dtype == DType::kFloat32
-               ? *reinterpret_cast<const float*>(element)
-               : ops::LoadElement(element, tensor_.dtype).real();
+  // `part` is 1 for the imaginary part of a complex element.
+  double Real(int64_t index, int part) const {
+    const DType dtype = PartType(tensor_.dtype);
+    const char* const element = Bytes(index).begin() + part * width_ / 2;
+    return dtype == DType::kFloat32 ? *reinterpret_cast<const float*>(element)
+                                    : ops::LoadElement(element, dtype).real();
   }
   // From the first element to the last.
   std::string_view Span() const {
@@ -108,15 +109,17 @@ Distance TensorDistance(Tensor got, Tensor want) {
                          " overlapping elements, too many to compare")};
   FloatError floats;
   int64_t different = 0;
+  const int parts = IsComplex(want.dtype) ? 2 : IsFloating(want.dtype) ? 1 : 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (!IsFloating(want.dtype)) {
-      different += ours.Bytes(i) == theirs.Bytes(i) ? 0 : 1;
-    } else if (!floats.Add(ours.Real(i), theirs.Real(i))) {
-      return {HUGE_VAL, IndexText(want.sizes, i) +
-                            Unlike(ours.Real(i), theirs.Real(i)).detail};
+    if (parts == 0) different += ours.Bytes(i) == theirs.Bytes(i) ? 0 : 1;
+    for (int part = 0; part < parts; ++part) {
+      const double our = ours.Real(i, part);
+      const double their = theirs.Real(i, part);
+      if (!floats.Add(our, their))
+        return {HUGE_VAL, IndexText(want.sizes, i) + Unlike(our, their).detail};
     }
   }
-  return {IsFloating(want.dtype)
+  return {parts > 0
               ? floats.share()
               : static_cast<double>(different) / static_cast<double>(count)};
 }

@@ -45,7 +45,8 @@ absl::StatusOr<DType> ParseTypeCode(const std::string& code) {
   std::string name = code;
   if (RE2::FullMatch(code, R"(([bcfiu])(\d\d?))", &kind, &width)) {
     name = code == "b1" ? "bool" : absl::StrCat(kinds.at(kind), 8 * width);
-    if (const std::optional<DType> dtype = catalog::ParseDType(name))
+    if (const std::optional<DType> dtype = catalog::ParseDType(name);
+        dtype && !IsComplex(*dtype))
       return *dtype;
   }
   return absl::InvalidArgumentError(absl::StrCat(

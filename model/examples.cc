@@ -45,7 +45,7 @@ absl::StatusOr<Value> MakeTensor(std::string_view dims, std::string_view type,
                                  std::mt19937& random) {
   const std::optional<DType> dtype =
       catalog::ParseDType(absl::StripAsciiWhitespace(type));
-  if (!dtype) {
+  if (!dtype || IsComplex(*dtype)) {
     return absl::InvalidArgumentError(
         absl::StrCat("input_types has \"", type, "\"; use one of ",
                      catalog::DTypeNames(kAllDTypes)));

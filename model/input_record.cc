@@ -168,7 +168,8 @@ class Maker {
   absl::StatusOr<Value> MakeTensor(const Json& json, bool positive) {
     const std::optional<DType> dtype =
         catalog::ParseDType(json.at("dtype").get<std::string>());
-    if (!dtype) throw std::invalid_argument("a tensor has no known dtype");
+    if (!dtype || IsComplex(*dtype))
+      throw std::invalid_argument("a tensor has no known dtype");
     core::Dims shape;
     for (const Json& size : json.at("shape")) shape.Append(size.get<int64_t>());
     return MakeUpTensor(*dtype, shape, positive, random_);

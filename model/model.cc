@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -156,6 +157,13 @@ absl::Status Model::RestoreState(core::Observer* observer) {
 absl::StatusOr<core::Value> Model::Call(const std::string& method,
                                         std::span<const core::Value> inputs,
                                         core::Observer* observer) {
+  // No device could be given one, and type inference counts on that.
+  if (std::ranges::any_of(inputs, [](const core::Value& input) {
+        return input.tensor() != nullptr && IsComplex(input.tensor()->dtype);
+      }))
+    return file().Named(absl::InvalidArgumentError(
+        "an input cannot be complex; pass torch.view_as_real(x), and call "
+        "torch.view_as_complex in the model"));
   WHITTLE_RETURN_IF_ERROR(RestoreState(observer));
   const util::Activity activity =
       LimitedActivity(absl::StrCat("running ", method, " of ", name()));

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/complex_forms.h"
 #include "catalog/features.h"
 #include "catalog/quantized_forms.h"
 #include "runtime/kernels/elementwise/cast.h"
@@ -114,10 +115,27 @@ bool LinkByName(std::string_view name, bool all_overloads, DTypeSet dtypes,
     if (candidate != name &&
         !(all_overloads && op.schema.name_without_overload() == base))
       continue;
+    // aten::mul stands for mul.complex only where complex values may occur.
+    if (candidate != name && (dtypes & kComplexDTypes) == 0 &&
+        catalog::MakesComplex(op) && op.schema.results[0].type == "complex")
+      continue;
     selection.Link(op, catalog::KernelsAt(op, dtypes));
     found = true;
   }
   return found;
+}
+
+DTypeSet DTypesMadeBy(std::string_view name) {
+  const std::string_view base = name.substr(0, name.find('.'));
+  const catalog::OperatorsByName& all = catalog::AllOperators();
+  for (auto found = all.lower_bound(base);
+       found != all.end() && found->first.starts_with(base); ++found) {
+    const catalog::Operator& op = found->second;
+    if (catalog::MakesComplex(op) && op.schema.results[0].type == "Tensor" &&
+        op.schema.name_without_overload() == base)
+      return kComplexDTypes;
+  }
+  return 0;
 }
 
 std::string SuggestOperator(std::string_view name) {
@@ -135,9 +153,12 @@ std::string SuggestOperator(std::string_view name) {
 absl::Status LinkExtraOperators(const std::vector<std::string>& names,
                                 Selection& selection) {
   std::vector<std::string> unknown;
+  DTypeSet dtypes = kAllDTypes;
+  for (const std::string& spelling : names)
+    dtypes |= DTypesMadeBy(util::SchemaName(spelling).value_or(spelling));
   for (const std::string& spelling : names) {
     const std::string name = util::SchemaName(spelling).value_or(spelling);
-    if (!LinkByName(name, name.find('.') == std::string::npos, kAllDTypes,
+    if (!LinkByName(name, name.find('.') == std::string::npos, dtypes,
                     selection))
       unknown.push_back(spelling + SuggestOperator(name));
   }

@@ -42,6 +42,10 @@ struct Selection {
 bool LinkByName(std::string_view name, bool all_overloads, DTypeSet dtypes,
                 Selection& selection);
 
+// The complex dtypes if an operator of this name, with any overload, makes
+// complex tensors, which the others of a list must then take. Otherwise none.
+DTypeSet DTypesMadeBy(std::string_view name);
+
 // " (did you mean NAME?)" for the operator that is close to this unknown one,
 // or "".
 std::string SuggestOperator(std::string_view name);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/complex_forms.h"
 #include "catalog/quantized_forms.h"
 #include "compiler/graph/constants.h"
 #include "compiler/graph/type.h"
@@ -78,13 +79,13 @@ void LinkErrorMessages(const Flow& flow, Selection& selection) {
   }
 }
 
-// Such a model may have no quantized operator, and must still load.
-bool HoldsQuantizedTensors(const core::Program& program) {
-  bool holds = false;
+// A model must load even if no operator uses its quantized or complex tensors.
+DTypeSet HeldDTypes(const core::Program& program) {
+  DTypeSet held = 0;
   const auto look_in = [&](const core::Value& value) {
     graph::ForEachValue(value, [&](const core::Value& part) {
-      holds |= (graph::Type::Of(part).dtypes & catalog::kQuantizedDTypes) != 0;
-      return !holds;
+      held |= graph::Type::Of(part).dtypes;
+      return true;
     });
   };
   look_in(program.module);
@@ -92,7 +93,7 @@ bool HoldsQuantizedTensors(const core::Program& program) {
     look_in(pending.state);
   for (const core::Function& function : program.functions)
     look_in(function.constants);
-  return holds;
+  return held;
 }
 
 Selection Select(const model::Model& model, const Recording& recording,
@@ -104,19 +105,24 @@ Selection Select(const model::Model& model, const Recording& recording,
   }
   for (const auto& [name, kernels] : recording.operators())
     selection.Link(*catalog::FindOperator(name), kernels);
+  const DTypeSet held = HeldDTypes(model.Reload().program());
   if (mode == DTypeMode::kTraced) {
     LinkErrorMessages(flow, selection);
   } else {
+    DTypeSet all = kAllDTypes;
+    for (const auto& [name, kernels] : flow.operators)
+      all |= catalog::HasComplex(kernels) ? kComplexDTypes : 0;
     for (const auto& [name, kernels] : flow.operators) {
       const catalog::Operator& op = *catalog::FindOperator(name);
-      selection.Link(op, mode == DTypeMode::kAll
-                             ? catalog::KernelsAt(op, kAllDTypes)
-                             : kernels);
+      selection.Link(
+          op, mode == DTypeMode::kAll ? catalog::KernelsAt(op, all) : kernels);
     }
   }
-  if (HoldsQuantizedTensors(model.Reload().program())) {
+  if ((held & catalog::kQuantizedDTypes) != 0)
     LinkByName(catalog::kDequantizeResults, false, 0, selection);
-  }
+  if ((held & kComplexDTypes) != 0 &&
+      !catalog::HasComplex(selection.ToTable().kernels))
+    LinkByName("aten::view_as_real", false, held & kComplexDTypes, selection);
   // The folder would differ between Bazel's configurations.
   const std::string name = std::filesystem::path(model.name()).filename();
   for (auto& [unused, selected] : selection.operators) selected.models = {name};

@@ -54,9 +54,7 @@ class DocumentReader {
 
   void Finish() {
     if (is_whittles_) AddEditedKernels();
-    const DTypeSet dtypes = listed_dtypes_ == 0 || all_dtypes_ || is_whittles_
-                                ? kAllDTypes
-                                : listed_dtypes_;
+    const DTypeSet dtypes = ForeignDTypes();
     if (all_operators_) {
       for (const auto& [name, op] : catalog::AllOperators())
         selection_.Link(op, catalog::KernelsAt(op, dtypes));
@@ -91,6 +89,16 @@ class DocumentReader {
     std::string name;
     bool all_overloads;
   };
+
+  // For the operators whose kernels the document does not name.
+  DTypeSet ForeignDTypes() const {
+    if (listed_dtypes_ != 0 && !all_dtypes_ && !is_whittles_)
+      return listed_dtypes_;
+    DTypeSet dtypes =
+        kAllDTypes | (all_operators_ ? kComplexDTypes : listed_dtypes_);
+    for (const ForeignOperator& op : foreign_) dtypes |= DTypesMadeBy(op.name);
+    return dtypes;
+  }
 
   void ReadList(const YAML::Node& list) {
     for (const YAML::Node& item : list) ReadName(OperatorName(item));

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "catalog/catalog.h"
 #include "re2/re2.h"
+#include "runtime/ops/support/complex.h"
 #include "tracer/yaml_facts.h"
 #include "util/names.h"
 
@@ -18,7 +19,7 @@ namespace {
 // The other ScalarTypes of c10/core/ScalarType.h.
 bool IsPyTorchsOwnDType(std::string_view name) {
   static const RE2& pattern = *new RE2(
-      "Complex(Half|Float|Double)|QUInt(4x2|2x4)|Bits(1x8|2x4|4x2|8|16)|"
+      "ComplexHalf|QUInt(4x2|2x4)|Bits(1x8|2x4|4x2|8|16)|"
       "Float8_(e5m2(fnuz)?|e4m3fn(uz)?|e8m0fnu)|Float4_e2m1fn_x2|"
       "UInt(16|32|64)|U?Int[1-7]|Undefined");
   return RE2::FullMatch(name, pattern);
@@ -70,8 +71,7 @@ bool Flag(const YAML::Node& node, bool if_absent) {
   return flag;
 }
 
-// Ordinary operators see a quantized tensor as integers or as float32. Complex
-// dtypes are PyTorch's alone, and count for nothing here.
+// Ordinary operators see a quantized tensor as integers or as float32.
 DTypeSet ParseDTypes(const std::vector<std::string>& names,
                      const YAML::Node& place) {
   DTypeSet dtypes = 0;
@@ -83,7 +83,7 @@ DTypeSet ParseDTypes(const std::vector<std::string>& names,
       dtypes |= SetOf(*integers) | SetOf(DType::kFloat32);
     } else if (!IsPyTorchsOwnDType(name)) {
       std::vector<std::string> valid;
-      for (const DType known : catalog::DTypesIn(kAllDTypes)) {
+      for (const DType known : kEveryDType) {
         valid.emplace_back(ScalarTypeName(known));
         valid.emplace_back(DTypeName(known));
       }
@@ -105,7 +105,7 @@ DTypeSet ParseKernelKey(std::string_view key, const YAML::Node& place) {
   for (std::string_view tensor : absl::StrSplit(key, '|')) {
     int number = -1;
     if (absl::SimpleAtoi(tensor.substr(0, tensor.find(';')), &number) &&
-        IsDTypeNumber(number)) {
+        (IsDTypeNumber(number) || ops::IsComplexType(number))) {
       dtypes |= SetOf(static_cast<DType>(number));
     }
   }

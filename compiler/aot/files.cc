@@ -126,9 +126,9 @@ int main(int argc, char** argv) {
 }
 )";
 
-// The 16-bit floats travel as their bits.
+// The 16-bit floats travel as their bits, and complex numbers as two floats.
 std::string_view TypeOf(const TensorSpec& spec) {
-  const std::string_view type = ElementType(spec.dtype);
+  const std::string_view type = ElementType(PartType(spec.dtype));
   return type.empty() ? "uint16_t" : type;
 }
 
@@ -153,8 +153,10 @@ std::string Fill(std::string_view text, const CompiledModel& model,
     parameters.push_back(
         absl::StrCat(is_input ? "const " : "", TypeOf(spec), "* ", name));
     absl::StrAppend(&arguments, name, ", ");
-    absl::StrAppend(&storage, "alignas(64) static ", TypeOf(spec), " ", name,
-                    "[", std::max<int64_t>(spec.sizes.Product(), 1), "];\n");
+    absl::StrAppend(
+        &storage, "alignas(64) static ", TypeOf(spec), " ", name, "[",
+        std::max<int64_t>(spec.bytes() / ElementSize(PartType(spec.dtype)), 1),
+        "];\n");
     absl::StrAppend(&shapes, "//   ", name, ": ", DTypeName(spec.dtype), " ",
                     ShapeText(spec.sizes),
                     spec.name.empty() ? "" : ", " + Identifier(spec.name),

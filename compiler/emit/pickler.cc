@@ -15,6 +15,7 @@
 #include "model/values.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/pickle_opcodes.h"
+#include "runtime/ops/support/complex.h"
 
 namespace whittle::compiler {
 namespace {
@@ -37,11 +38,17 @@ const char* StorageClass(const core::Tensor& tensor) {
       break;
   }
   static constexpr std::pair<DType, const char*> kNames[] = {
-      {DType::kUInt8, "Byte"},       {DType::kInt8, "Char"},
-      {DType::kInt16, "Short"},      {DType::kInt32, "Int"},
-      {DType::kInt64, "Long"},       {DType::kFloat16, "Half"},
-      {DType::kFloat64, "Double"},   {DType::kBool, "Bool"},
-      {DType::kBFloat16, "BFloat16"}};
+      {DType::kUInt8, "Byte"},
+      {DType::kInt8, "Char"},
+      {DType::kInt16, "Short"},
+      {DType::kInt32, "Int"},
+      {DType::kInt64, "Long"},
+      {DType::kFloat16, "Half"},
+      {DType::kFloat64, "Double"},
+      {DType::kBool, "Bool"},
+      {DType::kBFloat16, "BFloat16"},
+      {DType::kComplex64, "ComplexFloat"},
+      {DType::kComplex128, "ComplexDouble"}};
   for (const auto& [candidate, name] : kNames) {
     if (candidate == tensor.dtype) return name;
   }
@@ -204,6 +211,11 @@ class Pickler {
   }
 
   void PutTensor(const core::Tensor& tensor) {
+    if (ops::IsMarkedAsNumber(tensor)) {
+      return PutCall("builtins.complex", [&] {
+        for (const double part : graph::ElementsOf(tensor)) PutValue(part);
+      });
+    }
     core::Dims sizes = tensor.sizes;
     core::Dims strides = tensor.strides;
     // The file counts its columns, and the tensor counts bytes.

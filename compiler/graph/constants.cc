@@ -45,16 +45,24 @@ void AppendTo(const Value& sequence, Value item) {
 }
 
 std::vector<double> ElementsOf(const core::Tensor& tensor) {
-  std::vector<double> elements(tensor.numel());
+  const DType dtype = PartType(tensor.dtype);
+  const int width = ElementSize(tensor.dtype);
+  const int part_width = ElementSize(dtype);
+  const int64_t count = tensor.numel();
+  std::vector<double> elements;
+  elements.reserve(count * (width / part_width));
   const char* const data = tensor.data();
   const bool contiguous = core::IsContiguous(&tensor);
-  const int width = ElementSize(tensor.dtype);
-  for (int64_t i = 0; i < std::ssize(elements); ++i) {
+  for (int64_t i = 0; i < count; ++i) {
     const char* const element =
         data + width * (contiguous ? i : core::OffsetOfElement(&tensor, i));
-    elements[i] = tensor.dtype == DType::kFloat32
-                      ? *reinterpret_cast<const float*>(element)
-                      : ops::LoadElement(element, tensor.dtype).real();
+    // A complex element gives two: its real part, then its imaginary one.
+    for (const char* part = element; part < element + width;
+         part += part_width) {
+      elements.push_back(dtype == DType::kFloat32
+                             ? *reinterpret_cast<const float*>(part)
+                             : ops::LoadElement(part, dtype).real());
+    }
   }
   return elements;
 }

@@ -23,6 +23,7 @@ bool Widen(Bits& bits, Bits more) {
 Kinds KindsNamed(std::string_view type) {
   static constexpr std::pair<std::string_view, Kinds> kPlain[] = {
       {"Tensor", OnlyKind(Kind::kTensor)},
+      {"complex", OnlyKind(Kind::kTensor)},  // See ops::NewComplexNumber.
       {"int", OnlyKind(Kind::kInt)},
       {"SymInt", OnlyKind(Kind::kInt)},
       {"ScalarType", OnlyKind(Kind::kInt)},

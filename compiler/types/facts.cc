@@ -147,7 +147,8 @@ catalog::ArgumentFacts Flatten(const Fact& fact) {
                      number(Kind::kInt, DType::kInt64) |
                      number(Kind::kDouble, DType::kFloat32),
           .named = fact.named,
-          .may_be_none = fact.type.MayBe(Kind::kNone)};
+          .may_be_none = fact.type.MayBe(Kind::kNone),
+          .may_be_true = !fact.constant || fact.constant->flag()};
 }
 
 std::optional<int64_t> KnownLength(const Fact& list) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <string_view>
 
+#include "catalog/complex_forms.h"
 #include "compiler/graph/effects.h"
 
 namespace whittle::types {
@@ -78,7 +79,8 @@ class OperatorFacts {
   // Runs an operator on constants, if it gives only constants.
   std::optional<std::vector<Fact>> Fold() const {
     const auto is_constant = [](const Argument& result) {
-      return IsPlain(result.type) && result.element_type() != "Tensor";
+      return IsPlain(result.type) &&
+             (KindsNamed(result.type) & OnlyKind(Kind::kTensor)) == 0;
     };
     if (!std::ranges::all_of(op_.schema.results, is_constant) ||
         !graph::IsFoldable(node_))
@@ -164,9 +166,11 @@ const catalog::DTypeOutcome& DTypeOutcomeOf(const catalog::Operator& op,
   for (size_t i = 0; i < arguments.size(); ++i) {
     catalog::ArgumentFacts& facts = flat.emplace_back(Flatten(arguments[i]));
     facts.may_be_none &= Declared(op, i).type.ends_with("?");
+    facts.may_be_true |= !Declared(op, i).type.starts_with("bool");
     question.second.insert(question.second.end(),
                            {facts.tensors, facts.numbers, facts.named,
-                            static_cast<DTypeSet>(facts.may_be_none)});
+                            static_cast<DTypeSet>(facts.may_be_none),
+                            static_cast<DTypeSet>(facts.may_be_true)});
   }
   const auto [answer, is_new] = answers.try_emplace(std::move(question));
   if (is_new) answer->second = catalog::PredictDTypes(op, flat);
@@ -179,7 +183,7 @@ DTypeSet AcceptedDTypes(const catalog::Operator& op,
     case ops::InputDType::kAny:
       break;
     case ops::InputDType::kFloating:
-      return kFloatingDTypes;
+      return kFloatingDTypes | (catalog::TakesComplex(op) ? kComplexDTypes : 0);
     case ops::InputDType::kFloat32:
       return SetOf(DType::kFloat32);
     case ops::InputDType::kOfWeight:

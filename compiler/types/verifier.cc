@@ -134,7 +134,10 @@ absl::Status CheckArguments(const Node& node, const Inferred& inferred) {
   for (int i = 0; i < std::ssize(node.inputs()); ++i) {
     const catalog::Argument& argument = node.op->schema.arguments[i];
     const graph::Type& given = inferred.OfInput(node, i);
-    if (given.kinds != 0 && (given.kinds & KindsTakenAs(argument.type)) == 0) {
+    const bool is_complex_number =
+        argument.type == "Scalar" && Contains(given.dtypes, DType::kComplex128);
+    if (given.kinds != 0 && !is_complex_number &&
+        (given.kinds & KindsTakenAs(argument.type)) == 0) {
       return Fault(node,
                    absl::StrCat("takes ", argument.type, " ", argument.name,
                                 ", but gets ", graph::ToString(given)));

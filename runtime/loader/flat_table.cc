@@ -61,9 +61,9 @@ int64_t FlatTable::Number(int field, int width, int64_t if_absent) const {
   return position != 0 ? NumberAt(file_, position, width) : if_absent;
 }
 
-int64_t FlatTable::Struct(int field, int width) const {
+int64_t FlatTable::Struct(int field, int width, int offset) const {
   const int64_t position = Target(field);
-  return position != 0 ? NumberAt(file_, position, width) : 0;
+  return position != 0 ? NumberAt(file_, position + offset, width) : 0;
 }
 
 }  // namespace whittle::loader

@@ -46,8 +46,8 @@ class FlatTable {
 
   // Fields of 4 bytes have a sign.
   int64_t Number(int field, int width, int64_t if_absent = 0) const;
-  // A union's member that is a struct of one number.
-  int64_t Struct(int field, int width) const;
+  // A number in a union's member that is a struct.
+  int64_t Struct(int field, int width, int offset = 0) const;
   FlatTable Table(int field) const { return {file_, Target(field)}; }
   FlatVector Vector(int field, int width = 4) const {
     return {file_, Target(field), width};

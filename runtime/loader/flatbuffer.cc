@@ -32,7 +32,7 @@ constexpr char kOpcodeNames[] =
 // has.
 constexpr int kFirstNamedType = 8;
 constexpr char kTypeNames[] =
-    "complex32 complex64 complex128 - qint8 quint8 qint32 - quint4x2 quint2x4 "
+    "complex32 - - - qint8 quint8 qint32 - quint4x2 quint2x4 "
     "bits1x8 bits2x4 bits4x2 bits8 bits16 float8_e5m2 float8_e4m3fn "
     "float8_e5m2fnuz float8_e4m3fnuz uint16 uint32 uint64 uint1 uint2 uint3 "
     "uint4 uint5 uint6 uint7 int1 int2 int3 int4 int5 int6 int7 float8_e8m0fnu "
@@ -121,8 +121,8 @@ class FlatbufferReader {
 
   bool RefuseType(int64_t type) {
     return context_.Fail<ErrorCode::kUnsupported>(
-        "the model holds tensors of ScalarType {} ({}), which Whittle lacks",
-        type, Words(kTypeNames)[type - kFirstNamedType].text());
+        "Whittle lacks tensors of ScalarType {} ({})", type,
+        Words(kTypeNames)[type - kFirstNamedType].text());
   }
 
   void ReadStorages() {
@@ -145,7 +145,7 @@ class FlatbufferReader {
       Add(values_, ReadValue(values.Table(i)));
   }
 
-  Value ReadValue(FlatTable value) {
+  Value ReadValue(const FlatTable& value) {
     const FlatTable table = value.Table(flat::kValue);
     const int64_t type = value.Number(flat::kValueType, 1);
     switch (type) {
@@ -158,8 +158,10 @@ class FlatbufferReader {
       case flat::kDouble:
         return std::bit_cast<double>(value.Struct(flat::kValue, 8));
       case flat::kTensor:
-        return table.Table(flat::kQuantization).found()
-                   ? ReadQuantized(table)
+        return table.Table(flat::kQuantization).found() ||
+                       IsComplex(static_cast<DType>(
+                           table.Number(flat::kScalarType, 1)))
+                   ? ReadThroughHooks(table)
                    : CheckBools(ReadTensor(table), context_.status);
       case flat::kString:
         return Text(table.Text(flat::kContents));
@@ -183,24 +185,26 @@ class FlatbufferReader {
         Add(methods_, ReadFunction(table));
         return {};
       case flat::kComplex:
+        return Rebuild(
+            "builtins.complex",
+            Tuple({std::bit_cast<double>(value.Struct(flat::kValue, 8)),
+                   std::bit_cast<double>(value.Struct(flat::kValue, 8, 8))}));
       case flat::kEnum:
-        context_.Fail<ErrorCode::kUnsupported>(
-            "the model holds {}, which is not supported",
-            type == flat::kEnum ? "an Enum" : "a complex number");
+        RefuseValue("an Enum", context_.status);
         return {};
       default:
         return Require(false);
     }
   }
 
-  Value Gather(Kind kind, FlatVector indices) {
+  Value Gather(Kind kind, const FlatVector& indices) {
     Value sequence = core::NewSequence(kind, context_);
     for (int64_t i = 0, count = Count(indices.size()); i < count; ++i)
       Add(sequence, At(indices.Number(i)));
     return sequence;
   }
 
-  Value Zip(const Value& keys, FlatVector indices) {
+  Value Zip(const Value& keys, const FlatVector& indices) {
     Value dict = core::NewSequence(Kind::kDict, context_);
     for (int64_t i = 0;
          Require(keys.size() == indices.size()) && i < keys.size(); ++i) {
@@ -210,14 +214,14 @@ class FlatbufferReader {
     return dict;
   }
 
-  Value ReadTexts(FlatVector texts) {
+  Value ReadTexts(const FlatVector& texts) {
     Value tuple = Tuple({});
     for (int64_t i = 0, count = Count(texts.size()); i < count; ++i)
       Add(tuple, Text(texts.Text(i)));
     return tuple;
   }
 
-  Value ReadNumbers(FlatTable table, int64_t type) {
+  Value ReadNumbers(const FlatTable& table, int64_t type) {
     const FlatVector items =
         table.Vector(flat::kContents, type == flat::kBoolList ? 1 : 8);
     Value list = core::NewSequence(Kind::kList, context_);
@@ -230,14 +234,14 @@ class FlatbufferReader {
     return list;
   }
 
-  core::Dims ReadDims(FlatVector numbers) {
+  core::Dims ReadDims(const FlatVector& numbers) {
     core::Dims dims;
     for (int64_t i = 0; i < numbers.size() && !dims.overflowed(); ++i)
       dims.Append(numbers.Number(i));
     return dims;
   }
 
-  Value ReadTensor(FlatTable tensor) {
+  Value ReadTensor(const FlatTable& tensor) {
     const int64_t type = tensor.Number(flat::kScalarType, 1);
     if (!IsDTypeNumber(type)) RefuseType(type);
     core::Storage* const storage =
@@ -246,7 +250,8 @@ class FlatbufferReader {
     const auto dtype = static_cast<DType>(type);
     // PyTorch aligns storages, but a buffer that holds the file may be
     // anywhere.
-    if (reinterpret_cast<uintptr_t>(storage->data) % ElementSize(dtype) != 0 &&
+    const unsigned width = ElementSize(dtype);
+    if ((reinterpret_cast<uintptr_t>(storage->data) & (width - 1)) != 0 &&
         !core::MakeWritable(storage, context_)) {
       return {};
     }
@@ -257,9 +262,7 @@ class FlatbufferReader {
   }
 
   // Describes it as a pickle would, for the code that reads those.
-  Value ReadQuantized(FlatTable tensor) {
-    const core::QuantizationHooks* const hooks = program_.runtime->quantization;
-    if (hooks == nullptr) return Lacks("quantized tensors", context_.status);
+  Value ReadThroughHooks(const FlatTable& tensor) {
     const int64_t type = tensor.Number(flat::kScalarType, 1);
     if (type > static_cast<int>(core::QuantizedType::kUInt4x2))
       return RefuseType(type);
@@ -289,10 +292,15 @@ class FlatbufferReader {
       Add(scheme, how.Number(flat::kZeroPoint, 4));
     }
     Add(args, scheme);
-    return hooks->rebuild(nullptr, args, context_);
+    return Rebuild(nullptr, args);
   }
 
-  Value ReadObject(FlatTable table) {
+  Value Rebuild(const char* maker, const Value& args) {
+    return RebuildByHooks(program_.runtime->quantization, maker, args,
+                          context_);
+  }
+
+  Value ReadObject(const FlatTable& table) {
     const FlatTable type =
         module_.Vector(flat::kClasses).Table(table.Number(flat::kClass, 4));
     Value object = core::NewSequence(Kind::kObject, context_);
@@ -312,7 +320,7 @@ class FlatbufferReader {
   }
 
   // Each is 8 bytes: the opcode, a spare byte, n and x.
-  Value ReadInstructions(FlatVector instructions) {
+  Value ReadInstructions(const FlatVector& instructions) {
     Value tuple = Tuple({});
     for (int64_t i = 0, count = Count(instructions.size()); i < count; ++i) {
       const int64_t bits = instructions.Number(i);
@@ -323,7 +331,7 @@ class FlatbufferReader {
     return tuple;
   }
 
-  Value ReadOperators(FlatVector operators) {
+  Value ReadOperators(const FlatVector& operators) {
     Value tuple = Tuple({});
     for (int64_t i = 0, count = Count(operators.size()); i < count; ++i) {
       const FlatTable op = operators.Table(i);
@@ -334,7 +342,7 @@ class FlatbufferReader {
     return tuple;
   }
 
-  Value ReadArguments(FlatVector arguments) {
+  Value ReadArguments(const FlatVector& arguments) {
     Value tuple = Tuple({});
     for (int64_t i = 0; i < arguments.size() && context_.ok(); ++i) {
       const FlatTable argument = arguments.Table(i);
@@ -346,7 +354,7 @@ class FlatbufferReader {
     return tuple;
   }
 
-  Value ReadFunction(FlatTable function) {
+  Value ReadFunction(const FlatTable& function) {
     const Value code = Tuple(
         {Field("instructions",
                ReadInstructions(function.Vector(flat::kInstructions, 8))),

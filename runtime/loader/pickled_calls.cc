@@ -50,22 +50,22 @@ Value LoadStorage(const Value& id, const PickleSource& source,
   if (!bytes.found())
     context.Fail("the file is damaged: record {}{} is missing",
                  source.tensor_folder, id[2].text());
-  if (!context.ok()) return {};
-
-  const Value storage =
+  const Value memory =
       core::NewBorrowedStorage(bytes.data, bytes.size, source.file, context);
+  core::Storage* const storage = memory.storage();
+  const unsigned width = ElementSize(dtype);
   // PyTorch aligns records, but a buffer that holds the file may be anywhere.
-  const bool aligned =
-      reinterpret_cast<uintptr_t>(bytes.data) % ElementSize(dtype) == 0;
   if (!context.ok() ||
-      (!aligned && !core::MakeWritable(storage.storage(), context)))
+      ((reinterpret_cast<uintptr_t>(bytes.data) & (width - 1)) != 0 &&
+       !core::MakeWritable(storage, context)))
     return {};
   if (!known) {
-    core::Append(id, storage, context);
+    core::Append(id, memory, context);
     return id;
   }
-  return core::NewTensor(storage.storage(), dtype,
-                         {bytes.size / ElementSize(dtype)}, {1}, 0, context);
+  return core::NewTensor(storage, dtype,
+                         core::Dims::Filled(1, bytes.size / width),
+                         core::Dims::Filled(1, 1), 0, context);
 }
 
 Value Reduce(const char* function, const Value& args,
@@ -80,9 +80,10 @@ Value Reduce(const char* function, const Value& args,
               "restore_type_tag build_intlist build_doublelist build_boollist "
               "build_tensorlist ") >= 0)
     return first;
-  if (std::strcmp(function, "collections.OrderedDict") == 0)
-    return core::NewSequence(Kind::kDict, context);
-  if (std::strcmp(function, "torch.device") == 0) {
+  enum Made { kDict, kDevice };
+  const int made = IndexOf(function, "collections.OrderedDict torch.device ");
+  if (made == kDict) return core::NewSequence(Kind::kDict, context);
+  if (made == kDevice) {
     RequireCpu(first, context.status);
     return Value::Device();
   }
@@ -104,12 +105,19 @@ Value Reduce(const char* function, const Value& args,
     }
     maker = first[1].text();
   }
-  Value made = source.quantization != nullptr
-                   ? source.quantization->rebuild(maker, args, context)
-                   : Value();
-  if (made.is_none()) {
-    maker != nullptr ? RefuseValue(maker, context.status)
-                     : Lacks("quantized tensors", context.status);
+  return RebuildByHooks(source.quantization, maker, args, context);
+}
+
+Value RebuildByHooks(const core::QuantizationHooks* hooks, const char* maker,
+                     const Value& args, core::RunContext& context) {
+  Value made =
+      hooks != nullptr ? hooks->rebuild(maker, args, context) : Value();
+  if (!made.is_none()) return made;
+  // Only the names of complex numbers and their storages have these letters.
+  if (maker == nullptr || std::strstr(maker, "omplex") != nullptr) {
+    Lacks("quantized or complex tensors", context.status);
+  } else {
+    RefuseValue(maker, context.status);
   }
   return made;
 }

@@ -22,6 +22,12 @@ core::Value LoadStorage(const core::Value& id, const PickleSource& source,
 core::Value Reduce(const char* function, const core::Value& args,
                    const PickleSource& source, core::RunContext& context);
 
+// What the table's hooks, which may be null, make of a call. See
+// core::QuantizationHooks::rebuild.
+core::Value RebuildByHooks(const core::QuantizationHooks* hooks,
+                           const char* maker, const core::Value& args,
+                           core::RunContext& context);
+
 }  // namespace whittle::loader
 
 #endif  // WHITTLE_RUNTIME_LOADER_PICKLED_CALLS_H_

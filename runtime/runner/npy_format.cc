@@ -11,13 +11,9 @@ using core::Dims;
 
 constexpr char kMagic[] = "\x93NUMPY";
 
-constexpr struct {
-  char code[3];
-  DType dtype;
-} kTypeCodes[] = {
-    {"u1", DType::kUInt8},   {"i1", DType::kInt8},    {"i2", DType::kInt16},
-    {"i4", DType::kInt32},   {"i8", DType::kInt64},   {"f2", DType::kFloat16},
-    {"f4", DType::kFloat32}, {"f8", DType::kFloat64}, {"b1", DType::kBool}};
+// The letter of each DType, by its number. In a file, its size in bytes
+// follows. A complex array cannot be an input.
+constexpr char kLetters[] = "uiiiifffcccb";
 
 // The header is a Python dict. Returns where the key's value starts, or "".
 const char* ValueOf(const char* header, const char* key) {
@@ -28,12 +24,12 @@ const char* ValueOf(const char* header, const char* key) {
 }
 
 bool ParseDType(const char* text, DType& dtype) {
-  for (const auto& type : kTypeCodes) {
-    dtype = type.dtype;
-    if ((*text == '<' || *text == '|' || *text == '=') &&
-        std::strncmp(text + 1, type.code, 2) == 0) {
+  if (*text != '<' && *text != '|' && *text != '=') return false;
+  for (int number = 0; number <= static_cast<int>(DType::kBool); ++number) {
+    dtype = static_cast<DType>(number);
+    if (text[1] == kLetters[number] && text[1] != 'c' &&
+        text[2] == '0' + ElementSize(dtype))
       return text[3] == '\'' || text[3] == '"';
-    }
   }
   return false;
 }
@@ -49,16 +45,14 @@ bool ParseShape(const char* text, Dims& shape) {
 }
 
 void WriteHeader(DType dtype, const Dims& shape, std::FILE* file) {
-  const char* code = "f4";
-  for (const auto& type : kTypeCodes) {
-    if (type.dtype == dtype) code = type.code;
-  }
+  if (dtype == DType::kBFloat16) dtype = DType::kFloat32;
   // The longest shape fits, and the data starts on a multiple of 64 bytes.
   constexpr int kPreamble = 10;
   constexpr int kHeaderSize = 256 - kPreamble;
   std::fprintf(file, "%s%c%c%c%c", kMagic, 1, 0, kHeaderSize, 0);
   int length = std::fprintf(
-      file, "{'descr': '<%s', 'fortran_order': False, 'shape': (", code);
+      file, "{'descr': '<%c%d', 'fortran_order': False, 'shape': (",
+      kLetters[static_cast<int>(dtype)], ElementSize(dtype));
   for (int64_t size : shape)
     length += std::fprintf(file, "%" PRId64 ", ", size);
   std::fprintf(file, "%-*s\n", kHeaderSize - length - 1, ")}");

@@ -54,6 +54,8 @@ class Pickler:
                 return b"\x8a\x08" + struct.pack("<q", value)
             case float():
                 return b"\x80\x02G" + struct.pack(">d", value)
+            case complex():
+                return self.call("builtins.complex", value.real, value.imag)
             case str():
                 return b"X" + struct.pack("<I", len(value.encode())) + value.encode()
             case torch.device():

@@ -58,7 +58,7 @@ def test_a_class_name_that_could_not_be_written_again(tmp_path):
 
 def test_a_kernel_listed_only_at_a_dtype_that_whittle_lacks(tmp_path):
     (tmp_path / "0.yaml").write_text(
-        "operators:\n  aten::add.Tensor:\n    debug_info: [linked, kernel copy ComplexFloat]\n"
+        "operators:\n  aten::add.Tensor:\n    debug_info: [linked, kernel copy ComplexHalf]\n"
     )
     for step in range(2):
         run(TRACER, f"--selected_ops={tmp_path}/{step}.yaml", f"--build_yaml_path={tmp_path}/{step + 1}.yaml")

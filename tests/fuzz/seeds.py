@@ -42,11 +42,17 @@ def models(scratch):
 
 def operator_calls():
     counts = collections.Counter()
-    for test in CASES.values():
-        if test.must_fail is None and counts[test.operator] < SEEDS_FOR_AN_OPERATOR:
-            seed = assemble.one_call(test.operator, *harness.positional(test.operator, test.args, test.kwargs))
+    for name, test in CASES.items():
+        # An operator's complex form is other code, which the last variant of such a case reaches.
+        kind = test.operator, name.startswith("complex_forms")
+        if test.must_fail is None and counts[kind] < SEEDS_FOR_AN_OPERATOR:
+            *_, (_, change, _) = harness.variants(test)
+            args, kwargs = (
+                harness.map_elements(change, (test.args, test.kwargs)) if kind[1] else (test.args, test.kwargs)
+            )
+            seed = assemble.one_call(test.operator, *harness.positional(test.operator, args, kwargs))
             if len(seed) < LARGEST_SEED:
-                counts[test.operator] += 1
+                counts[kind] += 1
                 yield "run", seed
 
 

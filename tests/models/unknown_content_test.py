@@ -46,14 +46,14 @@ def exported(held, path):
 
 
 @pytest.mark.parametrize("form", ["zip", "flatbuffer", "pt2"])
-@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "uint16", "complex64"])
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "uint16"])
 def test_dtypes(tmp_path, dtype, form):
     held = ROW.to(getattr(torch, dtype))
     if form == "pt2":
         message = import_refusal(exported(held, tmp_path / "model.pt2"))
     else:
         message = refusal(save(Holds(held), tmp_path / "model.ptl", flatbuffer=form == "flatbuffer"))
-    assert ("complexfloat" if (dtype, form) == ("complex64", "zip") else dtype) in message.lower()
+    assert dtype in message.lower()
     assert "quantized" not in message
 
 

@@ -27,6 +27,7 @@ from tests.operators import wire
 FLOATS = (torch.float32, torch.float64)
 HALVES = (torch.float16, torch.bfloat16)
 INTEGERS = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
+COMPLEX = (torch.complex64, torch.complex128)
 NUMBERS = FLOATS + INTEGERS
 ALL = NUMBERS + HALVES + (torch.bool,)
 
@@ -39,6 +40,11 @@ torch.backends.quantized.engine = "qnnpack"  # That of PyTorch's mobile builds.
 def t(*shape, dtype=torch.float32):
     """A tensor of seeded noise."""
     return retyped(torch.randn(shape, generator=GENERATOR), dtype)
+
+
+def z(*shape, dtype=torch.complex64):
+    """A complex tensor of seeded noise."""
+    return torch.complex(t(*shape), t(*shape)).to(dtype)
 
 
 def q(*shape, scale=0.023, zero_point=None, dtype=torch.quint8):
@@ -73,6 +79,8 @@ def retyped(tensor, dtype):
         return tensor > 0
     if dtype.is_floating_point:
         return tensor.to(dtype)
+    if dtype.is_complex:
+        return torch.complex(tensor, (3 * tensor + 1).sin()).to(dtype)
     scaled = (tensor * 4).nan_to_num(0).clamp(-100, 100).round()
     return (scaled.abs() if dtype == torch.uint8 else scaled).to(dtype)
 
@@ -272,6 +280,8 @@ def compare_tensors(got, want, values):
             values.ties * want.numel() if isinstance(values, Rounded) else 0
         ), f"{steps.count_nonzero()} of {want.numel()} integers differ, by up to {steps.max()}"
         return
+    if want.is_complex():
+        got, want = torch.view_as_real(got), torch.view_as_real(want.resolve_conj())
     if not want.is_floating_point():
         assert torch.equal(got, want), f"{got}, not {want}"
         return
@@ -286,6 +296,8 @@ def compare(got, want, values=True):
         want = wire.ENUM_NUMBERS[want]
     if isinstance(want, torch.ScriptObject | wire.Saved):
         return
+    if isinstance(want, complex):  # Whittle holds it as a tensor.
+        want = torch.tensor(want, dtype=torch.complex128)
     if isinstance(want, dict):
         got, want = list(got.items()), list(want.items())
     if isinstance(want, torch.Tensor):
@@ -327,7 +339,8 @@ def check_call(test, name, args, kwargs, may_fail):
     else:
         compare(answer.results, expected, test.values)
     compare(answer.args, after, test.values)
-    if test.reference is None:
+    # Where PyTorch flags a view as conjugated or negated, Whittle copies.
+    if test.reference is None and not any(x.is_conj() or x.is_neg() for x in tensors_in(expected)):
         assert aliasing(answer.results, answer.args) == aliasing(expected, after), "the aliasing differs"
     return expected
 

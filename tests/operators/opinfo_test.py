@@ -31,6 +31,9 @@ THROUGH_OPTIMIZER = os.environ.get("WHITTLE_THROUGH") == "optimizer"
 FEW = 3
 DTYPES = os.environ.get("WHITTLE_DTYPES", "").replace(",", " ").split()
 REFUSALS = ("training mode", "dropout is for training", "float32 and float64 alone", "tensor of shape [0]")
+REFUSALS += ("use the real and imaginary parts", "ScalarType 9 is not", "ScalarType 10 is not", "window must be real")
+# These also run at complex64 by default.
+SPECTRAL = re.compile(r"fft\..*|i?stft")
 UNSETTLED = {
     "nn.functional.binary_cross_entropy_with_logits": "with negative weights, a sum cancels and leaves its rounding",
 }
@@ -69,7 +72,7 @@ def representable(value):
         return value.layout == torch.strided and value.dim() <= MAX_RANK and representable(value.dtype)
     if isinstance(value, torch.dtype | torch.layout):
         return value in wire.ENUM_NUMBERS
-    return value is None or isinstance(value, int | float | str | torch.device | torch.memory_format)
+    return value is None or isinstance(value, int | float | complex | str | torch.device | torch.memory_format)
 
 
 class Recorder(TorchDispatchMode):
@@ -121,8 +124,10 @@ def decomposed(operator, args, kwargs, seen, depth=1):
 
 def samples_of(info):
     """Yields the name of a dtype, and a sample's arguments."""
-    supported = [str(dtype).removeprefix("torch.") for dtype in harness.ALL if dtype in info.supported_dtypes("cpu")]
-    for dtype in [dtype for dtype in supported if dtype in DTYPES] if DTYPES else supported[:1]:
+    known = harness.ALL + harness.COMPLEX
+    supported = [str(dtype).removeprefix("torch.") for dtype in known if dtype in info.supported_dtypes("cpu")]
+    wanted = DTYPES or supported[:1] + (["complex64"] if SPECTRAL.fullmatch(info.name) else [])
+    for dtype in [dtype for dtype in supported if dtype in wanted]:
         torch.manual_seed(0)
         samples = list(info.sample_inputs("cpu", getattr(torch, dtype), set_seed=False))
         for sample in samples if EXHAUSTIVE else random.Random(0).sample(samples, min(FEW, len(samples))):
@@ -131,7 +136,7 @@ def samples_of(info):
 
 def calls_of_sample(info, args, kwargs):
     if not all(map(representable, harness.tensors_in((args, kwargs)))):
-        raise DroppedError("an input is sparse or complex, or has more than 8 dimensions")
+        raise DroppedError("an input is sparse, or has more than 8 dimensions")
     calls = calls_of(info.op, args, kwargs)
     if not calls:
         raise DroppedError("PyTorch calls no operator")
@@ -225,13 +230,15 @@ def check_call(operator, args, kwargs, in_place=False):
     """Yields what went wrong."""
     name = name_of(operator)
     if args is None:
-        raise DroppedError("a call has a value that Whittle lacks, such as a complex tensor")
+        raise DroppedError("a call has a value that Whittle lacks, such as a sparse tensor")
     if name not in wire.declared_operators():
         if left_out.reason(name):
             raise DroppedError(f"left out: {left_out.reason(name)}")
         yield f"{name} is neither implemented nor in left_out.py"
         return
-    operator = overload_taking(operator, tuple(i for i, arg in enumerate(args) if isinstance(arg, int | float)))
+    operator = overload_taking(
+        operator, tuple(i for i, arg in enumerate(args) if isinstance(arg, int | float | complex))
+    )
     if operator is None:
         raise DroppedError("a number stands for a tensor, which a saved model cannot do")
     name = name_of(operator)

@@ -34,6 +34,7 @@ using Tolerance = double (*)(DType);
 double Exact(DType /*dtype*/) { return 0; }
 // Other strides may mean another order of summation.
 double OfRounding(DType dtype) {
+  dtype = PartType(dtype);
   if (!IsFloating(dtype)) return 0;
   return ElementSize(dtype) == 2    ? 2e-2
          : dtype == DType::kFloat32 ? 2e-5

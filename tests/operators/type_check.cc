@@ -39,7 +39,10 @@ std::string FalseTypesWith(int hidden, const catalog::Operator& op,
   graph::Builder b(method.graph.body());
   std::vector<graph::Var*> vars;
   for (const Value& argument : arguments) {
-    vars.push_back(argument.is(Kind::kTensor) && hidden-- > 0
+    // A method's inputs are never complex.
+    const bool may_be_input =
+        argument.is(Kind::kTensor) && !IsComplex(argument.tensor()->dtype);
+    vars.push_back(may_be_input && hidden-- > 0
                        ? method.AddParameter({"x", "Tensor"})
                        : b.Constant(argument));
   }

@@ -25,6 +25,8 @@ DTYPE_NUMBERS = {
     torch.float16: 5,
     torch.float32: 6,
     torch.float64: 7,
+    torch.complex64: 9,
+    torch.complex128: 10,
     torch.bool: 11,
     torch.bfloat16: 15,
 }
@@ -116,6 +118,8 @@ def encode(value, storages):
             return pack(INT, value)
         case float():
             return pack(DOUBLE) + struct.pack("<d", value)
+        case complex():
+            return encode_tensor(torch.tensor(value, dtype=torch.complex128), storages)
         case torch.device():
             return pack(DEVICE)
         case str():
@@ -135,7 +139,7 @@ def encode(value, storages):
 
 def encode_tensor(tensor, storages):
     if not tensor.is_quantized:
-        return encode_view(tensor, storages) + pack(0)
+        return encode_view(tensor.resolve_conj().resolve_neg(), storages) + pack(0)
     integers = encode_view(integers_of(tensor), storages)
     return integers + pack(QUANTIZED_NUMBERS[tensor.dtype]) + encode(scheme_of(tensor), storages)
 

@@ -84,6 +84,8 @@ def run_on_lite_interpreter(model, calls):
 def assert_same(got, want, path):
     if isinstance(want, torch.Tensor):
         assert (got.dtype, got.shape) == (want.dtype, want.shape), path
+        if want.is_complex():
+            got, want = torch.view_as_real(got), torch.view_as_real(want.resolve_conj())
         finite = want[want.isfinite()].abs() if want.is_floating_point() else torch.empty(0)
         bound = TOLERANCE * finite.max().item() if finite.numel() else 0
         torch.testing.assert_close(got, want, rtol=0, atol=bound, equal_nan=True, msg=lambda text: f"{path}: {text}")

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/constants.h"
 #include "compiler/import/pt2/program.h"
+#include "runtime/ops/support/complex.h"
 
 namespace whittle::compiler::pt2 {
 namespace {
@@ -13,13 +14,22 @@ namespace {
 using graph::Builder;
 using graph::Var;
 
+// A complex number is a tensor here, but promotes as a number.
+bool IsScalar(const Typed& value) {
+  const core::Value* const constant =
+      value.var != nullptr ? value.var->constant() : nullptr;
+  return value.is_number() ||
+         (constant != nullptr && constant->tensor() != nullptr &&
+          ops::IsMarkedAsNumber(*constant->tensor()));
+}
+
 bool TakesNumberAsTensor(const catalog::Schema& schema,
                          const Operands& operands) {
   return std::ranges::any_of(
       schema.arguments, [&](const catalog::Argument& argument) {
         const auto given = operands.find(argument.name);
         return argument.element_type() == "Tensor" && given != operands.end() &&
-               given->second.value.is_number();
+               IsScalar(given->second.value);
       });
 }
 
@@ -32,7 +42,7 @@ bool IsScalarVariant(const catalog::Schema& variant,
              [&](const catalog::Argument& a, const catalog::Argument& b) {
                const auto given = operands.find(a.name);
                const bool is_number =
-                   given != operands.end() && given->second.value.is_number();
+                   given != operands.end() && IsScalar(given->second.value);
                return a.name == b.name &&
                       (a.type == b.type ||
                        (is_number && a.type == "Scalar" && b.type == "Tensor"));

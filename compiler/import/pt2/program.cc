@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <new>
 #include <stdexcept>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
+#include "runtime/ops/support/complex.h"
 
 namespace whittle::compiler::pt2 {
 namespace {
@@ -169,6 +171,14 @@ Argument Named(const char* type, const Json& name) {
           .name = name.get<std::string>()};
 }
 
+core::Value ReadComplex(const Json& json) {
+  core::RunContext context;
+  core::Value number = ops::NewComplexNumber(
+      {ReadFloat(json.at("real")), ReadFloat(json.at("imag"))}, context);
+  if (number.is_none()) throw std::bad_alloc();
+  return number;
+}
+
 Graph ReadGraph(const Json& json, int depth);
 Argument ReadArgument(const std::string& tag, const Json& json, int depth);
 
@@ -215,6 +225,7 @@ Argument ReadArgument(const std::string& tag, const Json& json, int depth) {
   if (tag == "as_none") return Constant({});
   if (tag == "as_int") return Constant(json.get<int64_t>());
   if (tag == "as_float") return Constant(ReadFloat(json));
+  if (tag == "as_complex") return Constant(ReadComplex(json));
   if (tag == "as_bool") return Constant(json.get<bool>());
   if (tag == "as_string") return Constant(Text(json.get<std::string>()));
   if (tag == "as_sym_int") return ReadSymbolic("int", json, depth);

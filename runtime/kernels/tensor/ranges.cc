@@ -56,31 +56,11 @@ void CosineWindow(const CosineWindowParams& params, Buffers buffers) {
   }
 }
 
-template <typename T>
-void FourierBasis(const FourierParams& params, Buffers buffers) {
-  const int64_t count = params.count;
-  T* const turn = buffers.at<T>(1);
-  for (int64_t i = 0; i < count; ++i) {
-    turn[i] = params.scale * std::cos(2 * M_PI * i / count);
-    turn[count + i] = -params.scale * std::sin(2 * M_PI * i / count);
-  }
-  T* out = buffers.at<T>(0);
-  for (int64_t row = 0; row < 2 * params.bins; ++row) {
-    WHITTLE_SCALAR_LOOP
-    for (int64_t i = 0, angle = 0; i < count; ++i) {
-      *out++ = turn[row % 2 * count + angle];
-      angle += row / 2;
-      if (angle >= count) angle -= count;
-    }
-  }
-}
-
 }  // namespace
 
 WHITTLE_KERNEL(arange, WHITTLE_NUMBERS, Arange<T>)
 WHITTLE_KERNEL(linspace, WHITTLE_NUMBERS, Spaced<T, false>)
 WHITTLE_KERNEL(logspace, WHITTLE_NUMBERS, Spaced<T, true>)
 WHITTLE_KERNEL(cosine_window, WHITTLE_FLOATS, CosineWindow<T>)
-WHITTLE_KERNEL(fourier_basis, WHITTLE_FLOATS, FourierBasis<T>)
 
 }  // namespace whittle::kernels

@@ -38,15 +38,6 @@ struct CosineWindowParams {
 inline constexpr Kernel<CosineWindowParams> kCosineWindow{"cosine_window",
                                                           kFloats};
 
-// Writes [bins, 2, count]: the cosine and the negated sine of each frequency,
-// times `scale`. The second output is scratch for 2 * count.
-struct FourierParams {
-  int64_t count;
-  int64_t bins;
-  double scale;
-};
-inline constexpr Kernel<FourierParams> kFourierBasis{"fourier_basis", kFloats};
-
 }  // namespace whittle::kernels
 
 #endif  // WHITTLE_RUNTIME_KERNELS_TENSOR_RANGES_H_
