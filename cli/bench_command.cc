@@ -16,12 +16,23 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   const auto request = std::make_shared<profiler::BenchRequest>();
   CLI::App* const command =
       app.add_subcommand("bench", "Time a model, and say where the time goes.");
+<<<<<<< HEAD
   command->add_option("model,--model", request->model, compiler::kModelHelp)
+=======
+  command
+      ->add_option("model,--model,--scripted_model", request->model,
+                   "A .ptl or .pt2 file")
+>>>>>>> bf6ecd4 (wip)
       ->required();
   const auto init_net = std::make_shared<std::string>();
   compiler::AddInitNetFlag(*command, *init_net);
   command->add_option("--method", request->method, "(default: forward)");
   model::AddInputFlags(*command, request->inputs);
+  command
+      ->add_option("--pt_inputs", request->pt_inputs,
+                   "Inputs that PyTorch saved: a scripted container, or a "
+                   "tuple, list or dict from torch.save")
+      ->excludes("--input_dims", "--input_types", "--input_files");
   model::AddRunFlags(*command);
   command
       ->add_option("--iters", request->iterations, "Timed runs (default: 20)")

@@ -2,40 +2,20 @@
 
 #include <iostream>
 #include <memory>
-#include <string>
 
 #include "cli/commands.h"
-#include "compiler/convert/convert.h"
+#include "compiler/convert/convert_flags.h"
 
 namespace whittle::cli {
-namespace {
-
-struct ConvertFlags {
-  std::string model;
-  std::string output;
-  std::string python = "python3";
-};
-
-absl::Status Convert(const ConvertFlags& flags) {
-  std::cerr << "Converting " << flags.model << " with the PyTorch of "
-            << flags.python << "\n";
-  return compiler::ConvertToLite(flags.python, flags.model, flags.output);
-}
-
-}  // namespace
 
 void AddConvertCommand(CLI::App& app, Action& action) {
-  const auto flags = std::make_shared<ConvertFlags>();
+  const auto request = std::make_shared<compiler::ConvertRequest>();
   CLI::App* const command = app.add_subcommand(
-      "convert", "Convert a full TorchScript file to a .ptl. Needs PyTorch.");
-  command->add_option("model,--model", flags->model, "The .pt file")
-      ->required();
-  command->add_option("-o,--output", flags->output, "The .ptl file to write")
-      ->required();
-  command->add_option("--python", flags->python, "A Python that has PyTorch")
-      ->capture_default_str();
-  command->callback(
-      [flags, &action] { action = [flags] { return Convert(*flags); }; });
+      "convert", "Convert a full TorchScript file to a .ptl.");
+  compiler::AddConvertFlags(*command, *request);
+  command->callback([request, &action] {
+    action = [request] { return compiler::ConvertToLite(*request, std::cerr); };
+  });
 }
 
 }  // namespace whittle::cli

@@ -10,6 +10,7 @@
 #include "compiler/import/lite/importer.h"
 #include "compiler/import/onnx/importer.h"
 #include "compiler/import/pt2/importer.h"
+#include "compiler/import/torchscript/importer.h"
 #include "compiler/lower/lower.h"
 #include "util/progress.h"
 #include "util/status_macros.h"
@@ -22,6 +23,7 @@ constexpr const Importer* kImporters[] = {
     &caffe2::kImporter,
     &pt2::kImporter,
     &onnx::kImporter,
+    &torchscript::kImporter,
 };
 
 // The loader says what a file is if it is no model, but knows only the format

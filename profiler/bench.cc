@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "compiler/import/torchscript/saved_inputs.h"
 #include "profiler/profile.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/interpreter/state.h"
@@ -152,6 +153,19 @@ absl::Status PrintProfile(const BenchRequest& request, Runs& runs,
              : util::WriteFile(request.trace, profile.Trace());
 }
 
+absl::StatusOr<std::vector<model::Example>> ExamplesToTime(
+    const model::Model& model, const BenchRequest& request) {
+  const core::Program& program = model.program();
+  const core::Function* const method =
+      core::FindMethod(program, program.module, request.method.c_str());
+  if (request.pt_inputs.empty() || method == nullptr)
+    return model::ExamplesFor(model, request.inputs);
+  WHITTLE_ASSIGN_OR_RETURN(
+      const std::vector<Value> inputs,
+      compiler::torchscript::ReadSavedInputs(request.pt_inputs, *method));
+  return std::vector<model::Example>{{request.method, inputs}};
+}
+
 }  // namespace
 
 absl::Status Bench(
@@ -163,7 +177,7 @@ absl::Status Bench(
   WHITTLE_RETURN_IF_ERROR(model.RestoreState());
   const double load = Milliseconds() - start;
   WHITTLE_ASSIGN_OR_RETURN(const std::vector<model::Example> examples,
-                           model::ExamplesFor(model, request.inputs));
+                           ExamplesToTime(model, request));
   const auto example =
       std::ranges::find(examples, request.method, &model::Example::method);
   if (example == examples.end()) {

@@ -17,6 +17,7 @@ struct BenchRequest {
   std::string model;
   std::string method = "forward";
   model::InputFlags inputs;
+  std::string pt_inputs;  // A file that PyTorch saved, in place of `inputs`.
   int iterations = 20;
   int warm_ups = 3;
   int threads = 1;

@@ -1,17 +1,23 @@
 #ifndef WHITTLE_COMPILER_CONVERT_CONVERT_H_
 #define WHITTLE_COMPILER_CONVERT_CONVERT_H_
 
+#include <iosfwd>
 #include <string>
 
 #include "absl/status/status.h"
 
 namespace whittle::compiler {
 
-// Writes a full TorchScript file as a lite interpreter model, by running
-// to_lite.py with `python`, which is looked for in PATH. The script prints the
-// cause of a failure to stderr.
-absl::Status ConvertToLite(const std::string& python, const std::string& model,
-                           const std::string& output);
+struct ConvertRequest {
+  std::string model;
+  std::string output;
+};
+
+// Writes a full TorchScript file as a lite interpreter model, with its bundled
+// inputs and extra files, and runs no pass. A lite model is copied. After an
+// error, nothing is written.
+absl::Status ConvertToLite(const ConvertRequest& request,
+                           std::ostream& warnings);
 
 }  // namespace whittle::compiler
 

@@ -1,26 +1,24 @@
 """lite_model. docs/exporting.md is its manual."""
 
+load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
+
 def _lite_model_impl(ctx):
     output = ctx.actions.declare_file(ctx.label.name + ".ptl")
     ctx.actions.run(
-        executable = ctx.file._python,
-        # -I keeps the user's own Python packages out, and -B writes nothing into the environment.
-        arguments = ["-I", "-B", ctx.file._script.path, ctx.file.model.path, output.path],
-        inputs = [ctx.file._script, ctx.file.model],
+        executable = ctx.executable._converter,
+        arguments = ["--model=" + ctx.file.model.path, "--output=" + output.path] + custom_ops_flags(ctx),
+        inputs = [ctx.file.model] + ctx.files.custom_ops,
         outputs = [output],
         mnemonic = "WhittleLiteModel",
-        progress_message = "Converting %s with PyTorch" % ctx.file.model.short_path,
-        # Python finds PyTorch in an environment on this machine, which is not among the inputs.
-        execution_requirements = {"no-remote-exec": "1"},
+        progress_message = "Converting %s" % ctx.file.model.short_path,
     )
     return [DefaultInfo(files = depset([output]), runfiles = ctx.runfiles([output]))]
 
 lite_model = rule(
     implementation = _lite_model_impl,
-    doc = "Converts a full TorchScript file to NAME.ptl. The first build of one installs PyTorch.",
-    attrs = {
+    doc = "Converts a full TorchScript file to NAME.ptl, without optimising it.",
+    attrs = CUSTOM_OPS_ATTRS | {
         "model": attr.label(allow_single_file = True, mandatory = True, doc = "A file written by torch.jit.save."),
-        "_python": attr.label(allow_single_file = True, cfg = "exec", default = Label("@whittle_torch//:bin/python")),
-        "_script": attr.label(allow_single_file = True, default = Label("//compiler/convert:to_lite.py")),
+        "_converter": attr.label(default = Label("//compiler:converter"), executable = True, cfg = "exec"),
     },
 )

@@ -18,6 +18,7 @@ from tests.onnx import cases as onnx_cases
 from tests.onnx.support import build as build_onnx
 from tests.operators import harness
 from tests.operators.operators_test import CASES
+from tests.torchscript.programs import PROGRAMS
 
 LARGEST_SEED = 12_000
 SEEDS_FOR_AN_OPERATOR = 3
@@ -78,13 +79,15 @@ class Effects(torch.nn.Module):
         return torch.ops.higher_order.out_dtype(torch.ops.aten.mm.default, torch.int32, x, x)
 
 
-def archive_seed(path):
-    return "pt2", b"\n----\n".join(name.encode() + b"\n" + data for name, data in forms.below("", path).items())
+def joined_records(path):
+    """As records.h reads an archive."""
+    records = {name: data for name, data in forms.below("", path).items() if "debug" not in name}
+    return b"\n----\n".join(name.encode() + b"\n" + data for name, data in records.items())
 
 
 def exports(scratch):
     # Two programs from PyTorch 2.16, with loops, vmap, autocast, a transposed example and an extra file.
-    yield archive_seed(Path("tests/optimizer/samples/loops.pt2"))
+    yield "pt2", joined_records(Path("tests/optimizer/samples/loops.pt2"))
     x, rows = torch.ones(4, 3), {0: torch.export.Dim("rows", max=9)}
     for exported in (
         torch.export.export(samples.Simple(), (x,)),
@@ -94,7 +97,15 @@ def exports(scratch):
         for node in exported.graph.nodes:
             node.meta.pop("stack_trace", None)  # Most of the file, and never read.
         torch.export.save(exported, scratch / "model.pt2")
-        yield archive_seed(scratch / "model.pt2")
+        yield "pt2", joined_records(scratch / "model.pt2")
+
+
+def scripts(scratch):
+    for path in sorted(Path("tests/torchscript/samples").glob("*.pt")):
+        yield "torchscript", joined_records(path)
+    for make in PROGRAMS:
+        torch.jit.script(make().eval()).save(scratch / "model.pt")
+        yield "torchscript", joined_records(scratch / "model.pt")
 
 
 def caffe2_nets():
@@ -140,6 +151,7 @@ def write_seeds(folder):
             *operator_calls(),
             *findings(),
             *exports(folder),
+            *scripts(folder),
             *caffe2_nets(),
             *onnx_models(),
             *arrays(),

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -19,8 +18,9 @@ def whittle(*words, **options):
     return subprocess.run([os.environ["WHITTLE"], *map(str, words)], capture_output=True, text=True, **options)
 
 
-def convert(model, output, python=sys.executable):
-    return whittle("convert", model, "--output", output, "--python", python)
+def convert(model, output):
+    """It needs no Python, and ignores the flag that names one."""
+    return whittle("convert", model, "--output", output, "--python", "absent", env={"PATH": ""})
 
 
 def test_the_rule_keeps_answers_methods_and_bundled_inputs():
@@ -42,10 +42,10 @@ def test_a_lite_model_is_copied(tmp_path):
     assert (tmp_path / "copy.ptl").read_bytes() == BY_RULE.read_bytes()
 
 
-def assert_refused(model, folder, message, **options):
+def assert_refused(model, folder, message):
     output = folder / "kept.ptl"
     output.write_text("earlier")
-    done = convert(model, output, **options)
+    done = convert(model, output)
     assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
     assert output.read_text() == "earlier"
 
@@ -53,24 +53,16 @@ def assert_refused(model, folder, message, **options):
 def test_other_files_are_refused(tmp_path):
     torch.save({"weight": torch.ones(2)}, tmp_path / "weights.pt")
     (tmp_path / "cut.pt").write_bytes(FULL.read_bytes()[:-50])
-    assert_refused(tmp_path / "weights.pt", tmp_path, "has no TorchScript code")
+    assert_refused(tmp_path / "weights.pt", tmp_path, "which has no code")
     assert_refused(tmp_path / "cut.pt", tmp_path, "cut off")
     assert_refused(tmp_path / "absent.pt", tmp_path, "No such file")
     assert_refused(EXPORT, tmp_path, "whittle optimize")
 
 
-def test_a_lack_of_pytorch_is_explained(tmp_path):
-    assert_refused(FULL, tmp_path, "name another with --python", python=tmp_path / "absent")
-    bare = tmp_path / "python"
-    bare.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')  # Without site-packages.
-    bare.chmod(0o755)
-    assert_refused(FULL, tmp_path, "converting needs PyTorch", python=bare)
-
-
 @pytest.mark.parametrize("command", ["inspect", "run", "trace"])
-def test_commands_say_what_to_do_with_other_formats(command):
+def test_commands_take_the_full_file(command):
     done = whittle(command, FULL)
-    assert done.returncode == 1 and "whittle convert" in done.stderr
+    assert done.returncode == 0 and done.stdout, done.stderr
 
 
 def drawing_of(model):

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "catalog/catalog.h"
+#include "compiler/source_model.h"
 #include "compiler/verify.h"
 #include "model/examples.h"
 #include "runtime/interpreter/session.h"
@@ -67,7 +68,9 @@ absl::Status CheckPlannedRuns(const model::Model& model,
 // The calls share one model, so that later ones see what earlier ones wrote.
 absl::Status Serve(const std::string& path, const core::Value& calls,
                    const std::vector<std::string>& methods) {
-  WHITTLE_ASSIGN_OR_RETURN(model::Model model, model::Model::Load(path));
+  WHITTLE_ASSIGN_OR_RETURN(const compiler::SourceModel source,
+                           compiler::SourceModel::Open(path));
+  model::Model model = source.original().Reload();
   std::vector<std::string> notes;
   WHITTLE_ASSIGN_OR_RETURN(
       const tracer::Selection selection,

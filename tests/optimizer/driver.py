@@ -8,6 +8,8 @@ import copy
 import functools
 import os
 import subprocess
+import tempfile
+import zipfile
 from dataclasses import dataclass
 
 import torch
@@ -54,6 +56,29 @@ def driver():
 
 def run_on_whittle(model, calls, methods=None):
     """The first call must succeed. Without `methods`, each is a call of forward."""
+    if "WHITTLE_CHECK_FULL_FILES" in os.environ and has_source(model):
+        assert_full_file_agrees(model, calls, methods)
+    return ask_driver(model, calls, methods)
+
+
+def has_source(model):
+    return zipfile.is_zipfile(model) and any("/code/" in name for name in zipfile.ZipFile(model).namelist())
+
+
+def assert_full_file_agrees(lite_model, calls, methods):
+    """Without its bytecode, a lite file that PyTorch wrote is a full TorchScript file."""
+    with tempfile.NamedTemporaryFile() as file:
+        with zipfile.ZipFile(lite_model) as lite, zipfile.ZipFile(file.name, "w") as full:
+            for name in lite.namelist():
+                if not name.endswith("/bytecode.pkl"):
+                    full.writestr(name, lite.read(name))
+        outcomes = ask_driver(file.name, calls, methods)
+    for index, (got, want) in enumerate(zip(outcomes, ask_driver(lite_model, calls, methods), strict=True)):
+        assert bool(got.error) == bool(want.error), got.error or want.error
+        assert_same([got.result, got.inputs], [want.result, want.inputs], f"the full file, call {index}")
+
+
+def ask_driver(model, calls, methods):
     process = driver()
     for text in (str(model), " ".join(methods or ["forward"] * len(calls))):
         process.stdin.write(wire.pack_bytes(text.encode()))

@@ -40,17 +40,6 @@ absl::Status KeepExtraFiles(const core::Program& program,
   return model::ToStatus(context.status);
 }
 
-// The slots stay, since the code counts on their numbers.
-void RemoveBundledInputs(const core::Value& object) {
-  core::Sequence& fields = *object.sequence();
-  for (int slot = 0; slot < object.size(); ++slot) {
-    if (!graph::AttributeName(object, slot).starts_with("_bundled_input"))
-      continue;
-    fields.items[slot] = {};
-    fields.attributes.sequence()->items[2 * slot] = {};
-  }
-}
-
 // The module's methods, and then all that an interface call among them may
 // reach.
 std::vector<const core::Function*> NeededFunctions(const model::Model& model) {
@@ -71,6 +60,17 @@ std::vector<const core::Function*> NeededFunctions(const model::Model& model) {
 }
 
 }  // namespace
+
+// The slots stay, since the code counts on their numbers.
+void RemoveBundledInputs(const core::Value& object) {
+  core::Sequence& fields = *object.sequence();
+  for (int slot = 0; slot < object.size(); ++slot) {
+    if (!graph::AttributeName(object, slot).starts_with("_bundled_input"))
+      continue;
+    fields.items[slot] = {};
+    fields.attributes.sequence()->items[2 * slot] = {};
+  }
+}
 
 absl::StatusOr<std::vector<const core::Function*>> ImportMethods(
     const model::Model& model, graph::Module& module) {

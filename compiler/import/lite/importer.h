@@ -13,6 +13,9 @@ namespace whittle::compiler {
 // Bundled inputs, their methods and __setstate__ are left out.
 absl::StatusOr<graph::Module> ImportBytecode(const model::Model& model);
 
+// Empties the attributes in which torch.utils.bundled_inputs keeps its data.
+void RemoveBundledInputs(const core::Value& object);
+
 // Adds only the code of a model whose state has been restored. Returns the
 // function behind each method. An operator's node knows its position there.
 absl::StatusOr<std::vector<const core::Function*>> ImportMethods(
