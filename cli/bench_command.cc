@@ -16,13 +16,7 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   const auto request = std::make_shared<profiler::BenchRequest>();
   CLI::App* const command =
       app.add_subcommand("bench", "Time a model, and say where the time goes.");
-<<<<<<< HEAD
-  command->add_option("model,--model", request->model, compiler::kModelHelp)
-=======
-  command
-      ->add_option("model,--model,--scripted_model", request->model,
-                   "A .ptl or .pt2 file")
->>>>>>> bf6ecd4 (wip)
+  command->add_option("model,--model,--scripted_model", request->model, compiler::kModelHelp)
       ->required();
   const auto init_net = std::make_shared<std::string>();
   compiler::AddInitNetFlag(*command, *init_net);

@@ -39,8 +39,9 @@ def compiler_command() -> list[str]:
 def flags_by_source() -> dict[str, list[str]]:
     """Bazel's own flags for each source of the checkout, for use from its root."""
     quiet = ["--noshow_progress", "--ui_event_filters=-info"]
-    # A wildcard in aquery would leave out the manual targets.
-    targets = output_of("tools/bazel", "query", 'kind("^cc_(binary|library|test) ", //...)', *quiet).split()
+    # A wildcard in aquery would leave out the manual targets. Those of the recipes would download their models.
+    wanted = 'kind("^cc_(binary|library|test) ", //... - //examples/...)'
+    targets = output_of("tools/bazel", "query", wanted, *quiet).split()
     query = f'mnemonic("CppCompile", set({" ".join(targets)}))'
     graph = json.loads(output_of("tools/bazel", "aquery", query, "--output=jsonproto", "--noinclude_artifacts", *quiet))
     output_base = output_of("tools/bazel", "info", "output_base")

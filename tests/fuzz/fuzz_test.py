@@ -11,20 +11,14 @@ import pytest
 from tests.fuzz.seeds import write_seeds
 
 RUNS = {
-<<<<<<< HEAD
     "caffe2": 3000,
-=======
->>>>>>> bf6ecd4 (wip)
     "flatbuffer": 3000,
     "npy": 20000,
     "onnx": 3000,
     "pickle": 10000,
     "pt2": 200,
     "run": 8000,
-<<<<<<< HEAD
-=======
     "torchscript": 1000,
->>>>>>> bf6ecd4 (wip)
     "yaml": 500,
     "zip": 3000,
 }

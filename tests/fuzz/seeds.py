@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torchao import quantization
 
 from tests.fuzz import assemble
 from tests.models import forms, samples
@@ -85,6 +86,12 @@ def joined_records(path):
     return b"\n----\n".join(name.encode() + b"\n" + data for name, data in records.items())
 
 
+def quantized(config):
+    layer = torch.nn.Linear(32, 2)
+    quantization.quantize_(layer, config)
+    return torch.export.export(layer, (torch.ones(1, 32),))
+
+
 def exports(scratch):
     # Two programs from PyTorch 2.16, with loops, vmap, autocast, a transposed example and an extra file.
     yield "pt2", joined_records(Path("tests/optimizer/samples/loops.pt2"))
@@ -93,6 +100,7 @@ def exports(scratch):
         torch.export.export(samples.Simple(), (x,)),
         torch.export.export(Exported(), (x, {"scale": 2}), dynamic_shapes=(rows, {"scale": None})),
         torch.export.export(Effects(), (torch.ones(2, 2, dtype=torch.int8),)).run_decompositions(),
+        quantized(quantization.Int8DynamicActivationIntxWeightConfig(torch.int4)),
     ):
         for node in exported.graph.nodes:
             node.meta.pop("stack_trace", None)  # Most of the file, and never read.

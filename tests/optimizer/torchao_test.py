@@ -234,3 +234,8 @@ def test_an_unknown_subclass_is_named(tmp_path):
     model = module_of(lambda self, x: x * self.gain)
     model.gain = nn.Parameter(TwoTensor(torch.randn(3), torch.randn(3)), requires_grad=False)
     assert_refused(save(model, calls[0], tmp_path), "gain is a tensor subclass", "TwoTensor", "aten::mul")
+
+
+def test_float8_is_refused(tmp_path):
+    model = quantized(nn.Linear(16, 16), q.Float8WeightOnlyConfig())
+    assert_refused(save(model, (torch.randn(1, 16),), tmp_path), "float8_e4m3fn")
