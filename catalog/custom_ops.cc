@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <set>
 #include <vector>
@@ -19,6 +20,7 @@ namespace {
 // A copy of the full runtime's table that can grow.
 struct Table {
   Runtime runtime = runtimes::Full();
+  std::deque<std::string> texts;  // What the added entries point to.
   std::vector<core::OperatorEntry> operators{
       runtime.operators, runtime.operators + runtime.operator_count};
   std::vector<core::KernelEntry> kernels{
@@ -81,8 +83,10 @@ absl::Status Add(const custom::Registration& registration) {
                         std::move(results)));
 
   Table& table = TheTable();
-  table.operators.push_back({op->schema.name.c_str(), op->signature.c_str(),
-                             registration.function,
+  const std::string& text =
+      table.texts.emplace_back(op->schema.name + '\0' + op->signature);
+  table.operators.push_back({text.c_str(), registration.function,
+                             static_cast<uint16_t>(op->schema.name.size() + 1),
                              static_cast<uint8_t>(op->schema.results.size())});
   for (DType dtype : DTypesIn(definition.dtypes)) {
     table.kernels.push_back({KernelKey(definition.kernel_id, dtype),

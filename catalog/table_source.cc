@@ -218,9 +218,11 @@ std::string TableSource(const TableContents& contents,
   for (const auto& [name, linkage] : contents.operators) {
     const Operator* const op = FindOperator(name);
     if (op == nullptr || linkage == Linkage::kNameOnly) {
-      // An empty signature tells the device that a rebuild would help.
-      operators.rows.push_back(
-          absl::StrCat("{", Quoted(name), op != nullptr ? ", \"\"}" : "}"));
+      // A signature, here an empty one, tells the device that a rebuild would
+      // help.
+      operators.rows.push_back(absl::StrCat("{", Quoted(name), ", nullptr, ",
+                                            op != nullptr ? name.size() : 0,
+                                            "}"));
       continue;
     }
     const std::string_view base = op->declaration->function.name;
@@ -244,9 +246,9 @@ std::string TableSource(const TableContents& contents,
       wrappers += WrapEntry(*op, *form, operators.rows.size(), entry);
     }
     operators.rows.push_back(absl::StrFormat(
-        "{%s, %s, %s, %d, %d, %d, %d}", Quoted(name), Quoted(entry.signature),
-        entry.function, op->schema.results.size(), op->out_count(),
-        FirstVersionOf(name), entry.form));
+        "{%s, %s, %d, %d, %d, %d, %d}", Quoted(name + '\0' + entry.signature),
+        entry.function, name.size() + 1, op->schema.results.size(),
+        op->out_count(), FirstVersionOf(name), entry.form));
   }
 
   std::string kernel_declarations;

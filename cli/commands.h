@@ -17,6 +17,7 @@ using Action = std::function<absl::Status()>;
 void AddBenchCommand(CLI::App& app, Action& action);
 void AddCompileCommand(CLI::App& app, Action& action);
 void AddConvertCommand(CLI::App& app, Action& action);
+void AddExplainCommand(CLI::App& app, Action& action);
 void AddExportCommand(CLI::App& app, Action& action);
 void AddModelCommands(CLI::App& app, Action& action);
 void AddOptimizeCommand(CLI::App& app, Action& action);

@@ -55,8 +55,11 @@ void AddExportCommand(CLI::App& app, Action& action) {
   CLI::Option* const compiled = command->add_flag(
       "--compiled", options->compiled,
       "Compile the model ahead of time, for fixed input shapes");
-  for (const char* flag :
-       {"--dtypes", "--selected_ops", "--extra_ops", "--build_features"})
+  command->add_flag(
+      "--error_text", options->destination.error_text,
+      "With --error_text=false, errors are short tokens for whittle explain");
+  for (const char* flag : {"--error_text", "--dtypes", "--selected_ops",
+                           "--extra_ops", "--build_features"})
     compiled->excludes(flag);
   command
       ->add_option("--method_name", options->compile.method,

@@ -12,6 +12,7 @@
 #include "compiler/source_model.h"
 #include "model/examples.h"
 #include "model/values.h"
+#include "runtime/loader/compact_format.h"
 #include "util/status_macros.h"
 
 namespace whittle::cli {
@@ -137,6 +138,9 @@ absl::StatusOr<std::string> DescribeFile(const std::string& path,
   const model::Model& model = source->original();
   if (importer != nullptr && importer->describe != nullptr)
     return DescribeModel(model, importer->format, importer->describe(file));
+  if (loader::compact::IsCompact(
+          {file.bytes().data(), std::ssize(file.bytes())}))
+    return DescribeModel(model, "compact file");
   return DescribeModel(model,
                        importer != nullptr
                            ? importer->format

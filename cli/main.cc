@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   whittle::cli::AddOptimizeCommand(app, action);
   whittle::cli::AddCompileCommand(app, action);
   whittle::cli::AddExportCommand(app, action);
+  whittle::cli::AddExplainCommand(app, action);
   whittle::cli::AddBenchCommand(app, action);
   whittle::cli::AddSizeCommands(app, action);
   whittle::cli::AddServiceCommands(app, action);

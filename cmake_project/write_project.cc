@@ -100,6 +100,7 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
   files[kCMakeFile] = absl::StrReplaceAll(
       kCMakeTemplate, {{"@NAME@", destination.name},
                        {"@COMPILED@", compiled ? "ON" : "OFF"},
+                       {"@ERROR_TEXT@", destination.error_text ? "ON" : "OFF"},
                        {"@SMALL_SOURCES@", small},
                        {"@FAST_SOURCES@", fast},
                        {"@RUNNER_SOURCES@", of_runner}});
@@ -172,7 +173,8 @@ absl::Status ExportRuntime(tracer::TraceRequest request,
   const std::string table = catalog::TableSource(selection.ToTable(), name);
   LinkRoots roots = {
       .symbols =
-          Captures(table, R"(\b((?:ops|kernels|loader)::\w+))", "whittle::"),
+          Captures(table, R"(\b((?:ops|kernels|loader|interpreter|core)::\w+))",
+                   "whittle::"),
       .sources = {"runtime/c_api.cc"}};
   files.insert({{name + ".cc", table},
                 {name + ".h", catalog::TableHeader(name)},

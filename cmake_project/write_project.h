@@ -18,6 +18,7 @@ struct Destination {
   // It must be new, empty or an earlier export.
   std::string folder;
   std::string name;  // The default is made from the first model's file name.
+  bool error_text = true;
 };
 
 // A model that is not a lite interpreter file is optimised, and its .ptl goes

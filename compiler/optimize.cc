@@ -15,11 +15,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "compiler/emit/compact_file.h"
 #include "compiler/emit/lite_file.h"
 #include "compiler/graph/print.h"
 #include "compiler/lower/lower.h"
 #include "compiler/optimize_report.h"
 #include "compiler/passes/declare_ranks.h"
+#include "compiler/passes/mark_replayable.h"
 #include "compiler/source_model.h"
 #include "compiler/types/inference.h"
 #include "compiler/verify.h"
@@ -189,6 +191,8 @@ class Optimization {
         RunPasses(module, request_.passes, [this](const Pass& pass) {
           BeginStep(absl::StrCat("running the pass ", pass.name));
         });
+    changes_state_ = !IsMarkedStateless(module);
+    if (request_.compact && !request_.replay) RemoveReplayMarks(module);
     BeginStep("narrowing the weights");
     narrowed_ = NarrowWeights(module, request_.weights);
     BeginStep("lowering the graph");
@@ -279,8 +283,13 @@ class Optimization {
     WHITTLE_ASSIGN_OR_RETURN(const model::Model optimized, Transform());
     BeginStep("computing the checksums");
     const core::Program& program = optimized.program();
-    const absl::Cord file = EmitLiteFile(
-        program, {extra_files_, model::RecordInputs(examples_, program)});
+    const Attachments attachments = {extra_files_,
+                                     model::RecordInputs(examples_, program)};
+    const absl::Cord file =
+        request_.compact ? EmitCompactFile(program, attachments,
+                                           {.checksum = request_.checksum,
+                                            .changes_state = changes_state_})
+                         : EmitLiteFile(program, attachments);
     int64_t size_before = 0;
     for (const model::ModelFile& part : source_.files())
       size_before += part.size();
@@ -321,6 +330,7 @@ class Optimization {
   // A failure waits, since a missing operator is the better explanation.
   absl::StatusOr<Verifier> verifier_;
   NarrowedWeights narrowed_;
+  bool changes_state_ = true;
   std::map<std::string, std::string> extra_files_;
 };
 
@@ -328,6 +338,13 @@ class Optimization {
 
 absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
                       std::vector<model::Example>* used) {
+  if (request.compact && request.passes.portable)
+    return absl::InvalidArgumentError(
+        "PyTorch cannot read a compact file; leave out portable, or the "
+        "format");
+  if (!request.compact && request.checksum)
+    return absl::InvalidArgumentError(
+        "only a compact file can have a checksum; set the format to compact");
   if (request.weights != WeightFormat::kUnchanged &&
       !request.passes.IsOn("freeze"))
     return absl::InvalidArgumentError(

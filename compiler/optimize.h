@@ -31,6 +31,9 @@ struct OptimizeRequest {
   PassOptions passes;
   WeightFormat weights = WeightFormat::kUnchanged;
   std::optional<double> tolerance;  // The default depends on `weights`.
+  bool compact = false;             // Otherwise a .ptl file is written.
+  bool checksum = false;
+  bool replay = false;  // A .ptl file has it in any case.
   bool strict = false;
   bool print_graph = false;
 };

@@ -33,8 +33,20 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
           "NAME=FILE: join a .pt2 file as the method NAME. It may be repeated")
       ->allow_extra_args(false);
   AddInitNetFlag(app, request.init_net);
-  app.add_option("-o,--output", request.output, "The .ptl file to write")
+  app.add_option("-o,--output", request.output, "The file to write")
       ->required();
+  app.add_option_function<std::string>(
+         "--format",
+         [&request](const std::string& format) {
+           request.compact = format == "compact";
+         },
+         "A compact file needs less of the runtime (default: ptl)")
+      ->check(CLI::IsMember({"ptl", "compact"}));
+  app.add_flag("--checksum", request.checksum,
+               "Give a compact file a checksum, which each load checks");
+  app.add_flag(
+      "--replay", request.replay,
+      "Let a compact file's runs be replayed, which is faster for tiny models");
   model::AddInputFlags(app, request.inputs);
   app.add_option("--verify_input", request.verify_input,
                  "Made-up inputs by name, as JSON or a file of it: "

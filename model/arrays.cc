@@ -162,7 +162,7 @@ absl::StatusOr<std::vector<Array>> ReadFolder(const std::string& folder) {
   for (int i = 0; i < count; ++i) {
     WHITTLE_ASSIGN_OR_RETURN(
         const std::vector<Array> more,
-        ReadArrays(runner::NumberedPath(folder.c_str(), i).text()));
+        ReadArrays(runner::NumberedPath(folder.c_str(), i)));
     arrays.insert(arrays.end(), more.begin(), more.end());
   }
   return arrays;

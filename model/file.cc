@@ -9,6 +9,7 @@
 #include "model/archive.h"
 #include "model/limits.h"
 #include "runtime/core/tensor.h"
+#include "runtime/loader/compact_format.h"
 #include "runtime/loader/file.h"
 #include "runtime/loader/zip.h"
 #include "util/progress.h"
@@ -63,6 +64,16 @@ std::string_view ModelFile::bytes() const {
 
 std::optional<std::string_view> ModelFile::Record(const char* name) const {
   const loader::Bytes file = {plain_.storage()->data, plain_.storage()->size};
+  if (loader::compact::IsCompact(file)) {
+    loader::Bytes key;
+    loader::Bytes contents;
+    for (int64_t cursor = 0;
+         loader::compact::NextAttachment(file, cursor, key, contents);) {
+      if (std::string_view(key.data, key.size) == name)
+        return std::string_view(contents.data, contents.size);
+    }
+    return std::nullopt;
+  }
   core::Status status;
   loader::ZipArchive archive;
   if (!file.HasText(0, "PK") || !archive.Open(file, status))

@@ -33,7 +33,8 @@ class ModelFile {
   const core::Value& plain() const { return plain_; }
   std::string_view bytes() const;  // Those of plain().
 
-  // A record below the top folder, if the file is a zip archive that has it.
+  // A zip archive's record below its top folder, or a compact file's
+  // attachment.
   std::optional<std::string_view> Record(const char* name) const;
   // A read-only storage for a part of bytes(), which keeps the file mapped.
   core::Value Share(std::string_view part) const;

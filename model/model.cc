@@ -93,6 +93,7 @@ Model Model::Reload() const { return Model(origin_); }
 std::set<std::string> Model::NeededFeatures() const {
   std::set<std::string> needed;
   if (!is_loaded()) {
+    needed.emplace(catalog::kLite);
     int64_t weights = 0;
     for (const auto& [dtype, bytes] : TensorBytes(*origin_->program))
       weights += bytes;

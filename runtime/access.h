@@ -35,18 +35,18 @@ struct Access {
   static void SetSession(Context& context, void* session) {
     context.session_ = session;
   }
-  static void SetMessage(Message& message, const core::Status& status);
 
+  // Fill its value, and then call SetStatus.
   template <typename T>
-  static Result<T> MakeResult(T&& value, const core::Status& status) {
-    Result<T> result;
-    if (status.ok()) {
-      result.value_ = std::forward<T>(value);
-    } else {
-      SetMessage(result.message_, status);
-    }
-    return result;
+  static Result<T> NewResult() {
+    return {};
   }
+  // After a failure the value must be empty.
+  template <typename T>
+  static void SetStatus(Result<T>& result, const core::Status& status) {
+    SetMessage(result.message_, status);
+  }
+  static void SetMessage(Message& message, const core::Status& status);
 };
 
 }  // namespace whittle::internal

@@ -30,15 +30,16 @@ core::Value FindExtraFile(const core::Program& program, const char* name,
 
 Result<Value> Model::ExtraFile(const char* name) const {
   core::RunContext context;
-  core::Value bytes;
+  Result<Value> bytes = internal::Access::NewResult<Value>();
   if (program_ == nullptr) {
     context.Fail("the model is not loaded; check the result of Model::Load");
   } else {
-    bytes = FindExtraFile(*static_cast<const core::Program*>(program_),
-                          name != nullptr ? name : "", context);
+    internal::Access::Inner(*bytes) =
+        FindExtraFile(*static_cast<const core::Program*>(program_),
+                      name != nullptr ? name : "", context);
   }
-  return internal::Access::MakeResult(internal::Access::Wrap(bytes),
-                                      context.status);
+  internal::Access::SetStatus(bytes, context.status);
+  return bytes;
 }
 
 }  // namespace whittle

@@ -1,10 +1,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "runtime/access.h"
 #include "runtime/core/tensor.h"
-#include "runtime/interpreter/interpreter.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/interpreter/state.h"
 #include "runtime/loader/file.h"
@@ -20,28 +20,24 @@ constexpr char kOutOfMemory[] = "out of memory";
 constexpr char kNotLoaded[] =
     "the model is not loaded; check the results of Model::Load and NewContext";
 
-Context MakeContext(const core::Program& program, const ContextOptions& options,
-                    core::RunContext& context) {
-  Context made;
+// Gives null after failing `status`.
+interpreter::Session* NewSession(const core::Program& program, Context& owner,
+                                 core::Status& status) {
   void* const memory = std::malloc(sizeof(interpreter::Session));
   if (memory == nullptr) {
-    context.status.OutOfMemory();
-    return made;
+    status.OutOfMemory();
+    return nullptr;
   }
   auto* const session = new (memory) interpreter::Session(program);
-  Access::SetSession(made, session);
-  session->state = interpreter::CopyState(program, context);
-  if (options.arena != nullptr)
-    session->memory.UseArena(options.arena,
-                             static_cast<int64_t>(options.arena_bytes));
-  session->memory.UseThreads(options.threads);
-  return made;
+  Access::SetSession(owner, session);
+  return session;
 }
 
 Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
                        const char* path, const Limits& limits,
                        core::RunContext& context) {
-  Model model;
+  Result<Model> result = Access::NewResult<Model>();
+  Model& model = *result;
   void* const memory =
       context.ok() ? std::malloc(sizeof(core::Program)) : nullptr;
   if (memory == nullptr) {
@@ -50,14 +46,18 @@ Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
     auto* const program = new (memory) core::Program{&runtime};
     program->limits = limits;
     Access::SetProgram(model, program);
-    const bool loaded =
-        loader::Load(file.storage(), loader::MissingOperators::kFail, *program,
-                     context) &&
-        interpreter::RestoreState(*program, nullptr, context);
-    if (loaded) Access::ContextOf(model) = MakeContext(*program, {}, context);
-    if (!loaded && path != nullptr) context.status.AddContext(path);
+    if (loader::Load(file.storage(), loader::MissingOperators::kFail, *program,
+                     context)) {
+      interpreter::Session* const session =
+          NewSession(*program, Access::ContextOf(model), context.status);
+      if (session != nullptr && runtime.features.state != nullptr)
+        session->state = runtime.features.state(*program, context);
+    }
+    if (!context.ok() && path != nullptr) context.status.AddContext(path);
   }
-  return Access::MakeResult(std::move(model), context.status);
+  if (!context.ok()) const Model discarded = std::move(model);
+  Access::SetStatus(result, context.status);
+  return result;
 }
 
 }  // namespace
@@ -67,6 +67,7 @@ internal::Message::~Message() {
 }
 
 void Access::SetMessage(Message& message, const core::Status& status) {
+  if (status.ok()) return;
   const size_t size = std::strlen(status.message()) + 1;
   void* const copy = std::malloc(size);
   message.text_ =
@@ -100,14 +101,23 @@ Model::~Model() {
 
 Result<Context> Model::NewContext(const ContextOptions& options) const {
   core::RunContext context;
-  Context made;
-  if (program_ == nullptr) {
+  Result<Context> result = Access::NewResult<Context>();
+  Context& made = *result;
+  const auto* const program = static_cast<core::Program*>(program_);
+  if (program == nullptr) {
     context.Fail(kNotLoaded);
-  } else {
-    made =
-        MakeContext(*static_cast<core::Program*>(program_), options, context);
+  } else if (auto* session = NewSession(*program, made, context.status)) {
+    // A context can be given an arena, so it plans in every runtime.
+    session->planner = interpreter::CallOnPlan;
+    session->state = interpreter::CopyState(*program, context);
+    if (options.arena != nullptr)
+      session->memory.UseArena(options.arena,
+                               static_cast<int64_t>(options.arena_bytes));
+    session->memory.UseThreads(options.threads);
   }
-  return Access::MakeResult(std::move(made), context.status);
+  if (!context.ok()) made = {};
+  Access::SetStatus(result, context.status);
+  return result;
 }
 
 Context::~Context() {
@@ -125,26 +135,29 @@ size_t Context::arena_bytes() const {
 Result<Value> Context::Run(const char* method, const Value* inputs,
                            size_t count) {
   core::RunContext context;
+  Result<Value> result = Access::NewResult<Value>();
   auto* const session = static_cast<interpreter::Session*>(session_);
+  core::Vector<core::Value> args;
   if (session == nullptr) {
     context.Fail(kNotLoaded);
-    return Access::MakeResult(Value(), context.status);
-  }
-  core::Vector<core::Value> args;
-  if (args.Extend(static_cast<int64_t>(count), session->memory.pool) == nullptr)
+  } else if (args.Extend(static_cast<int64_t>(count), session->memory.pool) ==
+             nullptr) {
     context.status.OutOfMemory();
-  for (size_t i = 0; i < count && context.ok(); ++i) {
+  }
+  for (int64_t i = 0; i < args.size(); ++i) {
     if (Access::Failed(inputs[i]))
       context.Fail("input {} could not be made: a bad shape, or out of memory",
-                   i);
-    args[static_cast<int64_t>(i)] = Access::Inner(inputs[i]);
+                   int64_t{i});
+    args[i] = Access::Inner(inputs[i]);
   }
-  core::Value result;
-  if (context.ok()) {
-    result = session->Call(method != nullptr ? method : "", args.begin(),
-                           static_cast<int>(count), context);
+  if (session != nullptr && context.ok()) {
+    const core::Value value =
+        session->Call(method != nullptr ? method : "", args.begin(),
+                      static_cast<int>(count), context);
+    if (context.ok()) Access::Inner(*result) = value;
   }
-  return Access::MakeResult(Access::Wrap(result), context.status);
+  Access::SetStatus(result, context.status);
+  return result;
 }
 
 }  // namespace whittle

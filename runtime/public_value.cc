@@ -50,16 +50,22 @@ Value::~Value() { Access::Inner(*this).~Value(); }
 
 Value Value::Tensor(DType dtype, const void* elements, const int64_t* shape,
                     int rank) {
-  if (rank < 0 || !IsDTypeNumber(static_cast<int>(dtype)))
-    return Access::Wrap({}, true);
+  Value made;
+  made.failed_ = true;
+  if (rank < 0 || !IsDTypeNumber(static_cast<int>(dtype))) return made;
   core::Dims sizes;
   for (int dim = 0; dim < rank; ++dim) sizes.Append(shape[dim]);
   core::RunContext context;
   const core::Value tensor = core::NewContiguousTensor(dtype, sizes, context);
-  const int64_t bytes = context.ok() ? sizes.Product() * ElementSize(dtype) : 0;
-  if (bytes > 0 && elements == nullptr) return Access::Wrap({}, true);
-  if (bytes > 0) std::memcpy(tensor.tensor()->data(), elements, bytes);
-  return Access::Wrap(tensor, !context.ok());
+  if (!context.ok()) return made;
+  const core::Storage& storage = *tensor.tensor()->storage;
+  if (storage.size > 0) {
+    if (elements == nullptr) return made;
+    std::memcpy(storage.data, elements, storage.size);
+  }
+  Access::Inner(made) = tensor;
+  made.failed_ = false;
+  return made;
 }
 
 Value Value::Container(Kind kind, const Value* items, size_t count) {

@@ -1,5 +1,7 @@
 #include "tracer/selection.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catalog/complex_forms.h"
@@ -62,6 +64,32 @@ void LinkOldMeanings(Selection& selection) {
   }
 }
 
+// The tensors of elementwise operators have few sizes, and then the pool reuses
+// their memory as well as a plan would.
+bool GainsFromPlanner(const catalog::TableContents& table) {
+  return std::ranges::any_of(table.operators, [](const auto& entry) {
+    const catalog::Operator* const op = catalog::FindOperator(entry.first);
+    return entry.second == catalog::Linkage::kLinked &&
+           (entry.first == "whittle::replayable" ||
+            !std::ranges::all_of(op->kernels(),
+                                 &KernelInfo::has_element_function));
+  });
+}
+
+void AddImpliedFeatures(catalog::TableContents& table) {
+  std::set<std::string>& features = table.features;
+  const auto has = [&](std::string_view name) {
+    return features.contains(std::string(name));
+  };
+  if (!has(catalog::kCompact) || std::ranges::any_of(catalog::kNeedLite, has))
+    features.emplace(catalog::kLite);
+  if (has(catalog::kLite)) {
+    for (const std::string_view name : catalog::kComeWithLite)
+      features.emplace(name);
+  }
+  if (GainsFromPlanner(table)) features.emplace(catalog::kPlanner);
+}
+
 }  // namespace
 
 SelectedOperator& Selection::Link(const catalog::Operator& op,
@@ -104,6 +132,7 @@ catalog::TableContents Selection::ToTable() const {
                                                : catalog::Linkage::kLinked;
     catalog::Merge(selected.kernels, table.kernels);
   }
+  AddImpliedFeatures(table);
   return table;
 }
 
@@ -196,10 +225,10 @@ absl::Status AddFeatures(const std::vector<std::string>& names,
 
 std::vector<std::string> FindMissing(const Selection& needed,
                                      const Selection& shipped) {
-  const KernelNeeds shipped_kernels = shipped.ToTable().kernels;
+  const catalog::TableContents table = shipped.ToTable();
   std::vector<std::string> lines;
   for (const std::string& feature : needed.features) {
-    if (shipped.features.contains(feature) || feature == catalog::kDictIndex)
+    if (table.features.contains(feature) || feature == catalog::kDictIndex)
       continue;
     lines.push_back(
         absl::StrCat("the build feature ", feature,
@@ -214,7 +243,7 @@ std::vector<std::string> FindMissing(const Selection& needed,
       lines.push_back(
           absl::StrCat(name, ": the runtime has its name but not its code"));
     } else if (const auto kernels =
-                   MissingKernels(wanted.kernels, shipped_kernels);
+                   MissingKernels(wanted.kernels, table.kernels);
                !kernels.empty()) {
       lines.push_back(absl::StrCat(name, ": the runtime lacks the kernel ",
                                    absl::StrJoin(kernels, "; ")));

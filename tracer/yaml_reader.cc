@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "catalog/features.h"
 #include "re2/re2.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/yaml_facts.h"
@@ -403,6 +404,8 @@ absl::StatusOr<Selection> ReadSelections(const std::vector<std::string>& paths,
     for (const std::string& warning : own_warnings)
       warnings.push_back(absl::StrCat(path, ": ", warning));
     all.Merge(*selection);
+    if (!selection->features.contains(std::string(catalog::kCompact)))
+      all.features.emplace(catalog::kLite);
   }
   return all;
 }

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/features.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/yaml_facts.h"
 #include "yaml-cpp/emitter.h"
@@ -62,8 +63,11 @@ std::string ToYaml(const Selection& selection) {
   YAML::Emitter out;
   out << YAML::BeginMap;
   out << YAML::Key << "include_all_non_op_selectives" << YAML::Value << false;
-  out << YAML::Key << "build_features" << YAML::Value << YAML::Flow
-      << selection.features;
+  // Selections for lite files alone stay as earlier releases can read them.
+  std::set<std::string> features = selection.features;
+  if (!features.contains(std::string(catalog::kCompact)))
+    features.erase(std::string(catalog::kLite));
+  out << YAML::Key << "build_features" << YAML::Value << YAML::Flow << features;
   BeginEntry("operators", operators, out);
   out << YAML::BeginMap;
   for (const auto& [name, operator_facts] : operators) {

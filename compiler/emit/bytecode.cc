@@ -78,7 +78,7 @@ class CodeWriter {
         const core::OperatorUse& use = function_.operators[x];
         return SpellCall(
             use.name.text(), n,
-            use.runnable() && core::ArgumentCount(use.entry->signature) < 0);
+            use.runnable() && core::ArgumentCount(use.entry->signature()) < 0);
       }
       case Opcode::kStore:
         return n == 1 ? Spelled("STORE", x) : Spelled("STOREN", x, n);

@@ -184,7 +184,7 @@ class Pickler {
       const int64_t count = storage.size / ElementSize(dtype);
       PutTuple([&] {
         PutString("storage");
-        PutGlobal(absl::StrCat("torch.", StorageClass(tensor), "Storage"));
+        PutGlobal(StorageClassOf(tensor));
         PutString(absl::StrCat(pickle_.storages.size()));
         PutString("cpu");
         PutInteger(count);
@@ -198,14 +198,11 @@ class Pickler {
   void PutQuantization(const core::Quantization& quantization) {
     const Value channels = quantization.channels;
     PutTuple([&] {
+      PutGlobal(SchemeOf(quantization));
       if (channels.is_none()) {
-        PutGlobal("torch.per_tensor_affine");
         PutValue(quantization.scale);
-        return PutInteger(quantization.zero_point);
+        PutInteger(quantization.zero_point);
       }
-      PutGlobal(channels[1].tensor()->dtype == DType::kFloat32
-                    ? "torch.per_channel_affine_float_qparams"
-                    : "torch.per_channel_affine");
       for (int64_t i = 1; i < channels.size(); ++i) PutValue(channels[i]);
     });
   }
@@ -216,11 +213,7 @@ class Pickler {
         for (const double part : graph::ElementsOf(tensor)) PutValue(part);
       });
     }
-    core::Dims sizes = tensor.sizes;
-    core::Dims strides = tensor.strides;
-    // The file counts its columns, and the tensor counts bytes.
-    if (tensor.quantization.type == core::QuantizedType::kUInt4x2)
-      strides[0] = sizes[1] *= 2;
+    const auto [sizes, strides] = SavedLayoutOf(tensor);
     PutCall(tensor.is_quantized() ? "torch._utils._rebuild_qtensor"
                                   : "torch._utils._rebuild_tensor_v2",
             [&] {
@@ -310,6 +303,26 @@ class Pickler {
 };
 
 }  // namespace
+
+std::string StorageClassOf(const core::Tensor& tensor) {
+  return absl::StrCat("torch.", StorageClass(tensor), "Storage");
+}
+
+std::pair<core::Dims, core::Dims> SavedLayoutOf(const core::Tensor& tensor) {
+  core::Dims sizes = tensor.sizes;
+  core::Dims strides = tensor.strides;
+  // The file counts its columns, and the tensor counts bytes.
+  if (tensor.quantization.type == core::QuantizedType::kUInt4x2)
+    strides[0] = sizes[1] *= 2;
+  return {sizes, strides};
+}
+
+const char* SchemeOf(const core::Quantization& quantization) {
+  if (quantization.channels == nullptr) return "torch.per_tensor_affine";
+  return quantization.channels->items[1].tensor()->dtype == DType::kFloat32
+             ? "torch.per_channel_affine_float_qparams"
+             : "torch.per_channel_affine";
+}
 
 Pickle PickleValue(const Value& value,
                    std::span<const core::PendingState> pending) {

@@ -3,10 +3,12 @@
 
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/cord.h"
 #include "runtime/core/program.h"
+#include "runtime/core/tensor.h"
 #include "runtime/core/value.h"
 
 namespace whittle::compiler {
@@ -23,6 +25,12 @@ struct Pickle {
 // attributes. The value must not hold itself.
 Pickle PickleValue(const core::Value& value,
                    std::span<const core::PendingState> pending = {});
+
+// How PyTorch saves a tensor: its storage's class, such as
+// "torch.FloatStorage"; its sizes and strides; and its quantization scheme.
+std::string StorageClassOf(const core::Tensor& tensor);
+std::pair<core::Dims, core::Dims> SavedLayoutOf(const core::Tensor& tensor);
+const char* SchemeOf(const core::Quantization& quantization);
 
 }  // namespace whittle::compiler
 

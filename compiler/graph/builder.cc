@@ -38,7 +38,7 @@ Node* Builder::TryOperator(std::string_view name, std::vector<Var*> inputs) {
   const catalog::Operator* const op = catalog::FindOperator(name);
   if (op == nullptr) return nullptr;
   const core::OperatorEntry entry = {
-      .signature = op->signature.c_str(),
+      .name = op->signature.c_str(),  // Only the signature is read.
       .out_count = static_cast<uint8_t>(op->out_count())};
   core::OperatorUse use = {.entry = &entry};
   core::RunContext context;

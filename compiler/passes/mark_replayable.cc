@@ -1,6 +1,11 @@
 // Marks the methods that change no state, so that the runtime may repeat their
 // kernel launches without running them: see runtime/core/replay.h.
 
+#include "compiler/passes/mark_replayable.h"
+
+#include <algorithm>
+#include <memory>
+
 #include "catalog/catalog.h"
 #include "compiler/passes/pass.h"
 
@@ -24,7 +29,25 @@ bool MayChangeState(PassContext& context, const Node& node) {
   return node.op != nullptr && !graph::IsPromised(node, ops::kStateless);
 }
 
+Node* MarkOf(const std::unique_ptr<graph::Method>& method) {
+  Node* mark = nullptr;
+  graph::ForEachNode(method->graph.body(), [&](Node* node) {
+    if (node->name == kMark) mark = node;
+  });
+  return mark;
+}
+
 }  // namespace
+
+bool IsMarkedStateless(const graph::Module& module) {
+  return std::ranges::all_of(module.methods, MarkOf);
+}
+
+void RemoveReplayMarks(graph::Module& module) {
+  for (const std::unique_ptr<graph::Method>& method : module.methods) {
+    if (Node* const mark = MarkOf(method)) mark->Erase();
+  }
+}
 
 bool MarkReplayable(PassContext& context) {
   if (context.options().portable) return false;

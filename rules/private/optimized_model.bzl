@@ -8,7 +8,7 @@ load(":model_files.bzl", "MODEL_FILE_ATTRS", "other_model_files")
 def _optimized_model_impl(ctx):
     if not ctx.attr.model and not ctx.attr.methods:
         fail("give `model`, `methods` or both")
-    output = ctx.actions.declare_file(ctx.label.name + ".ptl")
+    output = ctx.actions.declare_file(ctx.label.name + (".wtl" if ctx.attr.format == "compact" else ".ptl"))
     bundle = ctx.actions.declare_file(ctx.label.name + ".example_inputs")
     given = given_inputs(ctx)
     others = other_model_files(ctx)
@@ -22,8 +22,8 @@ def _optimized_model_impl(ctx):
     args.add(bundle, format = "--output_bundle=%s")
     args.add_all(given.flags + others.flags + custom_ops_flags(ctx))
     args.add_all(["--%s=false" % name for name in PASSES if not getattr(ctx.attr, name)])
-    args.add_all(["--" + name for name in ("portable", "strict") if getattr(ctx.attr, name)])
-    args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("input_ranks", "tolerance", "weights") if getattr(ctx.attr, name)])
+    args.add_all(["--" + name for name in ("checksum", "portable", "replay", "strict") if getattr(ctx.attr, name)])
+    args.add_all(["--%s=%s" % (name, getattr(ctx.attr, name)) for name in ("format", "input_ranks", "tolerance", "weights") if getattr(ctx.attr, name)])
     ctx.actions.run(
         executable = ctx.executable._optimizer,
         arguments = [args],
@@ -39,12 +39,15 @@ def _optimized_model_impl(ctx):
 
 optimized_model = rule(
     implementation = _optimized_model_impl,
-    doc = "Optimises a model and verifies the result. Its one output is NAME.ptl, without bundled inputs.",
+    doc = "Optimises a model and verifies the result. Its one output is NAME.ptl or NAME.wtl, without bundled inputs.",
     attrs = INPUT_ATTRS | MODEL_FILE_ATTRS | CUSTOM_OPS_ATTRS | {name: attr.bool(default = True, doc = summary + ".") for name, summary in PASSES.items()} | {
+        "checksum": attr.bool(doc = "Give a compact file a checksum, which each load checks."),
+        "format": attr.string(default = "ptl", values = ["ptl", "compact"], doc = "A compact file needs less of the runtime."),
         "input_ranks": attr.string(doc = 'The ranks of the inputs of `forward`, such as "4;2". The result refuses others.'),
         "methods": attr.label_keyed_string_dict(allow_files = True, doc = "torch.export archives to join, each with the name of its method."),
         "model": attr.label(allow_single_file = True, doc = "A model file of any format that Whittle reads."),
         "portable": attr.bool(doc = "Use only PyTorch's operators, so that PyTorch can run the result."),
+        "replay": attr.bool(doc = "Let a compact file's runs be replayed, as those of a .ptl file are."),
         "strict": attr.bool(doc = "Fail if a batch norm is left, unless it reaches a step such as floor."),
         "tolerance": attr.string(doc = 'The largest error allowed, as a share of an output\'s largest magnitude, such as "1e-4".'),
         "weights": attr.string(values = ["", "float16", "int8"], doc = "Store weights narrow, and widen them at load."),

@@ -1,10 +1,17 @@
 """pruned_runtime: models -> YAML -> operator table -> library. docs/rules.md is its manual."""
 
 load("//tools/build:cc.bzl", "GC_SECTIONS", "device_binary", "device_library")
+load("//tools/build:error_text.bzl", "without_error_text")
 load(":scripts.bzl", "identifier_of")
 load(":selected_ops.bzl", "runner_test", _selected_ops = "selected_ops")
 load(":size.bzl", "size_report")
 load(":size_aspect.bzl", "runtime_manifest")
+
+def _libraries(name, labels, error_text, **kwargs):
+    if error_text:
+        return labels
+    without_error_text(name = name, deps = labels, **kwargs)
+    return [name]
 
 def _shared_library(name, function, **kwargs):
     script = Label("//runtime:c_api.lds")
@@ -38,6 +45,7 @@ def pruned_runtime(
         extra_ops = [],
         build_features = [],
         custom_ops = [],
+        error_text = True,
         **kwargs):
     """A cc_library with just what the models need, and the header NAME.h.
 
@@ -54,6 +62,7 @@ def pruned_runtime(
       extra_ops: Operators to add, at every dtype.
       build_features: File forms to read, beyond those of the models, such as "deflate".
       custom_ops: The custom_op_library targets with the models' own operators.
+      error_text: If it is False, errors are short tokens, which `whittle explain` turns back into text.
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     private = kwargs | {"visibility": ["//visibility:private"]}
@@ -82,7 +91,7 @@ def pruned_runtime(
         name = name,
         srcs = [name + "_table.cc"],
         hdrs = [name + ".h"],
-        deps = [name + "_manifest", Label("//runtime")] + custom_ops,
+        deps = [name + "_manifest"] + _libraries(name + "_no_text", [Label("//runtime")] + custom_ops, error_text, **private),
         linkopts = GC_SECTIONS,
         **kwargs
     )
@@ -90,7 +99,7 @@ def pruned_runtime(
     device_binary(
         name = name + "_runner",
         srcs = [name + "_main.cc"],
-        deps = [name, Label("//runtime/runner")],
+        deps = [name] + _libraries(name + "_runner_no_text", [Label("//runtime/runner")], error_text, **private),
         **kwargs
     )
     size_report(name = name + "_size", binary = name + "_runner", base = Label("//catalog:full_runner"), **kwargs)

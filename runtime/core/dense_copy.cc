@@ -7,6 +7,19 @@
 namespace whittle::core {
 namespace {
 
+[[gnu::noinline]] void Gather(const Tensor* tensor, char* to) {
+  const int width = ElementSize(tensor->dtype);
+  const int64_t row_size = tensor->sizes[tensor->rank() - 1];
+  const int64_t step = tensor->strides[tensor->rank() - 1] * width;
+  for (int64_t first = 0, count = tensor->numel(); first < count;
+       first += row_size) {
+    const char* const row =
+        tensor->data() + OffsetOfElement(tensor, first) * width;
+    for (int64_t i = 0; i < row_size; ++i, to += width)
+      std::memcpy(to, row + i * step, width);
+  }
+}
+
 Value Copy(const Value& value, int nesting, RunContext& context) {
   if (value.is(Kind::kTensor)) return DenseTensor(value.tensor(), context);
   if (value.sequence() == nullptr || value.is(Kind::kObject)) return value;
@@ -21,22 +34,16 @@ Value Copy(const Value& value, int nesting, RunContext& context) {
 }  // namespace
 
 Value DenseTensor(const Tensor* tensor, RunContext& context) {
-  const bool shared = IsContiguous(tensor);
-  Value copy = NewTensor(shared ? tensor->storage : nullptr, tensor->dtype,
-                         tensor->sizes, ContiguousStrides(tensor->sizes),
-                         shared ? tensor->offset : 0, context);
-  if (shared || copy.is_none()) return copy;
-  const int width = ElementSize(tensor->dtype);
-  const int64_t row_size = tensor->sizes[tensor->rank() - 1];
-  const int64_t step = tensor->strides[tensor->rank() - 1] * width;
-  char* to = copy.tensor()->data();
-  for (int64_t first = 0, count = tensor->numel(); first < count;
-       first += row_size) {
-    const char* const row =
-        tensor->data() + OffsetOfElement(tensor, first) * width;
-    for (int64_t i = 0; i < row_size; ++i, to += width)
-      std::memcpy(to, row + i * step, width);
+  Storage* shared = nullptr;
+  int64_t offset = 0;
+  if (IsContiguous(tensor)) {
+    shared = tensor->storage;
+    offset = tensor->offset;
   }
+  Value copy = NewTensor(shared, tensor->dtype, tensor->sizes,
+                         ContiguousStrides(tensor->sizes), offset, context);
+  if (shared == nullptr && !copy.is_none())
+    Gather(tensor, copy.tensor()->data());
   return copy;
 }
 

@@ -4,7 +4,9 @@
 
 namespace whittle::core {
 
-Dims::Dims(std::initializer_list<int64_t> values) {
+Dims::Dims() = default;
+
+Dims::Dims(std::initializer_list<int64_t> values) : Dims() {
   for (int64_t value : values) Append(value);
 }
 

@@ -12,7 +12,7 @@ namespace whittle::core {
 // the array: a Dims that outgrows it is marked, and no tensor is made from it.
 class Dims {
  public:
-  Dims() = default;
+  Dims();  // Out of line, which is smaller.
   Dims(std::initializer_list<int64_t> values);
   static Dims Filled(int rank, int64_t value);
 

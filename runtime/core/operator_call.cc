@@ -32,7 +32,7 @@ void StopRecording(const RunContext& context) {
 
 bool FailNameOnly(const OperatorUse& use, const Value* args, int count,
                   Status& status) {
-  if (use.entry == nullptr || use.entry->signature == nullptr) {
+  if (use.entry == nullptr || use.entry->signature_at == 0) {
     return status.Fail<ErrorCode::kUnsupported>(
         "{} is not implemented by Whittle; export the model without it",
         use.name.text());
@@ -53,10 +53,10 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
   const OperatorEntry& entry = *use.entry;
 
   if (const int missing = static_cast<int>(use.defaults.size()); missing > 0) {
-    const int first_out = count - entry.out_count;
-    for (int i = count - 1; i >= first_out; --i)
-      args[i + missing] = std::move(args[i]);
-    for (int i = 0; i < missing; ++i) args[first_out + i] = use.defaults[i];
+    Value* const first_out = args + count - entry.out_count;
+    for (Value* out = args + count; out-- != first_out;)
+      out[missing] = std::move(*out);
+    for (int i = 0; i < missing; ++i) first_out[i] = use.defaults[i];
     count += missing;
   }
 
@@ -68,7 +68,7 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
   OperatorCall call(runtime, args, count, observer, context);
   call.name_ = entry.name;
   call.placeholder_ = &placeholder.tensor;
-  if (CheckArguments(entry.signature, args, context.status)) {
+  if (CheckArguments(entry.signature(), args, context.status)) {
     if (observer != nullptr) observer->OnOperator(entry, args, count);
     if (runtime.quantization != nullptr) {
       runtime.quantization->run(call, entry, args, call.results_);
@@ -79,10 +79,11 @@ bool OperatorCall::Run(const Runtime& runtime, const OperatorUse& use,
   }
 
   if (context.resources != nullptr) context.resources->inputs = nullptr;
-  for (int i = 0; i < count; ++i) args[i] = Value();
+  for (int i = 0; i < count; ++i) args[i].Clear();
   for (int i = 0; i < kMaxResults; ++i) {
-    Value result = std::move(call.results_[i]);
-    if (context.ok() && i < entry.result_count) args[i] = std::move(result);
+    if (context.ok() && i < entry.result_count)
+      args[i] = std::move(call.results_[i]);
+    call.results_[i].Clear();
   }
   while (call.temporaries_ != nullptr)
     Release(std::exchange(call.temporaries_, call.temporaries_->next));

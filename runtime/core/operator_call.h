@@ -74,12 +74,12 @@ class OperatorCall {
   bool ok() const { return context_.ok(); }
   Status& status() { return context_.status; }
   template <ErrorCode kCode = Status::kCodeOfStage, typename... Args>
-  bool Fail(const char* format, const Args&... args) {
+  bool Fail(Format format, const Args&... args) {
     return context_.Fail<kCode>(format, args...);
   }
   // Returns whether the condition holds and nothing has failed before.
   template <ErrorCode kCode = Status::kCodeOfStage, typename... Args>
-  bool Check(bool condition, const char* format, const Args&... args) {
+  bool Check(bool condition, Format format, const Args&... args) {
     return condition ? ok() : Fail<kCode>(format, args...);
   }
   // Counts a negative dimension from the end. A rank of 0 accepts 0 and -1, as

@@ -32,7 +32,7 @@ void ProbeOperator(OperatorCall& call) {
   call.Return(out);
 }
 
-constexpr OperatorEntry kProbe = {"probe", "ib", ProbeOperator, 1};
+constexpr OperatorEntry kProbe = {"probe\0ib", ProbeOperator, 6, 1};
 constexpr KernelEntry kKernel = {KernelKey(Probe().id, DType::kInt64),
                                  ProbeInt64};
 constexpr Runtime kRuntime = {&kProbe, 1, &kKernel, 1};
@@ -74,7 +74,7 @@ TEST(OperatorCall, AKernelsComplaintNamesTheOperator) {
 }
 
 TEST(OperatorCall, WhatWasPrunedIsToldFromWhatWhittleLacks) {
-  constexpr OperatorEntry kNameOnly = {"probe", "ib"};
+  constexpr OperatorEntry kNameOnly = {"probe", nullptr, 5};
   EXPECT_EQ(CodeOf(&kProbe, 1, true), ErrorCode::kNotInRuntime);
   EXPECT_EQ(CodeOf(&kNameOnly, 1, false), ErrorCode::kNotInRuntime);
   EXPECT_EQ(CodeOf(nullptr, 1, false), ErrorCode::kUnsupported);

@@ -17,11 +17,14 @@ using OperatorFunction = void (*)(OperatorCall& call);
 // An operator, or a custom class: then `name` is the class's qualified name,
 // and `function` takes the new object and its saved state.
 struct OperatorEntry {
-  const char* name;
   // The argument types and defaults; see runtime/core/signature.h.
-  const char* signature;
+  const char* signature() const { return name + signature_at; }
+
+  // After its NUL comes the signature, since a pointer would cost a relocation.
+  const char* name;
   // Null for a name-only entry, which lets a model load and fails if it runs.
   OperatorFunction function;
+  uint16_t signature_at;  // 0 for an operator that Whittle does not have.
   uint8_t result_count;
   // How many of the last arguments are `out` tensors.
   uint8_t out_count;

@@ -30,14 +30,14 @@ struct Pool {
   Header* closed() { return reinterpret_cast<Header*>(this); }
 
   void Drop() {
-    if (__atomic_sub_fetch(&references, 1, __ATOMIC_ACQ_REL) == 0)
-      std::free(this);
+    if (__atomic_sub_fetch(&references, 1, __ATOMIC_ACQ_REL) == 0) Free(this);
   }
 };
 
 Pool* NewPool() {
-  auto* const pool = static_cast<Pool*>(std::calloc(1, sizeof(Pool)));
-  if (pool != nullptr) pool->references = 1;
+  auto* const pool =
+      static_cast<Pool*>(Reallocate(nullptr, sizeof(Pool), nullptr));
+  if (pool != nullptr) *pool = {.references = 1};
   return pool;
 }
 

@@ -21,8 +21,11 @@ const Function* FindMethod(const Program& program, const Value& object,
 }
 
 const char* MethodName(const Function& function) {
-  const char* const dot = std::strrchr(function.name.text(), '.');
-  return dot != nullptr ? dot + 1 : function.name.text();
+  const char* name = function.name.text();
+  for (const char* at = name; *at != '\0';) {
+    if (*at++ == '.') name = at;
+  }
+  return name;
 }
 
 StackEffect EffectOf(const Function& function, const Instruction& instruction) {

@@ -13,7 +13,8 @@
 namespace whittle::core {
 
 // The instructions of PyTorch's lite interpreter, in one form for every
-// bytecode version. "a b -> c" says what each does to the stack.
+// bytecode version. "a b -> c" says what each does to the stack. Compact files
+// hold these numbers, so new ones go at the end.
 enum class Opcode : uint8_t {
   kOperator,      // n arguments -> results of operators[x]
   kLoad,          // -> register x
@@ -51,6 +52,19 @@ enum class Opcode : uint8_t {
   kIsCuda,         // tensor -> false
   kWarn,           // message level ->
 };
+
+template <Opcode... kOpcodes>
+inline constexpr uint64_t kSetOfOpcodes =
+    (... | (uint64_t{1} << static_cast<int>(kOpcodes)));
+
+// Every runtime has these. The others are the build feature "instructions".
+inline constexpr uint64_t kBasicOpcodes =
+    kSetOfOpcodes<Opcode::kOperator, Opcode::kLoad, Opcode::kMove,
+                  Opcode::kStore, Opcode::kDrop, Opcode::kDropRegister,
+                  Opcode::kLoadConstant, Opcode::kJumpIfFalse, Opcode::kJump,
+                  Opcode::kReturn, Opcode::kUnpack, Opcode::kMakeTuple,
+                  Opcode::kMakeList, Opcode::kRaise, Opcode::kDType,
+                  Opcode::kDim, Opcode::kNot>;
 
 struct Instruction {
   Opcode opcode;

@@ -2,6 +2,8 @@
 
 namespace whittle::core {
 
+RunContext::RunContext() = default;
+
 bool RunContext::Spend(int64_t bytes) {
   if (bytes > left.memory) return OverLimit("memory");
   left.memory -= bytes;

@@ -27,15 +27,18 @@ struct Resources {
   const Value* inputs = nullptr;
 
   // Gives a new storage its data. Returns false for lack of memory.
+  // If it is null, the data comes from the pool.
   bool (*place)(Resources& resources, Storage& storage) = nullptr;
 };
 
 // One load or one call of a method: how it is going, and what it may use.
 // Whatever allocates takes one; what can only fail takes its status.
 struct RunContext {
+  RunContext();  // Out of line, which is smaller.
+
   [[gnu::always_inline]] bool ok() const { return status.ok(); }
   template <ErrorCode kCode = Status::kCodeOfStage, typename... Args>
-  [[gnu::always_inline]] bool Fail(const char* format, const Args&... args) {
+  [[gnu::always_inline]] bool Fail(Format format, const Args&... args) {
     return status.Fail<kCode>(format, args...);
   }
 

@@ -32,7 +32,9 @@ bool Accepts(char letter, const Value& value) {
       break;
   }
   // Each list's letter is followed by that of its items.
-  const char item = std::strchr("utjigfcbonwsvT", letter)[1];
+  const char* list = "utjigfcbonwsvT";
+  while (*list != letter) list += 2;
+  const char item = list[1];
   for (int64_t i = 0; i < value.size(); ++i) {
     if (!Accepts(item, value[i])) return false;
   }
@@ -60,12 +62,13 @@ Value ParseDefault(const char*& cursor, RunContext& context) {
 }  // namespace
 
 int ArgumentCount(const char* signature) {
-  return *signature == '*' ? -1
-                           : static_cast<int>(std::strcspn(signature, ":"));
+  int count = 0;
+  while (signature[count] >= 'A') ++count;
+  return *signature == '*' ? -1 : count;
 }
 
 bool BindDefaults(OperatorUse& use, int specified, RunContext& context) {
-  const char* const signature = use.entry->signature;
+  const char* const signature = use.entry->signature();
   const int count = ArgumentCount(signature);
   if (count < 0 || specified == count) return true;
   const Value all = NewSequence(Kind::kList, context);

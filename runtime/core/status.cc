@@ -19,6 +19,10 @@ bool Status::OutOfMemory() {
   return Fail<ErrorCode::kOutOfMemory>(kOutOfMemory);
 }
 
+bool Status::FailWithText(Format format) {
+  return Print(format, Describe<kCodeOfStage>());
+}
+
 void Status::AddContext(const char* context) {
   Insert(0, ": ", 2);
   Insert(0, context, std::strlen(context));
@@ -45,7 +49,28 @@ void Status::PutInteger(int64_t number) {
   Put(digits);
 }
 
-bool Status::Print(const char* format, uint32_t kinds, ...) {
+void Status::PutArgument(uint32_t kind, int64_t word) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* const address =
+      reinterpret_cast<const void*>(static_cast<intptr_t>(word));
+  if (kind == kInteger) {
+    PutInteger(word);
+  } else if (kind == kText) {
+    Put(static_cast<const char*>(address));
+  } else if (kind == kDType) {
+    Put(DTypeName(static_cast<DType>(word)));
+  } else {
+    const Dims& dims = *static_cast<const Dims*>(address);
+    Put("[");
+    for (int dim = 0; dim < dims.rank(); ++dim) {
+      if (dim > 0) Put(", ");
+      PutInteger(dims[dim]);
+    }
+    Put("]");
+  }
+}
+
+bool Status::Print(Format format, uint32_t kinds, ...) {
   if (ok()) {
     code_ = static_cast<ErrorCode>((kinds & ~kAppend) >> kCodeShift);
     if (code_ == kCodeOfStage) code_ = stage_code_;
@@ -54,31 +79,26 @@ bool Status::Print(const char* format, uint32_t kinds, ...) {
   }
   va_list args;
   va_start(args, kinds);
+#if defined(WHITTLE_NO_ERROR_TEXT)
+  Put("E");
+  PutInteger(format.token);
+  for (kinds &= (1U << kCodeShift) - 1; kinds > 1; kinds >>= 2) {
+    Put("{");
+    PutArgument(kinds & 3, va_arg(args, int64_t));
+    Put("}");
+  }
+#else
   for (; *format != '\0'; ++format) {
-    if (format[0] != '{' || format[1] != '}') {
+    if (format[0] == '{' && format[1] == '}') {
+      ++format;
+      PutArgument(kinds & 3, va_arg(args, int64_t));
+      kinds >>= 2;
+    } else {
       const char letter[] = {*format, '\0'};
       Put(letter);
-      continue;
-    }
-    ++format;
-    const uint32_t kind = kinds & 3;
-    kinds >>= 2;
-    if (kind == kInteger) {
-      PutInteger(va_arg(args, int64_t));
-    } else if (kind == kText) {
-      Put(va_arg(args, const char*));
-    } else if (kind == kDType) {
-      Put(DTypeName(static_cast<DType>(va_arg(args, int64_t))));
-    } else {
-      const Dims& dims = *va_arg(args, const Dims*);
-      Put("[");
-      for (int dim = 0; dim < dims.rank(); ++dim) {
-        if (dim > 0) Put(", ");
-        PutInteger(dims[dim]);
-      }
-      Put("]");
     }
   }
+#endif
   va_end(args);
   return false;
 }

@@ -7,6 +7,7 @@
 #include "runtime/base/dtype.h"
 #include "runtime/base/error_code.h"
 #include "runtime/core/dims.h"
+#include "runtime/core/format.h"
 #include "runtime/core/vector.h"
 
 namespace whittle::core {
@@ -36,21 +37,18 @@ class Status {
 
   // Records the failure unless there is one already. Returns false.
   template <ErrorCode kCode = kCodeOfStage, typename... Args>
-    requires(kCode == kCodeOfStage)
-  bool Fail(const char* format, const Args&... args) {
-    return Print(format, Describe<kCode, Args...>(), ToWord(args)...);
-  }
-  // Few calls share a code and kinds, so these are smaller inline.
-  template <ErrorCode kCode, typename... Args>
-    requires(kCode != kCodeOfStage)
-  [[gnu::always_inline]] bool Fail(const char* format, const Args&... args) {
-    return Print(format, Describe<kCode, Args...>(), ToWord(args)...);
+  [[gnu::always_inline]] bool Fail(Format format, const Args&... args) {
+    if constexpr (sizeof...(Args) == 0 && kCode == kCodeOfStage) {
+      return FailWithText(format);
+    } else {
+      return Print(format, Describe<kCode, Args...>(), ToWord(args)...);
+    }
   }
   bool OutOfMemory();
 
   // Fails, or adds to the message of the failure.
   template <ErrorCode kCode = kCodeOfStage, typename... Args>
-  void Append(const char* format, const Args&... args) {
+  [[gnu::always_inline]] void Append(Format format, const Args&... args) {
     Print(format, Describe<kCode, Args...>() | kAppend, ToWord(args)...);
   }
 
@@ -66,8 +64,10 @@ class Status {
 
   template <ErrorCode kCode, typename... Args>
   static consteval uint32_t Describe() {
-    static_assert(2 * sizeof...(Args) <= kCodeShift);
+    static_assert(2 * sizeof...(Args) < kCodeShift);
     uint32_t kinds = static_cast<uint32_t>(kCode) << kCodeShift;
+    // A token does not say how many arguments it has, so a bit ends them.
+    if (!kHasErrorText) kinds |= 1U << 2 * sizeof...(Args);
     [[maybe_unused]] int shift = -2;
     ((kinds |= (std::is_same_v<Args, Dims>    ? kDims
                 : std::is_same_v<Args, DType> ? kDType
@@ -77,8 +77,12 @@ class Status {
      ...);
     return kinds;
   }
-  static const Dims* ToWord(const Dims& dims) { return &dims; }
-  static const char* ToWord(const char* text) { return text; }
+  static int64_t ToWord(const Dims& dims) {
+    return reinterpret_cast<intptr_t>(&dims);
+  }
+  static int64_t ToWord(const char* text) {
+    return reinterpret_cast<intptr_t>(text);
+  }
   static int64_t ToWord(DType dtype) { return static_cast<int64_t>(dtype); }
   template <typename T>
     requires std::is_integral_v<T>
@@ -86,10 +90,12 @@ class Status {
     return static_cast<int64_t>(number);
   }
 
-  bool Print(const char* format, uint32_t kinds, ...);
+  bool FailWithText(Format format);
+  bool Print(Format format, uint32_t kinds, ...);
   void Insert(int64_t position, const char* text, int64_t length);
   void Put(const char* text);
   void PutInteger(int64_t number);
+  void PutArgument(uint32_t kind, int64_t word);
 
   Vector<char> text_;  // Ends with a NUL unless it is empty.
   ErrorCode code_ = ErrorCode::kOk;

@@ -72,8 +72,9 @@ Value NewStorage(int64_t size, RunContext& context) {
   if (storage == nullptr) return value;
   storage->read_only = false;
   Resources* const resources = context.resources;
-  if (resources != nullptr ? resources->place(*resources, *storage)
-                           : AllocateData(*storage, nullptr))
+  if (resources != nullptr && resources->place != nullptr
+          ? resources->place(*resources, *storage)
+          : AllocateData(*storage, context.pool()))
     return value;
   FailAllocation(storage, context.status);
   return {};

@@ -73,7 +73,10 @@ void Release(Cell* cell) {
   }
 }
 
-Value::Value(Cell* cell) : Value(Adopt(cell)) { Retain(cell); }
+Value::Value(Cell* cell) : kind_(cell != nullptr ? cell->kind : Kind::kNone) {
+  cell_ = cell;  // On a 32-bit CPU, the rest of the integer stays 0.
+  Retain(cell);
+}
 
 Value Value::Adopt(Cell* cell) {
   Value value;
@@ -109,14 +112,24 @@ Value& Value::operator=(const Value& other) { return *this = Value(other); }
 
 Value& Value::operator=(Value&& other) noexcept {
   // `other` may live inside the cell that this value is about to let go of.
-  Value taken(std::move(other));
-  std::swap(kind_, taken.kind_);
-  std::swap(integer_, taken.integer_);
+  const Kind kind = std::exchange(other.kind_, Kind::kNone);
+  const int64_t bits = std::exchange(other.integer_, 0);
+  Cell* const dropped = cell();
+  kind_ = kind;
+  integer_ = bits;
+  if (dropped != nullptr) Release(dropped);
   return *this;
 }
 
 Value::~Value() {
   if (kind_ >= Kind::kTensor) Release(cell_);
+}
+
+void Value::Clear() {
+  Cell* const dropped = cell();
+  kind_ = Kind::kNone;
+  integer_ = 0;
+  if (dropped != nullptr) Release(dropped);
 }
 
 int64_t Value::integer() const {
@@ -157,7 +170,10 @@ int64_t Value::size() const {
 }
 
 const Value& Value::operator[](int64_t index) const {
-  return index >= 0 && index < size() ? sequence()->items[index] : None();
+  const Sequence* const whole = sequence();
+  return whole != nullptr && index >= 0 && index < whole->items.size()
+             ? whole->items[index]
+             : None();
 }
 
 Value NewString(const char* data, int64_t size, RunContext& context) {

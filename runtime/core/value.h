@@ -70,6 +70,7 @@ class Value {
   Value& operator=(const Value& other);
   Value& operator=(Value&& other) noexcept;
   ~Value();
+  void Clear();  // Makes it None.
 
   Kind kind() const { return kind_; }
   bool is(Kind kind) const { return kind_ == kind; }

@@ -1,5 +1,7 @@
 #include "runtime/core/vector.h"
 
+#include <cstring>
+
 namespace whittle::core {
 
 bool RawVector::Reserve(int64_t count, size_t element_size, Pool* pool) {
@@ -19,7 +21,12 @@ void* RawVector::Grow(int64_t count, size_t element_size, Pool* pool) {
   if (count < 0 || !Reserve(size_ + count, element_size, pool)) return nullptr;
   char* const first = static_cast<char*>(data_) + size_ * element_size;
   size_ += count;
-  return first;
+  return std::memset(first, 0, count * element_size);
+}
+
+void RawVector::Destroy(size_t element_size, void (*destroy)(void* element)) {
+  while (size_ > 0) destroy(static_cast<char*>(data_) + --size_ * element_size);
+  Free(data_);
 }
 
 }  // namespace whittle::core

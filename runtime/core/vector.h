@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 #include "runtime/core/pool.h"
@@ -15,11 +16,12 @@ class RawVector {
  public:
   int64_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  // Adds zeroed elements and returns the first, or null.
+  void* Grow(int64_t count, size_t element_size, Pool* pool);
 
  protected:
   [[nodiscard]] bool Reserve(int64_t count, size_t element_size, Pool* pool);
-  // Adds uninitialised elements and returns the first, or null.
-  void* Grow(int64_t count, size_t element_size, Pool* pool);
+  void Destroy(size_t element_size, void (*destroy)(void* element));
 
   void* data_ = nullptr;
   int64_t size_ = 0;
@@ -27,8 +29,8 @@ class RawVector {
 };
 
 // A growable array that reports a failed allocation instead of throwing.
-// Elements are moved as bytes, so they must not point into themselves. It stays
-// in the pool, if any, that it first grew in.
+// Elements start as zero bytes and are moved as bytes, so they must not point
+// into themselves. It stays in the pool, if any, that it first grew in.
 template <typename T>
 class Vector : public RawVector {
  public:
@@ -38,8 +40,11 @@ class Vector : public RawVector {
   Vector(const Vector&) = delete;
   Vector& operator=(const Vector&) = delete;
   ~Vector() {
-    Truncate(0);
-    Free(data_);
+    if constexpr (std::is_trivially_destructible_v<T>) {
+      Free(data_);
+    } else {
+      Destroy(sizeof(T), [](void* element) { static_cast<T*>(element)->~T(); });
+    }
   }
 
   T* begin() const { return static_cast<T*>(data_); }
@@ -47,12 +52,9 @@ class Vector : public RawVector {
   T& operator[](int64_t index) const { return begin()[index]; }
   T& back() const { return end()[-1]; }
 
-  // Adds value-initialised elements and returns the first, or null.
+  // Adds elements and returns the first, or null.
   [[nodiscard]] T* Extend(int64_t count = 1, Pool* pool = nullptr) {
-    T* const first = static_cast<T*>(Grow(count, sizeof(T), pool));
-    if (first == nullptr) return nullptr;
-    for (T* next = first; count > 0; --count) new (next++) T();
-    return first;
+    return static_cast<T*>(Grow(count, sizeof(T), pool));
   }
 
   [[nodiscard]] bool Append(T value) {

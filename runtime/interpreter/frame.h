@@ -15,7 +15,18 @@ struct Invocation {
   const core::Value& state;  // From CopyState, or None.
 };
 
-// Runs one function, moving from `args`. `depth` counts the calls around it.
+// One running function. The verifier has checked every register, jump and
+// stack depth; instructions check the kinds of values.
+struct Frame {
+  bool Expect(const core::Value& value, core::Kind kind) const;
+
+  const Invocation& invocation;
+  core::RunContext& context;
+  const core::Function& function;
+  int depth;  // Of the calls around it.
+};
+
+// Runs one function, moving from `args`.
 core::Value RunFunction(const Invocation& invocation,
                         const core::Function& function, core::Value* args,
                         int count, int depth);

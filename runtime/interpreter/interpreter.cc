@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "runtime/core/operator_call.h"
-#include "runtime/core/type_match.h"
 #include "runtime/interpreter/frame.h"
 
 namespace whittle::interpreter {
@@ -25,37 +24,56 @@ void ListMethods(const core::Program& program, Status& status) {
   }
 }
 
-bool FailCount(const Function& method, int count, Status& status) {
+bool FailCount(const Function& method, int64_t count, Status& status) {
   status.Fail("{} was given {} inputs, but takes {}", core::MethodName(method),
               count, method.parameters.size() - 1);
   for (int64_t i = 1;
        i < method.parameters.size() && !method.parameters[i].name.is_none();
        ++i) {
-    status.Append(i == 1 ? ": {} {}" : ", {} {}",
+    status.Append("{} {} {}", i == 1 ? ":" : ",",
                   method.parameters[i].type.text(),
                   method.parameters[i].name.text());
   }
   return false;
 }
 
+bool HasType(const core::Program& program, const Value& value,
+             const char* type) {
+  const auto matches = program.runtime->features.types;
+  return matches != nullptr
+             ? matches(value, type)
+             : std::strcmp(core::KindName(value.kind()), type) == 0;
+}
+
+// Sets `arg` to the input for a parameter, or to its default if that is null.
+[[gnu::noinline]] bool Bind(const core::Program& program,
+                            const core::Parameter& parameter,
+                            const Value* input, Value& arg) {
+  const char* const type = parameter.type.text();
+  arg = input != nullptr ? *input : parameter.default_value;
+  if (*type == '\0') return input != nullptr;
+  if (HasType(program, arg, type)) return true;
+  if (!arg.is(core::Kind::kInt)) return false;
+  const Value real = arg.real();
+  if (!HasType(program, real, type)) return false;
+  arg = real;
+  return true;
+}
+
 // Fills `args`, which has a slot for each parameter, after `self`.
-bool BindInputs(const Function& method, const Value* inputs, int count,
-                Value* args, Status& status) {
+[[gnu::noinline]] bool BindInputs(const core::Program& program,
+                                  const Function& method, const Value* inputs,
+                                  int64_t count, Value* args, Status& status) {
   if (count >= method.parameters.size())
     return FailCount(method, count, status);
-  for (int i = 1; i < method.parameters.size(); ++i) {
-    const core::Parameter& parameter = method.parameters[i];
-    const char* const type = parameter.type.text();
-    Value& arg = args[i];
-    arg = i <= count ? inputs[i - 1] : parameter.default_value;
-    if (arg.is(core::Kind::kInt) && !core::HasType(arg, type) &&
-        core::HasType(0.0, type))
-      arg = arg.real();
-    if (*type == '\0' ? i <= count : core::HasType(arg, type)) continue;
-    if (i > count) return FailCount(method, count, status);
-    return status.Fail("input {} of {} ({}) must be {}, not this {}", i - 1,
-                       core::MethodName(method), parameter.name.text(), type,
-                       core::KindName(arg.kind()));
+  for (int64_t i = 0; i + 1 < method.parameters.size(); ++i) {
+    const core::Parameter& parameter = method.parameters[i + 1];
+    if (Bind(program, parameter, i < count ? inputs + i : nullptr, *++args))
+      continue;
+    if (i >= count) return FailCount(method, count, status);
+    return status.Fail("input {} of {} ({}) must be {}, not this {}", i,
+                       core::MethodName(method), parameter.name.text(),
+                       parameter.type.text(), core::KindName(args->kind()));
   }
   return true;
 }
@@ -96,8 +114,8 @@ Value CallMethod(const core::Program& program, const char* name,
   core::Vector<Value> args;
   if (args.Extend(method->parameters.size(), context.pool()) == nullptr)
     context.status.OutOfMemory();
-  if (!context.ok() ||
-      !BindInputs(*method, inputs, count, args.begin(), context.status))
+  if (!context.ok() || !BindInputs(program, *method, inputs, count,
+                                   args.begin(), context.status))
     return {};
   context.status.BeginStage(ErrorCode::kOperatorFailed);
   args[0] = state.is_none() ? program.module : state[0];

@@ -49,8 +49,6 @@ int64_t PlaceInOrder(std::span<Buffer> buffers) {
 
 }  // namespace
 
-MemoryPlanner::MemoryPlanner() { place = Place; }
-
 MemoryPlanner::~MemoryPlanner() {
   if (replay != nullptr) replay->Delete();
   core::ClosePool(pool);
@@ -58,16 +56,16 @@ MemoryPlanner::~MemoryPlanner() {
 }
 
 void MemoryPlanner::UseArena(void* arena, int64_t size) {
-  owns_arena_ = false;
+  arena_is_lent_ = true;
   arena_.data = core::AlignUp(arena);
   arena_.size = size - (arena_.data - static_cast<char*>(arena));
 }
 
 bool MemoryPlanner::BeginRun() {
+  place = Place;
   count_ = clock_ = 0;
   on_plan_ = true;
-  if (pool == nullptr) pool = core::NewPool();
-  if (owns_arena_ && arena_.size < planned_size_) {
+  if (!arena_is_lent_ && arena_.size < planned_size_) {
     core::Free(arena_.allocation);
     arena_.size = planned_size_;
     if (!core::AllocateData(arena_, nullptr)) {
@@ -75,7 +73,7 @@ bool MemoryPlanner::BeginRun() {
       return false;
     }
   }
-  return pool != nullptr && !broken_;
+  return !broken_;
 }
 
 bool MemoryPlanner::Place(core::Resources& resources, Storage& storage) {

@@ -40,7 +40,7 @@ class MemoryPlanner : public core::Resources {
     int64_t trial_offset;
   };
 
-  MemoryPlanner();
+  MemoryPlanner() = default;
   MemoryPlanner(const MemoryPlanner&) = delete;
   MemoryPlanner& operator=(const MemoryPlanner&) = delete;
   ~MemoryPlanner();
@@ -73,7 +73,7 @@ class MemoryPlanner : public core::Resources {
   bool on_plan_ = false;
   bool missed_before_ = false;
   bool broken_ = false;
-  bool owns_arena_ = true;
+  bool arena_is_lent_ = false;
   int64_t planned_size_ = 0;
   core::Storage arena_ = {};
 };

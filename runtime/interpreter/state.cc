@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "runtime/core/tensor.h"
+#include "runtime/interpreter/interpreter.h"
 
 namespace whittle::interpreter {
 namespace {
@@ -86,6 +87,11 @@ Value CopyState(const core::Program& program, core::RunContext& context) {
     core::Append(state, copier.Copy(function.constants), context);
   copier.Finish();
   return state;
+}
+
+Value PrepareState(core::Program& program, core::RunContext& context) {
+  return RestoreState(program, nullptr, context) ? CopyState(program, context)
+                                                 : Value();
 }
 
 }  // namespace whittle::interpreter

@@ -11,6 +11,9 @@ namespace whittle::interpreter {
 // using the program's bytes until they are written to.
 core::Value CopyState(const core::Program& program, core::RunContext& context);
 
+// The build feature "state": RestoreState, and then CopyState.
+core::Value PrepareState(core::Program& program, core::RunContext& context);
+
 }  // namespace whittle::interpreter
 
 #endif  // WHITTLE_RUNTIME_INTERPRETER_STATE_H_

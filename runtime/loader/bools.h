@@ -8,7 +8,7 @@ namespace whittle::loader {
 
 // Gives back a value from a file, having failed `status` if it is a bool tensor
 // with bytes other than 0 and 1. Kernels that count a mask rely on those.
-core::Value CheckBools(core::Value value, core::Status& status);
+const core::Value& CheckBools(const core::Value& value, core::Status& status);
 
 }  // namespace whittle::loader
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/core/tensor.h"
+#include "runtime/loader/compact_format.h"
 #include "runtime/loader/flat_schema.h"
 #include "runtime/loader/flat_table.h"
 #include "runtime/loader/other_formats.h"
@@ -23,6 +24,18 @@ core::Value ReadExtraFiles(const core::Program& program,
                                           contents.size, file, context),
                  context);
   };
+  if (compact::IsCompact(bytes)) {
+    constexpr int64_t kStart = sizeof(kExtraFolder) - 1;
+    Bytes name;
+    Bytes contents;
+    for (int64_t cursor = 0;
+         compact::NextAttachment(bytes, cursor, name, contents) &&
+         context.ok();) {
+      if (name.HasText(0, kExtraFolder))
+        add({name.data + kStart, name.size - kStart}, contents);
+    }
+    return files;
+  }
   if (flat::IsFlatbuffer(bytes)) {
     const FlatVector all = FlatTable::Root(bytes).Vector(flat::kExtraFiles);
     for (int64_t i = 0; i < all.size() && context.ok(); ++i) {

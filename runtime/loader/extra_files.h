@@ -6,7 +6,7 @@
 
 namespace whittle::loader {
 
-// Where a zip file keeps them.
+// What their names start with, in a zip file or a compact file.
 inline constexpr char kExtraFolder[] = "extra/";
 
 // The _extra_files that a model was saved with: a dict from each name to a

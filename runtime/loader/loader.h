@@ -7,15 +7,12 @@
 
 namespace whittle::loader {
 
-enum class MissingOperators : uint8_t {
-  kFail,   // With the whole list.
-  kAllow,  // They have no entry, and fail if they run. For tools.
-};
+using core::MissingOperators;
 
-// Turns the bytes of a lite interpreter file into a verified program, whose
-// tensors borrow from `file`. `program.runtime` says which operators there are.
-// The model cannot run until interpreter::RestoreState has, which shares the
-// limits of the load if it is given the same `context`.
+// Turns the bytes of a lite interpreter file or a compact file into a verified
+// program, whose tensors borrow from `file`. `program.runtime` says which
+// operators there are. The model cannot run until interpreter::RestoreState
+// has, which shares the limits of the load if it is given the same `context`.
 bool Load(core::Storage* file, MissingOperators missing, core::Program& program,
           core::RunContext& context);
 

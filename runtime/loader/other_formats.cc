@@ -53,13 +53,19 @@ bool RefuseFile(Bytes file, core::Status& status) {
   return Refuse(what != nullptr ? what : kNoModel, status);
 }
 
-bool Lacks(const char* what, core::Status& status, const char* name) {
-  return status.Fail<ErrorCode::kNotInRuntime>("this runtime lacks {}{}{}",
-                                               what, name, kAddThisModel);
+bool LacksFeature(const char* feature, core::Status& status) {
+  if (!status.ok()) return false;
+  status.Fail<ErrorCode::kNotInRuntime>(
+      "this runtime lacks the build feature {}", feature);
+  status.Append(kAddThisModel);
+  return false;
 }
 
-bool LacksFeature(const char* feature, core::Status& status) {
-  return Lacks("the build feature ", status, feature);
+bool LacksQuantizedOrComplex(core::Status& status) {
+  if (!status.ok()) return false;
+  status.Fail<ErrorCode::kNotInRuntime>("this runtime lacks quantized or complex tensors");
+  status.Append(kAddThisModel);
+  return false;
 }
 
 bool FailDamaged(const char* cause, core::Status& status) {

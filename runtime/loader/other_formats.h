@@ -18,8 +18,7 @@ inline constexpr char kAddThisModel[] =
 
 // For a model in a form that only a build feature reads.
 bool LacksFeature(const char* feature, core::Status& status);
-// For anything else that another selection would have.
-bool Lacks(const char* what, core::Status& status, const char* name = "");
+bool LacksQuantizedOrComplex(core::Status& status);
 
 bool FailDamaged(const char* cause, core::Status& status);
 

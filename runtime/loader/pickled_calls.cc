@@ -115,7 +115,7 @@ Value RebuildByHooks(const core::QuantizationHooks* hooks, const char* maker,
   if (!made.is_none()) return made;
   // Only the names of complex numbers and their storages have these letters.
   if (maker == nullptr || std::strstr(maker, "omplex") != nullptr) {
-    Lacks("quantized or complex tensors", context.status);
+    LacksQuantizedOrComplex(context.status);
   } else {
     RefuseValue(maker, context.status);
   }

@@ -64,7 +64,7 @@ void Run(const CompiledModel& model, const Flags& flags, core::Status& status) {
     status.Fail("the model was given {} inputs, but takes {}", given,
                 model.input_count);
   for (int i = 0; i < model.input_count && status.ok(); ++i)
-    ReadInput(NumberedPath(flags.inputs, i).text(), model.inputs[i],
+    ReadInput(NumberedPath(flags.inputs, i), model.inputs[i],
               model.arguments[i], status);
   const auto run = [&] {
     if (const char* error = model.run()) status.Fail("{}", error);

@@ -12,10 +12,11 @@ namespace {
 using core::Dims;
 using core::Value;
 
-Dims ColumnMajorStrides(const Dims& shape) {
+Dims StridesOf(const NpyHeader& header) {
   Dims strides;
-  for (int dim = 0; dim < shape.rank(); ++dim)
-    strides.Append(shape.Product(0, dim));
+  for (int dim = 0; dim < header.shape.rank(); ++dim)
+    strides.Append(header.shape.Product(header.column_major ? 0 : dim + 1,
+                                        header.column_major ? dim : kMaxRank));
   return strides;
 }
 
@@ -23,20 +24,22 @@ Dims ColumnMajorStrides(const Dims& shape) {
 
 Value ParseNpy(loader::Bytes file, core::RunContext& context) {
   NpyHeader header;
-  if (!ParseNpyHeader(file, header, context.status)) return {};
-  Value tensor = core::NewTensor(nullptr, header.dtype, header.shape,
-                                 header.column_major
-                                     ? ColumnMajorStrides(header.shape)
-                                     : core::ContiguousStrides(header.shape),
-                                 0, context);
-  if (!context.ok()) return {};
-  const core::Storage& storage = *tensor.tensor()->storage;
-  if (!file.Has(header.size, storage.size)) {
-    FailCutOff(header, context.status);
-    return {};
+  ParseNpyHeader(file, header, context.status);
+  Value tensor = context.ok()
+                     ? core::NewTensor(nullptr, header.dtype, header.shape,
+                                       StridesOf(header), 0, context)
+                     : Value();
+  if (const core::Tensor* const made = tensor.tensor()) {
+    const core::Storage& storage = *made->storage;
+    if (file.Has(header.size, storage.size)) {
+      std::memcpy(storage.data, file.data + header.size, storage.size);
+      loader::CheckBools(tensor, context.status);
+    } else {
+      FailCutOff(header, context.status);
+      tensor.Clear();
+    }
   }
-  std::memcpy(storage.data, file.data + header.size, storage.size);
-  return loader::CheckBools(tensor, context.status);
+  return tensor;
 }
 
 Value ReadNpy(const char* path, core::RunContext& context) {

@@ -15,12 +15,18 @@ constexpr char kMagic[] = "\x93NUMPY";
 // follows. A complex array cannot be an input.
 constexpr char kLetters[] = "uiiiifffcccb";
 
+// Spaces and the punctuation around a Python dict's values.
+const char* SkipFiller(const char* text) {
+  while (*text == ' ' || *text == '\'' || *text == '"' || *text == ':' ||
+         *text == ',' || *text == 'L')
+    ++text;
+  return text;
+}
+
 // The header is a Python dict. Returns where the key's value starts, or "".
 const char* ValueOf(const char* header, const char* key) {
   const char* const found = std::strstr(header, key);
-  if (found == nullptr) return "";
-  const char* const after = found + std::strlen(key);
-  return after + std::strspn(after, "'\": ");
+  return found != nullptr ? SkipFiller(found + std::strlen(key)) : "";
 }
 
 bool ParseDType(const char* text, DType& dtype) {
@@ -39,7 +45,7 @@ bool ParseShape(const char* text, Dims& shape) {
   while (*text >= '0' && *text <= '9') {
     char* end = nullptr;
     shape.Append(std::strtoll(text, &end, 10));
-    text = end + std::strspn(end, "L, ");
+    text = SkipFiller(end);
   }
   return *text == ')';
 }
@@ -89,16 +95,14 @@ bool WriteNpy(DType dtype, const Dims& shape, const void* elements,
               std::FILE* file) {
   WriteHeader(dtype, shape, file);
   const auto* const bytes = static_cast<const char*>(elements);
-  const int64_t count = shape.Product();
-  if (dtype != DType::kBFloat16) {
-    std::fwrite(bytes, ElementSize(dtype), count, file);
-  } else {
-    for (int64_t i = 0; i < count; ++i) {
-      const char widened[4] = {0, 0, bytes[2 * i], bytes[2 * i + 1]};
-      std::fwrite(widened, 4, 1, file);
-    }
+  const auto count = static_cast<size_t>(shape.Product());
+  if (dtype != DType::kBFloat16)
+    return std::fwrite(bytes, ElementSize(dtype), count, file) == count;
+  for (size_t i = 0; i < count; ++i) {
+    const char widened[4] = {0, 0, bytes[2 * i], bytes[2 * i + 1]};
+    if (std::fwrite(widened, 4, 1, file) != 1) return false;
   }
-  return std::ferror(file) == 0;
+  return true;
 }
 
 }  // namespace whittle::runner

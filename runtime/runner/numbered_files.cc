@@ -10,15 +10,14 @@
 #include "runtime/runner/npy_format.h"
 
 namespace whittle::runner {
-namespace {
 
-constexpr char kPartial[] = ".partial";
-
-}  // namespace
-
-NumberedPath::NumberedPath(const char* folder, int index, const char* suffix) {
+const char* NumberedPath(const char* folder, int index, bool partial) {
   // A path that does not fit is cut to the full buffer, which no system opens.
-  std::snprintf(text_, sizeof(text_), "%s/%d.npy%s", folder, index, suffix);
+  static char texts[2][4100];
+  char* const text = texts[partial ? 1 : 0];
+  std::snprintf(text, sizeof(texts[0]),
+                partial ? "%s/%d.npy.partial" : "%s/%d.npy", folder, index);
+  return text;
 }
 
 bool FailReading(const char* path, core::Status& status) {
@@ -30,13 +29,13 @@ int CountInputs(const char* folder, core::Status& status) {
   int count = 0;
   if (access(folder, R_OK) != 0) FailReading(folder, status);
   while (status.ok()) {
-    const NumberedPath path(folder, count);
-    if (access(path.text(), F_OK) == 0) {
+    const char* const path = NumberedPath(folder, count);
+    if (access(path, F_OK) == 0) {
       ++count;
     } else if (errno == ENOENT) {
       return count;
     } else {
-      FailReading(path.text(), status);
+      FailReading(path, status);
     }
   }
   return 0;
@@ -56,7 +55,7 @@ void OutputFolder::Add(DType dtype, const core::Dims& shape,
                        const void* elements) {
   if (!status_.ok()) return;
   std::FILE* const file =
-      std::fopen(NumberedPath(folder_, count_++, kPartial).text(), "wb");
+      std::fopen(NumberedPath(folder_, count_++, /*partial=*/true), "wb");
   const bool written =
       file != nullptr && WriteNpy(dtype, shape, elements, file);
   if (file == nullptr || std::fclose(file) != 0 || !written) Fail();
@@ -65,16 +64,15 @@ void OutputFolder::Add(DType dtype, const core::Dims& shape,
 bool OutputFolder::Finish() {
   int renamed = 0;
   while (status_.ok() && renamed < count_) {
-    if (std::rename(NumberedPath(folder_, renamed, kPartial).text(),
-                    NumberedPath(folder_, renamed).text()) == 0) {
+    if (std::rename(NumberedPath(folder_, renamed, /*partial=*/true),
+                    NumberedPath(folder_, renamed)) == 0) {
       ++renamed;
     } else {
       Fail();
     }
   }
   for (int index = 0; index < count_ && !status_.ok(); ++index)
-    unlink(
-        NumberedPath(folder_, index, index < renamed ? "" : kPartial).text());
+    unlink(NumberedPath(folder_, index, index >= renamed));
   return status_.ok();
 }
 

@@ -7,14 +7,9 @@
 
 namespace whittle::runner {
 
-class NumberedPath {
- public:
-  NumberedPath(const char* folder, int index, const char* suffix = "");
-  const char* text() const { return text_; }
-
- private:
-  char text_[4100];
-};
+// The text lasts until the next call with the same `partial`. The runners and
+// tools read and write their folders on one thread.
+const char* NumberedPath(const char* folder, int index, bool partial = false);
 
 // Gives 0 after failing `status`.
 int CountInputs(const char* folder, core::Status& status);

@@ -1,38 +1,36 @@
+// Runs a model through the public API, so that the runner's size is what an app
+// would link.
+
 #include "runtime/runner/runner.h"
 
-#include "runtime/interpreter/interpreter.h"
-#include "runtime/interpreter/session.h"
-#include "runtime/loader/file.h"
-#include "runtime/loader/loader.h"
 #include "runtime/runner/flags.h"
 #include "runtime/runner/folders.h"
 #include "runtime/runner/timing.h"
+#include "runtime/whittle.h"
 
 namespace whittle::runner {
 namespace {
 
-bool Run(const Runtime& runtime, const Flags& flags,
+void Run(const Runtime& runtime, const Flags& flags,
          core::RunContext& context) {
-  const core::Value file = loader::MapFile(flags.model, context);
-  if (!context.ok()) return false;
-  core::Program program{&runtime};
-  if (!loader::Load(file.storage(), loader::MissingOperators::kFail, program,
-                    context) ||
-      !interpreter::RestoreState(program, nullptr, context)) {
-    context.status.AddContext(flags.model);
-    return false;
-  }
-  core::Vector<core::Value> inputs;
-  if (!ReadInputs(flags.inputs, inputs, context)) return false;
-  const int count = static_cast<int>(inputs.size());
-  interpreter::Session session(program);
+  core::Status& status = context.status;
+  Result<Model> model = Model::Load(runtime, flags.model);
+  if (!model.ok()) status.Fail("{}", model.error());
+  core::Vector<Value> inputs;
+  if (!ReadInputs(flags.inputs, inputs, context)) return;
+  const char* outputs = flags.outputs;
   const auto run = [&] {
-    return session.Call("forward", inputs.begin(), count, context);
+    const Result<Value> result =
+        model->Run("forward", inputs.begin(), inputs.size());
+    if (!result.ok()) {
+      status.Fail("{}", result.error());
+    } else if (outputs != nullptr) {
+      WriteOutputs(outputs, *result, status);
+    }
+    outputs = nullptr;
   };
-  const core::Value result = run();
-  if (context.ok() && WriteOutputs(flags.outputs, result, context))
-    PrintMedianTime(run, flags.iterations, context.status);
-  return context.ok();
+  run();
+  PrintMedianTime(run, flags.iterations, status);
 }
 
 }  // namespace

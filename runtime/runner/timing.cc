@@ -2,7 +2,6 @@
 
 #include <cinttypes>
 #include <cstdio>
-#include <cstdlib>
 #include <ctime>
 
 namespace whittle::runner {
@@ -16,10 +15,16 @@ int64_t Now() {
   return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
 }
 
-int Compare(const void* left, const void* right) {
-  const int64_t difference =
-      *static_cast<const int64_t*>(left) - *static_cast<const int64_t*>(right);
-  return static_cast<int>(difference > 0) - static_cast<int>(difference < 0);
+// Finds it a bit at a time, which is less code than a call of qsort.
+int64_t Median(const core::Vector<int64_t>& times) {
+  int64_t median = 0;
+  for (int64_t bit = int64_t{1} << 62; bit > 0; bit >>= 1) {
+    int64_t below = 0;
+    for (const int64_t time : times)
+      below += static_cast<int>(time < median + bit);
+    if (below <= times.size() / 2) median += bit;
+  }
+  return median;
 }
 
 }  // namespace
@@ -34,8 +39,7 @@ void PrintMedianTime(void (*run)(const void* argument), const void* argument,
     if (i >= 0 && !times.Append(Now() - start)) status.OutOfMemory();
   }
   if (!status.ok()) return;
-  std::qsort(times.begin(), times.size(), sizeof(int64_t), Compare);
-  std::fprintf(stdout, "median_ns %" PRId64 "\n", times[times.size() / 2]);
+  std::printf("median_ns %" PRId64 "\n", Median(times));
 }
 
 }  // namespace whittle::runner

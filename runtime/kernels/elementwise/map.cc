@@ -46,6 +46,9 @@ class RowRunner {
       const int64_t count =
           length - start < kBlockSize ? length - start : kBlockSize;
       void* data[kMaxMapOperands];
+#if defined(__clang__)
+#pragma clang loop unroll(disable)
+#endif
       for (int i = 0; i < params_.operand_count; ++i)
         data[i] = Dense(i, At(rows, i, start), count);
       if (!run_(count, data)) return false;
@@ -86,6 +89,9 @@ class RowRunner {
 bool ForEachRun(const MapParams& params, Buffers buffers, RunFunction run) {
   const MapParams::Operand* const operands = params.operands;
   char* rows[kMaxMapOperands] = {};
+#if defined(__clang__)
+#pragma clang loop vectorize(disable) unroll(disable)
+#endif
   for (int i = 0; i < params.operand_count; ++i) {
     rows[i] = buffers.at<char>(i);
     if (rows[i] == nullptr)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/kernels/elementwise/comparisons.h"
+#include "runtime/kernels/support/half.h"
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
@@ -14,9 +15,20 @@ namespace {
 
 WHITTLE_ARGUMENTS(kSelf, kOther);
 
+// A comparison sees a number as a 16-bit tensor would hold it.
+Value AsHeldBy(DType dtype, const Value& operand) {
+  if (!operand.is_number() || !Contains(kHalfDTypes, dtype)) return operand;
+  const auto number = static_cast<float>(operand.real());
+  return dtype == DType::kFloat16 ? kernels::Float16::From(number).ToFloat()
+                                  : kernels::BFloat16::From(number).ToFloat();
+}
+
 void ReturnComparison(OperatorCall& call, MapId kernel, const Value& other) {
-  const Operands operands = {call.arg(kSelf), other};
-  ReturnMap(call, kernel, ResultType(operands), operands, {.gives_bool = true});
+  const Value& self = call.arg(kSelf);
+  const DType dtype = ResultType({self, other});
+  ReturnMap(call, kernel, dtype,
+            {AsHeldBy(dtype, self), AsHeldBy(dtype, other)},
+            {.gives_bool = true});
 }
 
 // For a test that has one answer for all integers.

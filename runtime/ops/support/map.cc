@@ -36,7 +36,7 @@ void AddLoop(MapParams& params, const Tensor* const* tensors, int64_t dim) {
   }
 }
 
-Dims ResultStrides(const Dims& sizes, Operands inputs) {
+[[gnu::noinline]] Dims ResultStrides(const Dims& sizes, Operands inputs) {
   bool all_contiguous = true;
   for (const Value& input : inputs) {
     if (const Tensor* tensor = input.tensor()) {
@@ -109,11 +109,6 @@ Tensor* Map(OperatorCall& call, MapId kernel, DType dtype, Operands inputs,
       if (destination != nullptr && MayOverlap(destination, tensor))
         destination = nullptr;
       operand = tensor;
-    } else if (options.gives_bool && dtype != compute) {
-      // A comparison sees the number as the 16-bit tensor would hold it.
-      uint16_t rounded = 0;
-      StoreElement(input, dtype, &rounded);
-      operand = LoadElement(&rounded, dtype);
     }
   }
   const DType produced = options.gives_bool ? DType::kBool : compute;
