@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/emit/little_endian.h"
 #include "compiler/emit/pickler.h"
+#include "compiler/graph/constants.h"
 #include "compiler/graph/module.h"
 #include "model/format.h"
 #include "model/values.h"

@@ -12,6 +12,7 @@ from tests.fuzz.seeds import write_seeds
 
 RUNS = {
     "caffe2": 3000,
+    "compact": 20000,
     "flatbuffer": 3000,
     "npy": 20000,
     "onnx": 3000,

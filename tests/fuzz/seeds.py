@@ -40,6 +40,8 @@ def models(scratch):
                 yield from (("pickle", data), ("zip", zlib.compress(data, wbits=-15)))
     for rewrite, _ in forms.ARCHIVES.values():
         yield "zip", rewrite(scratch / "model.ptl", scratch / "form.ptl").read_bytes()
+    for path in sorted(Path("tests/compact/samples").iterdir()):
+        yield from (("compact", path.read_bytes()), ("run", path.read_bytes()))
 
 
 def operator_calls():
