@@ -4,6 +4,9 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 _COMMON_COPTS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers"]
 
+# tools/setup/clang.sh looks for the macro.
+_HOST_COPTS = _COMMON_COPTS + ["-DWHITTLE_HOST_TOOL"]
+
 DEVICE_COPTS = _COMMON_COPTS + [
     "-fno-exceptions",
     "-fno-rtti",
@@ -62,16 +65,16 @@ def host_library(name, hot = False, copts = [], **kwargs):
       copts: More compiler flags.
       **kwargs: As for cc_library.
     """
-    cc_library(name = name, copts = _COMMON_COPTS + (["-O2"] if hot else []) + copts, linkstatic = True, **kwargs)
+    cc_library(name = name, copts = _HOST_COPTS + (["-O2"] if hot else []) + copts, linkstatic = True, **kwargs)
 
 def host_binary(name, copts = [], **kwargs):
-    cc_binary(name = name, copts = _COMMON_COPTS + copts, **kwargs)
+    cc_binary(name = name, copts = _HOST_COPTS + copts, **kwargs)
 
 def host_test(name, size = "small", copts = [], deps = [], **kwargs):
     cc_test(
         name = name,
         size = size,
-        copts = _COMMON_COPTS + copts,
+        copts = _HOST_COPTS + copts,
         linkstatic = True,
         deps = deps + [Label("@whittle_host//:gtest_main")],
         **kwargs
