@@ -49,7 +49,7 @@ absl::StatusOr<Difference> ExpectedOutputs::Compare(
       copy.Call(example_.method, model::DeepCopy(example_.inputs)));
   // The files decide how containers, numbers and narrow floats become arrays.
   const util::TemporaryFolder folder;
-  core::RunContext context = {.left = model::ToolLimits()};
+  core::RunContext context(model::ToolLimits());
   runner::WriteOutputs(folder.path().c_str(), result, context);
   WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
   WHITTLE_ASSIGN_OR_RETURN(const core::Value outputs,

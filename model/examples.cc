@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<Example>> ReadExamplesFile(const std::string& path) {
     return absl::InvalidArgumentError(
         path + " is not a file of examples from this Whittle; build it again");
   }
-  core::RunContext context = {.left = ToolLimits()};
+  core::RunContext context(ToolLimits());
   core::Storage* const storage = file.plain().storage();
   loader::ZipArchive zip;
   zip.Open({storage->data, storage->size}, context.status);

@@ -203,7 +203,7 @@ class Maker {
     return sequence;
   }
 
-  core::RunContext context_ = {.left = ToolLimits()};
+  core::RunContext context_{ToolLimits()};
   std::mt19937 random_;  // NOLINT(bugprone-random-generator-seed): repeatable.
 };
 
@@ -266,7 +266,7 @@ absl::StatusOr<std::vector<Example>> MakeUpExamples(std::string_view record) {
 
 absl::StatusOr<Value> MakeUpTensor(DType dtype, const core::Dims& shape,
                                    bool positive, std::mt19937& random) {
-  core::RunContext context = {.left = ToolLimits()};
+  core::RunContext context(ToolLimits());
   Value tensor = core::NewContiguousTensor(dtype, shape, context);
   WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
   char* const data = tensor.tensor()->data();

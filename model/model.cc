@@ -12,6 +12,7 @@
 #include "catalog/features.h"
 #include "model/nesting.h"
 #include "model/values.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/dict.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/interpreter.h"

@@ -60,7 +60,8 @@ TEST(OperatorCall, AKernelIsGivenTheThreadsOfTheRun) {
     return AllocateData(storage, nullptr);
   };
   resources.UseThreads(&threads);
-  RunContext context = {.resources = &resources};
+  RunContext context;
+  context.resources = &resources;
   const Value result = Call(&kProbe, 7, false, context);
   ASSERT_TRUE(context.ok()) << context.status.message();
   EXPECT_EQ(*reinterpret_cast<int64_t*>(result.tensor()->data()), 21);

@@ -35,6 +35,7 @@ struct Resources {
 // Whatever allocates takes one; what can only fail takes its status.
 struct RunContext {
   RunContext();  // Out of line, which is smaller.
+  explicit RunContext(Limits limits) : left(limits) {}
 
   [[gnu::always_inline]] bool ok() const { return status.ok(); }
   template <ErrorCode kCode = Status::kCodeOfStage, typename... Args>

@@ -45,7 +45,8 @@ TEST(Tensor, FreedMemoryStillCountsAgainstTheLimit) {
 TEST(Tensor, DataComesFromTheResourcesOfTheRun) {
   Resources resources;
   resources.place = [](Resources&, Storage&) { return false; };
-  RunContext context = {.resources = &resources};
+  RunContext context;
+  context.resources = &resources;
   EXPECT_TRUE(NewStorage(8, context).is_none());
   EXPECT_EQ(context.status.code(), ErrorCode::kOutOfMemory);
 }

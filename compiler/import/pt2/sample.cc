@@ -41,7 +41,7 @@ class SampleReader {
  public:
   absl::StatusOr<std::vector<Value>> Read(core::Storage* file,
                                           const Program& program) {
-    core::RunContext context = {.left = model::ToolLimits()};
+    core::RunContext context(model::ToolLimits());
     core::Vector<core::PendingState> objects;
     loader::ZipArchive zip;
     Value pair;

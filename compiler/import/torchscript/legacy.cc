@@ -80,7 +80,7 @@ class LegacyReader {
   Value ReadTensor(const Json& json) {
     const DType dtype = DTypeOf(json);
     const auto key = json.at("data").at("key").get<std::string>();
-    core::RunContext context = {.left = model::ToolLimits()};
+    core::RunContext context(model::ToolLimits());
     Value& storage = storages_[key];
     if (storage.is_none()) storage = archive_.Read(key);
     core::Storage* const bytes = storage.storage();

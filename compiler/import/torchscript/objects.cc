@@ -58,7 +58,7 @@ void RunSetState(const graph::Module& code,
     model::AppendOne(program.pending) = pending;
   }
   const util::Activity activity = model::LimitedActivity("restoring the state");
-  core::RunContext context = {.left = program.limits};
+  core::RunContext context(program.limits);
   interpreter::RestoreState(program, nullptr, context);
   ThrowIfError(model::ToStatus(context.status));
 }

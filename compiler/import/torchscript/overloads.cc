@@ -145,7 +145,7 @@ void AddDefaults(Overload& overload) {
   int first = end;
   while (first > 0 && arguments[first - 1].default_value) --first;
   const core::OperatorEntry entry = {
-      .signature = op.signature.c_str(),
+      .name = op.signature.c_str(),  // With `signature_at` as 0, it is that too.
       .out_count = static_cast<uint8_t>(op.out_count())};
   core::OperatorUse use = {.entry = &entry};
   core::RunContext context;

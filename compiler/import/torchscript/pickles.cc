@@ -70,7 +70,7 @@ Unpickled ReadPickle(const model::ModelFile& file, const std::string& name,
   const std::string record = name + ".pkl";
   const std::optional<std::string_view> pickle = file.Record(record.c_str());
   if (!pickle) Damaged("record ", record, " is missing");
-  core::RunContext context = {.left = model::ToolLimits()};
+  core::RunContext context(model::ToolLimits());
   context.status.BeginStage(ErrorCode::kInvalidFile);
   core::Storage* const storage = file.plain().storage();
   loader::ZipArchive zip;

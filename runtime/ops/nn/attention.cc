@@ -105,38 +105,6 @@ bool KeepsQueryLayout(OperatorCall& call) {
   return mask == nullptr || mask->rank() == 2 || mask->rank() == 4;
 }
 
-// softmax(scale * query @ key + mask) @ value, with the broadcasting and the
-// strides of those separate operators.
-void Attention(OperatorCall& call) {
-  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kMask, kScale, kSafe);
-  Tensor* query = Operand(call, kQuery);
-  Tensor* key = Operand(call, kKey);
-  Tensor* const value = Operand(call, kValue);
-  Tensor* const mask =
-      call.tensor(kMask) != nullptr ? Operand(call, kMask) : nullptr;
-  if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
-                  "shapes {}, {} and {} need two dimensions or more",
-                  query->sizes, key->sizes, value->sizes)) {
-    return;
-  }
-  if (mask != nullptr && mask->rank() > 0) {
-    // A product's addend cannot make it larger, so its factors grow instead.
-    Dims rows = mask->sizes;
-    Dims columns = {rows[rows.rank() - 1]};
-    rows[rows.rank() - 1] = 1;
-    Broadcast(call, rows, query->sizes);
-    Broadcast(call, columns, key->sizes);
-    query = Expanded(call, query, rows);
-    key = Expanded(call, key, columns);
-  }
-  Tensor* const weights = AttentionWeights(
-      call, query, Transposed(call, key, key->rank() - 2, key->rank() - 1),
-      mask, call.real(kScale),
-      call.flag(kSafe) ? SoftmaxKind::kSafe : SoftmaxKind::kPlain);
-  call.Return(Convert(call, MatrixProduct(call, weights, value),
-                      call.tensor(kQuery)->dtype));
-}
-
 // The fused layers' mask hides wherever it is not zero. A type of 1 means a row
 // for each sequence of the batch.
 Tensor* FusedMask(OperatorCall& call, Tensor* mask, const Value& type,
@@ -270,6 +238,38 @@ void ScaledDotProductAttention(OperatorCall& call) {
   if (KeepsQueryLayout(call) && !IsContiguous(query))
     out = CopyAs(call, out, out->dtype, PreservedStrides(query));
   call.Return(Convert(call, out, call.tensor(kQuery)->dtype));
+}
+
+// softmax(scale * query @ key + mask) @ value, with the broadcasting and the
+// strides of those separate operators.
+void Attention(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kMask, kScale, kSafe);
+  Tensor* query = Operand(call, kQuery);
+  Tensor* key = Operand(call, kKey);
+  Tensor* const value = Operand(call, kValue);
+  Tensor* const mask =
+      call.tensor(kMask) != nullptr ? Operand(call, kMask) : nullptr;
+  if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
+                  "shapes {}, {} and {} need two dimensions or more",
+                  query->sizes, key->sizes, value->sizes)) {
+    return;
+  }
+  if (mask != nullptr && mask->rank() > 0) {
+    // A product's addend cannot make it larger, so its factors grow instead.
+    Dims rows = mask->sizes;
+    Dims columns = {rows[rows.rank() - 1]};
+    rows[rows.rank() - 1] = 1;
+    Broadcast(call, rows, query->sizes);
+    Broadcast(call, columns, key->sizes);
+    query = Expanded(call, query, rows);
+    key = Expanded(call, key, columns);
+  }
+  Tensor* const weights = AttentionWeights(
+      call, query, Transposed(call, key, key->rank() - 2, key->rank() - 1),
+      mask, call.real(kScale),
+      call.flag(kSafe) ? SoftmaxKind::kSafe : SoftmaxKind::kPlain);
+  call.Return(Convert(call, MatrixProduct(call, weights, value),
+                      call.tensor(kQuery)->dtype));
 }
 
 void NativeMultiHeadAttention(OperatorCall& call) {
