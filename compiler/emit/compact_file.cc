@@ -47,7 +47,8 @@ void Put(std::string& bytes, const Numbers& numbers) {
 }
 
 void Pad(absl::Cord& file, size_t start, size_t alignment) {
-  file.Append(std::string(-(start + file.size()) % alignment, '\0'));
+  const std::string zeros(-(start + file.size()) % alignment, '\0');
+  file.Append(zeros);
 }
 
 // Writes the records of values, each after those that it refers to.
@@ -308,9 +309,10 @@ absl::Cord EmitCompactFile(const core::Program& program,
     return static_cast<int64_t>(sizeof(header) + body.size());
   };
   header.program = end();
-  body.Append(values.Records() + functions);
+  body.Append(std::string_view(values.Records()));
+  body.Append(functions);
   header.attachments = end();
-  body.Append(AttachmentsOf(attachments));
+  body.Append(std::string_view(AttachmentsOf(attachments)));
   Pad(body, sizeof(header), 8);
   header.size = end();
   if (options.checksum) header.checksum = ChecksumOf(header, body);
