@@ -180,7 +180,6 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   });
 
   v1::Report report;
-  report.set_format_version(kReportFormatVersion);
   report.set_name(Printable(
       options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name));
   report.set_kind(layout.kind);
@@ -199,6 +198,7 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
 
   announce("stripping and compressing");
   AddStrippedSize(stripping.get(), report);
+  FinishReport(report);
   return report;
 }
 

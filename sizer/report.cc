@@ -78,6 +78,21 @@ std::string BreakLines(std::string_view json) {
 
 }  // namespace
 
+void FinishReport(v1::Report& report) {
+  report.set_format_version(
+      report.subject() == v1::SUBJECT_BINARY ? 1 : kReportFormatVersion);
+  int64_t shipped = report.stripped_bytes();
+  int64_t compressed = report.compressed_bytes();
+  bool compressed_is_known = true;
+  for (const v1::ModelFile& file : report.model_files()) {
+    shipped += file.file_bytes();
+    compressed += file.report().compressed_bytes();
+    compressed_is_known = compressed_is_known && file.has_report();
+  }
+  report.set_shipped_bytes(shipped);
+  report.set_shipped_compressed_bytes(compressed_is_known ? compressed : 0);
+}
+
 absl::Status ValidateReport(const v1::Report& report) {
   if (report.format_version() < 1) {
     return absl::InvalidArgumentError(

@@ -13,7 +13,12 @@
 
 namespace whittle::sizer {
 
-inline constexpr int kReportFormatVersion = 1;
+// The latest. A binary's report has version 1, which every release reads.
+inline constexpr int kReportFormatVersion = 2;
+
+// Sets the version and the shipped sizes, from the report's subject, its own
+// sizes and its model files. Call it last on a new report.
+void FinishReport(v1::Report& report);
 
 // Refuses a report without a version, of a later version, or with a size that
 // no file can have. Call it on any report that comes from outside.

@@ -117,7 +117,7 @@ TEST(Report, RefusesWhatItCannotRead) {
   const auto error = [](const char* json) {
     return std::string(ParseReport(json).status().message());
   };
-  EXPECT_CONTAINS(error(R"({"formatVersion": 2})"), "upgrade");
+  EXPECT_CONTAINS(error(R"({"formatVersion": 3})"), "upgrade");
   EXPECT_CONTAINS(error("{}"), "not a size report");
   EXPECT_CONTAINS(error("{\n<<<<<<< HEAD\n"), "merge conflict");
   EXPECT_CONTAINS(error(R"({"formatVersion": 1, "strippedBytes": -1})"),

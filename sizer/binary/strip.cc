@@ -1,8 +1,6 @@
 // Strips with llvm-strip's own code and settings, so the sizes agree to the
 // byte.
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -15,50 +13,16 @@
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/raw_ostream.h"
 #include "sizer/binary/formats.h"
+#include "sizer/compression/gzip.h"
 
 namespace whittle::sizer {
 namespace {
 
 namespace object = llvm::object;
 
-constexpr size_t kLargestExact = size_t{16} << 20;
-// Each sample is larger than deflate's window, so it compresses like the whole.
-constexpr size_t kSampleSize = size_t{96} << 10;
-constexpr size_t kSampleCount = 32;
-
-// Counts the bytes that gzip would make of `bytes`.
-int64_t GzipSize(std::string_view bytes) {
-  constexpr int kGzipWindowBits = 15 + 16;
-  z_stream stream = {};
-  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, 8,
-               Z_DEFAULT_STRATEGY);
-  Bytef discarded[1 << 14];
-  for (int result = Z_OK; result == Z_OK;) {
-    if (stream.avail_in == 0) {
-      stream.next_in =
-          reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-      stream.avail_in = std::min(bytes.size(), size_t{1} << 30);
-      bytes.remove_prefix(stream.avail_in);
-    }
-    stream.next_out = discarded;
-    stream.avail_out = sizeof(discarded);
-    result = deflate(&stream, bytes.empty() ? Z_FINISH : Z_NO_FLUSH);
-  }
-  const auto size = static_cast<int64_t>(stream.total_out);
-  deflateEnd(&stream);
-  return size;
-}
-
 StrippedSize Measure(std::string_view bytes, bool exact) {
-  const auto size = static_cast<int64_t>(bytes.size());
-  if (exact || bytes.size() <= kLargestExact) return {size, GzipSize(bytes)};
-  const size_t stride = bytes.size() / kSampleCount;
-  int64_t sampled = 0;
-  for (size_t i = 0; i < kSampleCount; ++i) {
-    sampled += GzipSize(
-        bytes.substr(i * stride + (stride - kSampleSize) / 2, kSampleSize));
-  }
-  return {size, static_cast<int64_t>(sampled * stride / kSampleSize), true};
+  const CompressedSize compressed = MeasureCompressed(bytes, exact);
+  return {std::ssize(bytes), compressed.bytes, compressed.sampled};
 }
 
 // Stripping a large program copies hundreds of megabytes only to count them. In
