@@ -219,11 +219,8 @@ bool ParseBytecode(const Value& bytecode, core::Program& program,
   if (version < kOldestBytecode || version > kNewestBytecode) {
     return context.Fail<ErrorCode::kUnsupported>(
         "the model has bytecode version {}, and this runtime reads {} to {}; "
-        "{}",
-        version, kOldestBytecode, kNewestBytecode,
-        version < kOldestBytecode
-            ? "export the model with torch.export"
-            : "use torch.jit.mobile._backport_for_mobile");
+        "export the model with torch.export",
+        version, kOldestBytecode, kNewestBytecode);
   }
   program.bytecode_version = static_cast<int>(version);
   if (program.functions.Extend(bytecode.size() - 1) == nullptr)

@@ -15,16 +15,11 @@ import torch
 from torch import nn
 from torch.jit.mobile import _load_for_lite_interpreter
 
+from tests.docs.pages import PAGES, blocks
 from tests.models.support import program, run, write_folder
 
 ROOT = Path.cwd()
-PAGES = [Path("README.md"), *sorted(Path("docs").glob("*.md"))]
 EXAMPLES = next(ROOT.parent.glob("*whittle_examples"))
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```$", Path(page).read_text(), re.MULTILINE | re.DOTALL)
-    return [text for language, text in found if language in languages]
 
 
 def commands():
@@ -122,6 +117,6 @@ def test_links_lead_to_pages_and_headings():
     for page in PAGES:
         for name, heading in re.findall(r"\]\(([\w/-]+\.md|)(?:#([\w-]+))?\)", page.read_text()):
             target = page.parent / name if name else page
-            if name != "CONTRIBUTING.md":
+            if name not in ("CONTRIBUTING.md", "examples/README.md"):
                 assert target.exists() and (not heading or heading in headings(target)), f"{page}: {name}#{heading}"
     assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(re.findall(r"docs/[\w-]+\.md", PAGES[0].read_text()))

@@ -55,7 +55,7 @@ OTHER_FILES = {
     "empty.*copy it again": write(b""),
     "cut off.*copy it again": lambda model, path: path.write_bytes(model.read_bytes()[:3000]),
     "cuda:0.*model.cpu": lambda m, path: edited(m, path, "/data.pkl", pickled_text(b"cpu"), pickled_text(b"cuda:0")),
-    "version 11.*4 to 9.*_backport": lambda m, path: edited(m, path, "bytecode.pkl", b"K\x08", b"K\x0b"),
+    "version 11.*4 to 9.*torch.export": lambda m, path: edited(m, path, "bytecode.pkl", b"K\x08", b"K\x0b"),
     "zipped again with method 12": lambda m, path: edited(m, path, "/data.pkl", b"", b"", zipfile.ZIP_BZIP2),
     "made by os.system": lambda m, path: edited(m, path, "/data.pkl", b"collections\nOrderedDict", b"os\nsystem"),
     "No such file": lambda model, path: None,

@@ -164,7 +164,7 @@ def test_versions_4_to_9_agree_and_a_later_one_is_refused(tmp_path):
     (tmp_path / "flat.ptl").write_bytes(flat)
     for path in (tmp_path / "flat.ptl", forms.write_zip(zipped, tmp_path / "zip.ptl", zipfile.ZIP_STORED)):
         message = run_runner(RUNNER, path, [IMAGE], code=1)
-        assert "version 10, and this runtime reads 4 to 9; use torch.jit.mobile._backport_for_mobile" in message
+        assert "version 10, and this runtime reads 4 to 9; export the model with torch.export" in message
 
 
 def test_a_flatbuffer_that_is_cut_off(tmp_path):

@@ -1,12 +1,11 @@
 """MobileNetV2 and all-MiniLM-L6-v2 after PT2E: PyTorch's answers, with every layer on an integer kernel.
 
-It downloads their weights from Hugging Face. If WHITTLE_EXPORTS names a folder, the exports are kept there and used again.
+If WHITTLE_EXPORTS names a folder, the exports are kept there and used again.
 """
 
 import os
 from pathlib import Path
 
-import huggingface_hub
 import pytest
 import safetensors.torch
 import torch
@@ -19,9 +18,9 @@ from torchvision import transforms
 from tests.optimizer import pt2e
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-MOBILENET = "timm/mobilenetv2_100.ra_in1k"  # The same layers as torchvision's, under other names.
+MOBILENET = Path(os.environ["MOBILENET_CONFIG"]).parent  # timm's has torchvision's layers, under other names.
 PHOTO = "examples/detector/coffee.jpg"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = Path(os.environ["MINILM_CONFIG"]).parent
 SENTENCES = [
     "A small runtime starts quickly and leaves room for the model.",
     "The train to the coast leaves at seven, if the snow has been cleared by then.",
@@ -35,7 +34,7 @@ SENTENCES = [
 def mobilenet():
     """With trained weights: a random network turns any rounding into a large difference, in PyTorch itself too."""
     model = torchvision.models.mobilenet_v2()
-    trained = safetensors.torch.load_file(huggingface_hub.hf_hub_download(MOBILENET, "model.safetensors"))
+    trained = safetensors.torch.load_file(MOBILENET / "model.safetensors")
     stem, blocks = ["conv_stem", "bn1"], ["blocks.0.0." + part for part in ("conv_dw", "bn1", "conv_pw", "bn2")]
     for stage, count in enumerate((2, 3, 4, 3, 3, 1), 1):
         parts = "conv_pw", "bn1", "conv_dw", "bn2", "conv_pwl", "bn3"
