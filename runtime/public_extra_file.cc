@@ -22,7 +22,7 @@ core::Value FindExtraFile(const core::Program& program, const char* name,
   context.Fail<ErrorCode::kInvalidArgument>("the model has no extra file {}",
                                             name);
   for (int64_t i = 0; i < files.size(); i += 2)
-    context.status.Append(i == 0 ? "; it has {}" : ", {}", files[i].text());
+    context.status.Append("{}{}", i == 0 ? "; it has " : ", ", files[i].text());
   return {};
 }
 

@@ -41,6 +41,7 @@ def examples_repository():
         pages = {
             "app": ["//:README.md", "//docs:api.md", "//docs:c-api.md", "//docs:compiler.md"],
             "caffe2": ["//docs:caffe2.md"],
+            "compact": ["//docs:compact.md"],
             "custom": ["//docs:custom-operators.md"],
             "exporting": ["//docs:exporting.md"],
             "files": ["//docs:model-files.md"],
@@ -54,12 +55,18 @@ cc_binary(name = "threads", srcs = ["threads.cc"], deps = [":rt", "@whittle//run
 cc_binary(name = "compiled", srcs = ["compiled.c"], deps = [":digits"])
 alias(name = "shared", actual = ":rt_shared")""",
             "caffe2": _aliases({net: "//tests/caffe2:samples/nchw/" + net for net in ["init_net.pb", "predict_net.pb"]}),
+            "compact": _aliases({"net.pt2": "//tests/docs:net.pt2"}),
             "custom": _aliases({"net.pt2": "//tests/docs:scaled.pt2"}),
             "exporting": _aliases({"net.pt": "//tests/docs:net.pt"}),
             "files": _aliases({"net.ptl": "//tests/docs:net.ptl"}),
             "gates": _aliases({"app": "//tests/docs:runner", "app_full": "//catalog:full_runner"}),
             "optimizer": _aliases({"net.pt2": "//tests/docs:net.pt2"}),
-            "rules": _aliases({"classifier": "//tests/docs:net.ptl", "detector.ptl": "//tests/docs:detector.ptl"}) + """
+            "rules": _aliases({
+                "classifier": "//tests/docs:net.ptl",
+                "decoder.pt2": "//tests/optimizer:samples/scale.pt2",
+                "detector.ptl": "//tests/docs:detector.ptl",
+                "encoder.pt2": "//tests/docs:net.pt2",
+            }) + """
 genrule(name = "main", outs = ["camera.cc"], cmd = "echo 'int main() {}' >$@")""",
         },
     )
