@@ -31,6 +31,8 @@ constexpr uintmax_t kSlowFileBytes = uintmax_t{32} << 20;
 struct SizeFlags {
   std::string binary;
   std::string base;
+  std::string debug_file;
+  std::string base_debug_file;
   std::string format = "text";
   std::string output;
   std::string by;
@@ -61,12 +63,18 @@ bool IsStoredReport(const std::string& path) {
 }
 
 absl::StatusOr<v1::Report> Load(const std::string& path,
+                                const std::string& debug_file,
                                 const SizeFlags& flags) {
-  if (IsStoredReport(path)) return sizer::ReadReport(path);
+  if (IsStoredReport(path)) {
+    if (debug_file.empty()) return sizer::ReadReport(path);
+    return absl::InvalidArgumentError(
+        path + " is a stored report, and only a binary has a debug file");
+  }
   const bool table = flags.format == "text" || flags.format == "markdown";
   const bool without_sources = table && flags.selection.filter.empty() &&
                                (flags.by == "section" || flags.by == "symbol");
   sizer::AnalyzeOptions options = {.side_files = sizer::FindSideFiles(path),
+                                   .debug_file = debug_file,
                                    .sources = !without_sources,
                                    .exact_compression = flags.exact};
   std::error_code error;
@@ -107,11 +115,12 @@ absl::Status Size(SizeFlags flags) {
   }
   // It is never freed, which for a large binary would take a tenth of the run.
   static v1::Report& report = *new v1::Report;
-  WHITTLE_ASSIGN_OR_RETURN(report, Load(flags.binary, flags));
+  WHITTLE_ASSIGN_OR_RETURN(report, Load(flags.binary, flags.debug_file, flags));
   WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, report));
   std::optional<v1::Report> base;
   if (!flags.base.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(base, Load(flags.base, flags));
+    WHITTLE_ASSIGN_OR_RETURN(base,
+                             Load(flags.base, flags.base_debug_file, flags));
     WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, *base));
     *report.mutable_base() = sizer::TotalsOf(*base);
   }
@@ -134,12 +143,17 @@ void AddSize(CLI::App& app, Action& action) {
   const auto flags = std::make_shared<SizeFlags>();
   CLI::App& size =
       *app.add_subcommand("size", "Says where a binary's bytes went.");
-  size.add_option(
-          "binary", flags->binary,
-          "An ELF, Mach-O or WebAssembly file, an archive, or a JSON report")
+  size.add_option("binary", flags->binary,
+                  "An ELF, Mach-O, PE or WebAssembly file, an archive, or a "
+                  "JSON report")
       ->required();
   size.add_option("--base", flags->base,
                   "A binary or a JSON report to compare with");
+  size.add_option("--debug-file", flags->debug_file,
+                  "The binary's separate debug file, PDB or dSYM");
+  size.add_option("--base-debug-file", flags->base_debug_file,
+                  "The same for the base")
+      ->needs("--base");
   size.add_option("--format", flags->format, "How to show it")
       ->check(CLI::IsMember({"text", "json", "markdown", "html"}))
       ->capture_default_str();

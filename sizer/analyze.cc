@@ -145,6 +145,29 @@ absl::Status AddRuntimeCosts(const Link& link, v1::Report& report) {
   return absl::OkStatus();
 }
 
+// A debug file that was asked for must match. One that was only found is set
+// aside, with a note, if it does not.
+absl::StatusOr<Layout> ReadLayout(const BinaryFile& file,
+                                  const AnalyzeOptions& options) {
+  if (!options.debug_file.empty())
+    return file.ReadLayoutWith(options.debug_file, options.sources);
+  WHITTLE_ASSIGN_OR_RETURN(Layout layout, file.ReadLayout(options.sources));
+  const bool has_own = std::ranges::any_of(layout.sections, [](auto& section) {
+    return section.name.ends_with("debug_info");
+  });
+  if (has_own || layout.outline || !options.side_files.find_debug_file)
+    return layout;
+  for (const std::string& path : file.FindDebugFiles()) {
+    absl::StatusOr<Layout> fuller = file.ReadLayoutWith(path, options.sources);
+    if (fuller.ok()) {
+      fuller->notes.push_back(Printable("the symbols are those of " + path));
+      return fuller;
+    }
+    layout.notes.push_back(Printable(std::string(fuller.status().message())));
+  }
+  return layout;
+}
+
 }  // namespace
 
 SideFiles FindSideFiles(const std::string& binary) {
@@ -153,7 +176,7 @@ SideFiles FindSideFiles(const std::string& binary) {
     return std::filesystem::exists(binary + suffix, ignored) ? binary + suffix
                                                              : "";
   };
-  return {if_exists(".sizeinfo"), if_exists(".relocs")};
+  return {if_exists(".sizeinfo"), if_exists(".relocs"), true};
 }
 
 absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
@@ -163,7 +186,7 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   };
   WHITTLE_ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(path));
   announce("reading symbols");
-  WHITTLE_ASSIGN_OR_RETURN(Layout layout, file.ReadLayout(options.sources));
+  WHITTLE_ASSIGN_OR_RETURN(Layout layout, ReadLayout(file, options));
   auto parts = Partition(file.contents(), layout);
   if (!parts.ok()) {
     WHITTLE_ASSIGN_OR_RETURN(layout, file.ReadOutline(parts.status()));

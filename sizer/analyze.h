@@ -18,15 +18,19 @@ struct SideFiles {
   std::string link_info;
   // The same program, linked with --emit-relocs.
   std::string relocs;
+  // Whether to look for a separate debug file, where the binary says.
+  bool find_debug_file = false;
 };
 
-// Those of BINARY.sizeinfo and BINARY.relocs that exist.
+// Those of BINARY.sizeinfo and BINARY.relocs that exist, and any debug file.
 SideFiles FindSideFiles(const std::string& binary);
 
 struct AnalyzeOptions {
   // The report's name. The default is the file's, without its folder.
   std::string name;
   SideFiles side_files;
+  // A separate debug file or dSYM folder. It must be of the same build.
+  std::string debug_file;
   // Whether to read source files from the debug information.
   bool sources = true;
   // Whether to compress all of a large file. Otherwise one that is over 16 MiB
@@ -36,7 +40,7 @@ struct AnalyzeOptions {
   std::function<void(std::string_view step)> progress;
 };
 
-// Reads an ELF, Mach-O or WebAssembly file, or an archive of them. It opens
+// Reads an ELF, Mach-O, PE or WebAssembly file, or an archive of them. It opens
 // only `path` and the side files given, so a thin archive is refused. The error
 // is NotFound for a missing file, and InvalidArgument for one that is not a
 // binary, or lacks a part that it needs to run.

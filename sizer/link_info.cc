@@ -58,7 +58,8 @@ std::string StablePath(std::string_view path) {
 
 // Without the build's word, a source's package is taken to be its folder.
 std::string GuessPackage(std::string_view source) {
-  if (source.starts_with('/') || source.starts_with("../")) {
+  if (source.starts_with('/') || source.starts_with("../") ||
+      source.find(":/") == 1) {
     return "[outside the workspace]";
   }
   const size_t slash = source.rfind('/');

@@ -41,7 +41,7 @@ bool IsPadding(const Layout::Section& section, std::string_view contents,
   const uint64_t size = end - start;
   if (size >= section.alignment || end % std::bit_ceil(size + 1) != 0)
     return false;
-  if (section.executable || section.file_bytes == 0) return true;
+  if (section.executable || end > section.file_bytes) return true;
   return contents.substr(section.offset + start, size)
              .find_first_not_of('\0') == std::string_view::npos;
 }
@@ -53,19 +53,22 @@ void SplitSection(uint32_t index, const Layout::Section& section,
   Part rest = {.section = index,
                .file_bytes = section.file_bytes,
                .memory_bytes = section.memory_bytes};
-  const auto add = [&](Part part, uint64_t bytes) {
-    part.section = index;
-    part.file_bytes = section.file_bytes == 0 ? 0 : bytes;
-    part.memory_bytes = section.memory_bytes == 0 ? 0 : bytes;
-    rest.file_bytes -= part.file_bytes;
-    rest.memory_bytes -= part.memory_bytes;
-    parts.push_back(part);
+  // A PE section may end in zeros that are in memory alone.
+  const auto take = [&](uint64_t start, uint64_t end, Part& part) {
+    const auto below = [&](uint64_t limit) {
+      return std::min(end, limit) - std::min(start, limit);
+    };
+    part.file_bytes += below(section.file_bytes);
+    part.memory_bytes += below(section.memory_bytes);
+    rest.file_bytes -= below(section.file_bytes);
+    rest.memory_bytes -= below(section.memory_bytes);
   };
 
   const auto end_of = [&](const Layout::Symbol& symbol) {
     return symbol.offset + std::min(symbol.size, size - symbol.offset);
   };
-  uint64_t covered = 0, padding = 0;
+  Part padding = {.section = index, .padding = true};
+  uint64_t covered = 0;
   for (size_t i = 0, next = 0; i < symbols.size() && symbols[i].offset < size;
        i = next) {
     const uint64_t start = symbols[i].offset, end = end_of(symbols[i]);
@@ -75,14 +78,16 @@ void SplitSection(uint32_t index, const Layout::Section& section,
       ++next;
     }
     if (start > covered && IsPadding(section, contents, covered, start)) {
-      padding += start - covered;
+      take(covered, start, padding);
     }
-    add({.symbols = symbols.subspan(i, next - i)},
-        end - std::max(start, covered));
+    parts.push_back(
+        {.section = index, .symbols = symbols.subspan(i, next - i)});
+    take(std::max(start, covered), end, parts.back());
     covered = end;
   }
-  if (padding != 0) add({.padding = true}, padding);
-  if (rest.file_bytes != 0 || rest.memory_bytes != 0) parts.push_back(rest);
+  for (const Part& part : {padding, rest}) {
+    if (part.file_bytes != 0 || part.memory_bytes != 0) parts.push_back(part);
+  }
 }
 
 }  // namespace

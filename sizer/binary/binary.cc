@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <mutex>
 #include <new>
 #include <stdexcept>
@@ -33,7 +34,8 @@ bool IsSupportedObject(std::string_view bytes) {
       "\177ELF",          {"\0asm", 4},       "\xCF\xFA\xED\xFE",
       "\xCE\xFA\xED\xFE", "\xFE\xED\xFA\xCF", "\xFE\xED\xFA\xCE"};
   return std::find(std::begin(kMagics), std::end(kMagics),
-                   bytes.substr(0, 4)) != std::end(kMagics);
+                   bytes.substr(0, 4)) != std::end(kMagics) ||
+         IsCoff(bytes);
 }
 
 // What a file is, if it is not one that can be measured.
@@ -55,12 +57,22 @@ std::string_view Unsupported(std::string_view bytes) {
     return "is a zip file, such as a model or an APK";
   if (bytes.starts_with("\x1F\x8B")) return "is compressed with gzip";
   if (magic == llvm::file_magic::bitcode) return "is LLVM bitcode";
-  if (magic == llvm::file_magic::pecoff_executable)
-    return "is a Windows binary";
+  if (magic == llvm::file_magic::pdb)
+    return "is a PDB file, which --debug-file takes";
   const bool text =
       bytes.substr(0, 4096).find('\0') == std::string_view::npos ||
       bytes.starts_with("\xFF\xFE");
-  return text ? "is a text file" : "is of an unknown format";
+  if (text) return "is a text file";
+  return bytes.starts_with("MZ")
+             ? "is a DOS program, or a Windows one that is cut off"
+             : "is of an unknown format";
+}
+
+absl::Status NotABinary(const std::string& path, std::string_view problem) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(path, " ", problem,
+                   "; name an ELF, Mach-O, PE or WebAssembly binary, or an "
+                   "archive of them"));
 }
 
 absl::Status Damaged(const std::string& path, const absl::Status& cause) {
@@ -81,23 +93,52 @@ void OnFatalError(void*, const char* reason, bool) {
   std::_Exit(1);
 }
 
-absl::StatusOr<std::unique_ptr<object::Binary>> Parse(
-    const llvm::MemoryBuffer& buffer) {
-  parsing = true;
-  const absl::Cleanup done = [] { parsing = false; };
-  try {
-    return ToStatusOr(object::createBinary(buffer.getMemBufferRef()));
-  } catch (const std::invalid_argument& error) {
-    return absl::InvalidArgumentError(error.what());
+// What to read beyond the sections and the symbol table.
+struct Extras {
+  bool sources = false;
+  std::optional<std::string_view> debug_file;  // Its contents.
+};
+
+absl::StatusOr<std::shared_ptr<llvm::MemoryBuffer>> Map(
+    const std::string& path) {
+  const auto cannot_read = [&](int error) {
+    return absl::Status(
+        absl::ErrnoToStatusCode(error),
+        absl::StrCat("cannot read ", path, ": ", std::strerror(error)));
+  };
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return cannot_read(errno);
+  if (!S_ISREG(status.st_mode)) {
+    return NotABinary(path, S_ISDIR(status.st_mode) ? "is a folder"
+                                                    : "is a device or a pipe");
   }
+  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
+  if (!buffer) return cannot_read(buffer.getError().value());
+  return std::move(*buffer);
 }
 
-absl::StatusOr<Layout> ReadBinary(const object::Binary& binary, bool sources,
-                                  int depth);
+// The file itself, or those in a dSYM folder.
+std::vector<std::string> DebugFilesAt(const std::string& path) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator
+           entry(path + "/Contents/Resources/DWARF", error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    files.push_back(entry->path());
+  }
+  std::ranges::sort(files);
+  if (files.empty()) files.push_back(path);
+  return files;
+}
+
+absl::StatusOr<Layout> ReadBinary(const object::Binary& binary,
+                                  const Extras& extras, int depth);
 
 // Adds an archive's member or a universal file's slice to the whole.
 absl::Status AddPart(const object::Binary& whole, llvm::MemoryBufferRef bytes,
-                     bool sources, int depth, Layout& layout) {
+                     const Extras& extras, int depth, Layout& layout) {
   const uint64_t offset = bytes.getBufferStart() - whole.getData().data();
   const bool nested = depth == 0 && bytes.getBuffer().starts_with("!<arch>\n");
   if (!IsSupportedObject(bytes.getBuffer()) && !nested) {
@@ -108,8 +149,7 @@ absl::Status AddPart(const object::Binary& whole, llvm::MemoryBufferRef bytes,
   }
   WHITTLE_ASSIGN_OR_RETURN(const auto binary,
                            ToStatusOr(object::createBinary(bytes)));
-  WHITTLE_ASSIGN_OR_RETURN(Layout part,
-                           ReadBinary(*binary, sources, depth + 1));
+  WHITTLE_ASSIGN_OR_RETURN(Layout part, ReadBinary(*binary, extras, depth + 1));
   for (Layout::Symbol& symbol : part.symbols) {
     symbol.section += layout.sections.size();
     if (symbol.source >= 0) symbol.source += layout.sources.size();
@@ -137,8 +177,8 @@ absl::Status AddPart(const object::Binary& whole, llvm::MemoryBufferRef bytes,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Layout> ReadArchive(const object::Archive& archive, bool sources,
-                                   int depth) {
+absl::StatusOr<Layout> ReadArchive(const object::Archive& archive,
+                                   const Extras& extras, int depth) {
   llvm::Error error = llvm::Error::success();
   std::vector<object::Archive::Child> members;
   for (const auto& member : archive.children(error)) members.push_back(member);
@@ -151,7 +191,7 @@ absl::StatusOr<Layout> ReadArchive(const object::Archive& archive, bool sources,
     if (bytes.getBufferEnd() > archive.getData().end()) {
       return absl::InvalidArgumentError("a member runs past the end");
     }
-    WHITTLE_RETURN_IF_ERROR(AddPart(archive, bytes, sources, depth, layout));
+    WHITTLE_RETURN_IF_ERROR(AddPart(archive, bytes, extras, depth, layout));
   }
   // The index is all that shows a cut between two members.
   for (const object::Archive::Symbol& symbol : archive.symbols()) {
@@ -164,29 +204,27 @@ absl::StatusOr<Layout> ReadArchive(const object::Archive& archive, bool sources,
 }
 
 absl::StatusOr<Layout> ReadUniversal(const object::MachOUniversalBinary& file,
-                                     bool sources) {
+                                     const Extras& extras) {
   Layout layout = {.kind = "Mach-O universal file"};
   for (const auto& slice : file.objects()) {
     const llvm::MemoryBufferRef bytes(
         file.getData().substr(slice.getOffset(), slice.getSize()), "");
-    WHITTLE_RETURN_IF_ERROR(AddPart(file, bytes, sources, 0, layout));
+    WHITTLE_RETURN_IF_ERROR(AddPart(file, bytes, extras, 0, layout));
   }
   return layout;
 }
 
-absl::StatusOr<Layout> ReadBinary(const object::Binary& binary, bool sources,
-                                  int depth) {
+absl::StatusOr<Layout> ReadBinary(const object::Binary& binary,
+                                  const Extras& extras, int depth) {
   if (const auto* archive = llvm::dyn_cast<object::Archive>(&binary)) {
-    return ReadArchive(*archive, sources, depth);
+    return ReadArchive(*archive, extras, depth);
   }
   if (const auto* file =
           llvm::dyn_cast<object::MachOUniversalBinary>(&binary)) {
-    return ReadUniversal(*file, sources);
+    return ReadUniversal(*file, extras);
   }
   const auto& file = llvm::cast<object::ObjectFile>(binary);
-  WHITTLE_ASSIGN_OR_RETURN(Layout layout, file.isELF()     ? ReadElf(file)
-                                          : file.isMachO() ? ReadMachO(file)
-                                                           : ReadWasm(file));
+  WHITTLE_ASSIGN_OR_RETURN(Layout layout, ReadObject(file));
   const uint64_t size = file.getData().size();
   for (const Layout::Section& section : layout.sections) {
     if (section.file_bytes != 0 &&
@@ -195,13 +233,67 @@ absl::StatusOr<Layout> ReadBinary(const object::Binary& binary, bool sources,
           absl::StrCat(section.name, " runs past the end of the file"));
     }
   }
-  if (sources) ReadSources(file, layout);
+  if (extras.debug_file) {
+    WHITTLE_RETURN_IF_ERROR(
+        ReadDebugSymbols(*extras.debug_file, file, extras.sources, layout));
+  } else if (extras.sources) {
+    ReadSources(file, layout);
+  }
   return layout;
 }
 
 }  // namespace
 
+absl::StatusOr<std::unique_ptr<object::Binary>> Parse(
+    llvm::MemoryBufferRef bytes) {
+  parsing = true;
+  const absl::Cleanup done = [] { parsing = false; };
+  try {
+    return ToStatusOr(object::createBinary(bytes));
+  } catch (const std::invalid_argument& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
+absl::StatusOr<Layout> ReadObject(const object::ObjectFile& file) {
+  if (file.isELF()) return ReadElf(file);
+  if (file.isMachO()) return ReadMachO(file);
+  if (file.isCOFF()) return ReadCoff(file);
+  return ReadWasm(file);
+}
+
+void ExtendToNext(Layout& layout) {
+  std::ranges::stable_sort(layout.symbols, [](auto& a, auto& b) {
+    return std::pair(a.section, a.offset) > std::pair(b.section, b.offset);
+  });
+  const Layout::Symbol* next = nullptr;
+  for (Layout::Symbol& symbol : layout.symbols) {
+    const uint64_t limit = layout.sections[symbol.section].memory_bytes;
+    if (symbol.offset >= limit) continue;
+    symbol.size = next == nullptr || next->section != symbol.section
+                      ? limit - symbol.offset
+                  : next->offset == symbol.offset
+                      ? next->size
+                      : next->offset - symbol.offset;
+    next = &symbol;
+  }
+  std::erase_if(layout.symbols,
+                [](auto& symbol) { return symbol.name.empty(); });
+}
+
 absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
+  WHITTLE_ASSIGN_OR_RETURN(auto buffer, Map(path));
+  WHITTLE_ASSIGN_OR_RETURN(BinaryFile file, View(path, buffer->getBuffer()));
+  file.buffer_ = std::move(buffer);
+  return file;
+}
+
+bool BinaryFile::Recognizes(std::string_view start) {
+  return Unsupported(start).empty();
+}
+
+absl::StatusOr<BinaryFile> BinaryFile::View(const std::string& name,
+                                            std::string_view bytes) {
   static std::once_flag once;
   std::call_once(once, [] {
     llvm::install_fatal_error_handler(OnFatalError);
@@ -209,31 +301,13 @@ absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
     llvm::install_bad_alloc_error_handler(
         [](void*, const char*, bool) { throw std::bad_alloc(); });
   });
-  const auto cannot_read = [&](int error) {
-    return absl::Status(
-        absl::ErrnoToStatusCode(error),
-        absl::StrCat("cannot read ", path, ": ", std::strerror(error)));
-  };
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return cannot_read(errno);
-
+  if (const std::string_view problem = Unsupported(bytes); !problem.empty())
+    return NotABinary(name, problem);
   BinaryFile file;
-  file.path_ = path;
-  std::string_view problem = S_ISDIR(status.st_mode) ? "is a folder"
-                             : S_ISREG(status.st_mode)
-                                 ? ""
-                                 : "is a device or a pipe";
-  if (problem.empty()) {
-    auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                              /*RequiresNullTerminator=*/false);
-    if (!buffer) return cannot_read(buffer.getError().value());
-    file.buffer_ = std::move(*buffer);
-    problem = Unsupported(file.contents());
-  }
-  if (problem.empty()) return file;
-  return absl::InvalidArgumentError(absl::StrCat(
-      path, " ", problem,
-      "; name an ELF, Mach-O or WebAssembly binary, or an archive of them"));
+  file.path_ = name;
+  file.buffer_ = llvm::MemoryBuffer::getMemBuffer(
+      bytes, name, /*RequiresNullTerminator=*/false);
+  return file;
 }
 
 std::string_view BinaryFile::contents() const { return buffer_->getBuffer(); }
@@ -245,8 +319,47 @@ uint64_t BinaryFile::Hash() const {
 absl::StatusOr<Layout> BinaryFile::ReadLayout(bool sources) const {
   const auto binary = Parse(*buffer_);
   if (!binary.ok()) return ReadOutline(binary.status());
-  absl::StatusOr<Layout> layout = ReadBinary(**binary, sources, 0);
+  absl::StatusOr<Layout> layout = ReadBinary(**binary, {sources}, 0);
   return layout.ok() ? std::move(layout) : ReadOutline(layout.status());
+}
+
+std::vector<std::string> BinaryFile::FindDebugFiles() const {
+  const auto binary = Parse(*buffer_);
+  if (!binary.ok()) return {};
+  return DebugFilePaths(**binary, path_);
+}
+
+absl::StatusOr<Layout> BinaryFile::ReadLayoutWith(const std::string& debug_path,
+                                                  bool sources) const {
+  const auto binary = Parse(*buffer_);
+  if (!binary.ok()) return Damaged(path_, binary.status());
+  const auto* file = llvm::dyn_cast<object::ObjectFile>(binary->get());
+  if ((*binary)->isArchive() ||
+      (file != nullptr && file->isRelocatableObject())) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path_, " is not linked, and only a linked file has a debug file"));
+  }
+  if (const auto alone = ReadBinary(**binary, {}, 0); !alone.ok())
+    return Damaged(path_, alone.status());
+
+  absl::Status error;
+  for (const std::string& path : DebugFilesAt(debug_path)) {
+    WHITTLE_ASSIGN_OR_RETURN(const auto debug, Map(path));
+    absl::StatusOr<Layout> layout =
+        ReadBinary(**binary, {sources, debug->getBuffer()}, 0);
+    if (layout.ok()) {
+      layout->storage.push_back(debug);
+      return layout;
+    }
+    const std::string cause = Printable(std::string(layout.status().message()));
+    error = absl::InvalidArgumentError(
+        absl::IsFailedPrecondition(layout.status())
+            ? absl::StrCat(debug_path, " is not the debug file of ", path_,
+                           ": ", cause, "; use the one of the same build")
+            : absl::StrCat(debug_path, " is damaged or is no debug file (",
+                           cause, "); build or copy it again"));
+  }
+  return error;
 }
 
 absl::StatusOr<Layout> BinaryFile::ReadOutline(
@@ -291,7 +404,7 @@ absl::StatusOr<ReferenceGraph> BinaryFile::ReadReferences(
     return absl::InvalidArgumentError(absl::StrCat(
         path_, " is not a linked ELF file, and only those keep references"));
   }
-  if (const auto layout = ReadBinary(*file, /*sources=*/false, 0); !layout.ok())
+  if (const auto layout = ReadBinary(*file, {}, 0); !layout.ok())
     return Damaged(path_, layout.status());
   auto graph = ReadElfReferences(*file, std::move(arrays));
   if (graph.ok() || absl::IsFailedPrecondition(graph.status())) return graph;
@@ -299,6 +412,17 @@ absl::StatusOr<ReferenceGraph> BinaryFile::ReadReferences(
 }
 
 std::string Demangle(std::string_view name) {
+  if (name.starts_with('?')) {
+    // As much is left out as other platforms' names lack.
+    char* const text = llvm::microsoftDemangle(
+        name, nullptr, nullptr,
+        static_cast<llvm::MSDemangleFlags>(
+            llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
+            llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType |
+            llvm::MSDF_NoVariableType));
+    const absl::Cleanup free_text = [text] { std::free(text); };
+    return Printable(std::string(text != nullptr ? text : name));
+  }
   // An ELF symbol's version follows an "@".
   const size_t version = std::min(name.find('@'), name.size());
   std::string text;

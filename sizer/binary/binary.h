@@ -21,7 +21,7 @@ inline constexpr std::string_view kHeaders = "[headers]";
 inline constexpr std::string_view kPadding = "[padding]";
 
 // A file's sections and symbols, in terms common to all formats. The views
-// point into the BinaryFile.
+// point into the BinaryFile, or into `storage`.
 struct Layout {
   struct Section {
     std::string name;     // As a row's.
@@ -64,6 +64,7 @@ struct Layout {
   std::vector<Symbol> symbols;
   std::vector<std::string> sources;
   std::vector<std::string> notes;
+  std::vector<std::shared_ptr<const void>> storage;
   // Whether it holds only the coarsest parts, since the file's tables are
   // unusable.
   bool outline = false;
@@ -108,6 +109,11 @@ struct StrippedSize {
 class BinaryFile {
  public:
   static absl::StatusOr<BinaryFile> Open(const std::string& path);
+  // `bytes` must outlive the file. `name` stands for the path.
+  static absl::StatusOr<BinaryFile> View(const std::string& name,
+                                         std::string_view bytes);
+  // Whether a file that starts so is of a format that can be read.
+  static bool Recognizes(std::string_view start);
 
   std::string_view contents() const;
   uint64_t Hash() const;
@@ -115,6 +121,15 @@ class BinaryFile {
   // `sources` is whether to read the debug information. A program whose tables
   // are unusable gets its outline.
   absl::StatusOr<Layout> ReadLayout(bool sources) const;
+
+  // The separate debug files that lie where the binary, or its platform's
+  // custom, says. They may be of other builds.
+  std::vector<std::string> FindDebugFiles() const;
+
+  // The layout, with the symbols and sources of a debug file: an ELF, PE, PDB
+  // or Mach-O file, or a dSYM folder. Fails if it is of another build.
+  absl::StatusOr<Layout> ReadLayoutWith(const std::string& debug_path,
+                                        bool sources) const;
 
   // The parts that a loader sees: an ELF program's segments, or a WebAssembly
   // module's sections. `cause` is what is wrong with the rest. It is the error

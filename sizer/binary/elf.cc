@@ -196,6 +196,15 @@ absl::StatusOr<Layout> ReadElf(const object::ObjectFile& object_file) {
   return layout;
 }
 
+absl::StatusOr<Layout> ReadElfSymbols(const object::ObjectFile& object_file) {
+  const auto& file = llvm::cast<object::ELFObjectFileBase>(object_file);
+  Layout layout;
+  WHITTLE_RETURN_IF_ERROR(ReadSections(file, layout));
+  if (!file.symbols().empty())
+    WHITTLE_RETURN_IF_ERROR(ReadSymbols(file, layout));
+  return layout;
+}
+
 std::optional<Layout> ReadElfOutline(std::string_view bytes) {
   const absl::StatusOr<ElfHeaders> headers = ReadElfHeaders(bytes);
   if (!headers.ok() || headers->loaded.empty() ||

@@ -123,21 +123,9 @@ absl::Status ReadSymbols(const object::MachOObjectFile& file, Layout& layout) {
     }
   }
 
-  // Symbols have no size: each runs to the next, or to its section's end.
+  ExtendToNext(layout);
   auto& symbols = layout.symbols;
-  std::stable_sort(symbols.begin(), symbols.end(), [](auto& a, auto& b) {
-    return std::pair(a.section, a.offset) > std::pair(b.section, b.offset);
-  });
-  const Layout::Symbol* next = nullptr;
   for (Layout::Symbol& symbol : symbols) {
-    const uint64_t limit = layout.sections[symbol.section].memory_bytes;
-    if (symbol.offset >= limit) continue;
-    symbol.size = next == nullptr || next->section != symbol.section
-                      ? limit - symbol.offset
-                  : next->offset == symbol.offset
-                      ? next->size
-                      : next->offset - symbol.offset;
-    next = &symbol;
     if (const auto found = source_of.find(symbol.name);
         found != source_of.end()) {
       symbol.source = found->second;
