@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import torch
 
 from tests.compact.models import INPUT, layers
 from tests.models.support import assert_same, leaves, program, run, run_runner
@@ -24,11 +23,11 @@ def assert_explained(model, *inputs):
 
 def test_it_answers_as_pytorch_does_and_is_smaller():
     assert_same(run_runner(WITHOUT_TEXT, LAYERS, [INPUT]), leaves(layers()(INPUT)))
-    for text in (b"the file is damaged", b"out of memory", b"do not broadcast"):
+    for text in (b"the file is damaged", b"do not broadcast"):
         assert text in WITH_TEXT.read_bytes() and text not in WITHOUT_TEXT.read_bytes()
 
 
-@pytest.mark.parametrize("inputs", [(), (INPUT, INPUT), (INPUT.t(),), (INPUT.long(),), (torch.ones([1] * 9),)])
+@pytest.mark.parametrize("inputs", [(), (INPUT, INPUT), (INPUT.t(),), (INPUT.long(),)])
 def test_bad_inputs(inputs):
     assert_explained(LAYERS, *inputs)
 

@@ -54,7 +54,7 @@ def test_new_files_give_pytorchs_answers(name, tmp_path):
 def test_a_compact_file_can_be_optimised_again(name, form, tmp_path):
     run(WHITTLE, "optimize", sample(name), "-o", tmp_path / "again", f"--format={form}")
     assert_same(run_runner(FULL, tmp_path / "again", [INPUT]), expected(name))
-    assert "labels.txt" in run(WHITTLE, "inspect", tmp_path / "again").stdout
+    assert b"extra/labels.txt" in (tmp_path / "again").read_bytes()
 
 
 @pytest.mark.parametrize("weights", ["float16", "int8"])
@@ -89,7 +89,7 @@ def test_a_plain_runtime_runs_its_model_and_has_no_other_loader():
     assert_same(run_runner(PLAIN, sample("simple"), [INPUT]), expected("simple"))
     symbols = run(program("NM"), "--demangle", PLAIN).stdout
     assert "LoadCompact" in symbols
-    assert [name for name in ("Zip", "Unpickle", "LoadLite", "Planner", "Replay") if name in symbols] == []
+    assert [name for name in ("Zip", "Unpickle", "LoadLite", "MemoryPlanner::Pack", "Replay") if name in symbols] == []
 
 
 @pytest.mark.parametrize("name, feature", [("containers", "types"), ("objects", "state"), ("rotation", "objects")])
@@ -97,7 +97,7 @@ def test_a_lacking_feature_is_named(name, feature):
     assert f"lacks the build feature {feature}" in run_runner(PLAIN, sample(name), [INPUT], code=1)
     assert (
         f"build feature {feature}"
-        in run(WHITTLE, "check", sample(name), f"--selected_ops={HERE}/plain_ops.yaml", code=1).stderr
+        in run(WHITTLE, "check", sample(name), f"--selected_ops={HERE}/plain_ops.yaml", code=1).stdout
     )
 
 

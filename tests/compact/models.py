@@ -18,6 +18,7 @@ class Rotation(nn.Module):
 
 
 def quantized():
+    torch.backends.quantized.engine = "qnnpack"
     torch.manual_seed(0)
     return torch.ao.quantization.quantize_dynamic(nn.Sequential(nn.Linear(3, 4)))
 
