@@ -6,6 +6,7 @@
 
 int main() {
   const std::string source =
-      whittle::catalog::TableSource(whittle::catalog::FullTable(), "Full");
+      whittle::catalog::TableSource(whittle::catalog::FullTable(), "Full",
+                                    whittle::catalog::AllCpuFeatures());
   return std::fputs(source.c_str(), stdout) < 0 ? 1 : 0;
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "catalog/cpu_features.h"
 #include "catalog/dtype_flow.h"
 
 namespace whittle::catalog {
@@ -47,7 +48,8 @@ std::string KernelArrayName(std::string_view function);
 
 // A C++ source and header that define whittle::runtimes::FUNCTION().
 std::string TableSource(const TableContents& contents,
-                        std::string_view function);
+                        std::string_view function,
+                        const CpuFeatures& cpu_features = {});
 std::string TableHeader(std::string_view function);
 // The main function of its runner.
 std::string RunnerSource(std::string_view function);

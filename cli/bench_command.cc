@@ -5,10 +5,12 @@
 #include <string>
 
 #include "cli/commands.h"
+#include "compiler/aot/compile_flags.h"
 #include "compiler/model_flags.h"
 #include "compiler/optimize.h"
 #include "model/input_flags.h"
 #include "profiler/bench.h"
+#include "util/status_macros.h"
 
 namespace whittle::cli {
 
@@ -16,7 +18,9 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   const auto request = std::make_shared<profiler::BenchRequest>();
   CLI::App* const command =
       app.add_subcommand("bench", "Time a model, and say where the time goes.");
-  command->add_option("model,--model,--scripted_model", request->model, compiler::kModelHelp)
+  command
+      ->add_option("model,--model,--scripted_model", request->model,
+                   compiler::kModelHelp)
       ->required();
   const auto init_net = std::make_shared<std::string>();
   compiler::AddInitNetFlag(*command, *init_net);
@@ -47,8 +51,15 @@ void AddBenchCommand(CLI::App& app, Action& action) {
   command->add_flag(
       "--compare_results", request->compare_results,
       "Check that planned and unplanned runs give the same bytes");
-  command->callback([request, init_net, &action] {
-    action = [=] {
+  const auto cpu_features = std::make_shared<std::string>("all");
+  aot::AddCpuFeaturesFlag(
+      *command, *cpu_features,
+      "Use only these instruction sets, such as avx2, or none (default: all)");
+  command->callback([request, init_net, cpu_features, &action] {
+    action = [=]() -> absl::Status {
+      WHITTLE_ASSIGN_OR_RETURN(const catalog::CpuFeatures features,
+                               catalog::ParseCpuFeatures(*cpu_features));
+      catalog::UseOnly(features);
       const auto open = [&](const std::string& path) {
         return compiler::OpenAsShipped(path, *init_net);
       };

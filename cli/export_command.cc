@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cmake_project/write_project.h"
+#include "compiler/aot/compile_flags.h"
 #include "compiler/model_flags.h"
 #include "tracer/flags.h"
 
@@ -58,6 +59,7 @@ void AddExportCommand(CLI::App& app, Action& action) {
   command->add_flag(
       "--error_text", options->destination.error_text,
       "With --error_text=false, errors are short tokens for whittle explain");
+  aot::AddCpuFeaturesFlag(*command, options->destination.cpu_features);
   for (const char* flag : {"--error_text", "--dtypes", "--selected_ops",
                            "--extra_ops", "--build_features"})
     compiled->excludes(flag);

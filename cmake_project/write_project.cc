@@ -170,12 +170,15 @@ absl::Status ExportRuntime(tracer::TraceRequest request,
   WHITTLE_ASSIGN_OR_RETURN(const tracer::Selection selection,
                            tracer::Trace(request));
   const std::string& name = destination.name;
-  const std::string table = catalog::TableSource(selection.ToTable(), name);
+  WHITTLE_ASSIGN_OR_RETURN(const catalog::CpuFeatures cpu_features,
+                           catalog::ParseCpuFeatures(destination.cpu_features));
+  const std::string table =
+      catalog::TableSource(selection.ToTable(), name, cpu_features);
   LinkRoots roots = {
       .symbols =
           Captures(table, R"(\b((?:ops|kernels|loader|interpreter|core)::\w+))",
                    "whittle::"),
-      .sources = {"runtime/c_api.cc"}};
+      .sources = {"runtime/c_api.cc", "runtime/kernels/support/cpu.cc"}};
   files.insert({{name + ".cc", table},
                 {name + ".h", catalog::TableHeader(name)},
                 {name + ".yaml", tracer::ToYaml(selection)},
@@ -195,13 +198,15 @@ absl::Status ExportCompiled(aot::CompileRequest request,
   WHITTLE_RETURN_IF_ERROR(Prepare(destination, request.model));
   request.name = destination.name;
   request.embed_weights = true;
+  request.cpu_features = destination.cpu_features;
   request.source = request.name + ".cc";
   request.runner = request.name + "_main.cc";
   request.model_file = request.llvm = "";
   WHITTLE_ASSIGN_OR_RETURN(Files files, aot::CompileToFiles(request, report));
   const std::string& source = files[*request.source];
   LinkRoots roots = {
-      .symbols = Captures(source, R"(Launch\((\w+),)", "whittle::kernels::"),
+      .symbols =
+          Captures(source, R"(Launch\(best::(\w+),)", "whittle::kernels::"),
       .sources = {"runtime/aot/support.cc", "runtime/kernels/support/cpu.cc"}};
   Files included = {{*request.source, source}};
   catalog::AddIncludedSources(included);

@@ -19,6 +19,7 @@ struct Destination {
   std::string folder;
   std::string name;  // The default is made from the first model's file name.
   bool error_text = true;
+  std::string cpu_features = catalog::kDefaultCpuFeatures;
 };
 
 // A model that is not a lite interpreter file is optimised, and its .ptl goes

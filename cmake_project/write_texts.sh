@@ -13,6 +13,7 @@ echo '#include "cmake_project/texts.h"'
 sed -e "s/@FLAGS@/$FLAGS/" -e "s/@FAST_FLAGS@/$FAST_FLAGS/" "$1" | define kCMakeTemplate
 define kLicense <"$2"
 define kVersionScript <"$3"
+# The routines of WHITTLE_INSTANTIATE are the only weak symbols that another source needs.
 "$NM" --print-file-name --extern-only --demangle "${@:4}" |
-  sed -nE 's|^[^:]*/(runtime[a-z/]*)/lib[^/]*\.a:([a-z_0-9]+)[^:]*: *[0-9a-f]* +([BDRTU]) (.*whittle.*)|\1 \2 \3 \4|p' |
+  sed -nE -e 's| W (.*<\(whittle::kernels::Cpu\)[0-9]+>\()| T \1|' -e 's|^[^:]*/(runtime[a-z/]*)/lib[^/]*\.a:([a-z_0-9]+)[^:]*: *[0-9a-f]* +([BDRTU]) (.*whittle.*)|\1 \2 \3 \4|p' |
   LC_ALL=C sort -u | define kSymbols

@@ -16,23 +16,27 @@ namespace whittle::tracer {
 namespace {
 
 absl::Status Generate(const std::vector<std::string>& args) {
-  if (args.size() < 6) {
+  if (args.size() < 7) {
     return absl::InvalidArgumentError(
-        "usage: generate_table FUNCTION SOURCE HEADER MANIFEST RUNNER YAML "
+        "usage: generate_table FUNCTION CPU_FEATURES SOURCE HEADER MANIFEST "
+        "RUNNER YAML "
         "[CUSTOM_OPS...]");
   }
-  for (size_t i = 6; i < args.size(); ++i)
+  for (size_t i = 7; i < args.size(); ++i)
     WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(args[i]));
   const std::string& function = args[0];
+  WHITTLE_ASSIGN_OR_RETURN(const catalog::CpuFeatures cpu_features,
+                           catalog::ParseCpuFeatures(args[1]));
   std::vector<std::string>
       warnings;  // The tracer that wrote the YAML has printed them.
   WHITTLE_ASSIGN_OR_RETURN(const Selection selection,
-                           ReadSelections({args[5]}, warnings));
+                           ReadSelections({args[6]}, warnings));
   return util::WriteFiles(
-      {{args[1], catalog::TableSource(selection.ToTable(), function)},
-       {args[2], catalog::TableHeader(function)},
-       {args[3], ManifestJson(selection, function)},
-       {args[4], catalog::RunnerSource(function)}});
+      {{args[2],
+        catalog::TableSource(selection.ToTable(), function, cpu_features)},
+       {args[3], catalog::TableHeader(function)},
+       {args[4], ManifestJson(selection, function)},
+       {args[5], catalog::RunnerSource(function)}});
 }
 
 }  // namespace

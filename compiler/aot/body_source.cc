@@ -18,6 +18,8 @@ namespace {
 
 using Place = Buffer::Place;
 
+constexpr char kSmallMatMul[] = "small_matmul_float32";
+
 // Parameters are mostly sizes, so they read best as 64-bit words.
 std::string Words(std::string bytes) {
   bytes.resize(std::max<size_t>((bytes.size() + 7) / 8, 1) * 8);
@@ -41,15 +43,16 @@ std::string SymbolOf(const Launch& launch) {
     std::memcpy(&params, launch.params.data(), sizeof(params));
     if (launch.outputs()[0]->sizes.Product() * (params.depth + params.rank) <=
         kMostSmallTerms)
-      return "small_matmul_float32";
+      return kSmallMatMul;
   }
   return catalog::KernelSymbol(KernelOf(launch), launch.dtype);
 }
 
 class BodyWriter {
  public:
-  BodyWriter(const Launches& model, const Layout& layout)
-      : model_(model), layout_(layout) {}
+  BodyWriter(const Launches& model, const Layout& layout,
+             const catalog::CpuFeatures& cpu_features)
+      : model_(model), layout_(layout), cpu_features_(cpu_features) {}
 
   BodySource Write(const std::vector<Step>& steps) {
     for (size_t i = 0; i < steps.size(); ++i) {
@@ -74,6 +77,11 @@ class BodyWriter {
           StringLiteral(complaint.empty() ? "invalid values" : complaint),
           ";\n");
     }
+    absl::StrAppend(&body_.kernel_declarations,
+                    "\nnamespace {\nnamespace best {\n", best_kernels_,
+                    "template <auto kLoop>\nconstexpr auto kHot = ",
+                    catalog::BestLoopSource("kLoop", cpu_features_),
+                    ";\n}  // namespace best\n}  // namespace\n");
     return body_;
   }
 
@@ -119,15 +127,23 @@ class BodyWriter {
   std::string KernelCall(const Launch& launch) {
     const std::string symbol = SymbolOf(launch);
     if (declared_.insert(symbol).second) {
-      absl::StrAppend(&body_.kernel_declarations, "bool ", symbol,
-                      "(const void*, const KernelArguments&);\n");
+      const catalog::CpuFeatures variants =
+          symbol == kSmallMatMul
+              ? catalog::CpuFeatures()
+              : catalog::VariantsToLink(KernelOf(launch), launch.dtype,
+                                        cpu_features_);
+      absl::StrAppend(
+          &best_kernels_, "constexpr KernelFunction ", symbol, " = ",
+          catalog::BestKernelSource(symbol, variants,
+                                    "kernels::", body_.kernel_declarations),
+          ";\n");
     }
     std::vector<std::string> buffers;
     for (const std::optional<View>& view : launch.operands)
       buffers.push_back(view ? Address(view->buffer, view->offset) : "nullptr");
     while (buffers.back() == "nullptr") buffers.pop_back();
     return absl::StrCat(
-        "Launch(", symbol, ", ",
+        "Launch(best::", symbol, ", ",
         Define("constexpr uint64_t ", "kParams",
                absl::StrCat("[] = {",
                             Words({launch.params.data(), launch.params.size()}),
@@ -147,7 +163,7 @@ class BodyWriter {
           ")"));
     }
     return absl::StrCat(
-        "Vectorised<", loop.is_hot ? "true" : "false", ", ",
+        loop.is_hot ? "best::kHot<" : "kVectorised<Cpu::kPlain, ",
         Define("[[gnu::always_inline, gnu::flatten]] inline bool ", "Loop",
                loop.text),
         ">(\n          ", absl::StrJoin(arguments, ",\n          "), ")");
@@ -155,7 +171,9 @@ class BodyWriter {
 
   const Launches& model_;
   const Layout& layout_;
+  const catalog::CpuFeatures& cpu_features_;
   BodySource body_;
+  std::string best_kernels_;
   std::map<std::string, std::string> names_;
   std::set<std::string> declared_;
 };
@@ -163,8 +181,9 @@ class BodyWriter {
 }  // namespace
 
 BodySource WriteBody(const Launches& model, const std::vector<Step>& steps,
-                     const Layout& layout) {
-  return BodyWriter(model, layout).Write(steps);
+                     const Layout& layout,
+                     const catalog::CpuFeatures& cpu_features) {
+  return BodyWriter(model, layout, cpu_features).Write(steps);
 }
 
 std::string InputName(int index) { return absl::StrCat("input", index); }

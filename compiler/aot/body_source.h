@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/cpu_features.h"
 #include "compiler/aot/layout.h"
 
 namespace whittle::aot {
@@ -11,13 +12,16 @@ namespace whittle::aot {
 // The code that runs the steps. The statements refer to the variables `arena`
 // and `weights` and to the function's parameters, and return an error's text.
 struct BodySource {
+  // Of the kernels and their variants. Nothing else depends on the CPU
+  // features.
   std::string kernel_declarations;
   std::string definitions;  // Of parameters and loops.
   std::string statements;
 };
 
 BodySource WriteBody(const Launches& model, const std::vector<Step>& steps,
-                     const Layout& layout);
+                     const Layout& layout,
+                     const catalog::CpuFeatures& cpu_features);
 
 // Their names in the function's signature.
 std::string InputName(int index);

@@ -105,13 +105,15 @@ absl::StatusOr<Outputs> Generate(const CompileRequest& request,
       header.filename().string().find_first_of("\"\\\n") != std::string::npos)
     return absl::InvalidArgumentError(
         "give output_source a plain name that ends in .cc");
+  WHITTLE_ASSIGN_OR_RETURN(const catalog::CpuFeatures cpu_features,
+                           catalog::ParseCpuFeatures(request.cpu_features));
   CompiledModel model = {
       .prefix = Identifier(request.prefix.empty() ? name : request.prefix),
       .header_name = header.filename(),
       .source_name = fs::path(source).filename(),
       .launches = launches,
       .layout = layout,
-      .body = WriteBody(launches, steps, layout)};
+      .body = WriteBody(launches, steps, layout, cpu_features)};
   model.id = absl::StrCat(name, ":", request.version, ":", request.method, ":",
                           Token(model));
   const int64_t loops = std::ranges::count(steps, true, &Step::is_loop);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "catalog/cpu_features.h"
 #include "model/examples.h"
 
 namespace whittle::aot {
@@ -24,6 +25,7 @@ struct CompileRequest {
   std::string prefix;  // The default is made from the name.
   model::InputFlags inputs;
   std::vector<std::string> expected_outputs;
+  std::string cpu_features = catalog::kDefaultCpuFeatures;
   bool embed_weights = false;
   std::string clang;
 

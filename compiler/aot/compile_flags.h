@@ -10,6 +10,19 @@
 
 namespace whittle::aot {
 
+inline void AddCpuFeaturesFlag(
+    CLI::App& app, std::string& names,
+    const char* help =
+        "The instruction sets to link kernels for, such as "
+        "avx2,avx512,dotprod, or all or none (default: avx2)") {
+  app.add_option("--cpu_features", names, help)
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',')
+      ->check([](const std::string& given) {
+        return std::string(catalog::ParseCpuFeatures(given).status().message());
+      });
+}
+
 inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
   app.add_option("model,--model", request.model, compiler::kModelHelp)
       ->required();
@@ -38,6 +51,7 @@ inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
              "LLVM assembly (default: MODEL.compiled.ll)");
   app.add_flag("--embed_weights", request.embed_weights,
                "Link the weights in, from SOURCE.bin");
+  AddCpuFeaturesFlag(app, request.cpu_features);
   app.add_option("--clang", request.clang, "The clang for --output_llvm");
 }
 

@@ -12,7 +12,7 @@ namespace whittle::aot {
 struct LoopSource {
   std::string text;
   std::vector<View> arguments;  // It takes a pointer to the start of each.
-  bool is_hot = false;          // Whether it repays a copy for AVX2.
+  bool is_hot = false;          // Whether it repays copies for wider vectors.
 };
 
 LoopSource WriteLoop(const Step& step);

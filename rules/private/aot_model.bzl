@@ -2,6 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
 load("//tools/build:cc.bzl", "GC_SECTIONS", "NO_LTO", "device_binary", "device_library")
+load(":cpu_features.bzl", "DEFAULT_CPU_FEATURES", "cpu_features_text")
 load(":custom_ops.bzl", "CUSTOM_OPS_ATTRS", "custom_ops_flags")
 load(":example_inputs.bzl", "ExampleInputsInfo", "INPUT_ATTRS", "given_inputs")
 load(":model_files.bzl", "MODEL_FILE_ATTRS", "other_model_files")
@@ -33,6 +34,7 @@ def _compile_impl(ctx):
     args.add_all(flags)
     args.add(ctx.attr.model_name, format = "--model_name=%s")
     args.add(ctx.attr.version, format = "--model_version=%s")
+    args.add(ctx.attr.cpu_features, format = "--cpu_features=%s")
     args.add(ctx.attr.prefix, format = "--prefix=%s")
     args.add(ctx.outputs.source, format = "--output_source=%s")
     args.add_all(["--output_llvm", "", "--output_model", "" if embedded else ctx.outputs.weights.path])
@@ -54,6 +56,7 @@ def _compile_impl(ctx):
 _compile = rule(
     implementation = _compile_impl,
     attrs = _MODEL_ATTRS | {
+        "cpu_features": attr.string(),
         "header": attr.output(),
         "model_name": attr.string(),
         "prefix": attr.string(),
@@ -117,6 +120,7 @@ def aot_model(
         init_net = None,
         external_data = [],
         expected_outputs = [],
+        cpu_features = DEFAULT_CPU_FEATURES,
         **kwargs):
     """A cc_library with the model as one function, for fixed input shapes, and the header NAME.h.
 
@@ -135,11 +139,13 @@ def aot_model(
       init_net: The init net, if `model` is a Caffe2 predict net.
       external_data: The files that hold an ONNX model's weights, in its folder or below.
       expected_outputs: .npy or .npz files with the outputs that the model must give for its inputs.
+      cpu_features: The instruction sets to link kernels for, such as "avx512" and "dotprod", or "all".
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     inputs = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
     inputs |= {"external_data": external_data, "init_net": init_net}
     settings = inputs | {"expected_outputs": expected_outputs, "method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
+    settings["cpu_features"] = cpu_features_text(cpu_features)
     hidden = kwargs | {"tags": kwargs.get("tags", []) + ["manual"], "visibility": ["//visibility:private"]}
     _library(name, settings, embed_weights, **kwargs)
     embedded = name if embed_weights else name + "_embedded"
@@ -149,6 +155,6 @@ def aot_model(
     _compiled_test(name = name + "_test", runner = name + "_runner", method = method, **(inputs | kwargs))
 
     optimized_model(name = name + "_optimized", **(inputs | hidden))
-    pruned_runtime(name = name + "_pruned", models = [name + "_optimized"], custom_ops = custom_ops, **hidden)
+    pruned_runtime(name = name + "_pruned", models = [name + "_optimized"], custom_ops = custom_ops, cpu_features = cpu_features, **hidden)
     size_report(name = name + "_compiled_size", binary = name + "_runner", **hidden)
     side_by_side(name = name + "_size", pruned = name + "_pruned_size", compiled = name + "_compiled_size", **kwargs)

@@ -2,6 +2,7 @@
 
 load("//tools/build:cc.bzl", "GC_SECTIONS", "device_binary", "device_library")
 load("//tools/build:error_text.bzl", "without_error_text")
+load(":cpu_features.bzl", "DEFAULT_CPU_FEATURES", "cpu_features_text")
 load(":scripts.bzl", "identifier_of")
 load(":selected_ops.bzl", "runner_test", _selected_ops = "selected_ops")
 load(":size.bzl", "size_report")
@@ -46,6 +47,7 @@ def pruned_runtime(
         build_features = [],
         custom_ops = [],
         error_text = True,
+        cpu_features = DEFAULT_CPU_FEATURES,
         **kwargs):
     """A cc_library with just what the models need, and the header NAME.h.
 
@@ -63,6 +65,7 @@ def pruned_runtime(
       build_features: File forms to read, beyond those of the models, such as "deflate".
       custom_ops: The custom_op_library targets with the models' own operators.
       error_text: If it is False, errors are short tokens, which `whittle explain` turns back into text.
+      cpu_features: The instruction sets to link kernels for, such as "avx512" and "dotprod", or "all".
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     private = kwargs | {"visibility": ["//visibility:private"]}
@@ -82,7 +85,7 @@ def pruned_runtime(
         name = name + "_table",
         srcs = [name + "_ops"] + custom_ops,
         outs = [name + "_table.cc", name + ".h", name + "_table.json", name + "_main.cc"],
-        cmd = "$(execpath %s) %s $(OUTS) $(SRCS)" % (generator, function),
+        cmd = "$(execpath %s) %s %s $(OUTS) $(SRCS)" % (generator, function, cpu_features_text(cpu_features)),
         tools = [generator],
         **private
     )

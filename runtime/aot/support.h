@@ -10,6 +10,7 @@
 
 #include "runtime/aot/arena.h"
 #include "runtime/kernels/elementwise/map.h"
+#include "runtime/kernels/support/dispatch.h"
 #include "runtime/kernels/support/loops.h"
 #include "runtime/kernels/support/vectorised.h"
 

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "runtime/kernels/conv/depthwise.h"
+#include "runtime/kernels/support/variants.h"
 
 namespace whittle::kernels {
 namespace {
@@ -107,9 +108,12 @@ bool IsPointwise(const Window& window) {
 }
 
 template <typename T>
-void Convolve(const ConvolutionParams& params, Buffers buffers) {
+void Convolve(const ConvolutionParams& params, Buffers buffers,
+              MultiplyFunction<T> multiply,
+              [[maybe_unused]] TapFunction sum_taps) {
   if constexpr (std::is_same_v<T, float>) {
-    if (SuitsDepthwise(params)) return ConvolveDepthwise(params, buffers);
+    if (SuitsDepthwise(params))
+      return ConvolveDepthwise(params, buffers, sum_taps);
   }
   const Window& window = params.window;
   const T* const bias = buffers.at<T>(4);
@@ -130,7 +134,7 @@ void Convolve(const ConvolutionParams& params, Buffers buffers) {
     const int64_t channel = i % params.groups * gemm.rows;
     gemm.a = {buffers.at<T>(3) + channel * depth, depth, 1};
     gemm.addend = {bias != nullptr ? bias + channel : nullptr, 1, 0};
-    Multiply(gemm);
+    multiply(gemm);
     gemm.b.data += params.group_inputs * gemm.b.row_stride;
     gemm.c += gemm.rows * gemm.columns;
   }
@@ -145,7 +149,8 @@ int64_t ContributionsSize(const ConvolutionParams& params) {
 // Adds one group's convolution to `out`, a block of input pixels at a time.
 template <typename T>
 void AddTransposedGroup(const ConvolutionParams& params, const T* input,
-                        const T* weight, T* scratch, T* out) {
+                        const T* weight, T* scratch, T* out,
+                        MultiplyFunction<T> multiply) {
   const Window& window = params.window;
   const int64_t pixels = window.outputs();
   const int64_t taps = window.taps();
@@ -155,7 +160,7 @@ void AddTransposedGroup(const ConvolutionParams& params, const T* input,
       scratch + GemmScratchSize(pixels, params.group_inputs);
   for (int64_t first = 0; first < pixels; first += kBlockColumns) {
     const int64_t count = Least(kBlockColumns, pixels - first);
-    Multiply(Gemm<T>{.rows = rows,
+    multiply(Gemm<T>{.rows = rows,
                      .columns = count,
                      .depth = params.group_inputs,
                      .a = {weight, 1, rows},
@@ -177,7 +182,8 @@ void AddTransposedGroup(const ConvolutionParams& params, const T* input,
 }
 
 template <typename T>
-void ConvolveTransposed(const ConvolutionParams& params, Buffers buffers) {
+void ConvolveTransposed(const ConvolutionParams& params, Buffers buffers,
+                        MultiplyFunction<T> multiply) {
   const int64_t plane_size = params.window.inputs();
   const int64_t group_weights =
       params.group_inputs * params.group_outputs * params.window.taps();
@@ -195,7 +201,8 @@ void ConvolveTransposed(const ConvolutionParams& params, Buffers buffers) {
     AddTransposedGroup(
         params,
         buffers.at<T>(2) + i * params.group_inputs * params.window.outputs(),
-        buffers.at<T>(3) + group * group_weights, buffers.at<T>(1), out);
+        buffers.at<T>(3) + group * group_weights, buffers.at<T>(1), out,
+        multiply);
     for (int64_t channel = 0; channel < params.group_outputs; ++channel) {
       const T add =
           bias != nullptr ? bias[group * params.group_outputs + channel] : 0;
@@ -223,9 +230,17 @@ int64_t TransposedConvolutionScratchSize(const ConvolutionParams& params) {
          ContributionsSize(params);
 }
 
-WHITTLE_KERNEL(convolution, WHITTLE_FLOATS, Convolve<T>)
-WHITTLE_KERNEL(convolution, WHITTLE_INT64, Convolve<T>)
-WHITTLE_KERNEL(transposed_convolution, WHITTLE_FLOATS, ConvolveTransposed<T>)
-WHITTLE_KERNEL(transposed_convolution, WHITTLE_INT64, ConvolveTransposed<T>)
+WHITTLE_KERNEL_WITH_VARIANTS(convolution, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             Convolve<T>, kMultiply<T, kCpu>,
+                             kIsHot<T> ? SumTaps<kCpu> : nullptr)
+WHITTLE_KERNEL_WITH_VARIANTS(convolution, WHITTLE_INT64, WHITTLE_VECTOR_CPUS,
+                             Convolve<T>, kMultiply<T, kCpu>,
+                             kIsHot<T> ? SumTaps<kCpu> : nullptr)
+WHITTLE_KERNEL_WITH_VARIANTS(transposed_convolution, WHITTLE_FLOATS,
+                             WHITTLE_VECTOR_CPUS, ConvolveTransposed<T>,
+                             kMultiply<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(transposed_convolution, WHITTLE_INT64,
+                             WHITTLE_VECTOR_CPUS, ConvolveTransposed<T>,
+                             kMultiply<T, kCpu>)
 
 }  // namespace whittle::kernels

@@ -62,6 +62,8 @@ void SplitIntoPhases(const Window& window, const Layout& layout,
   }
 }
 
+}  // namespace
+
 // sums[i] = clamp(bias + the sum of weights[t] * sources[t][i]).
 struct TapSum {
   const float* sources[kMaxTaps];
@@ -73,7 +75,6 @@ struct TapSum {
   int64_t count;
 };
 
-}  // namespace
 }  // namespace whittle::kernels
 #endif  // WHITTLE_RUNTIME_KERNELS_DEPTHWISE_CC_SHARED_
 
@@ -124,6 +125,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace whittle::kernels {
 
+template <Cpu kCpu>
+void SumTaps(const TapSum& job) {
+  WHITTLE_SIMD_FUNCTION(kCpu, SumTaps)(job);
+}
+WHITTLE_INSTANTIATE(WHITTLE_VECTOR_CPUS, SumTaps)
+
 bool SuitsDepthwise(const ConvolutionParams& params) {
   const auto& [depth, height, width] = params.window.axes;
   // The limits keep the padded copy near the size of the plane. Beyond a few
@@ -141,7 +148,7 @@ int64_t DepthwiseScratchSize(const ConvolutionParams& params) {
 }
 
 void ConvolveDepthwise(const ConvolutionParams& params, Buffers buffers,
-                       SimdTarget target) {
+                       TapFunction sum_taps) {
   const Window& window = params.window;
   const WindowAxis& height = window.axes[1];
   const WindowAxis& width = window.axes[2];
@@ -173,7 +180,7 @@ void ConvolveDepthwise(const ConvolutionParams& params, Buffers buffers,
       const int64_t channel = plane % params.groups * params.group_outputs + i;
       job.weights = buffers.at<float>(3) + channel * job.taps;
       job.bias = bias != nullptr ? bias[channel] : 0;
-      WHITTLE_SIMD_CALL(target, SumTaps)(job);
+      sum_taps(job);
       CopyRows(out, width.output, job.sums, layout.pitch, height.output,
                width.output, 1);
       out += window.outputs();

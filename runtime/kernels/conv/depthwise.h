@@ -18,9 +18,14 @@ namespace whittle::kernels {
 bool SuitsDepthwise(const ConvolutionParams& params);
 int64_t DepthwiseScratchSize(const ConvolutionParams& params);
 
+struct TapSum;
+template <Cpu kCpu>
+void SumTaps(const TapSum& job);
+using TapFunction = void (*)(const TapSum& job);
+
 // Takes the buffers of kConvolution.
 void ConvolveDepthwise(const ConvolutionParams& params, Buffers buffers,
-                       SimdTarget target = BestSimdTarget());
+                       TapFunction sum_taps);
 
 }  // namespace whittle::kernels
 

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "gtest/gtest.h"
-#include "runtime/kernels/gemm/simd_fixture.h"
+#include "runtime/kernels/support/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {
 
-using DepthwiseTest = SimdTest;
+using DepthwiseTest = VariantTest<TapFunction>;
 
 float SumOfWindow(const Window& window, const float* plane,
                   const float* weights, int64_t out_y, int64_t out_x) {
@@ -75,13 +75,13 @@ TEST_P(DepthwiseTest, ConvolvesDepthwiseWithAnyWindow) {
     Floats scratch(DepthwiseScratchSize(params), NAN);
     const KernelArguments arguments = {
         {out.data(), scratch.data(), input.data(), weight.data(), bias.data()}};
-    ConvolveDepthwise(params, Buffers(arguments), GetParam());
+    ConvolveDepthwise(params, Buffers(arguments), GetParam().function);
     ASSERT_EQ(out, SlowDepthwise(params, input, weight, bias))
         << "trial " << trial;
   }
 }
 
-WHITTLE_TEST_EACH_TARGET(DepthwiseTest);
+WHITTLE_TEST_EACH_ROUTINE(DepthwiseTest, WHITTLE_VECTOR_CPUS, SumTaps);
 
 }  // namespace
 }  // namespace whittle::kernels

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/gemm/panel.h"
 #include "runtime/kernels/support/parallel.h"
+#include "runtime/kernels/support/variants.h"
 
 namespace whittle::kernels {
 namespace {
@@ -68,7 +69,7 @@ void FillFrameRows(const void* context, int64_t begin, int64_t end, int) {
 struct Job {
   const PackedParams& params;
   Buffers buffers;
-  SimdTarget target;
+  PanelFunction multiply;
   const float* input;
   int64_t strides[3];  // Of `input`, whose channels are dense.
   int64_t rows;
@@ -138,12 +139,8 @@ void MultiplyItems(const void* context, int64_t begin, int64_t end, int) {
     const int64_t offset = first * product.out_stride + channel;
     product.addend = addend != nullptr ? addend + offset : nullptr;
     product.out = job.buffers.at<float>(0) + offset;
-    MultiplyPanel(product, job.target);
+    job.multiply(product);
   }
-}
-
-void Convolve(const PackedParams& params, Buffers buffers) {
-  ConvolvePacked(params, buffers, BestSimdTarget());
 }
 
 }  // namespace
@@ -167,11 +164,11 @@ int64_t PackedConvolutionScratchSize(const PackedParams& params) {
   return NeedsFrame(params) ? FrameSize(params, PaddedFrame(params)) : 0;
 }
 
-void ConvolvePacked(const PackedParams& params, Buffers buffers,
-                    SimdTarget target) {
+static void Convolve(const PackedParams& params, Buffers buffers,
+                     PanelFunction multiply) {
   Job job = {params,
              buffers,
-             target,
+             multiply,
              buffers.at<float>(2),
              {params.strides[0], params.strides[1], params.strides[2]},
              params.batch * params.height.output * params.width.output};
@@ -199,6 +196,7 @@ void ConvolvePacked(const PackedParams& params, Buffers buffers,
               MultiplyItems, &job);
 }
 
-WHITTLE_KERNEL(packed_convolution, WHITTLE_FLOAT32, Convolve)
+WHITTLE_KERNEL_WITH_VARIANTS(packed_convolution, WHITTLE_FLOAT32,
+                             WHITTLE_VECTOR_CPUS, Convolve, MultiplyPanel<kCpu>)
 
 }  // namespace whittle::kernels

@@ -52,14 +52,6 @@ inline int64_t PackedDepthwiseScratchSize(const PackedParams& params) {
   return params.groups;
 }
 
-// The kernels' bodies, for the tests of each target.
-void ConvolvePacked(const PackedParams& params, Buffers buffers,
-                    SimdTarget target);
-void ConvolveWinograd(const PackedParams& params, Buffers buffers,
-                      SimdTarget target);
-void ConvolvePackedDepthwise(const PackedParams& params, Buffers buffers,
-                             SimdTarget target);
-
 // The input as a dense image of `rows` by `pixels`, inside a frame of zeros
 // that starts with the padding.
 struct Frame {

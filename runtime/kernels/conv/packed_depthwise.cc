@@ -89,11 +89,11 @@ namespace {
 struct Job {
   const PackedParams& params;
   Buffers buffers;
-  SimdTarget target;
+  void (*convolve)(const PixelGroups& groups);
 };
 
 void ConvolveRows(const void* context, int64_t begin, int64_t end, int) {
-  const auto& [params, buffers, target] = *static_cast<const Job*>(context);
+  const auto& [params, buffers, convolve] = *static_cast<const Job*>(context);
   const WindowAxis& height = params.height;
   const WindowAxis& width = params.width;
   const float* const zeros = buffers.at<float>(1);
@@ -141,21 +141,15 @@ void ConvolveRows(const void* context, int64_t begin, int64_t end, int) {
             groups.inputs[tap][i] = input;
         }
       }
-      WHITTLE_SIMD_CALL(target, ConvolveGroups)(groups);
+      convolve(groups);
     }
   }
 }
 
-void Convolve(const PackedParams& params, Buffers buffers) {
-  ConvolvePackedDepthwise(params, buffers, BestSimdTarget());
-}
-
-}  // namespace
-
-void ConvolvePackedDepthwise(const PackedParams& params, Buffers buffers,
-                             SimdTarget target) {
+void Convolve(const PackedParams& params, Buffers buffers,
+              void (*convolve)(const PixelGroups& groups)) {
   std::memset(buffers.at<float>(1), 0, params.groups * sizeof(float));
-  const Job job = {params, buffers, target};
+  const Job job = {params, buffers, convolve};
   const int64_t rows = params.batch * params.height.output;
   ParallelFor(buffers.threads(), rows,
               4 * rows * params.width.output * params.groups *
@@ -163,7 +157,11 @@ void ConvolvePackedDepthwise(const PackedParams& params, Buffers buffers,
               ConvolveRows, &job);
 }
 
-WHITTLE_KERNEL(packed_depthwise, WHITTLE_FLOAT32, Convolve)
+}  // namespace
+
+WHITTLE_KERNEL_WITH_VARIANTS(packed_depthwise, WHITTLE_FLOAT32,
+                             WHITTLE_VECTOR_CPUS, Convolve,
+                             WHITTLE_SIMD_FUNCTION(kCpu, ConvolveGroups))
 
 }  // namespace whittle::kernels
 #endif

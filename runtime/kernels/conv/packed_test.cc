@@ -1,4 +1,4 @@
-// The packed kernels against a plain convolution, on each SIMD target.
+// The packed kernels against a plain convolution, in each variant.
 
 #include "runtime/kernels/conv/packed.h"
 
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "runtime/kernels/support/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {
@@ -15,10 +16,10 @@ namespace {
 enum class Method { kDirect, kWinograd, kDepthwise };
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): each shape has its own seed.
-class PackedTest : public testing::TestWithParam<SimdTarget> {
+class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
  protected:
   void SetUp() override {
-    if (GetParam() > BestSimdTarget()) GTEST_SKIP() << "not this CPU's";
+    if (!Has(GetParam().cpu)) GTEST_SKIP() << "not this CPU's";
   }
 
   int64_t Between(int64_t low, int64_t high) {
@@ -133,10 +134,7 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
         {out.data(), scratch.data(), input.data(), weight.data(), bias.data(),
          addend.empty() ? nullptr : addend.data()},
         threaded ? &pool : nullptr};
-    (depthwise ? ConvolvePackedDepthwise
-     : method == Method::kDirect
-         ? ConvolvePacked
-         : ConvolveWinograd)(p, Buffers(arguments), GetParam());
+    ASSERT_TRUE(GetParam().function(&p, arguments));
     for (int64_t i = 0; i < std::ssize(out); ++i) {
       const auto [sum, magnitude] =
           Plain(method, p, input.data(), weight.data(), i);
@@ -165,13 +163,19 @@ class PackedTest : public testing::TestWithParam<SimdTarget> {
   std::mt19937 random_;
 };
 
-TEST_P(PackedTest, Direct) { CheckMany(Method::kDirect, 150); }
-TEST_P(PackedTest, Winograd) { CheckMany(Method::kWinograd, 40); }
-TEST_P(PackedTest, Depthwise) { CheckMany(Method::kDepthwise, 150); }
-
-INSTANTIATE_TEST_SUITE_P(Targets, PackedTest,
-                         testing::Values(SimdTarget::kBaseline,
-                                         SimdTarget::kAvx2));
+using DirectTest = PackedTest;
+using WinogradTest = PackedTest;
+using DepthwiseTest = PackedTest;
+TEST_P(DirectTest, MatchesPlainLoops) { CheckMany(Method::kDirect, 150); }
+TEST_P(WinogradTest, MatchesPlainLoops) { CheckMany(Method::kWinograd, 40); }
+TEST_P(DepthwiseTest, MatchesPlainLoops) { CheckMany(Method::kDepthwise, 150); }
 
 }  // namespace
+
+WHITTLE_TEST_EACH_VARIANT(DirectTest, WHITTLE_VECTOR_CPUS,
+                          packed_convolution_float32);
+WHITTLE_TEST_EACH_VARIANT(WinogradTest, WHITTLE_VECTOR_CPUS, winograd_float32);
+WHITTLE_TEST_EACH_VARIANT(DepthwiseTest, WHITTLE_VECTOR_CPUS,
+                          packed_depthwise_float32);
+
 }  // namespace whittle::kernels

@@ -55,7 +55,9 @@ struct Block {
   Frame frame = {4 * tile_rows + 2, 4 * tile_columns + 2};
 
   Buffers buffers;
-  SimdTarget target = SimdTarget::kBaseline;
+  RangeFunction transform_tiles = nullptr;
+  RangeFunction multiply_panels = nullptr;
+  PanelFunction multiply = nullptr;
   float* inputs = nullptr;
   int64_t first = 0;
   int64_t count = 0;
@@ -261,7 +263,7 @@ void MultiplyPanels(const void* context, int64_t begin, int64_t end,
                         point % 4 * kChunk * kPanelWidth / 4;
         product.out = sums + point * block.sums_step;
         product.addend = first > 0 ? product.out : nullptr;
-        MultiplyPanel(product, block.target);
+        block.multiply(product);
       }
     }
     WriteOutputs(block, sums, panel * kPanelWidth);
@@ -288,16 +290,11 @@ void ConvolveBlocks(const void* context, int64_t begin, int64_t end,
     block.count = Least(block.capacity, block.all_tiles - block.first);
     if (block.count <= 0) return;
     const int64_t points = block.count * kPoints * params.group_inputs;
-    ParallelFor(threads, block.count, 16 * points,
-                WHITTLE_SIMD_CALL(block.target, TransformTiles), &block);
+    ParallelFor(threads, block.count, 16 * points, block.transform_tiles,
+                &block);
     ParallelFor(threads, params.group_outputs / kPanelWidth,
-                points * params.group_outputs,
-                WHITTLE_SIMD_CALL(block.target, MultiplyPanels), &block);
+                points * params.group_outputs, block.multiply_panels, &block);
   }
-}
-
-void Convolve(const PackedParams& params, Buffers buffers) {
-  ConvolveWinograd(params, buffers, BestSimdTarget());
 }
 
 }  // namespace
@@ -310,13 +307,16 @@ int64_t WinogradScratchSize(const PackedParams& params, int threads) {
                               threads * block.thread_size();
 }
 
-void ConvolveWinograd(const PackedParams& params, Buffers buffers,
-                      SimdTarget target) {
+static void Convolve(const PackedParams& params, Buffers buffers,
+                     RangeFunction transform_tiles,
+                     RangeFunction multiply_panels, PanelFunction multiply) {
   ThreadPool* const threads = buffers.threads();
   Block block = {.params = params,
                  .threads = threads != nullptr ? threads->size : 1,
                  .buffers = buffers,
-                 .target = target};
+                 .transform_tiles = transform_tiles,
+                 .multiply_panels = multiply_panels,
+                 .multiply = multiply};
   FillFrame(params, block.frame, buffers.at<float>(2), buffers.at<float>(1),
             threads);
   block.inputs = buffers.at<float>(1) + FrameSize(params, block.frame);
@@ -324,7 +324,11 @@ void ConvolveWinograd(const PackedParams& params, Buffers buffers,
               INT64_MAX, ConvolveBlocks, &block);
 }
 
-WHITTLE_KERNEL(winograd, WHITTLE_FLOAT32, Convolve)
+WHITTLE_KERNEL_WITH_VARIANTS(winograd, WHITTLE_FLOAT32, WHITTLE_VECTOR_CPUS,
+                             Convolve,
+                             WHITTLE_SIMD_FUNCTION(kCpu, TransformTiles),
+                             WHITTLE_SIMD_FUNCTION(kCpu, MultiplyPanels),
+                             MultiplyPanel<kCpu>)
 
 }  // namespace whittle::kernels
 #endif

@@ -1,5 +1,7 @@
 #include "runtime/kernels/elementwise/activations.h"
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(relu, WHITTLE_NUMBERS, Relu)

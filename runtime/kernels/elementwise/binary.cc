@@ -1,5 +1,7 @@
 #include "runtime/kernels/elementwise/binary.h"
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(div_trunc, WHITTLE_NUMBERS, DivTrunc)

@@ -5,6 +5,8 @@
 #define WHITTLE_HALVES(X, ...) \
   X(float16, Float16, __VA_ARGS__) X(bfloat16, BFloat16, __VA_ARGS__)
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "runtime/kernels/elementwise/comparisons.h"
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(equal, WHITTLE_NUMBERS_AND_BOOL, Equal)

@@ -1,5 +1,7 @@
 #include "runtime/kernels/elementwise/logic.h"
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(logical_not, WHITTLE_BOOL, LogicalNot)

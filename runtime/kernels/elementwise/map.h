@@ -9,7 +9,7 @@
 //   T Cube(T x) { return x * x * x; }
 //   }
 //
-// and its source defines the kernel for each dtype:
+// and its source defines the kernel for each dtype, with element_kernel.h:
 //
 //   WHITTLE_ELEMENT_KERNEL(cube, WHITTLE_NUMBERS, Cube)
 
@@ -23,7 +23,6 @@
 
 #include "runtime/kernels/kernel.h"
 #include "runtime/kernels/support/loops.h"
-#include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
 
@@ -107,42 +106,25 @@ struct MapLoop<Function, std::index_sequence<Index...>, Inputs...> {
 };
 
 template <typename Function, typename Base, typename Result, typename... Inputs>
-RunFunction RunOf(Result (Base::*)(Inputs...) const) {
-  using Loop = MapLoop<Function, std::index_sequence_for<Inputs...>, Inputs...>;
-  constexpr bool kHot =
-      std::is_same_v<Result, float> && (std::is_same_v<Inputs, float> || ...);
-  return Vectorised<kHot, Loop::Run, int64_t, void* const*>;
+consteval RunFunction LoopOf(Result (Base::*)(Inputs...) const) {
+  return MapLoop<Function, std::index_sequence_for<Inputs...>, Inputs...>::Run;
 }
+
+template <typename Function>
+inline constexpr RunFunction kLoopOf = LoopOf<Function>(&Function::operator());
 
 template <typename Function>
 bool Map(Function, const void* params, const KernelArguments& arguments) {
   return ForEachRun(*static_cast<const MapParams*>(params), Buffers(arguments),
-                    RunOf<Function>(&Function::operator()));
+                    kLoopOf<Function>);
 }
-
-// An element function as a type.
-template <auto kFunction, typename = decltype(kFunction)>
-struct Caller;
-
-template <auto kFunction, typename Result, typename... Inputs>
-struct Caller<kFunction, Result (*)(Inputs...)> {
-  [[gnu::always_inline, gnu::flatten]] Result operator()(
-      Inputs... inputs) const {
-    return kFunction(inputs...);
-  }
-};
 
 }  // namespace internal
 }  // namespace whittle::kernels
 
-// Like WHITTLE_KERNEL, for an ElementKernel. `Function` goes from one element
-// of each input to the output's, whose types must be exactly those of the
-// tensors.
-#define WHITTLE_ELEMENT_KERNEL(name, TYPES, Function) \
-  static_assert(k##Function.has_element_function);    \
-  TYPES(WHITTLE_ELEMENT_KERNEL_FOR, name, Function)
-
-// The same for a plain MapKernel, with a lambda as the last argument.
+// Like WHITTLE_KERNEL, for a plain MapKernel. The last argument is a lambda
+// from one element of each input to the output's, whose types must be exactly
+// those of the tensors.
 #define WHITTLE_MAP_KERNEL(name, TYPES, ...) \
   TYPES(WHITTLE_MAP_KERNEL_FOR, name, __VA_ARGS__)
 
@@ -151,12 +133,6 @@ struct Caller<kFunction, Result (*)(Inputs...)> {
   bool name##_##dtype(const void* params, const KernelArguments& arguments) { \
     using T [[maybe_unused]] = type;                                          \
     return ::whittle::kernels::internal::Map(__VA_ARGS__, params, arguments); \
-  }
-// The local type keeps the kernel's loops private to its source.
-#define WHITTLE_ELEMENT_KERNEL_FOR(dtype, type, name, Function)               \
-  bool name##_##dtype(const void* params, const KernelArguments& arguments) { \
-    struct Local : internal::Caller<&element::Function<type>> {};             \
-    return internal::Map(Local(), params, arguments);                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,5 +1,7 @@
 #include "runtime/kernels/elementwise/unary.h"
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(exp, WHITTLE_FLOATS, Exp)

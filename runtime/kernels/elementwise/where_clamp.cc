@@ -1,5 +1,7 @@
 #include "runtime/kernels/elementwise/where_clamp.h"
 
+#include "runtime/kernels/elementwise/element_kernel.h"
+
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(maximum, WHITTLE_NUMBERS_AND_BOOL, Maximum)

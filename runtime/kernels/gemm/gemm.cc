@@ -369,9 +369,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace whittle::kernels {
 
-void Multiply(const Gemm<float>& gemm, SimdTarget target) {
-  WHITTLE_SIMD_CALL(target, MultiplyFloats)(gemm);
+template <Cpu kCpu>
+void MultiplyFloats(const Gemm<float>& gemm) {
+  WHITTLE_SIMD_FUNCTION(kCpu, MultiplyFloats)(gemm);
 }
+WHITTLE_INSTANTIATE(WHITTLE_VECTOR_CPUS, MultiplyFloats)
 
 }  // namespace whittle::kernels
 #endif

@@ -69,11 +69,12 @@ constexpr int64_t GemmScratchSize(int64_t columns, int64_t depth) {
          Least(depth, kBlockDepth);
 }
 
-void Multiply(const Gemm<float>& gemm, SimdTarget target = BestSimdTarget());
+template <Cpu kCpu>
+void MultiplyFloats(const Gemm<float>& gemm);
 
 // The plain form, for float64 and the integers.
 template <typename T>
-void Multiply(const Gemm<T>& gemm) {
+void MultiplyPlainly(const Gemm<T>& gemm) {
   for (int64_t row = 0; row < gemm.rows; ++row) {
     T* const out = gemm.c + row * gemm.c_row_stride;
     WHITTLE_SCALAR_LOOP
@@ -99,6 +100,15 @@ void Multiply(const Gemm<T>& gemm) {
     }
   }
 }
+
+template <typename T>
+using MultiplyFunction = void (*)(const Gemm<T>& gemm);
+
+template <typename T, Cpu kCpu>
+inline constexpr MultiplyFunction<T> kMultiply = MultiplyPlainly<T>;
+template <Cpu kCpu>
+inline constexpr MultiplyFunction<float> kMultiply<float, kCpu> =
+    MultiplyFloats<kCpu>;
 
 }  // namespace whittle::kernels
 

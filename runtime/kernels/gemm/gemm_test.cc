@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "runtime/kernels/gemm/simd_fixture.h"
+#include "runtime/kernels/support/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {
 
 constexpr float kUntouched = 0.5F;
 
-class GemmTest : public SimdTest {
+class GemmTest : public VariantTest<MultiplyFunction<float>> {
  protected:
   // Rows or columns are contiguous, or neither.
   Matrix<float> NewMatrix(int64_t rows, int64_t columns, int layout) {
@@ -47,7 +47,7 @@ class GemmTest : public SimdTest {
     Floats scratch(GemmScratchSize(gemm.columns, gemm.depth), NAN);
     gemm.c = c.data();
     gemm.scratch = scratch.data();
-    Multiply(gemm, GetParam());
+    GetParam().function(gemm);
     return c;
   }
 
@@ -111,7 +111,7 @@ TEST_P(GemmTest, ClampingKeepsNan) {
   }
 }
 
-WHITTLE_TEST_EACH_TARGET(GemmTest);
+WHITTLE_TEST_EACH_ROUTINE(GemmTest, WHITTLE_VECTOR_CPUS, MultiplyFloats);
 
 }  // namespace
 }  // namespace whittle::kernels

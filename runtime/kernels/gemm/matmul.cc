@@ -1,10 +1,13 @@
 #include "runtime/kernels/gemm/matmul.h"
 
+#include "runtime/kernels/support/variants.h"
+
 namespace whittle::kernels {
 namespace {
 
 template <typename T>
-void MatMul(const MatMulParams& params, Buffers buffers) {
+[[gnu::noinline]] void MatMul(const MatMulParams& params, Buffers buffers,
+                              MultiplyFunction<T> multiply) {
   const int64_t batch_rank = params.rank - 2;
   Gemm<T> gemm = {.rows = params.sizes[batch_rank],
                   .columns = params.sizes[batch_rank + 1],
@@ -30,13 +33,14 @@ void MatMul(const MatMulParams& params, Buffers buffers) {
       }
       *operands[i] = {data, strides[batch_rank], strides[batch_rank + 1]};
     }
-    Multiply(gemm);
+    multiply(gemm);
     gemm.c += gemm.rows * gemm.columns;
   }
 }
 
 }  // namespace
 
-WHITTLE_KERNEL(matmul, WHITTLE_NUMBERS, MatMul<T>)
+WHITTLE_KERNEL_WITH_VARIANTS(matmul, WHITTLE_NUMBERS, WHITTLE_VECTOR_CPUS,
+                             MatMul<T>, kMultiply<T, kCpu>)
 
 }  // namespace whittle::kernels

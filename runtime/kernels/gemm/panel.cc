@@ -143,9 +143,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace whittle::kernels {
 
-void MultiplyPanel(const PanelProduct& product, SimdTarget target) {
-  WHITTLE_SIMD_CALL(target, MultiplyRows)(product);
+template <Cpu kCpu>
+void MultiplyPanel(const PanelProduct& product) {
+  WHITTLE_SIMD_FUNCTION(kCpu, MultiplyRows)(product);
 }
+WHITTLE_INSTANTIATE(WHITTLE_VECTOR_CPUS, MultiplyPanel)
 
 }  // namespace whittle::kernels
 #endif

@@ -31,7 +31,9 @@ struct PanelProduct {
   OutputRange range;
 };
 
-void MultiplyPanel(const PanelProduct& product, SimdTarget target);
+template <Cpu kCpu>
+void MultiplyPanel(const PanelProduct& product);
+using PanelFunction = void (*)(const PanelProduct& product);
 
 }  // namespace whittle::kernels
 

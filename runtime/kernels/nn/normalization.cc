@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/kernels/support/loops.h"
+#include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
@@ -36,10 +37,14 @@ template <typename T, bool kSquared>
   return total;
 }
 
-template <typename T, bool kSquared>
-double SumAround(const T* data, int64_t count, T center) {
-  return Vectorised<kIsHot<T>, SumAroundLoop<T, kSquared>>(data, count, center);
-}
+template <typename T>
+using SumAround = double (*)(const T* data, int64_t count, T center);
+
+template <typename T, Cpu kCpu>
+constexpr SumAround<T> kSum = kVectorised<kCpu, SumAroundLoop<T, false>>;
+template <typename T, Cpu kCpu>
+constexpr SumAround<T> kSumOfSquares =
+    kVectorised<kCpu, SumAroundLoop<T, true>>;
 
 // Moves a running statistic towards the mean, over the batch, of the new one.
 template <typename T>
@@ -57,7 +62,8 @@ template <typename T>
 }
 
 template <typename T>
-void ChannelMoments(const ChannelNormParams& p, Buffers buffers) {
+void ChannelMoments(const ChannelNormParams& p, Buffers buffers,
+                    SumAround<T> sum_of, SumAround<T> sum_of_squares) {
   T* const means = buffers.at<T>(0);
   T* const variances = buffers.at<T>(1);
   const int64_t run = p.group_size * p.inner;
@@ -69,11 +75,11 @@ void ChannelMoments(const ChannelNormParams& p, Buffers buffers) {
     double squares = 0;
     WHITTLE_SCALAR_LOOP
     for (int64_t i = 0; i < p.outer; ++i)
-      sum += SumAround<T, false>(data + i * step, run, 0);
+      sum += sum_of(data + i * step, run, 0);
     means[group] = sum / count;
     WHITTLE_SCALAR_LOOP
     for (int64_t i = 0; i < p.outer; ++i)
-      squares += SumAround<T, true>(data + i * step, run, means[group]);
+      squares += sum_of_squares(data + i * step, run, means[group]);
     variances[group] = squares / count;
   }
   UpdateRunning(p, buffers.at<T>(2), buffers.at<const T>(5), means, 1);
@@ -120,20 +126,21 @@ void NormalizeChannels(const ChannelNormParams& p, Buffers buffers) {
   }
 }
 
-template <typename T>
-[[gnu::always_inline]] inline void NormalizeRowsLoop(RowNormParams p,
-                                                     Buffers buffers) {
+template <typename T, Cpu kCpu>
+[[gnu::always_inline]] inline void NormalizeRows(const RowNormParams& params,
+                                                 Buffers buffers) {
+  const RowNormParams p = params;  // Stores cannot alias a copy.
   const T* const weight = buffers.at<const T>(4);
   const T* const bias = buffers.at<const T>(5);
   const int64_t size = p.row_size;
   for (int64_t row = 0; row < p.rows; ++row) {
     T* const out = buffers.at<T>(0) + row * size;
     const T* const in = buffers.at<const T>(3) + row * size;
-    const T mean = p.centered != 0 && size > 0
-                       ? SumAround<T, false>(in, size, 0) / size
-                       : 0;
+    const T mean =
+        p.centered != 0 && size > 0 ? kSum<T, kCpu>(in, size, 0) / size : 0;
     const T inverse =
-        1 / std::sqrt(SumAround<T, true>(in, size, mean) / size + p.epsilon);
+        1 /
+        std::sqrt(kSumOfSquares<T, kCpu>(in, size, mean) / size + p.epsilon);
     WHITTLE_VECTOR_LOOP
     for (int64_t i = 0; i < size; ++i)
       out[i] = (in[i] - mean) * inverse * weight[i] + bias[i];
@@ -144,15 +151,14 @@ template <typename T>
   }
 }
 
-template <typename T>
-void NormalizeRows(const RowNormParams& p, Buffers buffers) {
-  Vectorised<kIsHot<T>, NormalizeRowsLoop<T>>(p, buffers);
-}
-
 }  // namespace
 
-WHITTLE_KERNEL(channel_moments, WHITTLE_FLOATS, ChannelMoments<T>)
+WHITTLE_KERNEL_WITH_VARIANTS(channel_moments, WHITTLE_FLOATS,
+                             WHITTLE_VECTOR_CPUS, ChannelMoments<T>,
+                             kSum<T, kCpu>, kSumOfSquares<T, kCpu>)
 WHITTLE_KERNEL(normalize_channels, WHITTLE_FLOATS, NormalizeChannels<T>)
-WHITTLE_KERNEL(normalize_rows, WHITTLE_FLOATS, NormalizeRows<T>)
+WHITTLE_KERNEL_WITH_VARIANTS(normalize_rows, WHITTLE_FLOATS,
+                             WHITTLE_VECTOR_CPUS,
+                             kVectorised<kCpu, NormalizeRows<T, kCpu>>)
 
 }  // namespace whittle::kernels

@@ -6,6 +6,7 @@
 
 #include "runtime/kernels/support/inner_loops.h"
 #include "runtime/kernels/support/parallel.h"
+#include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
@@ -200,14 +201,18 @@ template <bool kMax>
   }
 }
 
+using PixelsFunction = void (*)(float* out, const float* in, int64_t count,
+                                int64_t step, int64_t channels);
+
 struct PixelsJob {
   const PoolParams& params;
   Buffers buffers;
+  PixelsFunction fold;
 };
 
 template <bool kMax>
 void PoolPixelRows(const void* context, int64_t begin, int64_t end, int) {
-  const auto& [params, buffers] = *static_cast<const PixelsJob*>(context);
+  const auto& [params, buffers, fold] = *static_cast<const PixelsJob*>(context);
   const WindowAxis* const axes = params.window.axes;
   const int64_t channels = params.channels;
   float* out = buffers.at<float>(0) + begin * axes[2].output * channels;
@@ -224,10 +229,9 @@ void PoolPixelRows(const void* context, int64_t begin, int64_t end, int) {
         std::memset(out, 0, channels * sizeof(float));
       }
       for (int64_t y = height.begin; y < height.end; y += height.step) {
-        Vectorised<true, FoldPixels<kMax>>(
-            out, image + (y * axes[2].input + width.begin) * channels,
-            DivideUp(width.end - width.begin, width.step),
-            width.step * channels, channels);
+        fold(out, image + (y * axes[2].input + width.begin) * channels,
+             DivideUp(width.end - width.begin, width.step),
+             width.step * channels, channels);
       }
       if (kMax) continue;
       const auto divisor =
@@ -239,8 +243,9 @@ void PoolPixelRows(const void* context, int64_t begin, int64_t end, int) {
 }
 
 template <bool kMax>
-void PoolPixels(const PoolParams& params, Buffers buffers) {
-  const PixelsJob job = {params, buffers};
+[[gnu::noinline]] void PoolPixels(const PoolParams& params, Buffers buffers,
+                                  PixelsFunction fold) {
+  const PixelsJob job = {params, buffers, fold};
   ParallelFor(buffers.threads(), params.planes * params.window.axes[1].output,
               8 * params.planes * params.window.inputs() * params.channels,
               PoolPixelRows<kMax>, &job);
@@ -264,8 +269,12 @@ bool MaxUnpool(const PoolParams& params, Buffers buffers) {
 
 WHITTLE_KERNEL(average_pool, WHITTLE_FLOATS, AveragePool<T>)
 WHITTLE_KERNEL(average_pool, WHITTLE_INT64, AveragePool<T>)
-WHITTLE_KERNEL(average_pool_pixels, WHITTLE_FLOAT32, PoolPixels<false>)
-WHITTLE_KERNEL(max_pool_pixels, WHITTLE_FLOAT32, PoolPixels<true>)
+WHITTLE_KERNEL_WITH_VARIANTS(average_pool_pixels, WHITTLE_FLOAT32,
+                             WHITTLE_VECTOR_CPUS, PoolPixels<false>,
+                             kVectorised<kCpu, FoldPixels<false>>)
+WHITTLE_KERNEL_WITH_VARIANTS(max_pool_pixels, WHITTLE_FLOAT32,
+                             WHITTLE_VECTOR_CPUS, PoolPixels<true>,
+                             kVectorised<kCpu, FoldPixels<true>>)
 WHITTLE_KERNEL(max_pool, WHITTLE_NUMBERS, MaxPool<T>)
 WHITTLE_KERNEL(max_pool_with_indices, WHITTLE_NUMBERS, MaxPoolWithIndices<T>)
 WHITTLE_KERNEL(max_unpool, WHITTLE_FLOATS, MaxUnpool<T>)

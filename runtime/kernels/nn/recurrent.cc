@@ -3,16 +3,24 @@
 #include <cstring>
 
 #include "runtime/kernels/elementwise/fast_math.h"
+#include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
 namespace {
 
+// Each gives gates = f(gates + input).
+template <typename T>
+struct Squashers {
+  void (*sigmoid)(T* gates, const T* input, int64_t count);
+  void (*tanh)(T* gates, const T* input, int64_t count);
+};
+
 // A cell takes one sequence's gates in two shares, the input's and the state's.
 // It leaves the new h, before any projection, at the start of `gates`.
 template <typename T>
 using Cell = void (*)(int64_t hidden, const T* input, T* gates, const T* h,
-                      T* c);
+                      T* c, Squashers<T> squash);
 
 template <typename T, bool kTanh>
 [[gnu::always_inline]] inline void Squash(T* __restrict gates,
@@ -25,43 +33,37 @@ template <typename T, bool kTanh>
   }
 }
 
-// gates = sigmoid(gates + input).
-template <typename T>
-void SigmoidOfSum(T* gates, const T* input, int64_t count) {
-  Vectorised<kIsHot<T>, Squash<T, false>>(gates, input, count);
-}
-
-template <typename T>
-void TanhOfSum(T* gates, const T* input, int64_t count) {
-  Vectorised<kIsHot<T>, Squash<T, true>>(gates, input, count);
-}
+template <typename T, Cpu kCpu>
+constexpr Squashers<T> kSquashers = {kVectorised<kCpu, Squash<T, false>>,
+                                     kVectorised<kCpu, Squash<T, true>>};
 
 template <typename T>
 void LstmCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
-              T* __restrict c) {
+              T* __restrict c, Squashers<T> squash) {
   T* const forget = gates + hidden;
   T* const candidate = gates + 2 * hidden;
   T* const output = gates + 3 * hidden;
-  SigmoidOfSum(gates, input, 2 * hidden);
-  TanhOfSum(candidate, input + 2 * hidden, hidden);
-  SigmoidOfSum(output, input + 3 * hidden, hidden);
+  squash.sigmoid(gates, input, 2 * hidden);
+  squash.tanh(candidate, input + 2 * hidden, hidden);
+  squash.sigmoid(output, input + 3 * hidden, hidden);
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < hidden; ++i)
     c[i] = forget[i] * c[i] + gates[i] * candidate[i];
   std::memset(gates, 0, hidden * sizeof(T));
-  TanhOfSum(gates, c, hidden);
+  squash.tanh(gates, c, hidden);
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < hidden; ++i) gates[i] *= output[i];
 }
 
 template <typename T>
-void GruCell(int64_t hidden, const T* input, T* gates, const T* h, T* /*c*/) {
+void GruCell(int64_t hidden, const T* input, T* gates, const T* h, T* /*c*/,
+             Squashers<T> squash) {
   T* const update = gates + hidden;
   T* const candidate = gates + 2 * hidden;
-  SigmoidOfSum(gates, input, 2 * hidden);
+  squash.sigmoid(gates, input, 2 * hidden);
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < hidden; ++i) candidate[i] *= gates[i];
-  TanhOfSum(candidate, input + 2 * hidden, hidden);
+  squash.tanh(candidate, input + 2 * hidden, hidden);
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < hidden; ++i)
     gates[i] = (h[i] - candidate[i]) * update[i] + candidate[i];
@@ -69,13 +71,13 @@ void GruCell(int64_t hidden, const T* input, T* gates, const T* h, T* /*c*/) {
 
 template <typename T>
 void TanhCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
-              T* /*c*/) {
-  TanhOfSum(gates, input, hidden);
+              T* /*c*/, Squashers<T> squash) {
+  squash.tanh(gates, input, hidden);
 }
 
 template <typename T>
 void ReluCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
-              T* /*c*/) {
+              T* /*c*/, Squashers<T> /*squash*/) {
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < hidden; ++i) {
     const T sum = gates[i] + input[i];
@@ -96,7 +98,8 @@ bool AreValid(const int64_t* batch_sizes, const RecurrentParams& params) {
 
 template <typename T>
 [[gnu::noinline]] bool RunSteps(const RecurrentParams& params, Buffers buffers,
-                                Cell<T> cell) {
+                                Cell<T> cell, MultiplyFunction<T> multiply,
+                                Squashers<T> squash) {
   const int64_t* const batch_sizes = buffers.at<int64_t>(8);
   if (batch_sizes != nullptr && !AreValid(batch_sizes, params)) return false;
   if (params.rows == 0) return true;
@@ -130,13 +133,13 @@ template <typename T>
     done += batch;
     to_gates.rows = projection.rows = batch;
     to_gates.backwards = i % 2 == 1;
-    Multiply(to_gates);
+    multiply(to_gates);
     for (int64_t row = 0; row < batch; ++row) {
       cell(params.hidden, buffers.at<T>(4) + (first + row) * params.gates,
            gates + row * params.gates, h + row * params.state,
-           c != nullptr ? c + row * params.hidden : nullptr);
+           c != nullptr ? c + row * params.hidden : nullptr, squash);
     }
-    if (projects) Multiply(projection);
+    if (projects) multiply(projection);
     for (int64_t row = 0; row < batch; ++row) {
       T* const state = h + row * params.state;
       if (!projects)
@@ -148,16 +151,19 @@ template <typename T>
   return true;
 }
 
-template <typename T, Cell<T> kCell>
-bool RunLayer(const RecurrentParams& params, Buffers buffers) {
-  return RunSteps<T>(params, buffers, kCell);
-}
-
 }  // namespace
 
-WHITTLE_KERNEL(lstm, WHITTLE_FLOATS, RunLayer<T, LstmCell<T>>)
-WHITTLE_KERNEL(gru, WHITTLE_FLOATS, RunLayer<T, GruCell<T>>)
-WHITTLE_KERNEL(rnn_tanh, WHITTLE_FLOATS, RunLayer<T, TanhCell<T>>)
-WHITTLE_KERNEL(rnn_relu, WHITTLE_FLOATS, RunLayer<T, ReluCell<T>>)
+WHITTLE_KERNEL_WITH_VARIANTS(lstm, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, LstmCell<T>, kMultiply<T, kCpu>,
+                             kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(gru, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, GruCell<T>, kMultiply<T, kCpu>,
+                             kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(rnn_tanh, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, TanhCell<T>, kMultiply<T, kCpu>,
+                             kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(rnn_relu, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, ReluCell<T>, kMultiply<T, kCpu>,
+                             Squashers<T>())
 
 }  // namespace whittle::kernels

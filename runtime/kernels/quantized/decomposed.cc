@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/quantized/quantize.h"
 #include "runtime/kernels/support/loops.h"
+#include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
@@ -67,7 +68,8 @@ void QuantizeElement(const DecomposedParams& params, Buffers buffers,
   }
 }
 
-void Quantize(const DecomposedParams& params, Buffers buffers) {
+void Quantize(const DecomposedParams& params, Buffers buffers,
+              decltype(&RoundToBytes) round_to_bytes) {
   const int64_t count = params.lanes.inner;
   const bool plain = IsByte(params.dtype) && !params.keeps_float64 &&
                      buffers.at<bool>(1) == nullptr;
@@ -75,11 +77,11 @@ void Quantize(const DecomposedParams& params, Buffers buffers) {
     const auto whole_zero =
         static_cast<int32_t>(Within<double>(zero, INT8_MIN, UINT8_MAX));
     if (plain && zero == whole_zero && (!params.shifts_first || zero == 0)) {
-      return Vectorised<true, RoundToBytes>(
-          buffers.at<float>(2) + first, count, static_cast<float>(1 / scale),
-          static_cast<float>(params.least - zero),
-          static_cast<float>(params.greatest - zero), whole_zero,
-          buffers.at<uint8_t>(0) + first);
+      return round_to_bytes(buffers.at<float>(2) + first, count,
+                            static_cast<float>(1 / scale),
+                            static_cast<float>(params.least - zero),
+                            static_cast<float>(params.greatest - zero),
+                            whole_zero, buffers.at<uint8_t>(0) + first);
     }
     WHITTLE_SCALAR_LOOP
     for (int64_t i = first; i < first + count; ++i)
@@ -174,7 +176,9 @@ void ChooseScales(const ChooseScalesParams& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL(decomposed_quantize, WHITTLE_UNTYPED, Quantize)
+WHITTLE_KERNEL_WITH_VARIANTS(decomposed_quantize, WHITTLE_UNTYPED,
+                             WHITTLE_VECTOR_CPUS, Quantize,
+                             kVectorised<kCpu, RoundToBytes>)
 WHITTLE_KERNEL(decomposed_dequantize, WHITTLE_FLOATS, Dequantize<T>)
 WHITTLE_KERNEL(choose_scales, WHITTLE_UNTYPED, ChooseScales)
 

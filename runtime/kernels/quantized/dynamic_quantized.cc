@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/kernels/elementwise/fast_math.h"
+#include "runtime/kernels/support/variants.h"
 
 namespace whittle::kernels {
 namespace {
@@ -32,7 +33,8 @@ InputQuantization ChooseQuantization(const float* values, int64_t count) {
 
 [[gnu::noinline]] void MultiplyDynamic(const DynamicLinearParams& shape,
                                        const float* input, const void* weights,
-                                       int16_t* scratch, float* out) {
+                                       int16_t* scratch, float* out,
+                                       QuantizedFunction multiply) {
   const auto [rows, depth, channels] = shape;
   const auto [scale, zero_point] = ChooseQuantization(input, rows * depth);
   const float factor = 1 / scale;
@@ -47,20 +49,21 @@ InputQuantization ChooseQuantization(const float* values, int64_t count) {
             input[i] * factor, -zero_point, UINT8_MAX - zero_point));
       }
     }
-    MultiplyQuantized({.input = scratch,
-                       .rows = count,
-                       .depth = depth,
-                       .channels = channels,
-                       .weights = weights,
-                       .out = out + first * channels,
-                       .out_stride = channels,
-                       .requantization = {.input_scale = scale}});
+    multiply({.input = scratch,
+              .rows = count,
+              .depth = depth,
+              .channels = channels,
+              .weights = weights,
+              .out = out + first * channels,
+              .out_stride = channels,
+              .requantization = {.input_scale = scale}});
   }
 }
 
-void DynamicLinear(const DynamicLinearParams& params, Buffers buffers) {
+void DynamicLinear(const DynamicLinearParams& params, Buffers buffers,
+                   QuantizedFunction multiply) {
   MultiplyDynamic(params, buffers.at<float>(2), buffers.at<void>(3),
-                  buffers.at<int16_t>(1), buffers.at<float>(0));
+                  buffers.at<int16_t>(1), buffers.at<float>(0), multiply);
 }
 
 float DotProduct(const float* a, const float* b, int64_t count) {
@@ -85,12 +88,13 @@ float DotProduct(const float* a, const float* b, int64_t count) {
 // the next.
 [[gnu::noinline]] void Project(const DynamicRecurrentParams& params,
                                Buffers buffers, int index, const float* input,
-                               int64_t rows, int64_t depth, float* out) {
+                               int64_t rows, int64_t depth, float* out,
+                               QuantizedFunction multiply) {
   const int64_t gates = GateCount(params.cell) * params.hidden;
   const float* const weights = buffers.at<float>(index);
   if (params.real_weights == 0) {
     return MultiplyDynamic({rows, depth, gates}, input, weights,
-                           buffers.at<int16_t>(4), out);
+                           buffers.at<int16_t>(4), out, multiply);
   }
   const float* const bias = buffers.at<float>(index + 1);
   for (int64_t row = 0; row < rows; ++row) {
@@ -159,7 +163,8 @@ bool DescribesRows(const DynamicRecurrentParams& params, const int64_t* sizes) {
   return left == 0;
 }
 
-bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers) {
+bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers,
+                      QuantizedFunction multiply) {
   const int64_t* const batch_sizes = buffers.at<int64_t>(10);
   if (batch_sizes != nullptr && !DescribesRows(params, batch_sizes))
     return false;
@@ -171,7 +176,7 @@ bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers) {
   float* const from_state = from_input + params.rows * gates;
   // As in PyTorch, all the steps' inputs share one scale.
   Project(params, buffers, 6, buffers.at<float>(5), params.rows, params.inputs,
-          from_input);
+          from_input, multiply);
   for (int64_t count = 0, done = 0; count < params.steps; ++count) {
     const int64_t step = params.reverse != 0 ? params.steps - 1 - count : count;
     const int64_t active =
@@ -179,7 +184,7 @@ bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers) {
     const int64_t first =
         params.reverse != 0 ? params.rows - done - active : done;
     done += active;
-    Project(params, buffers, 8, h, active, hidden, from_state);
+    Project(params, buffers, 8, h, active, hidden, from_state, multiply);
     for (int64_t i = 0; i < active; ++i) {
       Advance(params.cell, hidden, from_input + (first + i) * gates,
               from_state + i * gates, h + i * hidden,
@@ -193,7 +198,9 @@ bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL(dynamic_linear, WHITTLE_UNTYPED, DynamicLinear)
-WHITTLE_KERNEL(dynamic_recurrent, WHITTLE_UNTYPED, DynamicRecurrent)
+WHITTLE_KERNEL_WITH_VARIANTS(dynamic_linear, WHITTLE_UNTYPED, WHITTLE_AVX2,
+                             DynamicLinear, MultiplyQuantized<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(dynamic_recurrent, WHITTLE_UNTYPED, WHITTLE_AVX2,
+                             DynamicRecurrent, MultiplyQuantized<kCpu>)
 
 }  // namespace whittle::kernels

@@ -5,6 +5,7 @@
 #include "runtime/kernels/quantized/decomposed.h"
 #include "runtime/kernels/quantized/quantized_taps.h"
 #include "runtime/kernels/support/parallel.h"
+#include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
@@ -35,6 +36,12 @@ enum LayerBuffer {
     out[i] = static_cast<int16_t>(steps(bytes[i]));
 }
 
+struct Job;
+struct Tile;
+using StepsFunction = decltype(&ToSteps);
+using FinishFunction = void (*)(const Job* job, const Tile* tile,
+                                const float* sums);
+
 struct Job {
   // `row` counts from the start of the result.
   float ScaleOf(int64_t row) const {
@@ -63,6 +70,9 @@ struct Job {
 
   const IntegerLayerParams& params;
   Buffers buffers;
+  QuantizedFunction multiply;
+  StepsFunction to_steps;
+  FinishFunction finish;
   int64_t first_row = 0;  // Of the image that a convolution works on.
 };
 
@@ -115,16 +125,16 @@ struct Tile {
                                    const int64_t* offsets, int thread) {
   float* const sums =
       job.buffers.at<float>(kTiles) + thread * job.params.tile_size();
-  MultiplyQuantized({.input = input,
-                     .offsets = offsets,
-                     .rows = tile.rows,
-                     .depth = job.params.shape.depth(),
-                     .channels = tile.channels,
-                     .weights = job.buffers.at<char>(kWeights) + weights,
-                     .out = sums,
-                     .out_stride = kIntegerTileWidth,
-                     .requantization = {.input_scale = 1}});
-  Vectorised<true, Finish>(&job, &tile, sums);
+  job.multiply({.input = input,
+                .offsets = offsets,
+                .rows = tile.rows,
+                .depth = job.params.shape.depth(),
+                .channels = tile.channels,
+                .weights = job.buffers.at<char>(kWeights) + weights,
+                .out = sums,
+                .out_stride = kIntegerTileWidth,
+                .requantization = {.input_scale = 1}});
+  job.finish(&job, &tile, sums);
 }
 
 // The items are tiles, so that a single row is shared out too.
@@ -148,17 +158,18 @@ void MultiplyTiles(const void* context, int64_t begin, int64_t end,
     for (int64_t i = 0; has_new_rows && i < tile.rows; ++i) {
       int16_t* const to = steps + i * EvenDepth(depth);
       to[EvenDepth(depth) - 1] = 0;
-      Vectorised<true, ToSteps>(
-          job.buffers.at<uint8_t>(kInput) + (row + i) * depth, depth,
-          job.StepsOf(row + i), to);
+      job.to_steps(job.buffers.at<uint8_t>(kInput) + (row + i) * depth, depth,
+                   job.StepsOf(row + i), to);
     }
     ComputeTile(job, tile, PackedWeightsSize(channel, depth), steps, nullptr,
                 thread);
   }
 }
 
-bool Linear(const IntegerLayerParams& params, Buffers buffers) {
-  const Job job = {params, buffers};
+bool Linear(const IntegerLayerParams& params, Buffers buffers,
+            QuantizedFunction multiply, StepsFunction to_steps,
+            FinishFunction finish) {
+  const Job job = {params, buffers, multiply, to_steps, finish};
   const QuantizedConvolutionParams& shape = params.shape;
   if (!job.HasValidZeroPoints()) return false;
   if (shape.batch == 0) return true;
@@ -209,8 +220,10 @@ void ConvolvePixels(const void* context, int64_t begin, int64_t end,
   }
 }
 
-bool Convolve(const IntegerLayerParams& params, Buffers buffers) {
-  Job job = {params, buffers};
+bool Convolve(const IntegerLayerParams& params, Buffers buffers,
+              QuantizedFunction multiply, StepsFunction to_steps,
+              FinishFunction finish) {
+  Job job = {params, buffers, multiply, to_steps, finish};
   const QuantizedConvolutionParams& shape = params.shape;
   if (!job.HasValidZeroPoints()) return false;
   const int64_t count =
@@ -220,8 +233,8 @@ bool Convolve(const IntegerLayerParams& params, Buffers buffers) {
   std::memset(image + count, 0, (shape.image_size() - count) * sizeof(*image));
   WHITTLE_SCALAR_LOOP
   for (int64_t index = 0; index < shape.batch; ++index) {
-    Vectorised<true, ToSteps>(buffers.at<uint8_t>(kInput) + index * count,
-                              count, job.StepsOf(0), image);
+    job.to_steps(buffers.at<uint8_t>(kInput) + index * count, count,
+                 job.StepsOf(0), image);
     job.first_row = index * pixels;
     ParallelFor(buffers.threads(), pixels,
                 pixels * shape.groups * shape.group_outputs * shape.depth(),
@@ -244,9 +257,10 @@ bool Convolve(const IntegerLayerParams& params, Buffers buffers) {
   }
 }
 
-void Add(const IntegerAddParams& params, Buffers buffers) {
-  Vectorised<true, AddBytes>(&params, buffers.at<uint8_t>(1),
-                             buffers.at<uint8_t>(2), buffers.at<uint8_t>(0));
+void Add(const IntegerAddParams& params, Buffers buffers,
+         decltype(&AddBytes) add_bytes) {
+  add_bytes(&params, buffers.at<uint8_t>(1), buffers.at<uint8_t>(2),
+            buffers.at<uint8_t>(0));
 }
 
 void LookUp(const int64_t& params, Buffers buffers) {
@@ -260,9 +274,16 @@ void LookUp(const int64_t& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL(integer_linear, WHITTLE_UNTYPED, Linear)
-WHITTLE_KERNEL(integer_convolution, WHITTLE_UNTYPED, Convolve)
-WHITTLE_KERNEL(integer_add, WHITTLE_UNTYPED, Add)
+WHITTLE_KERNEL_WITH_VARIANTS(integer_linear, WHITTLE_UNTYPED, WHITTLE_AVX2,
+                             Linear, MultiplyQuantized<kCpu>,
+                             kVectorised<kCpu, ToSteps>,
+                             kVectorised<kCpu, Finish>)
+WHITTLE_KERNEL_WITH_VARIANTS(integer_convolution, WHITTLE_UNTYPED, WHITTLE_AVX2,
+                             Convolve, MultiplyQuantized<kCpu>,
+                             kVectorised<kCpu, ToSteps>,
+                             kVectorised<kCpu, Finish>)
+WHITTLE_KERNEL_WITH_VARIANTS(integer_add, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS,
+                             Add, kVectorised<kCpu, AddBytes>)
 WHITTLE_KERNEL(look_up_bytes, WHITTLE_UNTYPED, LookUp)
 
 }  // namespace whittle::kernels

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/quantized/quantized_taps.h"
 #include "runtime/kernels/support/parallel.h"
+#include "runtime/kernels/support/variants.h"
 
 namespace whittle::kernels {
 namespace {
@@ -12,10 +13,12 @@ struct ImageJob {
   const QuantizedConvolutionParams& params;
   Buffers buffers;
   uint8_t* out;
+  QuantizedFunction multiply;
 };
 
 void ConvolvePixels(const void* job, int64_t begin, int64_t end, int thread) {
-  const auto& [params, buffers, out] = *static_cast<const ImageJob*>(job);
+  const auto& [params, buffers, out, multiply] =
+      *static_cast<const ImageJob*>(job);
   const int16_t* const image = buffers.at<int16_t>(1);
   int64_t* const offsets =
       buffers.at<int64_t>(2) + thread * params.offsets_size();
@@ -45,12 +48,13 @@ void ConvolvePixels(const void* job, int64_t begin, int64_t end, int thread) {
       product.weights = buffers.at<char>(5) +
                         group * PackedWeightsSize(product.channels, depth);
       product.out = out + first * channels + group * product.channels;
-      MultiplyQuantized(product);
+      multiply(product);
     }
   }
 }
 
-void Convolve(const QuantizedConvolutionParams& params, Buffers buffers) {
+void Convolve(const QuantizedConvolutionParams& params, Buffers buffers,
+              QuantizedFunction multiply) {
   const int64_t channels = params.groups * params.group_inputs;
   const int64_t count = params.window.inputs() * channels;
   const int64_t outputs =
@@ -65,7 +69,7 @@ void Convolve(const QuantizedConvolutionParams& params, Buffers buffers) {
     for (int64_t i = 0; i < count; ++i)
       image[i] = static_cast<int16_t>(steps(input[i]));
     const ImageJob job = {params, buffers,
-                          buffers.at<uint8_t>(0) + index * outputs};
+                          buffers.at<uint8_t>(0) + index * outputs, multiply};
     ParallelFor(buffers.threads(), params.window.outputs(),
                 outputs * params.depth(), ConvolvePixels, &job);
   }
@@ -73,6 +77,7 @@ void Convolve(const QuantizedConvolutionParams& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL(quantized_convolution, WHITTLE_UNTYPED, Convolve)
+WHITTLE_KERNEL_WITH_VARIANTS(quantized_convolution, WHITTLE_UNTYPED,
+                             WHITTLE_AVX2, Convolve, MultiplyQuantized<kCpu>)
 
 }  // namespace whittle::kernels

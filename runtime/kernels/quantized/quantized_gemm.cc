@@ -241,9 +241,11 @@ void PackWeights(const PackWeightsParams& params, Buffers buffers) {
 
 }  // namespace
 
-void MultiplyQuantized(const QuantizedProduct& product, SimdTarget target) {
-  WHITTLE_SIMD_CALL(target, MultiplyPanels)(product);
+template <Cpu kCpu>
+void MultiplyQuantized(const QuantizedProduct& product) {
+  WHITTLE_SIMD_FUNCTION(kCpu, MultiplyPanels)(product);
 }
+WHITTLE_INSTANTIATE(WHITTLE_AVX2, MultiplyQuantized)
 
 WHITTLE_KERNEL(pack_quantized_weights, WHITTLE_UNTYPED, PackWeights)
 

@@ -77,8 +77,9 @@ struct QuantizedProduct {
   Requantization requantization;
 };
 
-void MultiplyQuantized(const QuantizedProduct& product,
-                       SimdTarget target = BestSimdTarget());
+template <Cpu kCpu>
+void MultiplyQuantized(const QuantizedProduct& product);
+using QuantizedFunction = void (*)(const QuantizedProduct& product);
 
 }  // namespace whittle::kernels
 

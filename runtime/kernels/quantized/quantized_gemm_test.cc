@@ -22,12 +22,12 @@ namespace {
 constexpr float kScale = 0x1p-4F;
 constexpr int kWeightZero = -7;
 
-class QuantizedGemmTest : public testing::TestWithParam<
-                              std::tuple<SimdTarget, int, int, int, bool>> {
+class QuantizedGemmTest
+    : public testing::TestWithParam<std::tuple<Cpu, int, int, int, bool>> {
  protected:
   void SetUp() override {
     std::tie(target_, rows_, depth_, channels_, channelwise_) = GetParam();
-    if (target_ > BestSimdTarget()) GTEST_SKIP() << "this CPU lacks the target";
+    if (!Has(target_)) GTEST_SKIP() << "this CPU lacks the target";
     weights_ = Noise<int8_t>(channels_ * depth_, -128, 127);
     biases_ = Noise<float>(channels_, -9, 9);
     const int64_t cells = rows_ * EvenDepth(depth_);
@@ -62,10 +62,14 @@ class QuantizedGemmTest : public testing::TestWithParam<
   template <typename T>
   std::vector<T> Multiply(Requantization requantization) {
     std::vector<T> out(rows_ * channels_);
-    MultiplyQuantized(
-        {input_.data(), channelwise_ ? offsets_.data() : nullptr, rows_, depth_,
-         channels_, packed_.data(), out.data(), channels_, requantization},
-        target_);
+    (target_ == Cpu::kAvx2
+         ? MultiplyQuantized<Cpu::kAvx2>
+         : MultiplyQuantized<Cpu::kPlain>)({input_.data(),
+                                            channelwise_ ? offsets_.data()
+                                                         : nullptr,
+                                            rows_, depth_, channels_,
+                                            packed_.data(), out.data(),
+                                            channels_, requantization});
     return out;
   }
 
@@ -89,7 +93,7 @@ class QuantizedGemmTest : public testing::TestWithParam<
  private:
   std::seed_seq seed_{1};
   std::mt19937 random_{seed_};
-  SimdTarget target_ = SimdTarget::kBaseline;
+  Cpu target_ = Cpu::kPlain;
   int rows_ = 0;
   int depth_ = 0;
   int channels_ = 0;
@@ -117,7 +121,7 @@ TEST_P(QuantizedGemmTest, RoundsTiesToEvenAndSaturates) {
 
 INSTANTIATE_TEST_SUITE_P(
     Shapes, QuantizedGemmTest,
-    testing::Combine(testing::Values(SimdTarget::kBaseline, SimdTarget::kAvx2),
+    testing::Combine(testing::Values(Cpu::kPlain, Cpu::kAvx2),
                      testing::Values(1, 14), testing::Values(1, 9, 32),
                      testing::Values(3, 16, 41), testing::Bool()));
 

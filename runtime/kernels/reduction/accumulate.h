@@ -71,20 +71,23 @@ template <typename Fold>
 // Sets `width` totals, each from a column of `rows` rows that are `stride`
 // apart.
 template <typename Fold>
-void FoldColumns(const typename Fold::In* in, int64_t rows, int64_t stride,
-                 int64_t width, typename Fold::Total* totals) {
-  Vectorised<kIsHot<typename Fold::In>, FoldColumnsLoop<Fold>>(in, rows, stride,
-                                                               width, totals);
-}
+using FoldColumns = void (*)(const typename Fold::In* in, int64_t rows,
+                             int64_t stride, int64_t width,
+                             typename Fold::Total* totals);
+
+template <typename Fold, Cpu kCpu = Cpu::kPlain>
+inline constexpr FoldColumns<Fold> kFoldColumns =
+    kVectorised<kCpu, FoldColumnsLoop<Fold>>;
 
 template <typename Fold>
-typename Fold::Total FoldRow(const typename Fold::In* in, int64_t length) {
+typename Fold::Total FoldRow(const typename Fold::In* in, int64_t length,
+                             FoldColumns<Fold> fold_columns) {
   constexpr int64_t kWidth = 16;
   typename Fold::Total total = Fold::kStart;
   int64_t done = 0;
   if (length >= 3 * kWidth) {
     typename Fold::Total totals[kWidth];
-    FoldColumns<Fold>(in, length / kWidth, kWidth, kWidth, totals);
+    fold_columns(in, length / kWidth, kWidth, kWidth, totals);
     WHITTLE_PLAIN_LOOP
     for (auto part : totals) total = Fold::Join(total, part);
     done = length / kWidth * kWidth;

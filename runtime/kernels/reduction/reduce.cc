@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/elementwise/fast_math.h"
 #include "runtime/kernels/reduction/accumulate.h"
+#include "runtime/kernels/support/variants.h"
 
 namespace whittle::kernels {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 enum class Finish : uint8_t { kAsItIs, kDivide, kRoot };
 
 template <typename Fold, typename Out, Finish How = Finish::kAsItIs>
-void Reduce(const ReduceParams& params, Buffers buffers) {
+void Reduce(const ReduceParams& params, Buffers buffers,
+            FoldColumns<Fold> fold_columns) {
   constexpr int64_t kColumns = 128;
   const auto [outer, length, inner] = params.lanes;
   Out* out = buffers.at<Out>(0);
@@ -21,9 +23,9 @@ void Reduce(const ReduceParams& params, Buffers buffers) {
     for (int64_t first = 0; first < inner; first += kColumns) {
       const int64_t width = Smaller(inner - first, kColumns);
       if (inner == 1) {
-        totals[0] = FoldRow<Fold>(in, length);
+        totals[0] = FoldRow<Fold>(in, length, fold_columns);
       } else {
-        FoldColumns<Fold>(in + first, length, inner, width, totals);
+        fold_columns(in + first, length, inner, width, totals);
       }
       WHITTLE_PLAIN_LOOP
       for (int64_t i = 0; i < width; ++i) {
@@ -33,6 +35,11 @@ void Reduce(const ReduceParams& params, Buffers buffers) {
       }
     }
   }
+}
+
+template <typename Fold, typename Out>
+void ReduceBytes(const ReduceParams& params, Buffers buffers) {
+  Reduce<Fold, Out>(params, buffers, kFoldColumns<Fold>);
 }
 
 template <typename T>
@@ -146,17 +153,30 @@ void LogSumExp(const ReduceParams& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL(sum, WHITTLE_NUMBERS_AND_BOOL, Reduce<SumFold<T>, T>)
-WHITTLE_KERNEL(mean, WHITTLE_FLOATS, Reduce<SumFold<T>, T, Finish::kDivide>)
-WHITTLE_KERNEL(product, WHITTLE_NUMBERS_AND_BOOL, Reduce<ProductFold<T>, T>)
-WHITTLE_KERNEL(largest, WHITTLE_NUMBERS_AND_BOOL, Reduce<MaxFold<T>, T>)
-WHITTLE_KERNEL(smallest, WHITTLE_NUMBERS_AND_BOOL, Reduce<MinFold<T>, T>)
-WHITTLE_KERNEL(any_true, WHITTLE_UNTYPED, Reduce<MaxFold<uint8_t>, bool>)
-WHITTLE_KERNEL(all_true, WHITTLE_UNTYPED, Reduce<MinFold<uint8_t>, bool>)
-WHITTLE_KERNEL(count_true, WHITTLE_UNTYPED, Reduce<SumFold<uint8_t>, int64_t>)
+WHITTLE_KERNEL_WITH_VARIANTS(sum, WHITTLE_NUMBERS_AND_BOOL, WHITTLE_VECTOR_CPUS,
+                             Reduce<SumFold<T>, T>,
+                             kFoldColumns<SumFold<T>, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(mean, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             Reduce<SumFold<T>, T, Finish::kDivide>,
+                             kFoldColumns<SumFold<T>, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(product, WHITTLE_NUMBERS_AND_BOOL,
+                             WHITTLE_VECTOR_CPUS, Reduce<ProductFold<T>, T>,
+                             kFoldColumns<ProductFold<T>, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(largest, WHITTLE_NUMBERS_AND_BOOL,
+                             WHITTLE_VECTOR_CPUS, Reduce<MaxFold<T>, T>,
+                             kFoldColumns<MaxFold<T>, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(smallest, WHITTLE_NUMBERS_AND_BOOL,
+                             WHITTLE_VECTOR_CPUS, Reduce<MinFold<T>, T>,
+                             kFoldColumns<MinFold<T>, kCpu>)
+WHITTLE_KERNEL(any_true, WHITTLE_UNTYPED, ReduceBytes<MaxFold<uint8_t>, bool>)
+WHITTLE_KERNEL(all_true, WHITTLE_UNTYPED, ReduceBytes<MinFold<uint8_t>, bool>)
+WHITTLE_KERNEL(count_true, WHITTLE_UNTYPED,
+               ReduceBytes<SumFold<uint8_t>, int64_t>)
 WHITTLE_KERNEL(find_extreme, WHITTLE_NUMBERS_AND_BOOL, FindExtreme<T>)
-WHITTLE_KERNEL(euclidean_norm, WHITTLE_FLOATS,
-               Reduce<SquaresFold<T>, T, Finish::kRoot>)
+WHITTLE_KERNEL_WITH_VARIANTS(euclidean_norm, WHITTLE_FLOATS,
+                             WHITTLE_VECTOR_CPUS,
+                             Reduce<SquaresFold<T>, T, Finish::kRoot>,
+                             kFoldColumns<SquaresFold<T>, kCpu>)
 WHITTLE_KERNEL(vector_norm, WHITTLE_FLOATS, VectorNorm<T>)
 WHITTLE_KERNEL(distances, WHITTLE_FLOATS, Distances<T>)
 WHITTLE_KERNEL(variance, WHITTLE_FLOATS, Variance<T>)

@@ -1,18 +1,19 @@
 // Highway's settings. A source that is compiled once for each target includes
-// this before hwy/foreach_target.h, and calls its functions through
-// WHITTLE_SIMD_CALL, since Highway's own dispatch needs libhwy.
+// this before hwy/foreach_target.h, and names its functions through
+// WHITTLE_SIMD_FUNCTION.
 
 #ifndef WHITTLE_RUNTIME_KERNELS_SUPPORT_SIMD_H_
 #define WHITTLE_RUNTIME_KERNELS_SUPPORT_SIMD_H_
 
-#include "runtime/kernels/support/cpu.h"
+#include "runtime/kernels/support/variants.h"
 
 // Highway's assertions call into libhwy.
 #define HWY_IS_DEBUG_BUILD 0
 #define HWY_DISABLE_PCLMUL_AES
 
 #if defined(__x86_64__)
-#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
 #else
 // Vectors of unknown size cannot be kept in arrays.
 #define HWY_DISABLED_TARGETS \
@@ -22,14 +23,26 @@
 
 #include "hwy/detect_targets.h"
 
-#if (HWY_TARGETS & HWY_AVX2) != 0 && HWY_STATIC_TARGET != HWY_AVX2
-#define WHITTLE_SIMD_CALL(target, function)          \
-  ((target) == ::whittle::kernels::SimdTarget::kAvx2 \
-       ? N_AVX2::function                            \
-       : HWY_STATIC_DISPATCH(function))
+// Highway leaves out the targets below the one that the compiler's flags allow.
+#if (HWY_TARGETS & HWY_AVX2) != 0
+#define WHITTLE_AVX2_FUNCTION(function) N_AVX2::function
 #else
-#define WHITTLE_SIMD_CALL(target, function) \
-  (static_cast<void>(target), HWY_STATIC_DISPATCH(function))
+#define WHITTLE_AVX2_FUNCTION(function) HWY_STATIC_DISPATCH(function)
 #endif
+#if (HWY_TARGETS & HWY_AVX3) != 0
+#define WHITTLE_AVX512_FUNCTION(function) N_AVX3::function
+#else
+#define WHITTLE_AVX512_FUNCTION(function) WHITTLE_AVX2_FUNCTION(function)
+#endif
+
+// The function's copy for the vectors of `cpu`, which is a constant.
+#define WHITTLE_SIMD_FUNCTION(cpu, function)    \
+  ([] {                                         \
+    if constexpr (Extends(cpu, Cpu::kAvx512))   \
+      return WHITTLE_AVX512_FUNCTION(function); \
+    if constexpr (Extends(cpu, Cpu::kAvx2))     \
+      return WHITTLE_AVX2_FUNCTION(function);   \
+    return HWY_STATIC_DISPATCH(function);       \
+  }())
 
 #endif  // WHITTLE_RUNTIME_KERNELS_SUPPORT_SIMD_H_

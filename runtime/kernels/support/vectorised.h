@@ -1,36 +1,55 @@
-// Compiles a plain loop once more for AVX2, and picks between the two by CPU.
+// Compiles a plain loop for a CPU feature's vectors.
 
 #ifndef WHITTLE_RUNTIME_KERNELS_SUPPORT_VECTORISED_H_
 #define WHITTLE_RUNTIME_KERNELS_SUPPORT_VECTORISED_H_
-
-#include <type_traits>
 
 #include "runtime/kernels/support/cpu.h"
 
 namespace whittle::kernels {
 
-#if defined(__x86_64__) && !defined(__AVX2__)
-#define WHITTLE_HAS_SECOND_TARGET 1
+// The size report knows a feature's code by its namespace.
+#if defined(__x86_64__)
+namespace on_avx2 {
 template <auto kLoop, typename... Args>
-[[gnu::target("avx2,fma"), gnu::noinline]] auto OnAvx2(Args... args) {
+[[gnu::target("avx2,fma"), gnu::noinline]] auto RunLoop(Args... args) {
   return kLoop(args...);
 }
-#endif
+}  // namespace on_avx2
 
-// The second copy costs bytes, which only float32 repays.
-template <typename T>
-inline constexpr bool kIsHot = std::is_same_v<T, float>;
-
-// Calls kLoop, which must be always_inline.
-template <bool kHot, auto kLoop, typename... Args>
-[[gnu::noinline]] auto Vectorised(Args... args) -> decltype(kLoop(args...)) {
-#ifdef WHITTLE_HAS_SECOND_TARGET
-  if constexpr (kHot) {
-    if (BestSimdTarget() == SimdTarget::kAvx2) return OnAvx2<kLoop>(args...);
-  }
-#endif
+namespace on_avx512 {
+template <auto kLoop, typename... Args>
+[[gnu::target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw"),
+  gnu::noinline]] auto
+RunLoop(Args... args) {
   return kLoop(args...);
 }
+}  // namespace on_avx512
+#endif
+
+namespace internal {
+
+template <auto kLoop, typename... Args>
+[[gnu::noinline]] auto RunLoop(Args... args) {
+  return kLoop(args...);
+}
+
+template <Cpu kCpu, auto kLoop, typename Result, typename... Args>
+consteval auto LoopFor(Result (*)(Args...)) -> Result (*)(Args...) {
+#if defined(__x86_64__)
+  if constexpr (Extends(kCpu, Cpu::kAvx512))
+    return on_avx512::RunLoop<kLoop, Args...>;
+  else if constexpr (Extends(kCpu, Cpu::kAvx2))
+    return on_avx2::RunLoop<kLoop, Args...>;
+  else
+#endif
+    return RunLoop<kLoop, Args...>;
+}
+
+}  // namespace internal
+
+// A pointer to a copy of kLoop, which must be always_inline.
+template <Cpu kCpu, auto kLoop>
+inline constexpr auto kVectorised = internal::LoopFor<kCpu, kLoop>(kLoop);
 
 }  // namespace whittle::kernels
 
