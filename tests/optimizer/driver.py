@@ -65,7 +65,7 @@ def has_source(model):
     return zipfile.is_zipfile(model) and any("/code/" in name for name in zipfile.ZipFile(model).namelist())
 
 
-def assert_full_file_agrees(lite_model, calls, methods):
+def assert_full_file_agrees(lite_model, calls, methods=None):
     """Without its bytecode, a lite file that PyTorch wrote is a full TorchScript file."""
     with tempfile.NamedTemporaryFile() as file:
         with zipfile.ZipFile(lite_model) as lite, zipfile.ZipFile(file.name, "w") as full:

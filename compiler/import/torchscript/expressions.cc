@@ -53,8 +53,9 @@ Typed Emitter::Emit(const Expression& expression, const Type& hint) {
     case Expression::Kind::kLiteral:
       return Constant(expression.value);
     case Expression::Kind::kComplex:
-      return Constant(
-          ComplexNumber(items[0].value.real(), items[1].value.real()));
+      return {flow_.builder().Constant(
+                  ComplexNumber(items[0].value.real(), items[1].value.real())),
+              kComplex};
     case Expression::Kind::kAttribute:
       if (std::optional<Typed> global = EmitGlobal(expression)) return *global;
       return GetAttribute(Emit(items[0]), expression.name);

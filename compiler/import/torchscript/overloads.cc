@@ -77,6 +77,8 @@ bool IsConvertible(const Type& given, const Type& wanted) {
       return given.is(kBool) || given.is(kNumber);
     case kFloat:
       return given.is(kInt) || given.is(kNumber);
+    case kTensor:
+      return given.is(kComplex);
     case kDevice:
       return given.is(kString);
     case kClass:
@@ -97,7 +99,8 @@ int CostOf(const Type& given, const Type& wanted, Match& match) {
     return CostOfItems(given, wanted, match);
   if (IsSubtype(given, wanted))
     return given.kind() == wanted.kind() ? kExact : kWidened;
-  if (given.is(kBool) && wanted.is(kNumber)) return kGeneric;
+  if ((given.is(kBool) || given.is(kComplex)) && wanted.is(kNumber))
+    return kGeneric;
   return IsConvertible(given, wanted) ? kConverted : kNoFit;
 }
 
@@ -145,7 +148,8 @@ void AddDefaults(Overload& overload) {
   int first = end;
   while (first > 0 && arguments[first - 1].default_value) --first;
   const core::OperatorEntry entry = {
-      .name = op.signature.c_str(),  // With `signature_at` as 0, it is that too.
+      .name =
+          op.signature.c_str(),  // With `signature_at` as 0, it is that too.
       .out_count = static_cast<uint8_t>(op.out_count())};
   core::OperatorUse use = {.entry = &entry};
   core::RunContext context;

@@ -139,8 +139,8 @@ def aten_mul(a: number, b: Tensor):
 def aten_div(a: number, b: Tensor):
   return torch.reciprocal(b) * a
 
-def aten_Complex(real: number, imaginary: number):
-  return torch.complex(torch.scalar_tensor(real, dtype=7), torch.scalar_tensor(imaginary, dtype=7))
+def aten_Complex(real, imaginary):
+  return complex(float(real), float(imaginary))
 
 # Lists of tensors and of objects.
 def aten_eq(a: List[Tensor], b: List[Tensor]):

@@ -98,6 +98,7 @@ std::string Type::ToString() const {
       return "str";
     case kDevice:
       return "Device";
+    case kComplex:
     case kTensor:
       return "Tensor";
     case kList:
@@ -183,14 +184,14 @@ bool MayOverlap(const Type& a, const Type& b) {
 
 std::optional<Type> PlainTypeNamed(std::string_view name) {
   static const auto& kinds = *new std::map<std::string_view, TypeKind>{
-      {"Any", kAny},        {"AnyClassType", kAny}, {"AnyEnumType", kAny},
-      {"Capsule", kAny},    {"Device", kDevice},    {"Generator", kAny},
-      {"Layout", kInt},     {"MemoryFormat", kInt}, {"NoneType", kNone},
-      {"QScheme", kInt},    {"Scalar", kNumber},    {"ScalarType", kInt},
-      {"Stream", kAny},     {"SymBool", kBool},     {"SymFloat", kFloat},
-      {"SymInt", kInt},     {"Tensor", kTensor},    {"bool", kBool},
-      {"complex", kTensor}, {"float", kFloat},      {"int", kInt},
-      {"list", kAny},       {"number", kNumber},    {"str", kString},
+      {"Any", kAny},         {"AnyClassType", kAny}, {"AnyEnumType", kAny},
+      {"Capsule", kAny},     {"Device", kDevice},    {"Generator", kAny},
+      {"Layout", kInt},      {"MemoryFormat", kInt}, {"NoneType", kNone},
+      {"QScheme", kInt},     {"Scalar", kNumber},    {"ScalarType", kInt},
+      {"Stream", kAny},      {"SymBool", kBool},     {"SymFloat", kFloat},
+      {"SymInt", kInt},      {"Tensor", kTensor},    {"bool", kBool},
+      {"complex", kComplex}, {"float", kFloat},      {"int", kInt},
+      {"list", kAny},        {"number", kNumber},    {"str", kString},
       {"tuple", kAny}};
   const auto found = kinds.find(name);
   if (found == kinds.end()) return std::nullopt;

@@ -21,6 +21,7 @@ enum class TypeKind : uint8_t {
   kInt,
   kFloat,
   kNumber,
+  kComplex,
   kString,
   kDevice,
   kTensor,
@@ -35,8 +36,8 @@ enum class TypeKind : uint8_t {
 };
 
 // Copies are cheap. An enum is its values' type under its own name, and a
-// future is the type of its result, which is computed at once. A complex number
-// is a tensor without dimensions.
+// future is the type of its result, which is computed at once. In a run, a
+// complex number is a tensor without dimensions.
 class Type {
  public:
   // NOLINTNEXTLINE(google-explicit-constructor): most types are just a kind.
