@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "runtime/kernels/complex/complex_copy.h"
 
 namespace whittle::catalog {
@@ -52,7 +53,8 @@ const ComplexForm* ComplexFormOf(const Operator& op) {
       std::ranges::none_of(op.schema.results, IsTensor))
     return nullptr;
   std::string_view base = op.schema.name_without_overload();
-  const std::string overload = op.schema.name.substr(base.size());
+  std::string_view overload = std::string_view(op.schema.name).substr(base.size());
+  if (op.form == Form::kOut) absl::ConsumeSuffix(&overload, "_out");
   if (op.form == Form::kInPlace) base.remove_suffix(1);
   for (const std::string& name :
        {absl::StrCat(base, overload.empty() ? ".default" : overload),

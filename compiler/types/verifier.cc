@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "catalog/catalog.h"
+#include "catalog/complex_forms.h"
 #include "compiler/graph/print.h"
 #include "compiler/types/inference.h"
 #include "util/status_macros.h"
@@ -146,6 +147,17 @@ absl::Status CheckArguments(const Node& node, const Inferred& inferred) {
   return absl::OkStatus();
 }
 
+// Such a call fails in every run, with its own message. It has no result, so
+// the types that PyTorch declared from there on cannot hold.
+bool RefusesComplexInput(const Node& node, const Inferred& inferred) {
+  if (node.op == nullptr || catalog::TakesComplex(*node.op)) return false;
+  for (int i = 0; i < std::ssize(node.inputs()); ++i) {
+    const DTypeSet dtypes = inferred.OfInput(node, i).dtypes;
+    if (dtypes != 0 && (dtypes & ~kComplexDTypes) == 0) return true;
+  }
+  return false;
+}
+
 absl::Status CheckStructure(const graph::Method& method) {
   const Block& body = *method.graph.body();
   if (body.parameters().size() != method.parameters.size() ||
@@ -166,9 +178,12 @@ absl::Status VerifyModule(graph::Module& module) {
   }
   const Inferred inferred = InferTypes(module, graph::AliasAnalysis(module));
   absl::Status status;
+  bool is_refused = false;
   module.ForEachNode([&](const Node* node) {
     status.Update(CheckArguments(*node, inferred));
+    is_refused |= RefusesComplexInput(*node, inferred);
   });
+  if (is_refused) return status;
   for (const Var* var : inferred.contradictions) {
     status.Update(Fault(
         *var->producer(),

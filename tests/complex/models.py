@@ -17,16 +17,16 @@ class LogMel(nn.Module):
 
 
 class Denoiser(nn.Module):
-    """Masks a spectrogram, with a prime n_fft."""
+    """Masks a spectrogram, with an n_fft that has a prime factor above 5."""
 
     def __init__(self):
         super().__init__()
-        self.window, self.mask = nn.Buffer(torch.hann_window(17)), nn.Conv1d(9, 9, 1)
+        self.window, self.mask = nn.Buffer(torch.hann_window(14)), nn.Conv1d(8, 8, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        spectra = torch.stft(x, 17, 4, window=self.window, return_complex=True)
+        spectra = torch.stft(x, 14, 4, window=self.window, return_complex=True)
         masked = torch.polar(spectra.abs() * self.mask(spectra.real).sigmoid(), spectra.angle())
-        return torch.istft(masked + 0.5 * spectra * 1j, 17, 4, window=self.window, length=x.size(1))
+        return torch.istft(masked + 0.5 * spectra * 1j, 14, 4, window=self.window, length=x.size(1))
 
 
 class Rotary(nn.Module):
@@ -67,10 +67,25 @@ class Correlation(nn.Module):
         return lags.t().reshape(-1), torch.cat([lags.conj().imag, lags.real])
 
 
+class Decibels(nn.Module):
+    """Real arithmetic only, whose operators share their names with those for complex numbers."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return 10.0 * torch.log10(x * x + 1) - 2 * x
+
+
+class Casts(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        spectrum = torch.fft.rfft(x).to(torch.complex64)
+        return (spectrum.to(torch.complex128) * (1 - 2j)).type_as(spectrum).imag
+
+
 MODELS = {
     "log_mel": (LogMel, (2, 200)),
     "denoiser": (Denoiser, (1, 50)),
     "rotary": (Rotary, (2, 5, 6)),
     "fourier_layer": (FourierLayer, (2, 2, 6, 7)),
     "correlation": (Correlation, (2, 7)),
+    "decibels": (Decibels, (2, 3)),
+    "casts": (Casts, (2, 6)),
 }

@@ -49,13 +49,24 @@ def test_lite_files(name, form, tmp_path):
 
 
 @needs_torchscript
+@each_model
+def test_full_torchscript(name, tmp_path):
+    model, calls = made(name)
+    torch.jit.script(model).save(tmp_path / "model.pt")
+    file = optimize(tmp_path / "model.pt", tmp_path / "optimised.ptl")
+    assert_agree(run_on_whittle(file, calls), run_on_pytorch(model, calls), file.name)
+
+
+@needs_torchscript
 def test_complex_numbers_that_depend_on_the_input(tmp_path):
     def forward(self, x: torch.Tensor):
         return (x * (complex(1.0, x.size(0)) * 0.5 - 2j)).imag
 
     model, calls = module_of(forward), [(torch.randn(3),), (torch.randn(5),)]
     torch.jit.script(model)._save_for_lite_interpreter(str(tmp_path / "model.ptl"))
-    for file in (tmp_path / "model.ptl", optimize(tmp_path / "model.ptl", tmp_path / "optimised.ptl")):
+    torch.jit.script(model).save(tmp_path / "model.pt")
+    optimised = [optimize(tmp_path / f"model.{kind}", tmp_path / f"from_{kind}.ptl") for kind in ("ptl", "pt")]
+    for file in (tmp_path / "model.ptl", *optimised):
         assert_agree(run_on_whittle(file, calls), run_on_pytorch(model, calls), file.name)
 
 

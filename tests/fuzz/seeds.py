@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torchao import quantization
 
+from tests.complex import models as complex_models
 from tests.fuzz import assemble
 from tests.models import forms, samples
 from tests.models.support import save
@@ -31,6 +32,8 @@ def models(scratch):
         flat = save(make(), scratch / "flat.ptl", flatbuffer=True, extra_files=extra).read_bytes()
         yield from (("flatbuffer", flat), ("run", flat))
     yield "flatbuffer", save(samples.convolutional(), scratch / "flat.ptl", mobile=True, flatbuffer=True).read_bytes()
+    # A complex weight and a complex number.
+    yield "flatbuffer", save(complex_models.Correlation(), scratch / "flat.ptl", flatbuffer=True).read_bytes()
     for make in (samples.Containers, samples.Objects, samples.Restored, samples.convolutional, samples.Division):
         records = forms.records(save(make(), scratch / "model.ptl", extra_files=extra))
         records = {name: data for name, data in records.items() if "/code/" not in name}
@@ -102,6 +105,7 @@ def exports(scratch):
         torch.export.export(samples.Simple(), (x,)),
         torch.export.export(Exported(), (x, {"scale": 2}), dynamic_shapes=(rows, {"scale": None})),
         torch.export.export(Effects(), (torch.ones(2, 2, dtype=torch.int8),)).run_decompositions(),
+        torch.export.export(complex_models.Correlation(), (x,)),
         quantized(quantization.Int8DynamicActivationIntxWeightConfig(torch.int4)),
     ):
         for node in exported.graph.nodes:

@@ -317,6 +317,11 @@ def aliasing(results, args):
     return [[i for i, s in enumerate(inputs) if x.numel() and s is x.untyped_storage()] for x in tensors_in(results)]
 
 
+def without_numbers(values, pytorchs):
+    """Leaves out the tensors that stand for complex numbers."""
+    return [value for value, theirs in zip(values, pytorchs, strict=True) if not isinstance(theirs, complex)]
+
+
 def check_call(test, name, args, kwargs, may_fail):
     """Returns PyTorch's results, or None if it refuses the call."""
     answer = wire.call(name, positional(name, args, kwargs))
@@ -341,7 +346,8 @@ def check_call(test, name, args, kwargs, may_fail):
     compare(answer.args, after, test.values)
     # Where PyTorch flags a view as conjugated or negated, Whittle copies.
     if test.reference is None and not any(x.is_conj() or x.is_neg() for x in tensors_in(expected)):
-        assert aliasing(answer.results, answer.args) == aliasing(expected, after), "the aliasing differs"
+        got = aliasing(without_numbers(answer.results, expected), without_numbers(answer.args, after))
+        assert got == aliasing(expected, after), "the aliasing differs"
     return expected
 
 

@@ -74,7 +74,7 @@ GROUPS = (
         "PyTorch's compilers and tests",
         "Only its own transformations and tests call them.",
         """_add_batch_dim _remove_batch_dim _autocast_to_* _chunk_cat _unsafe_masked_index* _functional_* lift
-        _make_dep_token _lazy_clone _neg_view* _reshape_alias_copy slice_inverse linalg__powsum hash_tensor _test_*
+        _make_dep_token _lazy_clone _neg_view_copy _reshape_alias_copy slice_inverse linalg__powsum hash_tensor _test_*
         _foobar _debug_has_internal_overlap""",
     ),
     Group("Instructions", "A lite file has an instruction for it, and an export has its value.", "dim"),
@@ -86,10 +86,9 @@ GROUPS = (
         quantized_*_cell quantized_max_pool?d *fake_quantize_* _weight_int?pack_mm* _int_mm""",
     ),
     Group(
-        "Complex numbers",
-        "Few models do this with them.",
-        """_fft_* fft_* angle *conj* isreal istft stft.center chalf complex imag polar view_as_complex*
-        view_as_real*""",
+        "Complex numbers in 32 bits",
+        "PyTorch's CPU has almost no operator for them. Use complex64.",
+        "chalf",
     ),
     Group(
         "Rare factorizations",

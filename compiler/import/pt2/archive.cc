@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "compiler/import/pt2/tensor_subclass.h"
+#include "runtime/base/dtype_set.h"
 #include "runtime/core/tensor.h"
 #include "runtime/loader/bools.h"
 #include "runtime/loader/zip.h"
@@ -189,6 +190,13 @@ absl::StatusOr<Export> ReadExport(const Records& records,
   WHITTLE_ASSIGN_OR_RETURN(const std::string_view json,
                            records.Read(ProgramRecord(name)));
   WHITTLE_ASSIGN_OR_RETURN(exported.program, ParseProgram(json));
+  if (std::ranges::any_of(exported.program.inputs, [](const InputSpec& spec) {
+        return spec.is_users() && spec.tensor && IsComplex(spec.tensor->dtype);
+      })) {
+    return absl::UnimplementedError(
+        "an input of the model is complex; export it to take "
+        "torch.view_as_real(x), and call torch.view_as_complex inside");
+  }
   for (const char* group : kTensorGroups)
     WHITTLE_RETURN_IF_ERROR(
         ReadTensors(records, name, group, exported.weights));

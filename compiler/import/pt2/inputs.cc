@@ -39,14 +39,6 @@ class ParameterWriter {
       : program_(program), forward_(forward), builder_(forward.graph.body()) {}
 
   absl::StatusOr<std::vector<Typed>> Run() {
-    if (std::ranges::any_of(program_.inputs, [](const InputSpec& spec) {
-          return spec.is_users() && spec.tensor &&
-                 IsComplex(spec.tensor->dtype);
-        })) {
-      return absl::UnimplementedError(
-          "an input of the model is complex; export it to take "
-          "torch.view_as_real(x), and call torch.view_as_complex inside");
-    }
     std::vector<Input> inputs;
     for (size_t i = 0; i < program_.parameters.size(); ++i) {
       WHITTLE_ASSIGN_OR_RETURN(

@@ -101,6 +101,11 @@ void PhysicalConjugate(OperatorCall& call) {
        Map(call, kernels::kNeg, PartType(self->dtype), {parts.imag})}));
 }
 
+void ConjugateCopy(OperatorCall& call) {
+  const Value conjugate = call.RunOn(PhysicalConjugate, {call.arg(kSelf)});
+  if (call.ok()) call.Return(ContiguousCopy(call, conjugate.tensor()));
+}
+
 void NegatedCopy(OperatorCall& call) {
   Tensor* const self = call.tensor(kSelf);
   call.Return(Map(call, kernels::kNeg, self->dtype, {self}));
@@ -176,13 +181,20 @@ constexpr Declaration kOperators[] = {
      {&kernels::kNeg},
      "aten::conj_physical(Tensor self) -> Tensor [in_place];"
      "aten::_conj_physical(Tensor self) -> Tensor;"
-     "aten::_conj_copy(Tensor self) -> Tensor;"
      "aten::_conj(Tensor(a) self) -> Tensor(a)",
      kContinuous - kAliasesAsDeclared,
      {.results = {Gives::kFirst},
       .shape = ShapeRule::kSameSizes,
       .takes_complex = true}},
-    // So is this, which is the imaginary part of such a view.
+    {WHITTLE_FUNCTION(ConjugateCopy),
+     DTypeRule::kFirst,
+     {&kernels::kNeg},
+     "aten::_conj_copy(Tensor self) -> Tensor",
+     kContinuous,
+     {.results = {Gives::kFirst},
+      .shape = ShapeRule::kSameSizes,
+      .takes_complex = true}},
+    // The imaginary part of PyTorch's _conj is such a view. It too is a copy.
     {WHITTLE_FUNCTION(NegatedCopy),
      DTypeRule::kFirst,
      {&kernels::kNeg},

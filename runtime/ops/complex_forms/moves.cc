@@ -35,7 +35,6 @@ Value ComplexFromReal(ComplexCall& complex) {
 Value ComplexCast(ComplexCall& complex) {
   OperatorCall& call = complex.call();
   const Tensor* const self = complex.operand(0).tensor();
-  if (self->dtype == complex.dtype()) return complex.RunAsIs();
   Parts parts = complex.parts(0);
   if (complex.dtype() == DType::kBool) {
     parts.real = Map(call, kernels::kHypot, PartType(self->dtype),
@@ -43,17 +42,18 @@ Value ComplexCast(ComplexCall& complex) {
   }
   // The operator lays out the result, but may leave the real part where it is.
   parts.real = complex.RunReal({{parts.real, complex.parts(1).real}});
-  if (IsComplex(complex.dtype())) return complex.Join(parts);
   Tensor* const real = parts.real.tensor();
-  return real->storage != self->storage
-             ? real
-             : CopyAs(call, real, real->dtype, PreservedStrides(real));
+  const bool stayed = real->storage == self->storage;
+  if (stayed && self->dtype == complex.dtype()) return complex.operand(0);
+  if (IsComplex(complex.dtype())) return complex.Join(parts);
+  return stayed ? CopyAs(call, real, real->dtype, PreservedStrides(real)) : real;
 }
 
 Value ComplexViewAsDType(ComplexCall& complex) {
   OperatorCall& call = complex.call();
-  const Tensor* const self = complex.operand(0).tensor();
-  if (self->dtype == complex.dtype()) return complex.RunAsIs();
+  Tensor* const self = complex.operand(0).tensor();
+  if (self->dtype == complex.dtype())
+    return call.View(self, self->sizes, self->strides, self->offset);
   Value real = complex.RunReal({{complex.operand(0)}});
   if (!IsComplex(complex.dtype()) || !call.ok()) return real;
   Dims sizes = real.tensor()->sizes;
@@ -100,14 +100,14 @@ constexpr ComplexForm kForms[] = {
      "select_copy slice_copy squeeze_copy t_copy transpose_copy unfold_copy "
      "unsqueeze_copy view_copy unbind_copy split_copy split_with_sizes_copy "
      "clone contiguous to.prim_other repeat tile repeat_interleave.self_int "
-     "pixel_shuffle pixel_unshuffle prim::data "
+     "pixel_shuffle pixel_unshuffle prim::data dropout feature_dropout "
      // Metadata.
      "size sym_size stride sym_stride len.Tensor numel sym_numel "
      "storage_offset sym_storage_offset element_size prim::itemsize "
      "prim::nbytes is_contiguous sym_is_contiguous is_floating_point "
      "is_same_size is_leaf is_conj is_neg get_device _shape_as_tensor "
      "prim::is_cpu prim::is_quantized prim::is_nested prim::is_sparse "
-     "prim::requires_grad prim::layout"},
+     "prim::requires_grad prim::layout _assert_tensor_metadata"},
     {WHITTLE_FUNCTION(ComplexByParts),
      "cat concat concatenate stack hstack vstack row_stack dstack column_stack "
      "block_diag where.self where.ScalarSelf where.ScalarOther where.Scalar "
@@ -130,7 +130,7 @@ constexpr ComplexForm kForms[] = {
      ComplexRule::kFirst},
     {WHITTLE_FUNCTION(ComplexFromReal),
      "zeros.default ones.default empty empty_strided empty_permuted eye "
-     "linspace fft_fftfreq fft_rfftfreq tensor as_tensor.list as_tensor.int "
+     "linspace tensor as_tensor.list as_tensor.int "
      "as_tensor.float as_tensor.bool"},
     {WHITTLE_FUNCTION(ComplexFromReal),
      "zeros_like ones_like empty_like new_zeros new_ones new_empty "

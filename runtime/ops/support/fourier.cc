@@ -162,14 +162,22 @@ Tensor* RealFromHalf(OperatorCall& call, Tensor* input,
   call.Check(last >= 0, "needs a dimension to transform");
   Tensor* half = CheckedInput(call, input, fourier);
   if (half == nullptr) return input;
-  if (!IsComplex(half->dtype)) half = FromParts(call, half->dtype, {half});
+  if (!IsComplex(half->dtype)) {
+    // This copy stays inside, so the runtime need not have complex tensors.
+    Tensor* const copy = call.NewTensor(ComplexType(half->dtype), half->sizes,
+                                        PreservedStrides(half));
+    CopyParts(call, copy, {half});
+    half = copy;
+  }
+  Fourier inner = fourier;
+  inner.stays_inside = true;
   Dims lengths = fourier.lengths;
   lengths[last] = lengths[last] / 2 + 1;
   Dims strides = ResizedStrides(half, fourier.dims, lengths);
   if (last > 0) {
     Dims others = fourier.dims;
     others.Erase(last);
-    half = RunFullPasses(call, half, fourier, last,
+    half = RunFullPasses(call, half, inner, last,
                          ResultOrder(strides, others, -1));
     strides = half->strides;
   }

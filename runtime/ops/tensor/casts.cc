@@ -129,10 +129,11 @@ void CopyLikeSelf(OperatorCall& call) {
 void AssertTensorMetadata(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kA, kSize, kStride, kDtype, kDevice, kLayout);
   const Tensor* const self = call.tensor(kA);
+  const auto own = static_cast<int64_t>(self->dtype);
   call.Check(
       (!call.given(kSize) || call.dims(kSize) == self->sizes) &&
           (!call.given(kStride) || call.dims(kStride) == self->strides) &&
-          DTypeOrOwn(call, kDtype) == self->dtype && call.integer(kLayout) == 0,
+          call.integer(kDtype, own) == own && call.integer(kLayout) == 0,
       "the model was not exported for {} of shape {} and strides {}",
       self->dtype, self->sizes, self->strides);
 }

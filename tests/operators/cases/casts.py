@@ -39,7 +39,7 @@ CASES = [
     case("aten::_assert_tensor_metadata", x, [2, 3, 4, 5], None, torch.float32, device=cpu, layout=torch.strided),
     refused("aten::_assert_tensor_metadata", x, None, None, torch.int64, saying="not exported for float32"),
     refused("aten::_assert_tensor_metadata", x, [2], saying="not exported"),
-    refused("aten::to.dtype", x, 9, saying="ScalarType 9"),
+    refused("aten::to.dtype", x, 8, saying="ScalarType 8"),
     refused("aten::_to_copy", x, layout=1, saying="strided"),
     refused("aten::clone", t(2, 3), memory_format=torch.channels_last, saying="memory format"),
     refused("aten::copy_", t(3), t(2, 3), saying="cannot write"),

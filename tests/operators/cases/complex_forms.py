@@ -31,6 +31,7 @@ VIEWS = [
     both("aten::permute", t(2, 3, 4), [2, 0, 1]),
     both("aten::contiguous", t(2, 3).t()),
     both("aten::clone", t(2, 3)),
+    both("aten::dropout", t(2, 3), 0.5, False),
     both("aten::repeat", t(2, 3), [2, 1, 2]),
     both("aten::unbind.int", t(2, 3)),
     *(both(f"aten::{op}", t(2, 3)) for op in ("real", "conj", "mH", "is_complex", "is_floating_point", "element_size")),
@@ -40,6 +41,10 @@ CASTS = [
     *(case("aten::to.dtype", z(2, 3), to) for to in (*COMPLEX, torch.float32, torch.float16, torch.int32, torch.bool)),
     *(case("aten::_to_copy", t(2, 3, dtype=own), dtype=C128) for own in (torch.float64, torch.int8, torch.bfloat16)),
     case("aten::to.dtype", torch.tensor([0, 1j, 2]), torch.bool),
+    case("aten::to.dtype", z(2, 3), C64, False, True),
+    case("aten::_to_copy", z(2, 3, 2, 2), memory_format=torch.channels_last),
+    case("aten::_assert_tensor_metadata", z(2), None, None, C64),
+    refused("aten::_assert_tensor_metadata", z(2), None, None, C128, saying="not exported for complex64"),
     *(case("aten::type_as", a, b) for a, b in PAIRS),
     *(case("aten::copy_", x, source) for x in (z(2, 3), t(2, 3)) for source in (t(3), z(3, dtype=C128))),
 ]

@@ -3,7 +3,7 @@ import torch
 from tests.operators.harness import ALL, COMPLEX, FLOATS, case, of_contiguous, refused, special, t, z
 
 WIDE = z(2, 3, dtype=torch.complex128)
-CONJUGATES = ("conj_physical", "_conj_physical", "_conj_copy", "_conj")
+CONJUGATES = ("conj_physical", "_conj_physical", "_conj_copy")
 
 CASES = [
     *(case(f"aten::{op}", x) for op in ("view_as_real", "view_as_real_copy", "imag") for x in (z(2, 3), z(), WIDE)),
@@ -20,7 +20,9 @@ CASES = [
     case("aten::angle", special()),
     *(case(f"aten::{op}", x) for op in CONJUGATES for x in (z(2, 3), WIDE)),
     case("aten::conj_physical", t(2, 3)),
-    case("aten::_neg_view", t(2, 3)),
+    # PyTorch's views with a flag are copies here.
+    *(case("aten::_conj", x, reference=lambda x: x._conj().resolve_conj()) for x in (z(2, 3), WIDE)),
+    case("aten::_neg_view", t(2, 3), reference=lambda x: x._neg_view().resolve_neg()),
     case("aten::isreal", t(2, 3), dtypes=ALL),
     case("aten::isreal", torch.tensor([1, 2j, 0])),
     refused("aten::view_as_real", t(2), saying="needs a complex tensor"),
