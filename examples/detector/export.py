@@ -1,4 +1,4 @@
-"""Exports DETR with non-maximum suppression: an RGB image of any size in, and boxes, scores and labels out.
+"""Exports DETR with non-maximum suppression: an RGB image in, and boxes, scores and labels out.
 
 Usage: export.py MODEL_NAME_OR_FOLDER OUTPUT_FOLDER
 """

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy
+import pytest
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 HERE = Path("examples/speech")
@@ -31,7 +32,8 @@ def test_two_recordings_in_turn(tmp_path):
     assert "the weather" in lines[0] and "the weather" not in lines[2]
 
 
-def test_a_long_recording_is_refused(tmp_path):
-    (tmp_path / "long.pcm").write_bytes(bytes(2 * 31 * 16000))
-    done = subprocess.run([*COMMAND, tmp_path / "long.pcm"], capture_output=True, text=True)
-    assert done.returncode == 1 and "30 seconds" in done.stderr
+@pytest.mark.parametrize(("start", "seconds", "message"), [(b"", 31, "30 seconds"), (b"", 0, "empty"), (b"RIFF", 1, "WAV")])
+def test_other_recordings_are_refused(start, seconds, message, tmp_path):
+    (tmp_path / "sound").write_bytes(start + bytes(2 * seconds * 16000))
+    done = subprocess.run([*COMMAND, tmp_path / "sound"], capture_output=True, text=True)
+    assert done.returncode == 1 and message in done.stderr

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import torch
+import torch.ao.quantization.fx._decomposed  # It registers the operators of PT2E.
 import torchvision  # noqa: F401 (it registers the operators)
 
 from tests.operators import census, left_out, wire
@@ -35,4 +36,10 @@ def test_the_page_names_all_that_are_left_out():
 
 def test_every_public_operator_of_torchvision_runs():
     names = {schema.name for schema in torch._C._jit_get_all_schemas() if re.match("torchvision::[a-z]", schema.name)}
+    assert names and names <= wire.declared_operators().keys()
+
+
+def test_every_operator_of_pt2e_runs():
+    schemas = [schema for schema in torch._C._jit_get_all_schemas() if schema.name.startswith("quantized_decomposed::")]
+    names = {f"{schema.name}.{schema.overload_name}".rstrip(".") for schema in schemas}
     assert names and names <= wire.declared_operators().keys()
