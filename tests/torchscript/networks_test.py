@@ -80,6 +80,13 @@ def test_dynamic_quantization(form, tmp_path):
     assert_imports(save(FORMS[form](model, ()), tmp_path / "m.pt"), (torch.randn(6, 3, 4),))
 
 
+def test_a_model_from_quantization_aware_training(tmp_path):
+    model, x = nn.Sequential(quantization.QuantStub(), nn.Conv2d(3, 4, 3)), torch.randn(2, 3, 4, 4)
+    model.qconfig = quantization.get_default_qat_qconfig("x86")
+    quantization.prepare_qat(model, inplace=True)(x)
+    assert_imports(save(FORMS["traced"](model.apply(quantization.disable_observer).eval(), x), tmp_path / "m.pt"), (x,))
+
+
 def test_transforms(tmp_path):
     model = nn.Sequential(
         *(transforms.ConvertImageDtype(torch.float32), transforms.Resize([12]), transforms.CenterCrop(10)),

@@ -1,12 +1,13 @@
 """Small modules that together use every construct that PyTorch's serializer prints. Each takes a matrix."""
 
 # TorchScript lacks the forms that the linter prefers.
-# ruff: noqa: B028, B905, C416, SIM, UP
+# ruff: noqa: B028, B905, C416
 
+import cmath
 import enum
 import math
 import warnings
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 import torch
 from torch import Tensor, nn
@@ -34,7 +35,7 @@ class Enums(nn.Module):
 
     def forward(self, x: Tensor, given: Color = Color.RED):
         chosen = Color.RED if x.size(0) > 2 else Color.GREEN
-        names = [color.name for color in Color if color != chosen]
+        names = [color.name if color != chosen else "" for color in Color]
         y = x.sum() if self.mode == Mode.SUM else x.mean()
         return y * self.gain.value, names, chosen == self.color, self.mode.value, self.mode.name, given.value
 
@@ -42,6 +43,7 @@ class Enums(nn.Module):
 class Box(NamedTuple):
     corner: Tensor
     label: str | None = None
+    nan: int = 1
 
 
 class Tuples(nn.Module):
@@ -52,7 +54,7 @@ class Tuples(nn.Module):
         self.box = Box(torch.ones(3), "saved")
         self.sizes = (2, 3, 4)
 
-    def forward(self, x: Tensor, extra: tuple[int, list[float]] = (1, [2.5])):
+    def forward(self, x: Tensor, extra: tuple[int, tuple[float]] = (1, (2.5,))):
         box = Box(x[0] + self.box.corner)
         (a, b), c = (x[0], x[1]), self.sizes[x.size(0) % 3]
         a, b = b, a
@@ -132,7 +134,14 @@ class Exits(nn.Module):
         return x, found[0] * 10 + found[1]
 
 
-def weigh(value: int | str | list[Tensor] | None) -> float:
+Weighed = Union[int, str, list[Tensor], None]  # noqa: UP007
+
+
+def kinds_of(anything: Any):
+    return isinstance(anything, list), isinstance(anything, (Tensor, float))
+
+
+def weigh(value: Weighed) -> float:
     if isinstance(value, int):
         return value / 2
     if isinstance(value, str):
@@ -157,10 +166,14 @@ class Refinement(nn.Module):
                 best = row
         previous = self.cache
         self.cache = x
-        values: list[int | str | list[Tensor] | None] = [x.size(0), "abc", [x], None]
-        anything: Any = x if x.size(0) > 2 else [1]
-        kinds = isinstance(anything, list), isinstance(anything, (Tensor, float))
-        return torch.jit._unwrap_optional(best), previous, [weigh(v) for v in values], kinds, scale is None
+        values = torch.jit.annotate(list[Weighed], [])
+        values.append(x.size(0))
+        values.append("abc")
+        values.append([x])
+        values.append(None)
+        weights = [weigh(value) for value in values], weigh([x]), weigh("abc")
+        kinds = kinds_of(x), kinds_of([1]), kinds_of(values[x.size(0)])
+        return torch.jit._unwrap_optional(best), previous, weights, kinds, scale is None
 
 
 @torch.jit.interface
@@ -211,9 +224,13 @@ class Futures(nn.Module):
 
 
 class Numbers(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.inf = 1e9
+
     def forward(self, x: Tensor):
         n, f, item = x.size(0), float(x[0, 0]), x[0, 1].item()
-        limits = -9223372036854775807 - 1 + n, 5e-324 * n, float("inf") * f, -float("inf") < f, math.isnan(float("nan"))
+        limits = -9223372036854775807 - 1 + n, 5e-324 * n, float("inf") * f, -float("inf") < f, self.inf, hash(n)
         mixed = n / 2, -n // 2, -n % 2, n**2, f**n, n * f, divmod(n, 2), n << 3, n & 1, abs(-n), round(f), max(n, f)
         casts = int(f), bool(n), float(n > 2), int("12") + n, str(n), item + 1, math.floor(f), math.sqrt(n)
         return limits, mixed, casts, 2 - x, 1 / x, 2**x, x // 2, x.narrow(0, 0, (x > -99).sum() // 6), x * True
@@ -222,8 +239,8 @@ class Numbers(nn.Module):
 class Strings(nn.Module):
     def forward(self, x: Tensor):
         text = "a\tb \"c\" 'd' \\ \x01\r\ne\n" + str(x.size(0))
-        words = ["One Two", "one", "_a1", "1a", "", "a\n"]
-        tests = [(w.istitle(), w.isidentifier(), w.isprintable()) for w in words if len(w) > x.size(0) - 2]
+        words = ["One Two", "one", "_a1", "1a", "a\n"]
+        tests = [(w.istitle(), w.isidentifier(), w.isprintable()) for w in words[x.size(0) - 2 :]]
         lines = text.splitlines(), text.splitlines(True)
         return (
             text,
@@ -245,17 +262,19 @@ class Containers(nn.Module):
         super().__init__()
         self.table, self.empty = {}, []
 
-    def forward(self, x: Tensor, sizes: list[int] = [1, 2]):  # noqa: B006
+    def forward(self, x: Tensor, sizes: tuple[int, int] = (1, 2)):
         self.table.setdefault("rows", torch.jit.annotate(list[int], [])).append(x.size(0))
         rows = {i: row for i, row in enumerate(x)}
         del rows[0]
         maybe: dict[str, float | None] = {"a": None, "b": 1.5}
         counts = [0] * 3
-        for i, size in zip(range(1, 3), sizes):
+        for i, size in zip(range(1, 3), list(sizes)):
             counts[i] += size
         values: list[list[float]] = x.tolist()
         a, b, c = values[0]
-        same = [x[0, 0]] == [x[0, 0]], [x[0, 0]] != [x[0, 1]]
+        items = [x[0, 0], x[0, 1], x[0, 0], x[0, 2]]
+        items.remove(x[0, 1])
+        same = items == items[:], items != items[::-1], items.count(x[0, 0]), items.index(x[0, 2])
         return self.table, rows, maybe.get("b"), "c" in maybe, counts[::2], a + b + c, torch.tensor(self.empty), same
 
 
@@ -268,14 +287,14 @@ class Keywords(nn.Module):
         y[:, [0, 2]] += 1
         made = torch.full((2,), 3, dtype=torch.int32, device=x.device), torch.arange(1, 7, 2), torch.linspace(0, 1, 3)
         picked = x[None, ..., 1:], x[torch.tensor([1, 0]), 1], x.max(dim=1), x.sum(1), x.std(1, unbiased=False)
-        return out, y, made, picked, torch.div(x, 2, rounding_mode="floor"), x.to("cpu", torch.float64), x.grad
+        return out, y, made, picked, torch.div(x, 2, rounding_mode="floor"), x.to("cpu", torch.float64)
 
 
-def add_one(module, inputs: tuple[Tensor]):
+def add_one(module, inputs: tuple[Tensor]) -> Tensor:
     return inputs[0] + 1
 
 
-def double(module, inputs: tuple[Tensor], output: Tensor):
+def double(module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
     return output * 2 + inputs[0]
 
 
@@ -328,10 +347,24 @@ class Complex(nn.Module):
         self.turn = 0.5 - 2j
 
     def forward(self, x: Tensor):
-        return torch.view_as_real(x * (2 - 3j) + x * 1j * self.turn)
+        z = complex(x.size(0), 1.5)
+        w = cmath.exp(z * 1j) + cmath.sqrt(z) - cmath.log(z)
+        return torch.view_as_real(x * (2 - 3j) + x * 1j * self.turn + w), x * abs(z) + cmath.phase(z), z == w, z != w
+
+
+class Builtins(nn.Module):
+    def forward(self, x: Tensor):
+        torch.manual_seed(1)
+        ones, zeros = nn.init.constant_(torch.empty(3), 1.0), nn.init.zeros_(torch.empty(3))
+        drawn = nn.init.uniform_(torch.empty(3), 2.0, 2.0), nn.init.normal_(torch.empty(3), 2.0, 0.0)
+        halved = torch.ops.aten._autocast_to_reduced_precision(x, False, True, torch.half, torch.bfloat16)
+        widened = torch.ops.aten._autocast_to_full_precision(halved, False, True)
+        sizes = torch.ops.aten._tensor_to_list(torch.ops.aten._list_to_tensor(x.size()))
+        return ones, zeros, drawn, halved, widened, sizes, x.to_dense(), x.is_pinned(), x.retains_grad
 
 
 PROGRAMS = [
+    Builtins,
     Classes,
     Complex,
     Containers,

@@ -38,6 +38,15 @@ std::string OperatorNamed(std::string_view path) {
   return "";
 }
 
+// A parameter keeps what is known of its argument, which folds checks for None
+// and isinstance.
+Type TypeInCall(const Type& given, const Type& declared) {
+  if (given.is(kNone) || given.is(kNever)) return declared;
+  if ((declared.is(kUnion) || declared.is(kAny)) && IsSubtype(given, declared))
+    return given;
+  return IsSubtype(kNone, given) ? declared : Present(declared);
+}
+
 }  // namespace
 
 Emitter::Arguments Emitter::EmitArguments(
@@ -192,7 +201,8 @@ Typed Emitter::CallMethod(const Typed& object, const std::string& name,
                    Argument{{object.var, type, object.object}});
   if (!type.is(kClass) && !type.is(kInterface))
     return CallOperator("aten::" + name, arguments);
-  if (type.name().starts_with(catalog::kCustomClassPrefix))
+  if (type.name().starts_with(catalog::kCustomClassPrefix) &&
+      definitions_.FindClass(type.name()) == nullptr)
     return Lacks(absl::StrCat(type.name(), ".", name), arguments);
   const Class& owner = definitions_.ClassNamed(type.name());
   const Function* const method = owner.FindMethod(name);
@@ -252,12 +262,10 @@ Typed Emitter::Inline(const Function& function, const Arguments& arguments) {
       const Typed value = (*binding)[i] != nullptr
                               ? (*binding)[i]->value
                               : Emit(*parameter.default_value, type);
-      // What is known to be there stays so, which folds a check for None.
-      const bool is_present = !IsSubtype(kNone, value.type);
       flow_.Assign(parameter.name,
                    parameter.type == nullptr
                        ? value
-                       : Annotated(value, is_present ? Present(type) : type));
+                       : Annotated(value, TypeInCall(value.type, type)));
     }
     result = EmitBody(definition.body);
   });

@@ -118,6 +118,11 @@ Typed Emitter::CallOperator(const std::string& name,
 // What the interpreter does without an operator, and what takes no step at all.
 std::optional<Typed> Emitter::CallInstruction(const std::string& name,
                                               const Arguments& arguments) {
+  if (name == "prim::IgnoredPythonOp") {
+    return Apply("prim::RaiseException",
+                 {Constant(graph::StringOf(
+                     "this Python function was left out of the file"))});
+  }
   if (arguments.empty()) return std::nullopt;
   graph::Builder builder = flow_.builder();
   const Typed& first = arguments[0].value;

@@ -278,13 +278,21 @@ class Parser {
           Boxed(Combine(kConditional, "", std::move(condition), Literal({}),
                         Raise("AssertionError", Skip(","))));
     } else {
-      statement.value = Boxed(ReadTuple());
+      statement.value = Boxed(ReadTarget());
       if (!Sees(":") && !Sees("=")) return;
       statement.kind = kAssign;
       statement.target = std::exchange(statement.value, nullptr);
       if (Skip(":")) statement.type = Boxed(ReadExpression());
       if (Skip("=")) statement.value = Boxed(ReadTuple());
     }
+  }
+
+  // A field may have the name of a number, such as `inf`.
+  Expression ReadTarget() {
+    if (!Sees(Token::Kind::kName) || (tokens_[position_ + 1].text != ":" &&
+                                      tokens_[position_ + 1].text != "="))
+      return ReadTuple();
+    return {.kind = kName, .name = std::string(Take(Token::Kind::kName))};
   }
 
   Expression ReadRaise() {

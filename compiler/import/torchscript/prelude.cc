@@ -37,6 +37,34 @@ def aten_is_vulkan_available():
   return False
 def aten_get_autocast_dtype(device_type: str):
   return 15 if device_type == "cpu" else 5
+def aten__nnpack_available():
+  return False
+def aten_is_pinned(self: Tensor, device=None):
+  return False
+def aten_is_distributed(self: Tensor):
+  return False
+def aten_is_inference(self: Tensor):
+  return False
+def aten_retains_grad(self: Tensor):
+  return False
+def aten_output_nr(self: Tensor):
+  return 0
+def prim_name(a: Tensor) -> Optional[str]:
+  return None
+def aten_data(self: Tensor):
+  return ops.prim.data(self)
+def aten_lift(self: Tensor):
+  return self
+def aten_to_dense(self: Tensor, dtype=None, masked_grad=None):
+  return self
+def aten__no_grad_fill_(tensor: Tensor, val: float):
+  return tensor.fill_(val)
+def aten__no_grad_zero_(tensor: Tensor):
+  return tensor.zero_()
+def aten__no_grad_uniform_(tensor: Tensor, a: float, b: float, generator=None):
+  return tensor.uniform_(a, b)
+def aten__no_grad_normal_(tensor: Tensor, mean: float, std: float, generator=None):
+  return tensor.normal_(mean, std)
 def prim_grad(a: Tensor) -> Optional[Tensor]:
   return None
 def aten_retain_grad(self: Tensor):
@@ -47,6 +75,39 @@ def prim_awaitable_wait(self):
   return self
 def prim_awaitable_nowait(self):
   return self
+
+# What freezing makes of autocast, and of convolutions on a GPU.
+def aten__autocast_to_reduced_precision(self: Tensor, cuda_enabled: bool, cpu_enabled: bool,
+    cuda_dtype: int, cpu_dtype: int):
+  return self.to(cpu_dtype) if cpu_enabled and self.dtype == 6 else self
+def aten__autocast_to_full_precision(self: Tensor, cuda_enabled: bool, cpu_enabled: bool):
+  return self.to(6) if cpu_enabled and (self.dtype == 5 or self.dtype == 15) else self
+def aten_cudnn_convolution_relu(self: Tensor, weight: Tensor, bias, stride, padding, dilation, groups: int):
+  return torch.conv2d(self, weight, bias, stride, padding, dilation, groups).relu()
+def aten_cudnn_convolution_add_relu(self: Tensor, weight: Tensor, z: Tensor, alpha: Optional[number],
+    bias, stride, padding, dilation, groups: int):
+  scaled = z if alpha is None else z * unchecked_cast(number, alpha)
+  return (torch.conv2d(self, weight, bias, stride, padding, dilation, groups) + scaled).relu()
+
+# Quantization.
+def aten_quantized_max_pool2d(self: Tensor, kernel_size, stride=annotate(List[int], []), padding=[0, 0],
+    dilation=[1, 1], ceil_mode: bool=False):
+  return torch.max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode)
+def quantized_max_pool2d(qx: Tensor, kernel_size, stride, padding, dilation, ceil_mode: bool):
+  return torch.max_pool2d(qx, kernel_size, stride, padding, dilation, ceil_mode)
+def aten_fused_moving_avg_obs_fake_quant(self: Tensor, observer_on: Tensor, fake_quant_on: Tensor,
+    running_min: Tensor, running_max: Tensor, scale: Tensor, zero_point: Tensor, averaging_const: float,
+    quant_min: int, quant_max: int, ch_axis: int, per_row_fake_quant: bool=False, symmetric_quant: bool=False):
+  assert not observer_on, "an observer is on; apply disable_observer to the model before saving"
+  if not fake_quant_on:
+    return self.clone()
+  if per_row_fake_quant:
+    return torch.fake_quantize_per_channel_affine(self, scale, zero_point, ch_axis, quant_min, quant_max)
+  return torch.fake_quantize_per_tensor_affine(self, scale, zero_point, quant_min, quant_max)
+
+# Random numbers are not PyTorch's with any seed.
+def aten_manual_seed(seed: int):
+  pass
 
 # A device has nowhere to show warnings or profiles.
 def aten_warn(message, stacklevel=2):
@@ -77,6 +138,13 @@ def aten_list_with_default(out_size: List[int], defaults: List[int]):
   return out_size
 def aten__assert_int_or_pair(vals: List[int], name: str, message: str):
   pass
+def aten__list_to_tensor(self: List[int]):
+  return torch.tensor(self, dtype=3)
+def aten__tensor_to_list(self: Tensor):
+  return annotate(List[int], self.tolist())
+def aten__pack_sequence(output: Tensor, batch_sizes: Tensor, sorted_indices: Optional[Tensor],
+    unsorted_indices: Optional[Tensor]):
+  return output, batch_sizes, sorted_indices, unsorted_indices
 def aten__single(x: List[int]):
   return x
 def aten__pair(x: List[int]):
@@ -139,8 +207,28 @@ def aten_mul(a: number, b: Tensor):
 def aten_div(a: number, b: Tensor):
   return torch.reciprocal(b) * a
 
+# A complex number is a tensor in all but its type.
 def aten_Complex(real, imaginary):
   return complex(float(real), float(imaginary))
+def aten_polar(a: number, b: number):
+  return complex(a * torch.cos(b), a * torch.sin(b))
+def prim_abs(a: complex):
+  return float(torch.abs(unchecked_cast(Tensor, a)))
+def aten_angle(a: complex):
+  return float(torch.angle(unchecked_cast(Tensor, a)))
+def aten_eq(a: complex, b: complex):
+  return abs(a - b) == 0
+def aten_ne(a: complex, b: complex):
+  return not a == b
+def aten_exp(a: complex):
+  return unchecked_cast(complex, torch.exp(unchecked_cast(Tensor, a)))
+def aten_sqrt(a: complex):
+  return torch.polar(torch.sqrt(abs(a)), torch.angle(a) / 2)
+def aten_log(a: complex):
+  return complex(torch.log(abs(a)), torch.angle(a))
+
+def aten_hash(value: int):
+  return value
 
 # Lists of tensors and of objects.
 def aten_eq(a: List[Tensor], b: List[Tensor]):
@@ -152,6 +240,19 @@ def aten_eq(a: List[Tensor], b: List[Tensor]):
   return True
 def aten_ne(a: List[Tensor], b: List[Tensor]):
   return not a == b
+def aten_count(self: List[Tensor], el: Tensor):
+  count = 0
+  for item in self:
+    if bool(item == el):
+      count = count + 1
+  return count
+def aten_index(self: List[Tensor], el: Tensor) -> int:
+  for i in range(len(self)):
+    if bool(self[i] == el):
+      return i
+  raise ValueError("the tensor is not in the list")
+def aten_remove(self: List[Tensor], el: Tensor):
+  self.pop(self.index(el))
 def whittle_sorted_objects(items, reverse: bool=False):
   ordered = items[:0]
   for item in items:

@@ -3,11 +3,11 @@
 It was run with 1.1.0 (conda-forge's pytorch-cpu), 1.3.1 (PyPI) and 1.10.2 (tools/setup/conda_env.sh caffe2).
 """
 
-# These versions read types from comments, and need an old Python.
-# ruff: noqa: F401, UP
+# These versions need an old Python.
+# ruff: noqa: UP006, UP035
 
 import sys
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, List
 
 import numpy as np
 import torch
@@ -32,8 +32,8 @@ class Scripted(torch.jit.ScriptModule):
         super().__init__()
         self.conv, self.norm, self.linear = nn.Conv2d(2, 3, 3), nn.BatchNorm2d(3), nn.Linear(3, 2, bias=False)
         self.lstm = nn.LSTM(2, 2)
-        self.shifts = torch.jit.Attribute({"a": torch.ones(2)}, dict[str, Tensor])
-        self.steps = torch.jit.Attribute([1, 2], list[int])
+        self.shifts = torch.jit.Attribute({"a": torch.ones(2)}, Dict[str, Tensor])
+        self.steps = torch.jit.Attribute([1, 2], List[int])
 
     @torch.jit.script_method
     def forward(self, x):
