@@ -14,7 +14,7 @@
 
 namespace whittle::sizer {
 
-// Whether `bytes` are a model of a format that Whittle reads. Several of those
+// Whether `bytes` are a model or a file of weights. Several such formats
 // are zip archives, so ask this before treating a file as a package.
 bool IsModel(std::string_view bytes);
 
@@ -27,6 +27,10 @@ struct ModelOptions {
   // part of the model. If it is unset, `bytes` alone are counted.
   std::function<std::optional<std::string_view>(const std::string& path)>
       external_data;
+  // The other half of a Caffe2 model, which then counts as part of it.
+  std::optional<std::string_view> init_net;
+  // Whether bytes of an unknown format are counted, instead of refused.
+  bool is_known_model = false;
 };
 
 // A report whose sections, and whose symbols, add up to the file. The caller
