@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <system_error>
+#include <vector>
 
 #include "cli/commands.h"
 #include "sizer/analyze.h"
@@ -28,11 +29,18 @@ namespace {
 // A smaller file is measured before anybody wonders.
 constexpr uintmax_t kSlowFileBytes = uintmax_t{32} << 20;
 
+// The other files of the subject, or of the base.
+struct OtherFiles {
+  std::string debug_file;
+  std::vector<std::string> models;
+  std::string init_net;
+};
+
 struct SizeFlags {
   std::string binary;
   std::string base;
-  std::string debug_file;
-  std::string base_debug_file;
+  OtherFiles others;
+  OtherFiles base_others;
   std::string format = "text";
   std::string output;
   std::string by;
@@ -47,6 +55,9 @@ const std::map<std::string, sizer::Dimension>& Dimensions() {
       {"symbol", sizer::Dimension::kSymbol},
       {"source", sizer::Dimension::kSource},
       {"package", sizer::Dimension::kPackage},
+      {"tensor", sizer::Dimension::kSymbol},
+      {"layer", sizer::Dimension::kLayer},
+      {"dtype", sizer::Dimension::kDType},
   };
   return dimensions;
 }
@@ -63,20 +74,27 @@ bool IsStoredReport(const std::string& path) {
 }
 
 absl::StatusOr<v1::Report> Load(const std::string& path,
-                                const std::string& debug_file,
+                                const OtherFiles& others,
                                 const SizeFlags& flags) {
   if (IsStoredReport(path)) {
-    if (debug_file.empty()) return sizer::ReadReport(path);
+    if (!others.debug_file.empty()) {
+      return absl::InvalidArgumentError(
+          path + " is a stored report, and only a binary has a debug file");
+    }
+    if (others.models.empty() && others.init_net.empty()) return sizer::ReadReport(path);
     return absl::InvalidArgumentError(
-        path + " is a stored report, and only a binary has a debug file");
+        path + " is a stored report, which already has its models");
   }
   const bool table = flags.format == "text" || flags.format == "markdown";
   const bool without_sources = table && flags.selection.filter.empty() &&
                                (flags.by == "section" || flags.by == "symbol");
   sizer::AnalyzeOptions options = {.side_files = sizer::FindSideFiles(path),
-                                   .debug_file = debug_file,
+                                   .debug_file = others.debug_file,
                                    .sources = !without_sources,
                                    .exact_compression = flags.exact};
+  options.shipped = {.models = sizer::NameModels(others.models),
+                     .init_net = others.init_net,
+                     .external_data = sizer::ShippedFiles::ExternalData::kIfPresent};
   std::error_code error;
   if (std::filesystem::file_size(path, error) > kSlowFileBytes && !error &&
       isatty(STDERR_FILENO) != 0) {
@@ -115,12 +133,11 @@ absl::Status Size(SizeFlags flags) {
   }
   // It is never freed, which for a large binary would take a tenth of the run.
   static v1::Report& report = *new v1::Report;
-  WHITTLE_ASSIGN_OR_RETURN(report, Load(flags.binary, flags.debug_file, flags));
+  WHITTLE_ASSIGN_OR_RETURN(report, Load(flags.binary, flags.others, flags));
   WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, report));
   std::optional<v1::Report> base;
   if (!flags.base.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(base,
-                             Load(flags.base, flags.base_debug_file, flags));
+    WHITTLE_ASSIGN_OR_RETURN(base, Load(flags.base, flags.base_others, flags));
     WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, *base));
     *report.mutable_base() = sizer::TotalsOf(*base);
   }
@@ -142,16 +159,16 @@ absl::Status Size(SizeFlags flags) {
 void AddSize(CLI::App& app, Action& action) {
   const auto flags = std::make_shared<SizeFlags>();
   CLI::App& size =
-      *app.add_subcommand("size", "Says where a binary's bytes went.");
+      *app.add_subcommand("size", "Says where the bytes of a binary or a model went.");
   size.add_option("binary", flags->binary,
-                  "An ELF, Mach-O, PE or WebAssembly file, an archive, or a "
+                  "An ELF, Mach-O, PE or WebAssembly file, an archive, a model, or a "
                   "JSON report")
       ->required();
   size.add_option("--base", flags->base,
                   "A binary or a JSON report to compare with");
-  size.add_option("--debug-file", flags->debug_file,
+  size.add_option("--debug-file", flags->others.debug_file,
                   "The binary's separate debug file, PDB or dSYM");
-  size.add_option("--base-debug-file", flags->base_debug_file,
+  size.add_option("--base-debug-file", flags->base_others.debug_file,
                   "The same for the base")
       ->needs("--base");
   size.add_option("--format", flags->format, "How to show it")
@@ -159,6 +176,15 @@ void AddSize(CLI::App& app, Action& action) {
       ->capture_default_str();
   size.add_option("--output", flags->output,
                   "A file to write, instead of printing");
+  size.add_option("--model", flags->others.models,
+                  "A model that ships beside the binary; may be repeated")
+      ->allow_extra_args(false);
+  size.add_option("--base-model", flags->base_others.models, "The same for the base")
+      ->allow_extra_args(false)->needs("--base");
+  size.add_option("--init-net,--init_net", flags->others.init_net,
+                  "The init net, if the file is a Caffe2 predict net");
+  size.add_option("--base-init-net", flags->base_others.init_net, "The same for the base")
+      ->needs("--base");
   size.add_option("--by", flags->by, "Show this one table")
       ->check(CLI::IsMember(Dimensions()));
   size.add_option("--limit", flags->limit,

@@ -123,11 +123,8 @@ absl::Status AddRuntimeCosts(const Link& link, v1::Report& report) {
         "packages are unknown; ",
         kRebuildSideFiles));
   }
-  for (const v1::LinkInfo::Model& model : link.info.models()) {
-    v1::ModelFile& file = *report.add_model_files();
-    file.set_name(model.name());
-    file.set_file_bytes(model.file_bytes());
-  }
+  *report.mutable_model_files() = link.info.models();
+  report.mutable_notes()->MergeFrom(link.info.notes());
   if (link.info.manifests().empty()) return absl::OkStatus();
   if (!link.relocs) {
     report.add_notes("operators' costs need an ELF link with --emit-relocs");
@@ -179,8 +176,16 @@ SideFiles FindSideFiles(const std::string& binary) {
   return {if_exists(".sizeinfo"), if_exists(".relocs"), true};
 }
 
-absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
+namespace {
+
+// All but the models that `options` names.
+absl::StatusOr<v1::Report> AnalyzeSubject(const std::string& path,
                                        const AnalyzeOptions& options) {
+  WHITTLE_ASSIGN_OR_RETURN(
+      std::optional<v1::Report> model,
+      AnalyzeIfModel({path, options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name},
+                     options.shipped, options.exact_compression));
+  if (model) return *std::move(model);
   const auto announce = [&](std::string_view step) {
     if (options.progress) options.progress(step);
   };
@@ -222,6 +227,21 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
   announce("stripping and compressing");
   AddStrippedSize(stripping.get(), report);
   FinishReport(report);
+  return report;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
+                                       const AnalyzeOptions& options) {
+  WHITTLE_ASSIGN_OR_RETURN(v1::Report report, AnalyzeSubject(path, options));
+  WHITTLE_RETURN_IF_ERROR(
+      AddModelFiles(path, options.shipped, options.exact_compression, report));
+  FinishReport(report);
+  if (std::ranges::any_of(report.model_files(), [](auto& file) {
+        return file.report().compressed_is_estimate();
+      }))
+    report.add_notes("a model's compressed size is estimated from samples");
   return report;
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "proto/report.pb.h"
+#include "sizer/model_files.h"
 
 namespace whittle::sizer {
 
@@ -38,6 +39,7 @@ struct AnalyzeOptions {
   bool exact_compression = false;
   // Told of each step as it starts.
   std::function<void(std::string_view step)> progress;
+  ShippedFiles shipped;
 };
 
 // Reads an ELF, Mach-O, PE or WebAssembly file, or an archive of them. It opens

@@ -15,6 +15,7 @@ namespace whittle::sizer {
 namespace {
 
 constexpr std::string_view kFilteredOut = "[filtered out]";
+constexpr std::string_view kNotTensors = "[not tensors]";
 
 std::string_view RowName(const v1::Symbol& symbol, Dimension dimension) {
   switch (dimension) {
@@ -26,6 +27,10 @@ std::string_view RowName(const v1::Symbol& symbol, Dimension dimension) {
       return symbol.source();
     case Dimension::kPackage:
       return symbol.package();
+    case Dimension::kLayer:
+      return symbol.layer().empty() ? kNotTensors : symbol.layer();
+    case Dimension::kDType:
+      return symbol.dtype().empty() ? kNotTensors : symbol.dtype();
   }
   return {};
 }
@@ -34,6 +39,8 @@ std::string& MutableRowName(v1::Symbol& symbol, Dimension dimension) {
   return dimension == Dimension::kSection  ? *symbol.mutable_section()
          : dimension == Dimension::kSymbol ? *symbol.mutable_name()
          : dimension == Dimension::kSource ? *symbol.mutable_source()
+         : dimension == Dimension::kLayer ? *symbol.mutable_layer()
+         : dimension == Dimension::kDType ? *symbol.mutable_dtype()
                                            : *symbol.mutable_package();
 }
 
@@ -100,6 +107,7 @@ bool Matches(const v1::Symbol& symbol, const RE2& filter) {
   };
   return found(symbol.name()) || found(symbol.section()) ||
          found(symbol.source()) || found(symbol.package()) ||
+(!symbol.dtype().empty() && (found(symbol.layer()) || found(symbol.dtype()))) ||
          std::any_of(symbol.aliases().begin(), symbol.aliases().end(), found);
 }
 
@@ -165,6 +173,11 @@ absl::Status ApplySelection(const Selection& selection, v1::Report& report) {
       symbol.set_source(kFilteredOut);
       symbol.set_package(kFilteredOut);
       symbol.clear_aliases();
+      if (report.subject() == v1::SUBJECT_MODEL) {
+        symbol.set_layer(kFilteredOut);
+        symbol.set_dtype(kFilteredOut);
+        symbol.clear_shape();
+      }
       strips = false;
     }
     sections.Add(

@@ -1,4 +1,4 @@
-// Sums a report's symbols by section, name, source file or package.
+// Sums a report's symbols by section, name, source file, package, layer or dtype.
 
 #ifndef WHITTLE_SIZER_BREAKDOWN_H_
 #define WHITTLE_SIZER_BREAKDOWN_H_
@@ -13,7 +13,7 @@
 
 namespace whittle::sizer {
 
-enum class Dimension { kSection, kSymbol, kSource, kPackage };
+enum class Dimension { kSection, kSymbol, kSource, kPackage, kLayer, kDType };
 
 // A sum of symbols. Its name points into the report.
 struct Sum {

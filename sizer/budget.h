@@ -12,7 +12,18 @@ namespace whittle::sizer {
 // empty text sets no limit.
 absl::StatusOr<v1::Budget> ParseBudget(std::string_view max_stripped,
                                        std::string_view max_unstripped,
-                                       std::string_view max_growth);
+                                       std::string_view max_growth,
+std::string_view max_shipped = "",
+std::string_view max_shipped_growth = "");
+
+// The limits that need no baseline.
+v1::Budget WithoutGrowth(v1::Budget budget);
+
+bool LimitsShippedGrowth(const v1::Budget& budget);
+bool LimitsShipped(const v1::Budget& budget);  // Its size or its growth.
+
+// InvalidArgument if a limit is negative.
+absl::Status ValidateBudget(const v1::Budget& budget);
 
 // Checks every limit that `budget` sets; a broken one is a result, not an
 // error. `baseline` may be null. The error is FailedPrecondition if growth is

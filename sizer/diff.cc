@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "sizer/breakdown.h"
 #include "sizer/names/names.h"
+#include "sizer/report.h"
 
 namespace whittle::sizer {
 namespace {
@@ -38,6 +39,13 @@ int64_t Magnitude(const v1::Change& change) {
                   std::abs(change.memory_delta_bytes()));
 }
 
+void SortChanges(Changes& changes) {
+  std::stable_sort(changes.pointer_begin(), changes.pointer_end(),
+                   [](const v1::Change* a, const v1::Change* b) {
+                     return Magnitude(*a) > Magnitude(*b);
+                   });
+}
+
 void ListChanges(const Pairs& pairs, Changes& changes) {
   for (const auto& [name, pair] : pairs) {
     const auto& [base, head] = pair.sides;
@@ -57,20 +65,20 @@ void ListChanges(const Pairs& pairs, Changes& changes) {
                                     : v1::Change::SHRUNK);
     changes.Add(std::move(change));
   }
-  std::stable_sort(changes.pointer_begin(), changes.pointer_end(),
-                   [](const v1::Change* a, const v1::Change* b) {
-                     return Magnitude(*a) > Magnitude(*b);
-                   });
+  SortChanges(changes);
 }
 
 void DiffParts(const v1::Report& base, const v1::Report& head,
                Dimension dimension, Changes& changes) {
   Pairs pairs;
   for (const int side : {0, 1}) {
-    for (const Sum& sum : SumBy(side == 0 ? base : head, dimension)) {
+    const v1::Report& report = side == 0 ? base : head;
+    // The ".1" of a tensor's name is no compiler's suffix.
+    const bool has_suffixes = dimension == Dimension::kSymbol &&
+                              report.subject() != v1::SUBJECT_MODEL;
+    for (const Sum& sum : SumBy(report, dimension)) {
       Pair& pair =
-          pairs[dimension == Dimension::kSymbol ? StableName(sum.name)
-                                                : std::string(sum.name)];
+          pairs[has_suffixes ? StableName(sum.name) : std::string(sum.name)];
       pair.strippable = pair.strippable && sum.strippable;
       pair.sides[side].present = true;
       pair.sides[side].bytes += sum.file_bytes;
@@ -106,6 +114,32 @@ void DiffModelFiles(const v1::Report& base, const v1::Report& head,
     }
   }
   ListChanges(pairs, changes);
+}
+
+// Of each model that the head holds. An older report has a model's size and not
+// its tensors, and so has one whose symbols were dropped.
+void DiffTensors(const v1::Report& base, const v1::Report& head,
+                 v1::Diff& diff) {
+  const v1::Report& nothing = v1::Report::default_instance();
+  std::map<std::string, const v1::Report*> before;
+  for (const v1::ModelFile& file : base.model_files())
+    before[file.name()] = &file.report();
+  for (const auto& [name, model] : ModelsOf(base)) before[name] = model;
+  for (const auto& [name, model] : ModelsOf(head)) {
+    const auto old = before.find(name);
+    const bool is_new = old == before.end();
+    if (model == &head || model->symbols().empty() ||
+        (!is_new && old->second->symbols().empty()))
+      continue;
+    Changes changes;
+    DiffParts(is_new ? nothing : *old->second, *model, Dimension::kSymbol,
+              changes);
+    for (v1::Change& change : changes) {
+      change.set_file(name);
+      diff.mutable_tensors()->Add(std::move(change));
+    }
+  }
+  SortChanges(*diff.mutable_tensors());
 }
 
 std::string Quoted(const std::string& text) {
@@ -166,6 +200,15 @@ v1::Diff DiffReports(const v1::Report& base, const v1::Report& head) {
       MakeChange("loaded", base.loaded_bytes(), head.loaded_bytes());
   *diff.mutable_memory() =
       MakeChange("memory", base.memory_bytes(), head.memory_bytes());
+  diff.set_subject(head.subject());
+  *diff.mutable_shipped() =
+      MakeChange("shipped", ShippedBytes(base), ShippedBytes(head));
+  if (base.shipped_compressed_bytes() != 0 &&
+      head.shipped_compressed_bytes() != 0) {
+    *diff.mutable_shipped_compressed() =
+        MakeChange("shipped, compressed", base.shipped_compressed_bytes(),
+                   head.shipped_compressed_bytes());
+  }
   if (const absl::Status same = CheckComparable(base, head); !same.ok()) {
     diff.add_notes(same.message());
   }
@@ -182,15 +225,21 @@ v1::Diff DiffReports(const v1::Report& base, const v1::Report& head) {
   if (base.operators().empty() == head.operators().empty()) {
     DiffCosts(base.operators(), head.operators(), *diff.mutable_operators());
     DiffCosts(base.kernels(), head.kernels(), *diff.mutable_kernels());
-    DiffModelFiles(base, head, *diff.mutable_model_files());
   }
+  DiffModelFiles(base, head, *diff.mutable_model_files());
+  DiffTensors(base, head, diff);
   if (!base.sections().empty() && !head.sections().empty()) {
     DiffParts(base, head, Dimension::kSection, *diff.mutable_sections());
   }
   if (!base.symbols().empty() && !head.symbols().empty()) {
     DiffParts(base, head, Dimension::kSymbol, *diff.mutable_symbols());
+    if (head.subject() == v1::SUBJECT_MODEL) {
+      DiffParts(base, head, Dimension::kLayer, *diff.mutable_layers());
+      DiffParts(base, head, Dimension::kDType, *diff.mutable_dtypes());
+    } else {
     DiffParts(base, head, Dimension::kSource, *diff.mutable_sources());
     DiffParts(base, head, Dimension::kPackage, *diff.mutable_packages());
+    }
   } else if (!base.symbols().empty() || !head.symbols().empty()) {
     diff.add_notes("one report holds no symbols, so they are not compared");
   }

@@ -18,6 +18,13 @@ class Table {
   Table(std::string_view title, std::initializer_list<std::string> headings)
       : title_(title), columns_(headings.size()), figures_(headings) {}
 
+  // Before any row. The row's figure follows it, by AddFigure.
+  void AddColumn(std::string heading) {
+    ++columns_;
+    AddFigure(std::move(heading));
+  }
+  void AddFigure(std::string figure) { figures_.push_back(std::move(figure)); }
+
   // `name` must outlive the table. There is a figure for each heading.
   void AddRow(std::string_view name,
               std::initializer_list<std::string> figures);

@@ -1,8 +1,6 @@
 #include "sizer/link_info.h"
 
-#include <filesystem>
 #include <map>
-#include <system_error>
 #include <unordered_set>
 
 #include "absl/strings/str_cat.h"
@@ -106,6 +104,14 @@ void AddOrigins(const v1::SizerJob::Input& input,
 
 }  // namespace
 
+ShippedFiles ShippedWith(const v1::SizerJob::Binary& binary) {
+  ShippedFiles shipped = {.external_data =
+                              ShippedFiles::ExternalData::kRequired};
+  for (const std::string& path : binary.data())
+    shipped.data.push_back({path, StablePath(path)});
+  return shipped;
+}
+
 absl::StatusOr<v1::LinkInfo> DescribeLink(const v1::SizerJob::Describe& job) {
   v1::LinkInfo info;
   info.set_format_version(kFormatVersion);
@@ -120,18 +126,14 @@ absl::StatusOr<v1::LinkInfo> DescribeLink(const v1::SizerJob::Describe& job) {
   for (const std::string& path : job.manifests()) {
     WHITTLE_RETURN_IF_ERROR(ReadVersioned(path, *info.add_manifests()));
   }
-  for (const std::string& path : job.models()) {
-    std::error_code error;
-    const auto size =
-        static_cast<int64_t>(std::filesystem::file_size(path, error));
-    if (error) {
-      return absl::NotFoundError(
-          absl::StrCat("cannot read ", path, ": ", error.message()));
-    }
-    v1::LinkInfo::Model& model = *info.add_models();
-    model.set_name(StablePath(path));
-    model.set_file_bytes(size);
-  }
+  ShippedFiles shipped = ShippedWith(job.binary());
+  for (const std::string& path : job.models())
+    shipped.models.push_back({path, StablePath(path)});
+  v1::Report measured;
+  WHITTLE_RETURN_IF_ERROR(AddModelFiles(job.binary().path(), shipped,
+                                        /*exact_compression=*/false, measured));
+  info.mutable_models()->Swap(measured.mutable_model_files());
+  info.mutable_notes()->Swap(measured.mutable_notes());
 
   WHITTLE_ASSIGN_OR_RETURN(const Layout layout,
                            binary.ReadLayout(/*sources=*/false));

@@ -15,6 +15,9 @@
 
 namespace whittle::sizer {
 
+// A job's data, under names that are the same in every configuration.
+ShippedFiles ShippedWith(const v1::SizerJob::Binary& binary);
+
 // Gathers the manifests, the models' sizes, and which input defined each
 // symbol.
 absl::StatusOr<v1::LinkInfo> DescribeLink(const v1::SizerJob::Describe& job);

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/json/json.h"
+#include "re2/re2.h"
 #include "util/files.h"
 #include "util/status_macros.h"
 
@@ -30,6 +32,58 @@ class SizeCheck {
   bool ok_ = true;
 };
 
+void AddSizes(const v1::Report& report, SizeCheck& check) {
+  check.Add({report.stripped_bytes()});
+  for (const v1::ModelFile& file : report.model_files()) {
+    check.Add({file.file_bytes()});
+    if (file.has_report()) AddSizes(file.report(), check);
+  }
+  if (!check.ok()) return;  // TotalsOf adds them up.
+  for (const v1::Totals& totals : {TotalsOf(report), report.base()}) {
+    check.Add({totals.stripped_bytes(), totals.unstripped_bytes(),
+               totals.compressed_bytes(), totals.loaded_bytes(),
+               totals.memory_bytes(), totals.shipped_bytes(), totals.shipped_compressed_bytes()});
+  }
+  for (const v1::Section& section : report.sections()) {
+    check.Add({section.file_bytes(), section.memory_bytes()});
+  }
+  for (const v1::Symbol& symbol : report.symbols()) {
+    check.Add({symbol.file_bytes(), symbol.memory_bytes()});
+  }
+  for (const auto* costs : {&report.operators(), &report.kernels(),
+                            &report.dtypes(), &report.models()}) {
+    for (const v1::Cost& cost : *costs) {
+      check.Add({cost.exclusive_bytes(), cost.shared_bytes()});
+    }
+  }
+  for (const v1::Waste& waste : report.waste()) check.Add({waste.file_bytes()});
+  for (const v1::Member& member : report.members()) {
+    check.Add({member.stored_bytes(), member.unpacked_bytes()});
+    if (member.has_report()) AddSizes(member.report(), check);
+  }
+}
+
+void AddModels(const v1::Report& report, const std::string& name,
+               std::vector<HeldModel>& models) {
+  if (report.subject() == v1::SUBJECT_MODEL)
+    models.push_back({name.empty() ? report.name() : name, &report});
+  for (const v1::ModelFile& file : report.model_files())
+    AddModels(file.report(), file.name(), models);
+  for (const v1::Member& member : report.members()) {
+    AddModels(member.report(),
+              absl::StrCat(name, name.empty() ? "" : "/", member.name()),
+              models);
+  }
+}
+
+// Whether the element of a list that starts at `at` holds a report of its own.
+bool HoldsReport(std::string_view json, size_t at) {
+  static constexpr LazyRE2 kStart = {
+      R"re(^\{"name":"(?:[^"\\]|\\.)*",(?:"\w+Bytes":"\d+",)*"report":)re",
+      RE2::Latin1};
+  return RE2::PartialMatch(json.substr(at), *kStart);
+}
+
 // Breaks one-line JSON after each field of the outermost object, and after each
 // element of the lists of objects.
 std::string BreakLines(std::string_view json) {
@@ -38,6 +92,7 @@ std::string BreakLines(std::string_view json) {
   std::string open;   // The brackets that are still open.
   size_t broken = 0;  // How many of them have a line for each element.
   const auto new_line = [&] { text.append("\n").append(2 * broken, ' '); };
+  const bool holds_reports = absl::StrContains(json, R"(,"report":)");
   bool in_string = false;
   for (size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
@@ -48,7 +103,8 @@ std::string BreakLines(std::string_view json) {
     } else if (c == '{' || c == '[') {
       const bool in_list = !open.empty() && open.back() == '[';
       const bool empty = json[at + 1] == '}' || json[at + 1] == ']';
-      const bool breaks = broken == open.size() && !in_list && !empty;
+      const bool breaks = broken == open.size() && !empty &&
+ (!in_list || (holds_reports && HoldsReport(json, at)));
       open += c;
       text += c;
       if (breaks) {
@@ -105,25 +161,10 @@ absl::Status ValidateReport(const v1::Report& report) {
                      "; upgrade Whittle"));
   }
   SizeCheck check;
-  for (const v1::Totals& totals : {TotalsOf(report), report.base()}) {
-    check.Add({totals.stripped_bytes(), totals.unstripped_bytes(),
-               totals.compressed_bytes(), totals.loaded_bytes(),
-               totals.memory_bytes()});
-  }
-  for (const v1::Section& section : report.sections()) {
-    check.Add({section.file_bytes(), section.memory_bytes()});
-  }
-  for (const v1::Symbol& symbol : report.symbols()) {
-    check.Add({symbol.file_bytes(), symbol.memory_bytes()});
-  }
-  for (const auto* costs : {&report.operators(), &report.kernels(),
-                            &report.dtypes(), &report.models()}) {
-    for (const v1::Cost& cost : *costs) {
-      check.Add({cost.exclusive_bytes(), cost.shared_bytes()});
-    }
-  }
-  for (const v1::ModelFile& file : report.model_files()) {
-    check.Add({file.file_bytes()});
+  AddSizes(report, check);
+  if (check.ok() && ShippedBytes(report) < report.stripped_bytes()) {
+    return absl::InvalidArgumentError(
+        "the report's shipped size is less than its stripped size");
   }
   if (check.ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -173,7 +214,23 @@ v1::Totals TotalsOf(const v1::Report& report) {
   totals.set_loaded_bytes(report.loaded_bytes());
   totals.set_memory_bytes(report.memory_bytes());
   totals.set_full_runtime(report.full_runtime());
+  totals.set_shipped_bytes(ShippedBytes(report));
+  totals.set_shipped_compressed_bytes(report.shipped_compressed_bytes());
   return totals;
+}
+
+int64_t ShippedBytes(const v1::Report& report) {
+  if (report.shipped_bytes() != 0) return report.shipped_bytes();
+  int64_t bytes = report.stripped_bytes();
+  for (const v1::ModelFile& file : report.model_files())
+    bytes += file.file_bytes();
+  return bytes;
+}
+
+std::vector<HeldModel> ModelsOf(const v1::Report& report) {
+  std::vector<HeldModel> models;
+  AddModels(report, "", models);
+  return models;
 }
 
 }  // namespace whittle::sizer

@@ -3,8 +3,10 @@
 #ifndef WHITTLE_SIZER_REPORT_H_
 #define WHITTLE_SIZER_REPORT_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -37,6 +39,17 @@ absl::Status FromJson(std::string_view json,
 std::string ToJson(const google::protobuf::Message& message);
 
 v1::Totals TotalsOf(const v1::Report& report);
+
+// Also for a report that is older than the field.
+int64_t ShippedBytes(const v1::Report& report);
+
+struct HeldModel {
+  std::string name;
+  const v1::Report* report;
+};
+
+// The models with reports: the subject, those beside it, and those in it.
+std::vector<HeldModel> ModelsOf(const v1::Report& report);
 
 }  // namespace whittle::sizer
 

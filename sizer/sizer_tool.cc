@@ -10,6 +10,7 @@
 #include "sizer/analyze.h"
 #include "sizer/budget.h"
 #include "sizer/link_info.h"
+#include "sizer/names/names.h"
 #include "sizer/report.h"
 #include "sizer/side_by_side.h"
 #include "sizer/views.h"
@@ -29,11 +30,14 @@ absl::StatusOr<v1::Report> Analyze(const v1::SizerJob::Binary& binary) {
   return AnalyzeFile(binary.path(),
                      {.name = binary.name(),
                       .side_files = {binary.link_info(), binary.relocs()},
-                      .exact_compression = true});
+                      .exact_compression = true,
+.shipped = ShippedWith(binary)});
 }
 
 absl::Status Measure(const v1::SizerJob::Measure& job) {
   WHITTLE_ASSIGN_OR_RETURN(v1::Report report, Analyze(job.binary()));
+  // A model is the same in every mode.
+  if (report.subject() != v1::SUBJECT_MODEL)
   report.set_compilation_mode(job.compilation_mode());
   std::optional<v1::Report> base;
   if (job.has_base()) {
@@ -72,16 +76,19 @@ absl::StatusOr<v1::BudgetResult> Judge(const v1::SizerJob::Check& job,
 // A broken budget fails the test that prints these files, not the build.
 absl::Status Check(const v1::SizerJob::Check& job) {
   WHITTLE_ASSIGN_OR_RETURN(
-      v1::Budget budget,
-      ParseBudget(job.max_stripped(), job.max_unstripped(), job.max_growth()));
+      const v1::Budget budget,
+      ParseBudget(job.max_stripped(), job.max_unstripped(), job.max_growth(), job.max_shipped(), job.max_shipped_growth()));
   WHITTLE_ASSIGN_OR_RETURN(const v1::Report report, ReadReport(job.report()));
   const absl::StatusOr<v1::BudgetResult> result = Judge(job, budget, report);
   const bool passed = result.ok() && result->passed();
 
-  budget.clear_max_growth_bytes();
-  budget.clear_max_growth_percent();
+  // Bazel shows what an action prints, and not what a passing test does.
+  for (int i = 0; passed && i < result->warnings_size(); ++i) {
+    std::cerr << "warning: " << Printable(report.name() + ": " + result->warnings(i)) << "\n";
+  }
+
   WHITTLE_ASSIGN_OR_RETURN(const auto absolute,
-                           CheckBudget(report, budget, nullptr));
+                           CheckBudget(report, WithoutGrowth(budget), nullptr));
   // A new baseline is no remedy for a binary that is over an absolute limit.
   const bool advise = !passed && (!result.ok() || absolute.passed());
   for (const Style style : {Style::kText, Style::kMarkdown}) {

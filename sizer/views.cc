@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "sizer/diff.h"
 #include "sizer/document.h"
+#include "sizer/model_views.h"
 #include "sizer/names/names.h"
 #include "sizer/report.h"
 #include "sizer/units.h"
@@ -26,6 +28,8 @@ constexpr std::pair<Dimension, std::string_view> kDimensions[] = {
     {Dimension::kSection, "section"},
     {Dimension::kPackage, "package"},
     {Dimension::kSource, "source"},
+    {Dimension::kDType, "dtype"},
+    {Dimension::kLayer, "layer"},
     {Dimension::kSymbol, "symbol"},
 };
 
@@ -57,6 +61,24 @@ std::vector<v1::Change> TotalChanges(const v1::Totals& base,
   };
 }
 
+// The rows of totals that say something. A model or a package has only its
+// shipped size, and that of a binary without models is its stripped size.
+std::vector<v1::Change> WithShipped(v1::Subject subject,
+                                    std::vector<v1::Change> totals,
+                                    const v1::Change& shipped,
+                                    const v1::Change& compressed) {
+  const v1::Change& stripped = totals[0];
+  if (subject != v1::SUBJECT_BINARY) {
+    totals.clear();
+  } else if (shipped.base_bytes() <= stripped.base_bytes() &&
+             shipped.head_bytes() <= stripped.head_bytes()) {
+    return totals;
+  }
+  totals.push_back(shipped);
+  if (compressed.head_bytes() != 0) totals.push_back(compressed);
+  return totals;
+}
+
 void AddChangedTotals(std::span<const v1::Change> totals, Document& document) {
   Table table("bytes", {"base", "now", "change", ""});
   for (const v1::Change& total : totals) {
@@ -69,8 +91,16 @@ void AddChangedTotals(std::span<const v1::Change> totals, Document& document) {
 }
 
 void AddTotals(const v1::Report& report, Document& document) {
-  const std::vector<v1::Change> totals =
-      TotalChanges(report.base(), TotalsOf(report));
+  const v1::Totals& base = report.base();
+  std::vector<v1::Change> totals = TotalChanges(base, TotalsOf(report));
+  // The full runtime's report has no models, and an older one no shipped size.
+  if (!report.has_base() || (!base.full_runtime() && base.shipped_bytes() != 0)) {
+    totals = WithShipped(
+        report.subject(), std::move(totals),
+        MakeChange("shipped", base.shipped_bytes(), ShippedBytes(report)),
+        MakeChange("shipped, compressed", base.shipped_compressed_bytes(),
+                   report.shipped_compressed_bytes()));
+  }
   if (!report.has_base()) {
     Table table("size", {"bytes", ""});
     for (const v1::Change& total : totals) {
@@ -91,20 +121,6 @@ void AddTotals(const v1::Report& report, Document& document) {
   } else {
     AddChangedTotals(totals, document);
   }
-}
-
-void AddShipped(const v1::Report& report, Document& document) {
-  if (report.model_files().empty()) return;
-  Table table("what ships", {"bytes"});
-  const std::string binary = report.name() + ", stripped";
-  table.AddRow(binary, {FormatCount(report.stripped_bytes())});
-  int64_t total = report.stripped_bytes();
-  for (const v1::ModelFile& file : report.model_files()) {
-    table.AddRow(file.name(), {FormatCount(file.file_bytes())});
-    total += file.file_bytes();
-  }
-  table.AddRow("[total]", {FormatCount(total)});
-  document.AddTable(table);
 }
 
 void AddCosts(std::string_view title, const Costs& costs,
@@ -170,8 +186,10 @@ void AddBreakdown(std::string_view title, const std::vector<Sum>& rows,
 
 void AddParts(const v1::Report& report, const ViewOptions& options,
               Document& document) {
+  if (!options.only) AddShippedFiles(report, document);
+  if (report.subject() == v1::SUBJECT_MODEL)
+    return AddModelTables(report, options.limit, options.only, document);
   if (!options.only) {
-    AddShipped(report, document);
     AddCosts("operator", report.operators(), options, document);
     AddCosts("dtype", report.dtypes(), options, document);
     AddCosts("model", report.models(), options, document);
@@ -198,6 +216,12 @@ std::string KindName(v1::Change::Kind kind) {
                                        : "";
 }
 
+std::string NameOf(const v1::Change& change) {
+  return change.file().empty()
+             ? change.name()
+             : absl::StrCat(change.name(), " in ", change.file());
+}
+
 void AddChanges(std::string_view title, const Changes& changes,
                 const ViewOptions& options, Document& document) {
   // As in a report, what can be stripped comes after what ships.
@@ -206,6 +230,7 @@ void AddChanges(std::string_view title, const Changes& changes,
   std::stable_partition(rows.begin(), rows.end(), [](const v1::Change* row) {
     return !row->strippable();
   });
+  std::deque<std::string> names;  // The table points into it.
   Table table(title, {"change", "base", "now", ""});
   const size_t shown = Shown(rows.size(), options);
   int64_t rest = 0;
@@ -218,7 +243,7 @@ void AddChanges(std::string_view title, const Changes& changes,
     const bool memory_only =
         row.delta_bytes() == 0 && row.memory_delta_bytes() != 0;
     table.AddRow(
-        row.name(),
+        names.emplace_back(NameOf(row)),
         {memory_only ? FormatDelta(row.memory_delta_bytes()) + " in memory"
                      : FormatDelta(row.delta_bytes()),
          FormatCount(row.base_bytes()), FormatCount(row.head_bytes()),
@@ -233,6 +258,8 @@ const Changes& ChangesBy(const v1::Diff& diff, Dimension dimension) {
   return dimension == Dimension::kSection  ? diff.sections()
          : dimension == Dimension::kSymbol ? diff.symbols()
          : dimension == Dimension::kSource ? diff.sources()
+         : dimension == Dimension::kLayer ? diff.layers()
+         : dimension == Dimension::kDType ? diff.dtypes()
                                            : diff.packages();
 }
 
@@ -242,7 +269,9 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
     AddChanges("operator", diff.operators(), options, document);
     AddChanges("kernel", diff.kernels(), options, document);
     AddChanges("model file", diff.model_files(), options, document);
+    AddChanges("tensor", diff.tensors(), options, document);
   }
+  const bool is_model = diff.subject() == v1::SUBJECT_MODEL;
   for (const auto& [dimension, title] : kDimensions) {
     const Changes& changes = ChangesBy(diff, dimension);
     const bool informs =
@@ -251,15 +280,20 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
           return !IsOwnRow(row.name());
         });
     if (options.only ? options.only == dimension : informs) {
-      AddChanges(title, changes, options, document);
+      AddChanges(is_model && dimension == Dimension::kSection ? "part"
+                 : is_model && dimension == Dimension::kSymbol ? "tensor" : title,
+                 changes, options, document);
     }
   }
 }
 
 void AddDiffTotals(const v1::Diff& diff, Document& document) {
-  const v1::Change totals[] = {diff.stripped(), diff.unstripped(),
-                               diff.compressed(), diff.loaded(), diff.memory()};
-  AddChangedTotals(totals, document);
+  AddChangedTotals(
+      WithShipped(diff.subject(),
+                  {diff.stripped(), diff.unstripped(), diff.compressed(),
+                   diff.loaded(), diff.memory()},
+                  diff.shipped(), diff.shipped_compressed()),
+      document);
 }
 
 void AddNotes(const google::protobuf::RepeatedPtrField<std::string>& notes,
@@ -279,9 +313,10 @@ void AddGrowth(std::string_view what, const Changes& changes,
     const bool grew = change.delta_bytes() > 0;
     if (!grew || (change.strippable() && !with_strippable)) continue;
     if (++count > kNamed) continue;
-    const bool long_name = change.name().size() > kLongestName;
+    const std::string name = NameOf(change);
+    const bool long_name = name.size() > kLongestName;
     named.push_back(absl::StrCat(
-        change.name().substr(0, kLongestName), long_name ? "... " : " ",
+        name.substr(0, kLongestName), long_name ? "... " : " ",
         FormatDelta(change.delta_bytes()), " bytes",
         change.kind() == v1::Change::ADDED ? " (added)" : ""));
   }
@@ -300,7 +335,7 @@ std::string RenderReport(const v1::Report& report, const ViewOptions& options) {
           ? absl::StrCat(report.name(), " against ", report.base().name())
       : report.kind().empty() ? report.name()
                               : absl::StrCat(report.name(), " (", report.kind(),
-                                             ", ", report.platform(), ")"));
+ report.subject() == v1::SUBJECT_MODEL ? "" : ", " + report.platform(), ")"));
   AddTotals(report, document);
   AddNotes(report.notes(), document);
   AddParts(report, options, document);
@@ -343,7 +378,10 @@ std::string RenderBudgetResult(const v1::BudgetResult& result,
   for (const std::string& violation : result.violations()) {
     document.AddLine(violation);
   }
+  for (const std::string& warning : result.warnings())
+    document.AddLine("Warning: " + warning);
   if (!result.has_diff()) {
+    if (!result.passed()) AddLargestTensors(report, document);
     AddTotals(report, document);
     if (!result.passed()) AddParts(report, options, document);
     return document.Take();
@@ -351,8 +389,10 @@ std::string RenderBudgetResult(const v1::BudgetResult& result,
   const v1::Diff& diff = result.diff();
   const bool only_strippable_grew = diff.stripped().delta_bytes() <= 0;
   if (!result.passed()) {
+    AddGrowth("Models", diff.model_files(), false, document);
+    AddGrowth("Tensors", diff.tensors(), false, document);
     AddGrowth("Operators", diff.operators(), false, document);
-    AddGrowth("Symbols", diff.symbols(), only_strippable_grew, document);
+    AddGrowth(diff.subject() == v1::SUBJECT_MODEL ? "Tensors" : "Symbols", diff.symbols(), only_strippable_grew, document);
   }
   AddDiffTotals(diff, document);
   AddChangedParts(diff, options, document);

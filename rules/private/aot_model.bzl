@@ -10,6 +10,7 @@ load(":optimized_model.bzl", "optimized_model")
 load(":pruned_runtime.bzl", "pruned_runtime")
 load(":scripts.bzl", "check_test", "identifier_of")
 load(":size.bzl", "side_by_side", "size_report")
+load(":size_aspect.bzl", "runtime_manifest")
 
 _MODEL_ATTRS = INPUT_ATTRS | MODEL_FILE_ATTRS | CUSTOM_OPS_ATTRS | {
     "method": attr.string(),
@@ -97,13 +98,17 @@ def _library(name, settings, embedded, **kwargs):
         "implementation_deps": [name + "_compile"],
         "local_defines": ["WHITTLE_WEIGHTS_ON_INCLUDE_PATH"],
     }
+    shipped = []
+    if not embedded:
+        shipped = [name + "_weights_manifest"]
+        runtime_manifest(name = shipped[0], models = [name + ".compiled.bin"], **(kwargs | {"visibility": ["//visibility:private"]}))
     device_library(
         name = name,
         srcs = [name + ".cc"],
         hdrs = [name + ".h"],
         hot = True,
         linkopts = GC_SECTIONS,
-        deps = [Label("//runtime/aot")] + settings["custom_ops"],
+        deps = [Label("//runtime/aot")] + settings["custom_ops"] + shipped,
         **(kwargs | (embedding if embedded else {}))
     )
 

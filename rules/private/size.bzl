@@ -2,7 +2,7 @@
 
 load(":push.bzl", "push_target")
 load(":scripts.bzl", "quote", "script")
-load(":size_aspect.bzl", "SIZER_TOOL", "SideFilesInfo", "main_file", "package_name", "run_sizer", "size_aspect")
+load(":size_aspect.bzl", "SIZER_TOOL", "SideFilesInfo", "data_of", "main_file", "package_name", "run_sizer", "size_aspect")
 
 SizeReportInfo = provider(
     doc = "The report of a size_report or a size_test.",
@@ -12,23 +12,26 @@ SizeReportInfo = provider(
 def _label_text(label):
     return "%s:%s" % (package_name(label), label.name)
 
-def _binary(target):
+def _binary(target, data = []):
     """Returns a SizerJob.Binary and the files that it names."""
     binary = main_file(target)
     if not binary:
-        fail("%s is not one binary; name a cc_binary, a library or a file" % _label_text(target.label))
+        fail("%s is not one file; name a cc_binary, a library, a model or a package" % _label_text(target.label))
     files = {"path": binary}
     if SideFilesInfo in target:
         files["link_info"] = target[SideFilesInfo].link_info
         if target[SideFilesInfo].relocs:
             files["relocs"] = target[SideFilesInfo].relocs
-    return dict({key: file.path for key, file in files.items()}, name = _label_text(target.label)), files.values()
+    else:
+        data = data + data_of(target, binary)
+    job = {key: file.path for key, file in files.items()}
+    return job | {"data": [file.path for file in data], "name": _label_text(target.label)}, files.values() + data
 
 def _measure(ctx, outputs, base = None):
     """Writes the forms that `outputs` names. Returns the binaries and their side files."""
     job = {form: file.path for form, file in outputs.items()}
     job["compilation_mode"] = ctx.var["COMPILATION_MODE"]
-    job["binary"], inputs = _binary(ctx.attr.binary)
+    job["binary"], inputs = _binary(ctx.attr.binary, ctx.files.data)
     if base:
         job["base"], base_inputs = _binary(base)
         inputs = inputs + base_inputs
@@ -56,6 +59,7 @@ _size_report = rule(
     attrs = {
         "base": attr.label(allow_files = True, aspects = [size_aspect]),
         "binary": _BINARY,
+        "data": attr.label_list(allow_files = True),
         "html": attr.output(),
         "json": attr.output(),
         "markdown": attr.output(),
@@ -64,22 +68,24 @@ _size_report = rule(
     },
 )
 
-def size_report(name, binary, base = None, **kwargs):
-    """Says where a binary's bytes went. `bazel run` prints it.
+def size_report(name, binary, base = None, data = [], **kwargs):
+    """Says where the bytes of a binary, a model or a package went. `bazel run` prints it.
 
     It writes NAME.json, NAME.txt, NAME.md and NAME.html, which are targets too.
     `bazel run :NAME.push` sends it to the size service.
 
     Args:
       name: The target's name.
-      binary: A cc_binary, a shared or static library, or a file.
+      binary: A cc_binary, a shared or static library, a model or a package.
       base: Another one, to compare it with.
+      data: More files that ship with `binary`. The models among them are counted.
       **kwargs: Common attributes, such as visibility and tags.
     """
     _size_report(
         name = name,
         binary = binary,
         base = base,
+        data = data,
         html = name + ".html",
         json = name + ".json",
         markdown = name + ".md",
@@ -102,8 +108,10 @@ def _size_test_impl(ctx):
         max_stripped = ctx.attr.max_stripped,
         max_unstripped = ctx.attr.max_unstripped,
         max_growth = ctx.attr.max_growth,
+        max_shipped = ctx.attr.max_shipped,
+        max_shipped_growth = ctx.attr.max_shipped_growth,
         baseline = ctx.files.baseline[0].path if ctx.files.baseline else "",
-        update_command = "bazel run %s.update" % _label_text(ctx.label) if ctx.attr.max_growth else "",
+        update_command = "bazel run %s.update" % _label_text(ctx.label) if ctx.attr.max_growth or ctx.attr.max_shipped_growth else "",
     )
     run_sizer(ctx, {"check": job}, [report] + ctx.files.baseline, outputs.values(), "Checking the size budget %{label}")
     executable = script(ctx, [
@@ -121,7 +129,10 @@ _size_test = rule(
     attrs = {
         "baseline": attr.label(allow_single_file = True),
         "binary": _BINARY,
+        "data": attr.label_list(allow_files = True),
         "max_growth": attr.string(),
+        "max_shipped": attr.string(),
+        "max_shipped_growth": attr.string(),
         "max_stripped": attr.string(),
         "max_unstripped": attr.string(),
         "_sizer": SIZER_TOOL,
@@ -159,24 +170,41 @@ _update = rule(
 def _limit(value):
     return "" if value == None else str(value) if type(value) == "int" else value
 
-def size_test(name, binary, max_stripped = None, max_unstripped = None, baseline = None, max_growth = None, size = "small", **kwargs):
-    """Fails when a binary is over its budget, and says what grew.
+def size_test(
+        name,
+        binary,
+        max_stripped = None,
+        max_unstripped = None,
+        baseline = None,
+        max_growth = None,
+        size = "small",
+        max_shipped = None,
+        max_shipped_growth = None,
+        data = [],
+        **kwargs):
+    """Fails when a binary, a model or a package is over its budget, and says what grew.
 
     Args:
       name: The test's name. With a baseline, `bazel run :NAME.update` writes a new one.
-      binary: A cc_binary, a shared or static library, or a file.
+      binary: A cc_binary, a shared or static library, a model or a package.
       max_stripped: The most that llvm-strip may leave, such as "200KiB", "1.5 MB" or 204800.
       max_unstripped: The most that the file may be as built.
       baseline: A checked-in report. A file of this package need not exist before the first update.
       max_growth: How far the stripped size may exceed the baseline's, such as "512" or "1%".
-        The default is 0.
+        The default is 0, unless max_shipped_growth is given.
       size: As for any test.
+      max_shipped: The most that may ship: the stripped binary and its models, or the model or package itself.
+      max_shipped_growth: How far that may exceed the baseline's.
+      data: More files that ship with `binary`. The models among them are counted.
       **kwargs: Common attributes, such as visibility and tags.
     """
-    if baseline == None and max_growth != None:
-        fail("size_test '%s' has a max_growth but no baseline; add baseline = \"%s.json\"" % (name, name))
-    if baseline == None and _limit(max_stripped) == "" and _limit(max_unstripped) == "":
-        fail("size_test '%s' has no limit; give it max_stripped, max_unstripped or a baseline" % name)
+    for attribute, limit in (("max_growth", max_growth), ("max_shipped_growth", max_shipped_growth)):
+        if baseline == None and limit != None:
+            fail("size_test '%s' has a %s but no baseline; add baseline = \"%s.json\"" % (name, attribute, name))
+    if baseline == None and all([_limit(limit) == "" for limit in (max_stripped, max_unstripped, max_shipped)]):
+        fail("size_test '%s' has no limit; give it max_shipped, max_stripped, max_unstripped or a baseline" % name)
+    if baseline != None and _limit(max_growth) == "" and _limit(max_shipped_growth) == "":
+        max_growth = 0
 
     new_file = None
     if type(baseline) == "string" and not baseline.startswith("//") and not baseline.startswith("@"):
@@ -189,7 +217,10 @@ def size_test(name, binary, max_stripped = None, max_unstripped = None, baseline
         max_stripped = _limit(max_stripped),
         max_unstripped = _limit(max_unstripped),
         baseline = existing,
-        max_growth = "" if baseline == None else "0" if _limit(max_growth) == "" else _limit(max_growth),
+        max_growth = _limit(max_growth),
+        max_shipped = _limit(max_shipped),
+        max_shipped_growth = _limit(max_shipped_growth),
+        data = data,
         size = size,
         **kwargs
     )

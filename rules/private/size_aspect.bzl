@@ -1,7 +1,7 @@
 """Finds what the build knows about a binary, and writes it beside the binary.
 
 BINARY.relocs is the binary's own link command, run again with --emit-relocs. BINARY.sizeinfo has
-the pruned runtimes' manifests, the models' sizes and each symbol's origin. Neither changes BINARY.
+the pruned runtimes' manifests, the reports of its models, and each symbol's origin. Neither changes BINARY.
 """
 
 load("@rules_cc//cc:defs.bzl", "CcInfo")
@@ -32,7 +32,7 @@ runtime_manifest = rule(
     implementation = _runtime_manifest_impl,
     doc = "Put it in the deps of a pruned runtime's library, and size rules find it from any binary.",
     attrs = {
-        "manifest": attr.label(allow_single_file = True, mandatory = True, doc = "A Manifest of proto/manifest.proto."),
+        "manifest": attr.label(allow_single_file = True, doc = "A Manifest of proto/manifest.proto. A compiled model has none."),
         "models": attr.label_list(allow_files = True, doc = "The model files that ship with the runtime."),
     },
 )
@@ -84,6 +84,19 @@ def main_file(target):
             return libraries[0]
     return files[0] if len(files) == 1 else None
 
+def data_of(target, subject):
+    """Returns the runfiles of a target that may be models. The sizer tells by their contents.
+
+    Args:
+      target: A binary, or any target that stands for one file.
+      subject: That file.
+
+    Returns:
+      A list of Files.
+    """
+    runfiles = target[DefaultInfo].default_runfiles
+    return [file for file in runfiles.files.to_list() if file != subject and "/_solib_" not in file.path] if runfiles else []
+
 # These would drop the symbols that --emit-relocs needs, or write a file of the first link.
 _NOT_RELINKED = ["-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-x", "-Wl,--discard-all"]
 
@@ -106,14 +119,19 @@ def _relink(ctx, link, binary):
     )
     return relocs
 
-def _write_side_files(ctx, link, binary, linked):
+def _write_side_files(ctx, link, binary, linked, data):
     relocs = _relink(ctx, link, binary)
     link_info = ctx.actions.declare_file(binary.basename + ".sizeinfo", sibling = binary)
     sources = {entry.label: entry.paths for entry in linked.sources.to_list()}
     objects = [file for file in link.inputs.to_list() if file.extension in ("o", "a", "lo") and file.owner]
     manifests, models = linked.manifests.to_list(), linked.models.to_list()
     job = {
-        "binary": {"path": binary.path, "link_info": link_info.path, "relocs": relocs.path if relocs else ""},
+        "binary": {
+            "data": [file.path for file in data],
+            "link_info": link_info.path,
+            "path": binary.path,
+            "relocs": relocs.path if relocs else "",
+        },
         "inputs": [
             {"path": file.path, "package": package_name(file.owner), "sources": sources.get(file.owner, [])}
             for file in objects
@@ -121,7 +139,7 @@ def _write_side_files(ctx, link, binary, linked):
         "manifests": [file.path for file in manifests],
         "models": [file.path for file in models],
     }
-    inputs = [binary] + ([relocs] if relocs else []) + objects + manifests + models
+    inputs = [binary] + ([relocs] if relocs else []) + objects + manifests + models + data
     run_sizer(ctx, {"describe": job}, inputs, [link_info], "Describing the link of %{label}")
     return SideFilesInfo(link_info = link_info, relocs = relocs)
 
@@ -138,14 +156,14 @@ def _size_aspect_impl(target, ctx):
     own = [target[_ManifestInfo]] if _ManifestInfo in target else []
     paths = tuple([file.path for file in getattr(ctx.rule.files, "srcs", []) if file.extension not in ("h", "hpp", "inc")])
     linked = _LinkedInfo(
-        manifests = depset([info.manifest for info in own], transitive = [child.manifests for child in children]),
+        manifests = depset([info.manifest for info in own if info.manifest], transitive = [child.manifests for child in children]),
         models = depset([model for info in own for model in info.models], transitive = [child.models for child in children]),
         sources = depset([struct(label = target.label, paths = paths)], transitive = [child.sources for child in children]),
     )
     binary = None if ctx.rule.kind == "cc_library" else main_file(target)
     for action in target.actions if binary else []:
         if action.mnemonic == "CppLink" and binary in action.outputs.to_list():
-            return [linked, _write_side_files(ctx, action, binary, linked)]
+            return [linked, _write_side_files(ctx, action, binary, linked, data_of(target, binary))]
     return [linked]
 
 size_aspect = aspect(

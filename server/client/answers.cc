@@ -1,8 +1,11 @@
 #include "server/client/answers.h"
 
 #include <deque>
+#include <span>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "server/common/build_text.h"
 #include "server/common/commit_names.h"
 #include "server/common/timestamps.h"
@@ -29,10 +32,15 @@ std::string Title(const v1::Target& target) {
 
 std::string Summary(const v1::Build& build) {
   const std::string& baseline = build.baseline_commit();
+  std::vector<std::string> sizes;
+  for (const Measure* measure : MeasuresOf(std::span(&build, 1))) {
+    sizes.push_back(absl::StrCat(sizer::FormatCount((build.*measure->bytes)()),
+                                 " bytes ", measure->name, ", ",
+                                 GrowthText(build, *measure)));
+  }
   return absl::StrCat(
       Title(build.target()), " at ", ShortCommit(build.commit()), ": ",
-      sizer::FormatCount(build.stripped_bytes()), " bytes stripped, ",
-      GrowthText(build), baseline.empty() ? "" : " since ",
+      absl::StrJoin(sizes, "; "), baseline.empty() ? "" : " since ",
       ShortCommit(baseline), ".");
 }
 
@@ -57,15 +65,22 @@ std::string Render(const v1::ListBuildsResponse& history,
                    const sizer::ViewOptions& view) {
   if (history.builds().empty()) return Line("No build matches.", view);
   std::deque<std::string> names;  // The table points into it.
-  sizer::Table table("commit", {"time (UTC)", "stripped", "change"});
+  sizer::Table table("commit", {"time (UTC)"});
+  const std::vector<const Measure*> measures = MeasuresOf(history.builds());
+  for (const Measure* measure : measures) {
+    table.AddColumn(measure->name);
+    table.AddColumn("change");
+  }
   for (const v1::Build& build : history.builds()) {
     std::string& name = names.emplace_back(ShortCommit(build.commit()));
     if (!build.subject().empty()) absl::StrAppend(&name, " ", build.subject());
     if (build.has_acceptance())
       absl::StrAppend(&name, " [", AcceptanceText(build.acceptance()), "]");
-    table.AddRow(
-        name, {FormatMinute(build.commit_time()),
-               sizer::FormatCount(build.stripped_bytes()), GrowthText(build)});
+    table.AddRow(name, {FormatMinute(build.commit_time())});
+    for (const Measure* measure : measures) {
+      table.AddFigure(sizer::FormatCount((build.*measure->bytes)()));
+      table.AddFigure(GrowthText(build, *measure));
+    }
   }
   sizer::Document document = NewDocument(view);
   document.AddHeading(Title(history.builds(0).target()));
@@ -92,6 +107,8 @@ std::string Render(const v1::CheckBuildResponse& check,
                                    check.report().name()));
   for (const std::string& violation : check.result().violations())
     document.AddLine(violation);
+  for (const std::string& warning : check.result().warnings())
+    document.AddLine("Warning: " + warning);
   document.AddLine(accepted ? AcceptanceText(check.acceptance())
                             : check.explanation());
   if (!accepted) return document.Take();

@@ -38,13 +38,19 @@ bool IsJson(const std::string& path) {
   return first != std::string::npos && start[first] == '{';
 }
 
-absl::StatusOr<v1::Report> LoadReport(const std::string& path) {
+absl::StatusOr<v1::Report> LoadReport(const ReportOptions& flags) {
+  const std::string& path = flags.file;
   std::error_code error;
   // A pipe can be read only once, and a binary cannot be analysed from one.
-  if (std::filesystem::is_fifo(path, error) || IsJson(path))
-    return sizer::ReadReport(path);
+  if (std::filesystem::is_fifo(path, error) || IsJson(path)) {
+    if (flags.models.empty()) return sizer::ReadReport(path);
+    return absl::InvalidArgumentError(
+        path + " is a stored report, which already has its models");
+  }
   constexpr uintmax_t kSlowFileBytes = 50 << 20;
   sizer::AnalyzeOptions options = {.side_files = sizer::FindSideFiles(path)};
+  options.shipped = {.models = sizer::NameModels(flags.models),
+                     .external_data = sizer::ShippedFiles::ExternalData::kRequired};
   if (std::filesystem::file_size(path, error) > kSlowFileBytes && !error) {
     options.progress = [](std::string_view step) {
       absl::FPrintF(stderr, "whittle: %s\n", step);
@@ -130,7 +136,7 @@ absl::Status Print(const ReportOptions& options,
 
 absl::Status Push(const ReportOptions& options) {
   v1::RecordReportRequest request;
-  WHITTLE_ASSIGN_OR_RETURN(*request.mutable_report(), LoadReport(options.file));
+  WHITTLE_ASSIGN_OR_RETURN(*request.mutable_report(), LoadReport(options));
   WHITTLE_ASSIGN_OR_RETURN(*request.mutable_target(),
                            TargetOf(options, request.report().name()));
   WHITTLE_ASSIGN_OR_RETURN(git::Commit commit, CommitOf(options.commit));
@@ -185,6 +191,8 @@ absl::Status History(const ReportOptions& options) {
   request.set_branch(options.branch);
   if (options.regressions)
     request.set_order(v1::ListBuildsRequest::LARGEST_GROWTH_FIRST);
+  if (options.shipped_regressions)
+    request.set_order(v1::ListBuildsRequest::LARGEST_SHIPPED_GROWTH_FIRST);
   absl::StatusOr<v1::ListBuildsResponse> all = v1::ListBuildsResponse();
   do {
     const int wanted = options.limit - all->builds_size();
@@ -206,10 +214,10 @@ absl::Status Check(const ReportOptions& options) {
   WHITTLE_ASSIGN_OR_RETURN(
       *request.mutable_budget(),
       sizer::ParseBudget(options.max_stripped, options.max_unstripped,
-                         options.max_growth));
+                         options.max_growth, options.max_shipped, options.max_shipped_growth));
   if (!options.file.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(*request.mutable_report(),
-                             LoadReport(options.file));
+                             LoadReport(options));
   }
   WHITTLE_ASSIGN_OR_RETURN(*request.mutable_target(),
                            TargetOf(options, request.report().name()));
@@ -222,6 +230,10 @@ absl::Status Check(const ReportOptions& options) {
   request.set_max_changes(ChangesNeeded(options));
   const auto check =
       Call<v1::CheckBuildResponse>(options, "CheckBuild", request);
+  if (check.ok() && sizer::LimitsShipped(request.budget()) && !check->has_shipped_bytes()) {
+    return absl::UnimplementedError(
+        "the server is of a release that cannot check the shipped size; upgrade it");
+  }
   WHITTLE_RETURN_IF_ERROR(Print(options, check));
 
   if (check->result().passed()) return absl::OkStatus();

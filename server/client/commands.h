@@ -4,6 +4,7 @@
 #define WHITTLE_SERVER_CLIENT_COMMANDS_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "server/client/client.h"
@@ -18,6 +19,7 @@ struct ReportOptions {
   int limit = 15;
 
   std::string file;
+  std::vector<std::string> models;
   std::string project;
   std::string target;
   std::string platform;
@@ -30,10 +32,13 @@ struct ReportOptions {
   std::string base_platform;
 
   bool regressions = false;
+  bool shipped_regressions = false;
 
   std::string max_stripped;
   std::string max_unstripped;
   std::string max_growth;
+  std::string max_shipped;
+  std::string max_shipped_growth;
   std::string baseline_branch;
   bool allow_no_baseline = false;
 

@@ -8,7 +8,7 @@
 namespace whittle::server {
 namespace {
 
-constexpr char kFileHelp[] = "A binary, or a report as JSON";
+constexpr char kFileHelp[] = "A binary, a model, a package, or a report as JSON";
 
 void AddConnectionFlags(CLI::App& command, ClientOptions& client) {
   const auto add = [&](const char* name, auto& value, const char* help) {
@@ -58,8 +58,16 @@ void AddLimitFlag(CLI::App& command, ReportOptions& options) {
       ->capture_default_str();
 }
 
+void AddModelFlag(CLI::App& command, ReportOptions& options) {
+  command.add_option("--model", options.models,
+                     "A model that ships beside FILE; may be repeated")
+      ->allow_extra_args(false)
+      ->needs("FILE");
+}
+
 void AddPushFlags(CLI::App& push, ReportOptions& options) {
   push.add_option("FILE", options.file, kFileHelp)->required();
+  AddModelFlag(push, options);
   AddCommitFlag(push, options);
   push.add_option("--parent", options.parent, "By default from git");
   push.add_option("--branch", options.branch, "By default from git or CI");
@@ -82,17 +90,25 @@ void AddHistoryFlags(CLI::App& history, ReportOptions& options) {
   history.add_option("--branch", options.branch, "By default all");
   history.add_flag("--regressions", options.regressions,
                    "The commits that grew it most");
+  history.add_flag("--shipped-regressions", options.shipped_regressions,
+                   "The same, with its models")
+      ->excludes("--regressions");
   AddLimitFlag(history, options);
 }
 
 void AddCheckFlags(CLI::App& check, ReportOptions& options) {
   check.add_option("FILE", options.file,
                    std::string(kFileHelp) + "; by default the recorded one");
+  AddModelFlag(check, options);
   AddCommitFlag(check, options);
   check.add_option("--max-stripped", options.max_stripped, "Such as 200KiB");
   check.add_option("--max-unstripped", options.max_unstripped, "Likewise");
   check.add_option("--max-growth", options.max_growth,
                    "Such as 1KiB or 2%; 0 if no limit at all is given");
+  check.add_option("--max-shipped", options.max_shipped,
+                   "For the stripped binary and its models, such as 10MB");
+  check.add_option("--max-shipped-growth", options.max_shipped_growth,
+                   "Such as 100KB or 2%");
   check.add_option("--baseline-branch", options.baseline_branch,
                    "Take the baseline only from this branch");
   check.add_flag("--allow-no-baseline", options.allow_no_baseline,

@@ -71,7 +71,7 @@ Html Column(const ChartPoint& point, double x, double y, double width) {
 
 }  // namespace
 
-Html SizeChart(const std::vector<ChartPoint>& points) {
+Html SizeChart(std::string_view title, const std::vector<ChartPoint>& points) {
   const auto [least, most] = std::minmax_element(
       points.begin(), points.end(),
       [](const auto& a, const auto& b) { return a.bytes < b.bytes; });
@@ -93,9 +93,9 @@ Html SizeChart(const std::vector<ChartPoint>& points) {
                 points[i].time);
   }
   return Html().Add(
-      R"(<svg viewBox="0 0 1100 300" aria-label="Stripped bytes by commit">)"
+      R"(<svg viewBox="0 0 1100 300" aria-label="{} by commit">)"
       R"({}<polyline points="{}"/>{}</svg>)",
-      Grid(axis), line, columns);
+      title, Grid(axis), line, columns);
 }
 
 }  // namespace whittle::server

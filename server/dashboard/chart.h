@@ -22,7 +22,7 @@ struct ChartPoint {
 
 // An SVG line through evenly spaced points, each a link. There must be one or
 // more.
-Html SizeChart(const std::vector<ChartPoint>& points);
+Html SizeChart(std::string_view title, const std::vector<ChartPoint>& points);
 
 }  // namespace whittle::server
 

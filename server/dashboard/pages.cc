@@ -20,6 +20,7 @@ namespace whittle::server {
 namespace {
 
 using Builds = google::protobuf::RepeatedPtrField<v1::Build>;
+using Measures = std::vector<const Measure*>;
 
 constexpr int kRowsInPage = 100;
 constexpr int kRegressionsShown = 5;
@@ -57,24 +58,32 @@ std::string BuildUrl(const char* path, const v1::Build& build) {
                         {{"commit", build.commit()}});
 }
 
-std::string_view GrowthClass(const v1::Build& build) {
-  const int64_t growth = build.stripped_change().delta_bytes();
+std::string_view GrowthClass(const v1::Build& build, const Measure& measure) {
+  const int64_t growth = (build.*measure.change)().delta_bytes();
   if (growth > 0) return build.has_acceptance() ? "accepted" : "grew";
   return growth < 0 ? "shrank" : "level";
 }
 
-Html SizeCells(const v1::Build& build) {
-  return Html().Add(
-      R"(<td class="number">{}<td class="number {}">{})"
-      R"(<td><a class="diff" href="{}"><code>{}</code></a><td>{})",
-      sizer::FormatCount(build.stripped_bytes()), GrowthClass(build),
-      GrowthText(build), BuildUrl("/diff", build), ShortCommit(build.commit()),
-      FormatMinute(build.commit_time()));
+Html SizeCells(const v1::Build& build, const Measures& measures) {
+  Html cells;
+  for (const Measure* measure : measures) {
+    cells.Add(R"(<td class="number">{}<td class="number {}">{})",
+              sizer::FormatCount((build.*measure->bytes)()),
+              GrowthClass(build, *measure), GrowthText(build, *measure));
+  }
+  return cells.Add(R"(<td><a class="diff" href="{}"><code>{}</code></a><td>{})",
+                   BuildUrl("/diff", build), ShortCommit(build.commit()),
+                   FormatMinute(build.commit_time()));
 }
 
-constexpr char kSizeHeadings[] =
-    R"(<th class="number">Stripped bytes<th class="number">Change)"
-    R"(<th>Commit<th>Time (UTC))";
+Html SizeHeadings(const Measures& measures) {
+  Html headings;
+  for (const Measure* measure : measures) {
+    headings.Add(R"(<th class="number">{}<th class="number">Change)",
+                 measure->heading);
+  }
+  return headings.Add("<th>Commit<th>Time (UTC)");
+}
 
 Html AcceptanceNote(const v1::Build& build) {
   if (!build.has_acceptance()) return {};
@@ -84,9 +93,10 @@ Html AcceptanceNote(const v1::Build& build) {
 
 Html BuildTable(const char* id, const Builds& builds) {
   Html table;
-  table.Add(R"(<table id="{}"><tr>)", id).Add(kSizeHeadings).Add("<th>Subject");
+  const Measures measures = MeasuresOf(builds);
+  table.Add(R"(<table id="{}"><tr>{}<th>Subject)", id, SizeHeadings(measures));
   for (const v1::Build& build : builds) {
-    table.Add(R"(<tr>{}<td class="text">{}{})", SizeCells(build),
+    table.Add(R"(<tr>{}<td class="text">{}{})", SizeCells(build, measures),
               build.subject(), AcceptanceNote(build));
   }
   return table.Add("</table>");
@@ -98,25 +108,25 @@ Html NextPageLink(const std::string& url, const std::string& token) {
                     WithParameters(url, {{"page", token}}));
 }
 
-Html Chart(const Builds& newest_first) {
+Html Chart(const Builds& newest_first, const Measure& measure) {
   std::vector<ChartPoint> points;
   for (const v1::Build& build : newest_first) {
-    points.push_back({.bytes = build.stripped_bytes(),
-                      .regression = build.stripped_change().delta_bytes() > 0,
-                      .css_class = GrowthClass(build),
+    points.push_back({.bytes = (build.*measure.bytes)(),
+                      .regression = (build.*measure.change)().delta_bytes() > 0,
+                      .css_class = GrowthClass(build, measure),
                       .time = FormatMinute(build.commit_time()),
                       .tooltip = absl::StrCat(
                           ShortCommit(build.commit()), " ", build.subject(),
-                          "\n", sizer::FormatCount(build.stripped_bytes()),
-                          " bytes, ", GrowthText(build)),
+                          "\n", sizer::FormatCount((build.*measure.bytes)()),
+                          " bytes, ", GrowthText(build, measure)),
                       .url = BuildUrl("/diff", build)});
   }
   std::reverse(points.begin(), points.end());
   return Html().Add(
-      R"(<h2>Stripped bytes</h2>{}<p class="faint"><span class="grew">▲ grew)"
+      R"(<h2>{}</h2>{}<p class="faint"><span class="grew">▲ grew)"
       R"(</span> &nbsp; <span class="accepted">▲ growth accepted</span> &nbsp; )"
       R"(<span class="shrank">● shrank</span> &nbsp; Click a commit for its diff.)",
-      SizeChart(points));
+      measure.heading, SizeChart(measure.heading, points));
 }
 
 // Pull requests would make the line jump about, so the trunk comes first.
@@ -152,14 +162,15 @@ absl::StatusOr<std::string> TargetsPage(Service& service,
         "<code>whittle report push BINARY</code>.");
     return Document("Targets", body);
   }
-  body.Add("<table><tr><th>Project<th>Target<th>Platform").Add(kSizeHeadings);
+  const Measures measures = MeasuresOf(targets.newest_builds());
+  body.Add("<table><tr><th>Project<th>Target<th>Platform{}", SizeHeadings(measures));
   for (const v1::Build& build : targets.newest_builds()) {
     const v1::Target& target = build.target();
     body.Add(R"(<tr><td class="text"><a href="{}">{}</a><td class="text">)"
              R"(<a class="target" href="{}">{}</a><td class="text">{}{})",
              WithParameters("/", {{"project", target.project()}}),
              target.project(), TargetUrl("/history", target), target.name(),
-             target.platform(), SizeCells(build));
+             target.platform(), SizeCells(build, measures));
   }
   body.Add("</table>{}",
            NextPageLink(WithParameters("/", {{"project", query.project}}),
@@ -175,7 +186,10 @@ absl::StatusOr<std::string> HistoryPage(Service& service,
   request.set_page_token(query.page);
   WHITTLE_ASSIGN_OR_RETURN(const v1::ListBuildsResponse history,
                            ListHistory(service, query.branch, request));
-  request.set_order(v1::ListBuildsRequest::LARGEST_GROWTH_FIRST);
+  const Measures measures = MeasuresOf(history.builds());
+  request.set_order(std::ranges::count(measures, &kShippedSize) > 0
+                        ? v1::ListBuildsRequest::LARGEST_SHIPPED_GROWTH_FIRST
+                        : v1::ListBuildsRequest::LARGEST_GROWTH_FIRST);
   request.set_page_size(kRegressionsShown);
   request.clear_page_token();
   WHITTLE_ASSIGN_OR_RETURN(const v1::ListBuildsResponse regressions,
@@ -197,7 +211,8 @@ absl::StatusOr<std::string> HistoryPage(Service& service,
            platform, branch);
   if (history.builds().empty())
     return Document(query.target, body.Add("<p>This branch has no builds."));
-  body.Add("{}", Chart(history.builds()));
+  for (const Measure* measure : measures)
+    body.Add("{}", Chart(history.builds(), *measure));
   if (!regressions.builds().empty()) {
     body.Add("<h2>Largest regressions</h2>{}",
              BuildTable("regressions", regressions.builds()));

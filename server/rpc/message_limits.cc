@@ -25,7 +25,7 @@ int64_t MaxEntries(int64_t max_bytes) {
 }
 
 // Takes each entry off `allowed`. Fails when that is negative, or the message
-// is malformed. No type of the API holds itself, so the depth is bounded.
+// is malformed. A report can hold reports, so the depth has the parser's limit.
 bool CountEntries(io::CodedInputStream& input, const Descriptor& type,
                   int64_t& allowed) {
   while (const uint32_t tag = input.ReadTag()) {
@@ -45,7 +45,8 @@ bool CountEntries(io::CodedInputStream& input, const Descriptor& type,
       continue;
     }
     const io::CodedInputStream::Limit outer = input.ReadLengthAndPushLimit();
-    if (!CountEntries(input, *inner, allowed)) return false;
+    if (!input.IncrementRecursionDepth() || !CountEntries(input, *inner, allowed)) return false;
+    input.DecrementRecursionDepth();
     input.PopLimit(outer);
   }
   return input.ConsumedEntireMessage();

@@ -44,7 +44,7 @@ int KeepLargestChanges(int requested, v1::Diff& diff) {
   for (auto* changes : {diff.mutable_operators(), diff.mutable_kernels(),
                         diff.mutable_model_files(), diff.mutable_sections(),
                         diff.mutable_symbols(), diff.mutable_sources(),
-                        diff.mutable_packages()}) {
+                        diff.mutable_packages(), diff.mutable_tensors(), diff.mutable_layers(), diff.mutable_dtypes(), diff.mutable_members()}) {
     const int extra = changes->size() - limit;
     if (extra <= 0) continue;
     changes->DeleteSubrange(limit, extra);
@@ -69,16 +69,21 @@ v1::Diff AgainstFull(const v1::Report& report) {
                             ReportOfTotals(sizer::TotalsOf(report)));
 }
 
+// A model's tensors stay, since a failure names the largest.
+void ClearSymbolsOfBinaries(v1::Report& report) {
+  if (report.subject() != v1::SUBJECT_MODEL) report.clear_symbols();
+  for (v1::Member& member : *report.mutable_members()) {
+    if (member.has_report()) ClearSymbolsOfBinaries(*member.mutable_report());
+  }
+}
+
 // `why_none` says why `baseline` is null, if it is.
 absl::StatusOr<Check> Judge(const v1::Report& report, v1::Budget budget,
                             const v1::Report* baseline,
                             const std::string& why_none,
                             const std::optional<v1::Acceptance>& acceptance) {
-  if (budget.max_growth_bytes() < 0 || !(budget.max_growth_percent() >= 0))
-    return absl::InvalidArgumentError("a size limit must be zero or more");
-  v1::Budget absolute = budget;
-  absolute.clear_max_growth_bytes();
-  absolute.clear_max_growth_percent();
+  WHITTLE_RETURN_IF_ERROR(sizer::ValidateBudget(budget));
+  const v1::Budget absolute = sizer::WithoutGrowth(budget);
   if (budget.ByteSizeLong() == 0) budget.set_max_growth_bytes(0);
 
   Check check;
@@ -115,6 +120,8 @@ struct Service::Candidate {
   std::string commit;
   StoredReport contents;
   std::string pull_request_head;
+  // If not, an acceptance holds whatever the models weigh.
+  bool limits_shipped_growth = false;
   std::optional<v1::Acceptance> acceptance;
 };
 
@@ -203,7 +210,8 @@ absl::StatusOr<Service::Candidate> Service::FindCandidate(
   Candidate candidate{key.target(),
                       request.commit(),
                       {std::move(*request.mutable_report())},
-                      request.pull_request_head()};
+                      request.pull_request_head(),
+sizer::LimitsShippedGrowth(request.budget())};
   if (has_report && absl::IsNotFound(recorded.status())) return candidate;
   WHITTLE_RETURN_IF_ERROR(recorded.status());
 
@@ -218,8 +226,9 @@ absl::StatusOr<Service::Candidate> Service::FindCandidate(
         store_.Load(*recorded, /*with_symbols=*/true, deadline));
   }
   // An acceptance covers the size that was recorded, and no more.
-  if (build.has_acceptance() &&
-      candidate.contents.report.stripped_bytes() <= build.stripped_bytes()) {
+  const v1::Report& report = candidate.contents.report;
+  if (build.has_acceptance() && report.stripped_bytes() <= build.stripped_bytes() &&
+      (!candidate.limits_shipped_growth || sizer::ShippedBytes(report) <= build.shipped_bytes())) {
     candidate.acceptance = build.acceptance();
   }
   return candidate;
@@ -238,10 +247,13 @@ absl::Status Service::InheritAcceptance(Candidate& merge,
       store_.FindAcceptedGrowth(
           merge.target, merge.pull_request_head,
           base_branch.empty() ? baseline.branch() : base_branch, deadline));
-  const int64_t bytes = merge.contents.report.stripped_bytes();
+  const v1::Report& report = merge.contents.report;
+  const auto covers = [](const v1::Change& allowed, int64_t base, int64_t now) {
+    return now <= allowed.head_bytes() || now - base <= allowed.delta_bytes();
+  };
   for (const AcceptedGrowth& each : accepted) {
-    if (bytes <= each.stripped_bytes ||
-        bytes - baseline.stripped_bytes() <= each.growth_bytes) {
+    if (covers(each.stripped, baseline.stripped_bytes(), report.stripped_bytes()) &&
+        (!merge.limits_shipped_growth || covers(each.shipped, baseline.shipped_bytes(), sizer::ShippedBytes(report)))) {
       merge.acceptance = each.acceptance;
       break;
     }
@@ -291,7 +303,8 @@ absl::StatusOr<Check> Service::CheckBuild(v1::CheckBuildRequest request,
       diff.add_notes(kExpiredNote);
     check.set_omitted_changes(KeepLargestChanges(request.max_changes(), diff));
   }
-  report.clear_symbols();
+  check.set_shipped_bytes(sizer::ShippedBytes(report));
+  ClearSymbolsOfBinaries(report);
   report.clear_diff();
   *check.mutable_report() = std::move(report);
   return check;

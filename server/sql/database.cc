@@ -74,9 +74,11 @@ absl::Status Migrate(Connection& connection,
         migrations.size(), "; upgrade Whittle"));
   }
   while (version < migrations.size()) {
-    for (const std::string_view statement : migrations[version]) {
+    for (const MigrationStep& step : migrations[version]) {
+      const auto* const statement = std::get_if<std::string_view>(&step);
       WHITTLE_RETURN_IF_ERROR(
-          connection.Execute(InDialect(statement, connection.dialect())));
+          statement != nullptr ?
+          connection.Execute(InDialect(*statement, connection.dialect())) : std::get<1>(step)(connection));
     }
     WHITTLE_RETURN_IF_ERROR(
         connection.Execute("INSERT INTO schema_versions VALUES ($1)",

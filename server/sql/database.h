@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -13,10 +14,14 @@
 
 namespace whittle::server::sql {
 
-// The statements that take a schema from one version to the next. In them,
-// {ID} is an automatic primary key, {TEXT} is text that sorts by its bytes, and
-// {BYTES} is a binary string.
-using Migration = std::vector<std::string_view>;
+// A statement, or a function for what SQL cannot do. In a statement, {ID} is an
+// automatic primary key, {TEXT} is text that sorts by its bytes, and {BYTES} is
+// a binary string.
+using MigrationStep =
+    std::variant<std::string_view, absl::Status (*)(Connection&)>;
+
+// Takes a schema from one version to the next.
+using Migration = std::vector<MigrationStep>;
 
 // A pool of connections to SQLite or PostgreSQL. It reconnects by itself, and
 // any thread may use it.

@@ -25,7 +25,8 @@ constexpr std::string_view kSelectBuilds =
          b.create_time, b.stripped_bytes, b.unstripped_bytes,
          b.compressed_bytes, b.baseline_commit, b.stripped_growth,
          b.unstripped_growth, b.accept_reason, b.accept_author, b.accept_time,
-         b.pull_request_head, b.tie_order )";
+         b.pull_request_head, b.tie_order, b.model_bytes, b.shipped_growth,
+         b.shipped_compressed_bytes, b.measured )";
 
 // The columns of kSelectBuilds.
 enum Column {
@@ -47,6 +48,10 @@ enum Column {
   kAcceptTime,
   kPullRequestHead,
   kTieOrder,
+  kModelBytes,
+  kShippedGrowth,
+  kShippedCompressed,
+  kMeasured,
 };
 
 void ReadBuild(sql::Row row, const v1::Target& target, v1::Build& build) {
@@ -63,7 +68,13 @@ void ReadBuild(sql::Row row, const v1::Target& target, v1::Build& build) {
   build.set_stripped_bytes(stripped);
   build.set_unstripped_bytes(unstripped);
   build.set_compressed_bytes(row[kCompressed].integer);
+  const int64_t shipped = stripped + row[kModelBytes].integer;
+  build.set_shipped_bytes(shipped);
+  build.set_shipped_compressed_bytes(row[kShippedCompressed].integer);
+  build.set_measured(static_cast<v1::Subject>(row[kMeasured].integer));
   if (!row[kBaseline].text.empty()) {
+    *build.mutable_shipped_change() = sizer::MakeChange(
+        "shipped", shipped - row[kShippedGrowth].integer, shipped);
     build.set_baseline_commit(std::move(row[kBaseline].text));
     *build.mutable_stripped_change() = sizer::MakeChange(
         "stripped", stripped - row[kStrippedGrowth].integer, stripped);
@@ -112,7 +123,7 @@ absl::StatusOr<std::vector<int64_t>> ParseToken(std::string_view token,
 
 struct BuildRange {
   std::string_view branch;
-  bool by_growth = false;
+  Column order = kCommitTime;  // Or one of the growths.
   int64_t start_time = 0;
   // Rows sort below commit time, tie order and id, or below growth and id.
   int64_t key = std::numeric_limits<int64_t>::max();
@@ -154,21 +165,22 @@ absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
   // "+ 0" keeps the planner off a column's index. In a join it leaves one
   // order to consider, and PostgreSQL plans each statement anew.
   static const absl::NoDestructor<std::string> kByIndex(SelectBuilds(
-      R"(FROM builds b WHERE b.target_id = {TARGET} AND b.stripped_growth > 0
-           AND (b.stripped_growth, b.id) < ($4, $5) AND b.commit_time + 0 >= $6
+      R"(FROM builds b WHERE b.target_id = {TARGET} AND {GROWTH} > 0
+           AND ({GROWTH}, b.id) < ($4, $5) AND b.commit_time + 0 >= $6
            AND ($7 = '' OR (SELECT 1 FROM branch_builds o
              WHERE o.build_id = b.id AND o.branch = $7) = 1)
-         ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
+         ORDER BY {GROWTH} DESC, b.id DESC LIMIT $8)"));
   static const absl::NoDestructor<std::string> kBySorting(SelectBuilds(
       R"(FROM branch_builds o JOIN builds b ON b.id = o.build_id + 0
          WHERE o.target_id = {TARGET} AND o.branch = $7 AND o.commit_time >= $6
-           AND b.stripped_growth + 0 > 0
-           AND (b.stripped_growth + 0, b.id) < ($4, $5)
-         ORDER BY b.stripped_growth DESC, b.id DESC LIMIT $8)"));
+           AND {GROWTH} + 0 > 0
+           AND ({GROWTH} + 0, b.id) < ($4, $5)
+         ORDER BY {GROWTH} DESC, b.id DESC LIMIT $8)"));
   WHITTLE_ASSIGN_OR_RETURN(const bool is_short,
                            IsShortBranch(connection, target, range.branch));
+  const std::string& statement = is_short ? *kBySorting : *kByIndex;
   return connection.Query(
-      is_short ? *kBySorting : *kByIndex,
+      absl::StrReplaceAll(statement, {{"{GROWTH}", range.order == kShippedGrowth ? "b.shipped_growth" : "b.stripped_growth"}}),
       {target.project(), target.name(), target.platform(), range.key, range.id,
        range.start_time, range.branch, range.limit});
 }
@@ -176,7 +188,7 @@ absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
 absl::StatusOr<sql::Rows> SelectRange(sql::Connection& connection,
                                       const v1::Target& target,
                                       const BuildRange& range) {
-  if (range.by_growth) return SelectByGrowth(connection, target, range);
+  if (range.order != kCommitTime) return SelectByGrowth(connection, target, range);
   static const absl::NoDestructor<std::string> kAllBranches(SelectBuilds(
       R"(FROM builds b WHERE b.target_id = {TARGET} AND $7 = ''
            AND (b.commit_time, b.tie_order, b.id) < ($4, $9, $5)
@@ -324,11 +336,11 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
     sql::Connection& connection, const v1::ListBuildsRequest& request) {
   // One row more than the page shows whether another page follows.
   BuildRange range{.branch = request.branch(),
-                   .by_growth = request.order() ==
-                                v1::ListBuildsRequest::LARGEST_GROWTH_FIRST,
+                   .order = request.order() == v1::ListBuildsRequest::LARGEST_GROWTH_FIRST ? kStrippedGrowth
+ : request.order() == v1::ListBuildsRequest::LARGEST_SHIPPED_GROWTH_FIRST ? kShippedGrowth : kCommitTime,
                    .start_time = ToMicros(request.start_time()),
                    .limit = request.page_size() + 1};
-  const std::string_view kind = range.by_growth ? "growth" : "time";
+  const std::string_view kind = range.order == kStrippedGrowth ? "growth" : range.order == kShippedGrowth ? "shipped" : "time";
   if (!request.page_token().empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<int64_t> last,
                              ParseToken(request.page_token(), kind));
@@ -349,7 +361,7 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
     rows.pop_back();
     const sql::Row& last = rows.back();
     response.set_next_page_token(MakeToken(
-        kind, last[range.by_growth ? kStrippedGrowth : kCommitTime].integer,
+        kind, last[range.order].integer,
         last[kId].integer, last[kTieOrder].integer));
   }
   for (sql::Row& row : rows)

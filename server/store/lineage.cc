@@ -119,6 +119,8 @@ absl::Status Lineage::SetBaseline(std::string_view commit,
       R"(UPDATE builds SET baseline_commit = base.commit_id,
            stripped_growth = builds.stripped_bytes - base.stripped_bytes,
            unstripped_growth = builds.unstripped_bytes - base.unstripped_bytes,
+           shipped_growth = builds.stripped_bytes + builds.model_bytes
+                            - base.stripped_bytes - base.model_bytes,
            tie_order = CASE WHEN base.commit_time = builds.commit_time
                              AND base.tie_order >= builds.tie_order
                        THEN base.tie_order + 1 ELSE builds.tie_order END

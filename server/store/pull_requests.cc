@@ -5,9 +5,28 @@
 
 #include "server/store/build_queries.h"
 #include "server/store/lineage.h"
+#include "sizer/diff.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {
+namespace {
+
+// Without a `base`, it is the growth over the build's own baseline.
+AcceptedGrowth GrowthOf(const v1::Build& build, const v1::Build* base) {
+  const int64_t stripped = build.stripped_bytes();
+  const int64_t shipped = build.shipped_bytes();
+  return {build.acceptance(),
+          sizer::MakeChange("stripped",
+                            base != nullptr ? base->stripped_bytes()
+                                : stripped - build.stripped_change().delta_bytes(),
+                            stripped),
+          sizer::MakeChange("shipped",
+                            base != nullptr ? base->shipped_bytes()
+                                : shipped - build.shipped_change().delta_bytes(),
+                            shipped)};
+}
+
+}  // namespace
 
 absl::StatusOr<StoredBuild> FindBuildOrMerge(sql::Connection& connection,
                                              const v1::BuildKey& key) {
@@ -30,8 +49,7 @@ absl::StatusOr<std::vector<AcceptedGrowth>> AcceptedGrowthOf(
                            TrialMerges(connection, target, head));
   for (const auto& [id, merge] : merges) {
     if (!merge.has_acceptance()) continue;
-    accepted.push_back({merge.acceptance(), merge.stripped_bytes(),
-                        merge.stripped_change().delta_bytes()});
+    accepted.push_back(GrowthOf(merge, nullptr));
   }
   WHITTLE_ASSIGN_OR_RETURN(const std::optional<StoredBuild> own,
                            BuildAt(connection, target, head));
@@ -45,11 +63,7 @@ absl::StatusOr<std::vector<AcceptedGrowth>> AcceptedGrowthOf(
                                .FindBaseline(head, {}, base_branch));
   WHITTLE_ASSIGN_OR_RETURN(const std::optional<StoredBuild> base,
                            BuildAt(connection, target, fork));
-  const int64_t bytes = own->build.stripped_bytes();
-  accepted.push_back({own->build.acceptance(), bytes,
-                      base.has_value()
-                          ? bytes - base->build.stripped_bytes()
-                          : own->build.stripped_change().delta_bytes()});
+  accepted.push_back(GrowthOf(own->build, base ? &base->build : nullptr));
   return accepted;
 }
 

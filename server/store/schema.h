@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/sql/database.h"
+#include "server/store/packed_reports.h"
 
 namespace whittle::server {
 
@@ -117,7 +118,28 @@ inline std::vector<sql::Migration> Migrations() {
       R"(CREATE INDEX branch_builds_by_time ON branch_builds
            (target_id, branch, commit_time, tie_order, build_id))",
   };
-  return {first, second};
+
+  const sql::Migration third = {
+      // The shipped size is stripped_bytes + model_bytes, so a row that a
+      // replica of the last release still adds has a sound one.
+      "ALTER TABLE builds ADD COLUMN model_bytes BIGINT NOT NULL DEFAULT 0",
+      "ALTER TABLE builds ADD COLUMN shipped_growth BIGINT NOT NULL DEFAULT 0",
+      R"(ALTER TABLE builds
+           ADD COLUMN shipped_compressed_bytes BIGINT NOT NULL DEFAULT 0)",
+      // A whittle.v1.Subject.
+      "ALTER TABLE builds ADD COLUMN measured BIGINT NOT NULL DEFAULT 0",
+      CopyModelBytesToBuilds,
+      R"(UPDATE builds SET shipped_growth =
+           builds.stripped_growth + builds.model_bytes - base.model_bytes
+         FROM builds AS base
+         WHERE base.target_id = builds.target_id
+           AND base.commit_id = builds.baseline_commit)",
+      R"(UPDATE builds SET shipped_compressed_bytes = compressed_bytes
+         WHERE model_bytes = 0)",
+      R"(CREATE INDEX builds_by_shipped_growth
+           ON builds (target_id, shipped_growth, id) WHERE shipped_growth > 0)",
+  };
+  return {first, second, third};
 }
 
 }  // namespace whittle::server

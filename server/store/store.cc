@@ -1,8 +1,5 @@
 #include "server/store/store.h"
 
-#include <zlib.h>
-
-#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -11,8 +8,10 @@
 #include "server/common/timestamps.h"
 #include "server/store/build_queries.h"
 #include "server/store/lineage.h"
+#include "server/store/packed_reports.h"
 #include "server/store/pull_requests.h"
 #include "server/store/schema.h"
+#include "sizer/report.h"
 #include "util/status_macros.h"
 
 namespace whittle::server {
@@ -32,53 +31,6 @@ auto Run(sql::Database& database, absl::Time deadline, const Work& work) {
 }
 constexpr auto kRead = &sql::Database::Read;
 constexpr auto kWrite = &sql::Database::Write;
-
-struct PackedHalf {
-  int64_t plain_bytes = 0;
-  std::string packed;
-};
-
-absl::StatusOr<PackedHalf> Pack(const std::string& plain) {
-  uLongf size = compressBound(plain.size());
-  std::string packed(size, '\0');
-  if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
-                reinterpret_cast<const Bytef*>(plain.data()), plain.size(),
-                Z_BEST_SPEED) != Z_OK) {
-    return absl::ResourceExhaustedError("the server is out of memory");
-  }
-  packed.resize(size);
-  packed.shrink_to_fit();
-  return PackedHalf{std::ssize(plain), std::move(packed)};
-}
-
-// Moves out the lists that grow with the number of symbols.
-v1::Report TakeSymbols(v1::Report& report) {
-  v1::Report taken;
-  taken.mutable_symbols()->Swap(report.mutable_symbols());
-  taken.mutable_breakdown()->Swap(report.mutable_breakdown());
-  if (report.diff().symbols_size() > 0) {
-    taken.mutable_diff()->mutable_symbols()->Swap(
-        report.mutable_diff()->mutable_symbols());
-  }
-  return taken;
-}
-
-// Adds a row of (plain_bytes, packed) to `report`.
-absl::Status Unpack(const sql::Row& row, v1::Report& report) {
-  uLongf size = row[0].integer;
-  const std::string& packed = row[1].text;
-  if (size <= std::numeric_limits<int32_t>::max()) {
-    std::string plain(size, '\0');
-    if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
-                   reinterpret_cast<const Bytef*>(packed.data()),
-                   packed.size()) == Z_OK &&
-        report.MergeFromString(plain)) {
-      return absl::OkStatus();
-    }
-  }
-  return absl::DataLossError(
-      "the stored report is damaged; restore the database from a backup");
-}
 
 // Also locks the target's row, so that replicas record its builds in turn.
 absl::StatusOr<StoredTarget> InsertTarget(sql::Connection& connection,
@@ -103,14 +55,17 @@ absl::Status InsertBuild(sql::Connection& connection, int64_t target_id,
       connection.Query(
           R"(INSERT INTO builds (target_id, commit_id, parent, branch, subject,
                commit_time, create_time, stripped_bytes, unstripped_bytes,
-               compressed_bytes, pull_request_head, tie_order)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $7)
+               compressed_bytes, pull_request_head, tie_order, model_bytes,
+               shipped_compressed_bytes, measured)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $7, $12, $13,
+               $14)
              RETURNING id)",
           {target_id, request.commit(), request.parent(), request.branch(),
            request.subject(),
            request.has_commit_time() ? ToMicros(request.commit_time()) : now,
            now, report.stripped_bytes(), report.unstripped_bytes(),
-           report.compressed_bytes(), request.pull_request_head()}));
+           report.compressed_bytes(), request.pull_request_head(),
+ sizer::ShippedBytes(report) - report.stripped_bytes(), report.shipped_compressed_bytes(), int64_t{report.subject()}}));
   const int64_t id = rows[0][0].integer;
   WHITTLE_RETURN_IF_ERROR(connection.Execute(
       "INSERT INTO summaries VALUES ($1, $2, $3)",
@@ -130,7 +85,12 @@ absl::Status InsertBuild(sql::Connection& connection, int64_t target_id,
 absl::Status CheckSameSizes(const v1::Build& build, const v1::Report& report) {
   if (build.stripped_bytes() == report.stripped_bytes() &&
       build.unstripped_bytes() == report.unstripped_bytes()) {
-    return absl::OkStatus();
+    if (build.shipped_bytes() == sizer::ShippedBytes(report)) return absl::OkStatus();
+    return absl::AlreadyExistsError(absl::StrCat(
+        "'", build.target().name(), "' is already recorded at ", build.commit(),
+        " with ", build.shipped_bytes(), " bytes shipped, not ",
+        sizer::ShippedBytes(report),
+        "; commit the change to its models, or give each set of them its own target"));
   }
   return absl::AlreadyExistsError(absl::StrCat(
       "'", build.target().name(), "' is already recorded at ", build.commit(),

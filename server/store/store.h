@@ -26,8 +26,8 @@ struct StoredReport {
 // An acceptance, and what it was given for.
 struct AcceptedGrowth {
   v1::Acceptance acceptance;
-  int64_t stripped_bytes = 0;
-  int64_t growth_bytes = 0;
+  v1::Change stripped;  // Its head_bytes and delta_bytes.
+  v1::Change shipped;
 };
 
 // Builds and their reports in a database. It keeps no state of its own, so any

@@ -20,7 +20,7 @@ inline constexpr char kOwnRows[] =
     R"(archive headers and index|core and shared|filtered out|headers|)"
     R"(no package|other members|outside the (?:segments|workspace)|padding|)"
     R"(relocations|section .*|segment \d+|smaller symbols|string table|)"
-    R"(strippable|symbol table|total|unknown|[\d,]+ more)\]$)";
+    R"(not tensors|strippable|symbol table|total|unknown|[\d,]+ more)\]$)";
 
 bool IsOwnRow(std::string_view name);
 
