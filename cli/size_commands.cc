@@ -17,6 +17,7 @@
 #include "sizer/analyze.h"
 #include "sizer/breakdown.h"
 #include "sizer/diff.h"
+#include "sizer/members.h"
 #include "sizer/report.h"
 #include "sizer/views.h"
 #include "util/files.h"
@@ -43,6 +44,7 @@ struct SizeFlags {
   OtherFiles base_others;
   std::string format = "text";
   std::string output;
+  std::string member;
   std::string by;
   int limit = sizer::ViewOptions().limit;
   bool exact = false;
@@ -105,6 +107,13 @@ absl::StatusOr<v1::Report> Load(const std::string& path,
   return sizer::AnalyzeFile(path, options);
 }
 
+absl::Status Narrow(const SizeFlags& flags, v1::Report& report) {
+  if (!flags.member.empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(report, sizer::MemberReport(report, flags.member));
+  }
+  return sizer::ApplySelection(flags.selection, report);
+}
+
 void AddBreakdown(sizer::Dimension dimension, v1::Report& report) {
   report.clear_breakdown();
   for (const sizer::Sum& sum : sizer::SumBy(report, dimension)) {
@@ -134,11 +143,11 @@ absl::Status Size(SizeFlags flags) {
   // It is never freed, which for a large binary would take a tenth of the run.
   static v1::Report& report = *new v1::Report;
   WHITTLE_ASSIGN_OR_RETURN(report, Load(flags.binary, flags.others, flags));
-  WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, report));
+  WHITTLE_RETURN_IF_ERROR(Narrow(flags, report));
   std::optional<v1::Report> base;
   if (!flags.base.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(base, Load(flags.base, flags.base_others, flags));
-    WHITTLE_RETURN_IF_ERROR(sizer::ApplySelection(flags.selection, *base));
+    WHITTLE_RETURN_IF_ERROR(Narrow(flags, *base));
     *report.mutable_base() = sizer::TotalsOf(*base);
   }
 
@@ -185,6 +194,7 @@ void AddSize(CLI::App& app, Action& action) {
                   "The init net, if the file is a Caffe2 predict net");
   size.add_option("--base-init-net", flags->base_others.init_net, "The same for the base")
       ->needs("--base");
+  size.add_option("--member", flags->member, "Report on this binary, model or archive in a package");
   size.add_option("--by", flags->by, "Show this one table")
       ->check(CLI::IsMember(Dimensions()));
   size.add_option("--limit", flags->limit,

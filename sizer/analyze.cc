@@ -14,6 +14,7 @@
 #include "sizer/binary/binary.h"
 #include "sizer/link_info.h"
 #include "sizer/names/names.h"
+#include "sizer/package/package_report.h"
 #include "sizer/partition.h"
 #include "sizer/program_graph.h"
 #include "sizer/report.h"
@@ -178,18 +179,10 @@ SideFiles FindSideFiles(const std::string& binary) {
 
 namespace {
 
-// All but the models that `options` names.
-absl::StatusOr<v1::Report> AnalyzeSubject(const std::string& path,
-                                       const AnalyzeOptions& options) {
-  WHITTLE_ASSIGN_OR_RETURN(
-      std::optional<v1::Report> model,
-      AnalyzeIfModel({path, options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name},
-                     options.shipped, options.exact_compression));
-  if (model) return *std::move(model);
+absl::StatusOr<v1::Report> AnalyzeBinary(const BinaryFile& file, const std::string& path, const std::string& name, const AnalyzeOptions& options) {
   const auto announce = [&](std::string_view step) {
     if (options.progress) options.progress(step);
   };
-  WHITTLE_ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(path));
   announce("reading symbols");
   WHITTLE_ASSIGN_OR_RETURN(Layout layout, ReadLayout(file, options));
   auto parts = Partition(file.contents(), layout);
@@ -208,8 +201,7 @@ absl::StatusOr<v1::Report> AnalyzeSubject(const std::string& path,
   });
 
   v1::Report report;
-  report.set_name(Printable(
-      options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name));
+  report.set_name(Printable(name));
   report.set_kind(layout.kind);
   report.set_platform(layout.platform);
   report.set_compiler(CompilerNames(layout.compilers));
@@ -230,11 +222,40 @@ absl::StatusOr<v1::Report> AnalyzeSubject(const std::string& path,
   return report;
 }
 
+absl::StatusOr<std::optional<v1::Report>> AnalyzeMember(
+    const std::string& name, std::string_view bytes, const AnalyzeOptions& options) {
+  const absl::StatusOr<BinaryFile> file = BinaryFile::View(name, bytes);
+  if (!file.ok()) return std::nullopt;
+  return AnalyzeBinary(*file, name, name, {.sources = options.sources, .exact_compression = options.exact_compression});
+}
+
+// All but the models that `options` names.
+absl::StatusOr<v1::Report> AnalyzeSubject(const std::string& path,
+                                       const AnalyzeOptions& options) {
+  const std::string name = options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name;
+  WHITTLE_ASSIGN_OR_RETURN(
+      std::optional<v1::Report> model,
+      AnalyzeIfModel({path, name},
+                     options.shipped, options.exact_compression));
+  if (model) return *std::move(model);
+  WHITTLE_ASSIGN_OR_RETURN(std::optional<v1::Report> package,
+      AnalyzeIfPackage(path, {.name = name, .exact_compression = options.exact_compression,
+          .analyze_if_binary = [&](const std::string& member, std::string_view bytes) {
+            return AnalyzeMember(member, bytes, options);
+          }}));
+  if (package) return *std::move(package);
+  WHITTLE_ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(path));
+  return AnalyzeBinary(file, path, name, options);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
                                        const AnalyzeOptions& options) {
   WHITTLE_ASSIGN_OR_RETURN(v1::Report report, AnalyzeSubject(path, options));
+  if (!options.debug_file.empty() && report.subject() != v1::SUBJECT_BINARY) {
+    return absl::InvalidArgumentError(path + " is no binary, and only a binary has a debug file");
+  }
   WHITTLE_RETURN_IF_ERROR(
       AddModelFiles(path, options.shipped, options.exact_compression, report));
   FinishReport(report);

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "re2/re2.h"
+#include "sizer/members.h"
 #include "sizer/names/names.h"
 #include "util/status_macros.h"
 
@@ -121,6 +122,40 @@ void Regroup(const std::vector<Group>& groups, std::string& name) {
   }
 }
 
+// Groups are of the members' types or of their paths. A member that is not kept
+// for itself is kept if any of its symbols is, and then shows only those.
+absl::Status SelectMembers(const Selection& selection, const RE2& filter,
+                           const std::vector<Group>& groups, v1::Report& package) {
+  google::protobuf::RepeatedPtrField<v1::Member> members;
+  members.Swap(package.mutable_members());
+  absl::flat_hash_map<std::pair<std::string, std::string>, v1::Member*> sums;
+  for (v1::Member& member : members) {
+    bool kept = RE2::PartialMatch(member.name(), filter) || RE2::PartialMatch(member.type(), filter);
+    if (!kept && std::ranges::any_of(member.report().symbols(), [&](auto& symbol) { return Matches(symbol, filter); })) {
+      kept = true;
+      WHITTLE_RETURN_IF_ERROR(ApplySelection({.filter = selection.filter}, *member.mutable_report()));
+    }
+    if (kept) {
+      Regroup(groups, selection.dimension == Dimension::kSection ? *member.mutable_type() : *member.mutable_name());
+    } else {
+      member.set_name(kFilteredOut);
+      member.set_type(kFilteredOut);
+      member.clear_report();
+    }
+    v1::Member*& sum = sums[{member.name(), member.type()}];
+    if (sum == nullptr) {
+      sum = package.add_members();
+      *sum = std::move(member);
+      continue;
+    }
+    sum->set_stored_bytes(sum->stored_bytes() + member.stored_bytes());
+    sum->set_unpacked_bytes(sum->unpacked_bytes() + member.unpacked_bytes());
+    sum->clear_report();
+  }
+  SumMembers(package);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Sum> SumBy(const v1::Report& report, Dimension dimension) {
@@ -160,6 +195,7 @@ absl::Status ApplySelection(const Selection& selection, v1::Report& report) {
     groups.push_back(std::move(group));
   }
   if (selection.filter.empty() && groups.empty()) return absl::OkStatus();
+  if (report.subject() == v1::SUBJECT_PACKAGE) return SelectMembers(selection, *filter, groups, report);
 
   const auto strippable = StrippableSections(report);
   Sums sections(0);

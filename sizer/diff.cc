@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sizer/breakdown.h"
+#include "sizer/members.h"
 #include "sizer/names/names.h"
 #include "sizer/report.h"
 
@@ -142,6 +143,39 @@ void DiffTensors(const v1::Report& base, const v1::Report& head,
   SortChanges(*diff.mutable_tensors());
 }
 
+// The members, and the parts of each binary that both packages hold.
+void DiffMembers(const v1::Report& base, const v1::Report& head, v1::Diff& diff) {
+  const std::pair<Dimension, Changes*> lists[] = {
+      {Dimension::kSymbol, diff.mutable_symbols()},
+      {Dimension::kSource, diff.mutable_sources()},
+      {Dimension::kPackage, diff.mutable_packages()}};
+  Pairs pairs;
+  for (const MemberPair& members : PairMembers(base, head)) {
+    Pair& pair = pairs[members.either().name()];
+    pair.strippable = false;
+    bool binaries = true;
+    for (const int side : {0, 1}) {
+      const v1::Member* member = side == 0 ? members.base : members.head;
+      binaries = binaries && member != nullptr && member->report().subject() == v1::SUBJECT_BINARY &&
+                 !member->report().symbols().empty();
+      if (member == nullptr) continue;
+      pair.sides[side].present = true;
+      pair.sides[side].bytes += member->stored_bytes();
+    }
+    if (!binaries) continue;
+    for (const auto& [dimension, list] : lists) {
+      Changes changes;
+      DiffParts(members.base->report(), members.head->report(), dimension, changes);
+      for (v1::Change& change : changes) {
+        change.set_file(members.head->name());
+        list->Add(std::move(change));
+      }
+    }
+  }
+  ListChanges(pairs, *diff.mutable_members());
+  for (const auto& [dimension, list] : lists) SortChanges(*list);
+}
+
 std::string Quoted(const std::string& text) {
   return text.empty() ? "an unnamed one"
                       : absl::StrCat("'", Printable(text), "'");
@@ -231,7 +265,10 @@ v1::Diff DiffReports(const v1::Report& base, const v1::Report& head) {
   if (!base.sections().empty() && !head.sections().empty()) {
     DiffParts(base, head, Dimension::kSection, *diff.mutable_sections());
   }
-  if (!base.symbols().empty() && !head.symbols().empty()) {
+  if (head.subject() == v1::SUBJECT_PACKAGE && base.subject() == v1::SUBJECT_PACKAGE) {
+    *diff.mutable_unpacked() = MakeChange("unpacked", base.unpacked_bytes(), head.unpacked_bytes());
+    if (!base.members().empty() && !head.members().empty()) DiffMembers(base, head, diff);
+  } else if (!base.symbols().empty() && !head.symbols().empty()) {
     DiffParts(base, head, Dimension::kSymbol, *diff.mutable_symbols());
     if (head.subject() == v1::SUBJECT_MODEL) {
       DiffParts(base, head, Dimension::kLayer, *diff.mutable_layers());

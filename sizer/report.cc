@@ -42,7 +42,7 @@ void AddSizes(const v1::Report& report, SizeCheck& check) {
   for (const v1::Totals& totals : {TotalsOf(report), report.base()}) {
     check.Add({totals.stripped_bytes(), totals.unstripped_bytes(),
                totals.compressed_bytes(), totals.loaded_bytes(),
-               totals.memory_bytes(), totals.shipped_bytes(), totals.shipped_compressed_bytes()});
+               totals.memory_bytes(), totals.shipped_bytes(), totals.shipped_compressed_bytes(), totals.unpacked_bytes()});
   }
   for (const v1::Section& section : report.sections()) {
     check.Add({section.file_bytes(), section.memory_bytes()});
@@ -214,6 +214,7 @@ v1::Totals TotalsOf(const v1::Report& report) {
   totals.set_loaded_bytes(report.loaded_bytes());
   totals.set_memory_bytes(report.memory_bytes());
   totals.set_full_runtime(report.full_runtime());
+  totals.set_unpacked_bytes(report.unpacked_bytes());
   totals.set_shipped_bytes(ShippedBytes(report));
   totals.set_shipped_compressed_bytes(report.shipped_compressed_bytes());
   return totals;

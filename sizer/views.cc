@@ -13,6 +13,7 @@
 #include "sizer/document.h"
 #include "sizer/model_views.h"
 #include "sizer/names/names.h"
+#include "sizer/package_views.h"
 #include "sizer/report.h"
 #include "sizer/units.h"
 
@@ -101,6 +102,8 @@ void AddTotals(const v1::Report& report, Document& document) {
         MakeChange("shipped, compressed", base.shipped_compressed_bytes(),
                    report.shipped_compressed_bytes()));
   }
+  if (report.subject() == v1::SUBJECT_PACKAGE)
+    totals.push_back(MakeChange("unpacked", base.unpacked_bytes(), report.unpacked_bytes()));
   if (!report.has_base()) {
     Table table("size", {"bytes", ""});
     for (const v1::Change& total : totals) {
@@ -187,6 +190,8 @@ void AddBreakdown(std::string_view title, const std::vector<Sum>& rows,
 void AddParts(const v1::Report& report, const ViewOptions& options,
               Document& document) {
   if (!options.only) AddShippedFiles(report, document);
+  if (report.subject() == v1::SUBJECT_PACKAGE)
+    return AddPackageTables(report, options.limit, options.only, document);
   if (report.subject() == v1::SUBJECT_MODEL)
     return AddModelTables(report, options.limit, options.only, document);
   if (!options.only) {
@@ -269,8 +274,12 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
     AddChanges("operator", diff.operators(), options, document);
     AddChanges("kernel", diff.kernels(), options, document);
     AddChanges("model file", diff.model_files(), options, document);
+    AddChanges("member", diff.members(), options, document);
     AddChanges("tensor", diff.tensors(), options, document);
   }
+  const bool is_package = diff.subject() == v1::SUBJECT_PACKAGE;
+  if (is_package && options.only && options.only != Dimension::kSection)
+    AddChanges("member", diff.members(), options, document);
   const bool is_model = diff.subject() == v1::SUBJECT_MODEL;
   for (const auto& [dimension, title] : kDimensions) {
     const Changes& changes = ChangesBy(diff, dimension);
@@ -280,7 +289,7 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
           return !IsOwnRow(row.name());
         });
     if (options.only ? options.only == dimension : informs) {
-      AddChanges(is_model && dimension == Dimension::kSection ? "part"
+      AddChanges(is_package && dimension == Dimension::kSection ? "type" : is_model && dimension == Dimension::kSection ? "part"
                  : is_model && dimension == Dimension::kSymbol ? "tensor" : title,
                  changes, options, document);
     }
@@ -288,12 +297,12 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
 }
 
 void AddDiffTotals(const v1::Diff& diff, Document& document) {
-  AddChangedTotals(
-      WithShipped(diff.subject(),
+  std::vector<v1::Change> totals = WithShipped(diff.subject(),
                   {diff.stripped(), diff.unstripped(), diff.compressed(),
                    diff.loaded(), diff.memory()},
-                  diff.shipped(), diff.shipped_compressed()),
-      document);
+                  diff.shipped(), diff.shipped_compressed());
+  if (diff.has_unpacked()) totals.push_back(diff.unpacked());
+  AddChangedTotals(totals, document);
 }
 
 void AddNotes(const google::protobuf::RepeatedPtrField<std::string>& notes,
@@ -301,6 +310,24 @@ void AddNotes(const google::protobuf::RepeatedPtrField<std::string>& notes,
   for (const std::string& note : notes) {
     document.AddLine(absl::StrCat("Note: ", note, "."));
   }
+}
+
+// The largest binaries, models and archives in a package, in brief.
+void AddOpenedMembers(const v1::Report& package, const ViewOptions& options, Document& document) {
+  constexpr int kMostMembers = 3;
+  ViewOptions brief = options;
+  if (!options.only) brief.limit = std::min(options.limit, 5);
+  int count = 0;
+  for (const v1::Member& member : package.members()) {
+    if (!member.has_report()) continue;
+    if (++count > kMostMembers && options.limit != 0) break;
+    const v1::Report& report = member.report();
+    document.AddHeading(absl::StrCat(member.name(), " (", report.kind(), ")"));
+    AddNotes(report.notes(), document);
+    AddParts(report, brief, document);
+  }
+  if (count > 0 && options.limit != 0)
+    document.AddLine("`whittle size PACKAGE --member=PATH` explains one member.");
 }
 
 // One sentence on the few largest of `changes` that grew.
@@ -335,10 +362,11 @@ std::string RenderReport(const v1::Report& report, const ViewOptions& options) {
           ? absl::StrCat(report.name(), " against ", report.base().name())
       : report.kind().empty() ? report.name()
                               : absl::StrCat(report.name(), " (", report.kind(),
- report.subject() == v1::SUBJECT_MODEL ? "" : ", " + report.platform(), ")"));
+ report.subject() != v1::SUBJECT_BINARY ? "" : ", " + report.platform(), ")"));
   AddTotals(report, document);
   AddNotes(report.notes(), document);
   AddParts(report, options, document);
+  AddOpenedMembers(report, options, document);
   return document.Take();
 }
 
@@ -389,6 +417,7 @@ std::string RenderBudgetResult(const v1::BudgetResult& result,
   const v1::Diff& diff = result.diff();
   const bool only_strippable_grew = diff.stripped().delta_bytes() <= 0;
   if (!result.passed()) {
+    AddGrowth("Members", diff.members(), false, document);
     AddGrowth("Models", diff.model_files(), false, document);
     AddGrowth("Tensors", diff.tensors(), false, document);
     AddGrowth("Operators", diff.operators(), false, document);

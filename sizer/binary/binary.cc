@@ -288,9 +288,7 @@ absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
   return file;
 }
 
-bool BinaryFile::Recognizes(std::string_view start) {
-  return Unsupported(start).empty();
-}
+
 
 absl::StatusOr<BinaryFile> BinaryFile::View(const std::string& name,
                                             std::string_view bytes) {

@@ -112,8 +112,7 @@ class BinaryFile {
   // `bytes` must outlive the file. `name` stands for the path.
   static absl::StatusOr<BinaryFile> View(const std::string& name,
                                          std::string_view bytes);
-  // Whether a file that starts so is of a format that can be read.
-  static bool Recognizes(std::string_view start);
+  
 
   std::string_view contents() const;
   uint64_t Hash() const;

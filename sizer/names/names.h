@@ -16,7 +16,8 @@ void AppendPrintable(std::string_view name, std::string& text);
 // The names of all rows that the sizer makes itself, as a pattern for both RE2
 // and JavaScript.
 inline constexpr char kOwnRows[] =
-    R"(^\[(?:appended data|signature|)"
+    R"(^\[(?:alignment|appended data|member headers|signature|)"
+    R"(signing block|zip directory|)"
     R"(archive headers and index|core and shared|filtered out|headers|)"
     R"(no package|other members|outside the (?:segments|workspace)|padding|)"
     R"(relocations|section .*|segment \d+|smaller symbols|string table|)"

@@ -7,6 +7,21 @@ const OWN_ROWS = new RegExp(data.ownRows);
 const MOST_LISTED = 300;
 const MOST_TILES = 600;
 const TITLE_HEIGHT = 19;
+// As in page.css.
+const LABEL_MARGINS = 10;
+const LEAF_FONT = '11px system-ui, sans-serif';
+const GROUP_FONT = '600 12px system-ui, sans-serif';
+
+// As Subject in report.proto numbers them.
+const [BINARY, MODEL, PACKAGE] = [0, 1, 2];
+const SUBJECT = {SUBJECT_MODEL: MODEL, SUBJECT_PACKAGE: PACKAGE}[data.report.subject] ?? BINARY;
+
+// html.cc describes the rows. `files` are a binary's models, or a package's members that have rows.
+const parseRow = ([name, section, source, pkg, file, memory, baseFile, baseMemory, tag]) =>
+  ({name, section, source, pkg, file, memory, baseFile, baseMemory, tag});
+const files = data.files.map((file) => ({...parseRow(file), subject: file.at(-1), rows: []}));
+const ownRows = [];
+for (const row of data.symbols.map(parseRow)) (row.tag ? files[row.tag - 1].rows : ownRows).push(row);
 
 // The names of the nodes that the user has zoomed into.
 let zoom = [];
@@ -17,7 +32,7 @@ function element(tag, text = '', className = '') {
 
 // Protobuf JSON writes 64-bit numbers as strings, and leaves out zeros.
 const number = (value) => Number(value ?? 0);
-const exact = (bytes) => bytes.toLocaleString('en-US');
+const exact = (bytes) => Math.round(bytes).toLocaleString('en-US');
 const signed = (bytes, format) => (bytes > 0 ? '+' : '') + format(bytes);
 const trend = (delta) => (delta > 0 ? 'grown' : delta < 0 ? 'shrunk' : '');
 const sum = (nodes, key) => nodes.reduce((total, node) => total + node[key], 0);
@@ -26,22 +41,55 @@ function rounded(bytes) {
   const units = ['B', 'KiB', 'MiB', 'GiB'];
   let unit = 0;
   for (; Math.abs(bytes) >= 1024 && unit < units.length - 1; ++unit) bytes /= 1024;
-  return `${unit ? bytes.toFixed(1) : bytes} ${units[unit]}`;
+  return `${unit ? bytes.toFixed(1) : Math.round(bytes)} ${units[unit]}`;
+}
+
+// "lib/a.so" is "lib/" and "a.so".
+const folders = (path) => path.split(/(?<=\/)/);
+
+function pathOf({name, section, source, pkg}, subject, group) {
+  if (subject === PACKAGE) return group === 'section' && section !== name ? [section, ...folders(name)] : folders(name);
+  if (group === 'section') return [section, name];
+  if (subject === MODEL) return [(group === 'dtype' ? source : pkg) || section, name];
+  // A library in a package seldom says where its code came from.
+  if (SUBJECT === PACKAGE && !pkg) return [section, name];
+  return [pkg || '[no package]', source || section, name];
 }
 
 // A leaf is {path, text, now, base}: where it sits, what a search looks in, and its two sizes.
+function leafOf(row, path, column, text = '') {
+  return {
+    path,
+    text: [text, row.name, row.section, row.source, row.pkg].join('\n'),
+    now: row[column],
+    base: column === 'memory' ? row.baseMemory : row.baseFile,
+  };
+}
+
+// Compression is of a member as a whole, so its stored bytes are shared among its parts in proportion.
+// That would make up changes, so a diff of stored bytes does not divide a compressed member.
+function fileLeaves(file, path, group, column) {
+  const scaled = column === 'file' && (file.file !== file.memory || file.baseFile !== file.baseMemory);
+  if (!file.rows.length || (scaled && byId('diff').checked)) return [leafOf(file, path, column)];
+  return file.rows.map((row) => {
+    const leaf = leafOf(row, [...path, ...pathOf(row, file.subject, group)], 'file', file.name);
+    if (!scaled || file.file === file.memory) return leaf;
+    return {...leaf, now: leaf.now * file.file / (file.memory || 1), estimatedBelow: path.length};
+  });
+}
+
 function symbolLeaves(group, measure) {
+  const column = measure === 'memory' || measure === 'unpacked' ? 'memory' : 'file';
   const sections = [data.report, data.base].flatMap((report) => report?.sections ?? []);
-  const strippable = new Set(sections.filter((s) => s.strippable).map((s) => s.name));
-  return data.symbols
-      .filter(([, section]) => measure !== 'shipped' || !strippable.has(section))
-      .map(([name, section, source, pkg, file, memory, baseFile, baseMemory]) => ({
-        path: group === 'section' ? [section, name] :
-                                    [pkg || '[no package]', source || section, name],
-        text: [name, section, source, pkg].join('\n'),
-        now: measure === 'memory' ? memory : file,
-        base: measure === 'memory' ? baseMemory : baseFile,
-      }));
+  const strips = measure === 'shipped' || measure === 'stripped';
+  const strippable = new Set(sections.filter((s) => strips && s.strippable).map((s) => s.name));
+  const withModels = SUBJECT !== PACKAGE && measure === 'shipped' && files.length > 0;
+  const top = withModels ? [data.report.name ?? ''] : [];
+  const leaves = ownRows.filter((row) => !strippable.has(row.section))
+      .map((row) => leafOf(row, [...top, ...pathOf(row, SUBJECT, group)], column));
+  if (SUBJECT !== PACKAGE && !withModels) return leaves;
+  return leaves.concat(files.flatMap((file) =>
+    fileLeaves(file, withModels ? [file.name] : pathOf(file, PACKAGE, group), group, column)));
 }
 
 function operatorLeaves() {
@@ -60,7 +108,8 @@ function buildTree(leaves, diff) {
   const root = newNode(data.report.name ?? '');
   for (const leaf of leaves) {
     let node = root;
-    for (const name of [...leaf.path, null]) {
+    for (const [depth, name] of [...leaf.path, null].entries()) {
+      node.estimated = depth > leaf.estimatedBelow;
       node.now += leaf.now;
       node.base += leaf.base;
       if (name === null) break;
@@ -73,6 +122,9 @@ function buildTree(leaves, diff) {
     node.children = children.filter((child) => child.area > 0).sort((a, b) => b.area - a.area);
     node.value = diff ? node.now - node.base : node.now;
     node.area = children.length ? sum(children, 'area') : Math.abs(node.value);
+    // A folder that holds one thing shares its tile.
+    const [only, second] = node.children;
+    if (node !== root && node.name.endsWith('/') && only && !second) return {...only, name: node.name + only.name};
     return node;
   };
   return finish(root);
@@ -113,11 +165,11 @@ function largest(nodes, most) {
   if (nodes.length <= most + 1) return nodes;
   const rest = nodes.slice(most);
   const sums = Object.fromEntries(['now', 'base', 'value', 'area'].map((key) => [key, sum(rest, key)]));
-  return [...nodes.slice(0, most), {name: `[${exact(rest.length)} more]`, children: [], ...sums}];
+  return [...nodes.slice(0, most), {name: `[${exact(rest.length)} more]`, children: [], estimated: rest[0].estimated, ...sums}];
 }
 
 function figure(node, format) {
-  return byId('diff').checked ? signed(node.value, format) : format(node.value);
+  return byId('diff').checked ? signed(node.value, format) : (node.estimated ? '≈' : '') + format(node.value);
 }
 
 function describe(node) {
@@ -126,7 +178,7 @@ function describe(node) {
 }
 
 function color(node, hue, depth) {
-  const lightness = node.children.length ? 68 + 7 * depth : 86;
+  const lightness = node.children.length ? 68 + 5 * Math.min(depth, 3) : 88;
   if (!byId('diff').checked) return `hsl(${hue} ${OWN_ROWS.test(node.name) ? 14 : 58}% ${lightness}%)`;
   const whole = node.now === 0 || node.base === 0;  // Added or removed.
   return `hsl(${node.value > 0 ? 5 : 140} ${node.value ? 62 : 0}% ${lightness - (whole ? 6 : 0)}%)`;
@@ -139,6 +191,7 @@ function zoomTo(path) {
 
 function drawTiles(parent, children, box, path, depth, parentHue) {
   const nodes = largest(children, Math.min(MOST_TILES, Math.ceil(box.width * box.height / 400)));
+  const names = nodes.map((node) => node.name);
   squarify(nodes, box).forEach(({x, y, width, height}, index) => {
     if (!(width >= 2 && height >= 2)) return;
     const node = nodes[index];
@@ -151,13 +204,20 @@ function drawTiles(parent, children, box, path, depth, parentHue) {
     });
     if (depth === 0 && node.children.length) tile.onclick = () => zoomTo([...path, node.name]);
     if (width < 34 || height < 17) return;
+    const room = width - LABEL_MARGINS;
     if (node.children.length && height > 2.5 * TITLE_HEIGHT) {
-      tile.append(element('div', `${node.name} · ${figure(node, rounded)}`, 'label'));
+      const size = ` · ${figure(node, rounded)}`;
+      const withSize = room - textWidth(size, GROUP_FONT);
+      const label = textWidth(`…${lastPart(node.name)}`, GROUP_FONT) <= withSize ?
+          fitName(node.name, names, withSize, GROUP_FONT) + size : fitName(node.name, names, room, GROUP_FONT);
+      tile.append(element('div', label, 'label'));
       const inner = {x: 1, y: TITLE_HEIGHT, width: width - 4, height: height - TITLE_HEIGHT - 3};
       drawTiles(tile, node.children, inner, [...path, node.name], depth + 1, hue);
     } else {
-      tile.append(element('div', node.name, 'label'));
-      if (height > 33) tile.append(element('div', figure(node, rounded), 'label'));
+      const font = node.children.length ? GROUP_FONT : LEAF_FONT;
+      tile.append(element('div', fitName(node.name, names, room, font), 'label'));
+      const size = figure(node, rounded);
+      if (height > 33 && textWidth(size, font) <= room) tile.append(element('div', size, 'label'));
     }
   });
 }
@@ -210,7 +270,7 @@ function drawHeader() {
   const base = data.base ?? report.base;
   document.title = byId('name').textContent = report.name ?? 'Size report';
   byId('about').textContent =
-      [report.kind, report.platform, base && `against ${base.name}`].filter(Boolean).join(' · ');
+      [report.kind, SUBJECT === BINARY && report.platform, base && `against ${base.name}`].filter(Boolean).join(' · ');
   const addTotal = (name, bytes, baseBytes) => {
     const total = byId('totals').appendChild(element('div'));
     total.title = `${exact(bytes)} bytes`;
@@ -219,17 +279,50 @@ function drawHeader() {
       total.append(element('dd', signed(bytes - baseBytes, rounded), trend(bytes - baseBytes)));
     }
   };
-  for (const name of ['stripped', 'unstripped', 'compressed', 'memory']) {
-    addTotal(name, number(report[`${name}Bytes`]), base ? number(base[`${name}Bytes`]) : undefined);
+  const totals = [
+    {stripped: 'stripped', unstripped: 'unstripped', compressed: 'compressed', memory: 'memory'},
+    {file: 'stripped', compressed: 'compressed'},
+    {stored: 'stripped', unpacked: 'unpacked', compressed: 'compressed'},
+  ][SUBJECT];
+  for (const [name, field] of Object.entries(totals)) {
+    addTotal(name, number(report[`${field}Bytes`]), base ? number(base[`${field}Bytes`]) : undefined);
   }
   if (report.modelFiles) {
-    addTotal('model files', report.modelFiles.reduce((total, file) => total + number(file.fileBytes), 0));
+    const models = (side) => (side.modelFiles ?? []).reduce((total, file) => total + number(file.fileBytes), 0);
+    const compared = data.base && !data.base.fullRuntime;
+    addTotal('models', models(report), compared ? models(data.base) : undefined);
+    const shipped = (side) => number(side.strippedBytes) + models(side);
+    addTotal('shipped', shipped(report), compared ? shipped(data.base) : undefined);
   }
+}
+
+// Each choice is a value and its text, or false for one that is not offered.
+function offer(id, choices) {
+  byId(id).append(...Object.entries(choices).filter(([, text]) => text).map(([value, text]) => new Option(text, value)));
 }
 
 function start() {
   drawHeader();
-  if (!data.report.operators) byId('group').querySelector('[value=operator]').remove();
+  offer('group', [
+    {
+      section: 'section',
+      package: files.length ? 'package, source and layer' : 'package and source',
+      operator: Boolean(data.report.operators) && 'operator',
+    },
+    {package: 'layer', dtype: 'dtype', section: 'part'},
+    {package: 'folder', section: 'type'},
+  ][SUBJECT]);
+  offer('measure', [
+    {
+      shipped: 'what ships',
+      stripped: files.length > 0 && 'the stripped binary',
+      file: 'the whole binary',
+      memory: 'memory',
+    },
+    {shipped: 'what ships'},
+    {stored: 'stored bytes', unpacked: 'unpacked bytes'},
+  ][SUBJECT]);
+  byId('measure-label').hidden = SUBJECT === MODEL;
   if (data.symbols.some(([, , , pkg]) => pkg)) byId('group').value = 'package';
   byId('diff-label').hidden = !data.base;
   // A pruned runtime differs from the full one in nearly everything, so it opens on itself.

@@ -1,9 +1,11 @@
 """Runs whittle, the compilers and the reference tools for the sizer's tests."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,14 @@ def whittle_error(*arguments, code=1):
     done = subprocess.run([WHITTLE, *arguments], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (code, ""), done.stderr
     return done.stderr
+
+
+def zip_of(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in members.items():
+            archive.writestr(name, contents)
+    return buffer.getvalue()
 
 
 def _with_numbers(fields):

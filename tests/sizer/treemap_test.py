@@ -1,6 +1,8 @@
 """The HTML page, in Chromium."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.browser import open_browser
 from tests.sizer import tools
 from tests.sizer.tools import whittle
 
+MODEL = Path("app/digits.ptl").absolute()
 MARKUP = '</script><img src=x onerror=alert(1)><!-- /* page.js */ "quoted" \\ é'
 
 
@@ -92,3 +95,49 @@ def test_a_huge_report_keeps_its_total(browser, tmp_path):
     assert listed(browser) == {"//app": sum(symbols.values())}
     browser.fill("#search", "smaller symbols")
     assert listed(browser) == {"//app": sum(sorted(symbols.values())[:1000])}
+
+
+def test_what_ships_has_the_models(browser, tmp_path):
+    show(browser, tmp_path, "tests/sizer/table", f"--model={MODEL}")
+    assert listed(browser)["digits.ptl"] == MODEL.stat().st_size and "table" in listed(browser)
+    browser.click('#rows button[title^="digits.ptl"]')
+    assert sum(listed(browser).values()) == MODEL.stat().st_size and len(listed(browser)) > 2
+    browser.fill("#measure", "stripped")
+    assert "digits.ptl" not in listed(browser)
+
+    show(browser, tmp_path, MODEL)
+    browser.fill("#group", "dtype")
+    tensors = [symbol for symbol in tools.report_of(MODEL)["symbols"] if symbol.get("dtype") == "float32"]
+    assert listed(browser)["float32"] == tools.total(tensors, "fileBytes")
+    assert browser.errors == []
+
+
+def test_a_package_has_its_members_and_their_parts(browser, tmp_path):
+    members = {"lib/x86_64/table": Path("tests/sizer/table").read_bytes(), "notes": b"text" * 500}
+    (tmp_path / "old").write_bytes(tools.zip_of(members))
+    (tmp_path / "new").write_bytes(tools.zip_of(members | {"assets/digits.ptl": MODEL.read_bytes()}))
+    show(browser, tmp_path, tmp_path / "new")
+    assert sum(listed(browser).values()) == (tmp_path / "new").stat().st_size
+    browser.fill("#measure", "unpacked")
+    assert listed(browser) == {name: len(data) for name, data in members.items()} | {
+        "assets/digits.ptl": MODEL.stat().st_size
+    }
+    browser.fill("#search", "broadcast")
+    assert listed(browser) == {
+        "lib/x86_64/table": tools.by_name(tools.report_of("tests/sizer/table")["symbols"])["broadcast"]["fileBytes"]
+    }
+
+    show(browser, tmp_path, tmp_path / "new", f"--base={tmp_path}/old")
+    assert listed(browser).keys() == {"assets/digits.ptl", "[member headers]", "[zip directory]"}
+    assert browser.errors == []
+
+
+def test_labels_keep_the_end_that_tells_them_apart(browser, tmp_path):
+    names = [f"void whittle::kernels::(anonymous namespace)::Kernel{i}(whittle::core::Call&) const" for i in range(40)]
+    names += [f"external/whittle/runtime/kernels/elementwise/file{i}.cc" for i in range(40)]
+    names += [f"{'a_very_long_name_' * 5}{i}" for i in range(40)]
+    show(browser, tmp_path, write_report(tmp_path / "names.json", dict.fromkeys(names, 100)))
+    labels = browser.texts(".tile:not(.group) > .label:first-child")
+    assert len(set(labels)) == len(names)
+    assert all(re.fullmatch(r"….*(Kernel\d+|file\d+\.cc|_\d+)", label) for label in labels)
+    assert browser.evaluate("[...document.querySelectorAll('.label')].every(e => e.scrollWidth <= e.clientWidth)")
