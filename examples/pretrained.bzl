@@ -11,7 +11,7 @@ for file in sys.argv[3:]:
 
 _BUILD = """
 package(default_visibility = ["//visibility:public"])
-exports_files(["config.json"])
+exports_files(%r)
 filegroup(name = "files", srcs = %r)
 """
 
@@ -20,7 +20,7 @@ def _pretrained_model_impl(repository_ctx):
     attr = repository_ctx.attr
     repository_ctx.report_progress("Downloading " + attr.model)
     output_of(repository_ctx, [python, "-I", "-c", _DOWNLOAD, attr.model, attr.revision] + attr.files)
-    repository_ctx.file("BUILD.bazel", _BUILD % attr.files)
+    repository_ctx.file("BUILD.bazel", _BUILD % (attr.files, attr.files))
 
 _pretrained_model = repository_rule(
     implementation = _pretrained_model_impl,
@@ -33,7 +33,7 @@ _pretrained_model = repository_rule(
 
 # buildifier: disable=unnamed-macro
 def pretrained_repositories():
-    """Declares @whittle_detr, @whittle_minilm, @whittle_mobilenet and @whittle_whisper."""
+    """Declares a repository for each model, such as @whittle_minilm."""
     images = ["preprocessor_config.json"]
     text = ["special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"]
     speech = text + ["generation_config.json", "preprocessor_config.json"]
@@ -44,5 +44,17 @@ def pretrained_repositories():
         ("whittle_whisper", "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", speech),
     ]:
         _pretrained_model(name = name, model = model, revision = revision, files = ["config.json", "model.safetensors"] + files)
+    _pretrained_model(
+        name = "whittle_minilm_onnx",
+        files = ["onnx/model.onnx", "onnx/model_quantized.onnx"],
+        model = "Xenova/all-MiniLM-L6-v2",
+        revision = "751bff37182d3f1213fa05d7196b954e230abad9",
+    )
+    _pretrained_model(
+        name = "whittle_piper",
+        files = ["en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"],
+        model = "rhasspy/piper-voices",
+        revision = "787e2bde51f316fdd6727dbe37b765f37c766413",
+    )
 
 pretrained = module_extension(implementation = lambda _: pretrained_repositories())

@@ -3,8 +3,10 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "compiler/graph/print.h"
 #include "compiler/graph/text_testing.h"
 #include "compiler/passes/pipeline.h"
@@ -15,10 +17,12 @@ namespace {
 
 // In a body, %x is float32[2, 4, 3], and %1 is any tensor.
 graph::Module WithBody(std::string_view body) {
-  return graph::Parsed(absl::StrCat(R"(
-    method forward(%0 self, %1 x: Tensor) -> Any
-      %x: float32[2, 4, 3] = aten::flip(%1, [0]))",
-                                    body));
+  std::string text = R"(
+method forward(%0 self, %1 x: Tensor) -> Any
+  %x: float32[2, 4, 3] = aten::flip(%1, [0]))";
+  for (const std::string_view line : absl::StrSplit(body, '\n', absl::SkipWhitespace()))
+    absl::StrAppend(&text, "\n  ", absl::StripAsciiWhitespace(line));
+  return graph::Parsed(text);
 }
 
 std::string After(std::string_view body, bool fuses = true) {
@@ -149,6 +153,15 @@ TEST(FormulasTest, RmsNorm) {
     %factor = aten::rsqrt(%sum)
     %y = aten::mul.Tensor(%factor, %x))",
                 "aten::rms_norm(%x, [4, 3], None, 0.25)");
+}
+
+TEST(FormulasTest, QuantizerDoesNotHoldAFormulaBack) {
+  const std::string after = After(R"(
+    %gate = aten::sigmoid(%x)
+    %z = aten::mul.Tensor(%x, %gate)
+    %y = quantized_decomposed::quantize_per_tensor(%z, 0.5, 0, 0, 255, 0)
+    return %y)");
+  EXPECT_NE(after.find("aten::silu"), std::string::npos) << after;
 }
 
 constexpr std::string_view kAttention = R"(

@@ -55,7 +55,9 @@ class Expression {
 };
 
 // Runs `rewrite` on the calls that may reach no step. Those that may are left,
-// since a fused operator rounds in its own way.
+// since a fused operator rounds in its own way. A quantizer does not count:
+// every formula of a quantized transformer leads to one, and its ties differ
+// after an integer layer anyway.
 bool RewriteFormulas(PassContext& context,
                      const std::function<bool(Node*)>& rewrite);
 

@@ -85,7 +85,7 @@ std::vector<int> SensitiveInputs(const Node& node) {
 
 }  // namespace
 
-std::set<const Node*> NodesThatReachSteps(PassContext& context) {
+std::set<const Node*> NodesThatReachSteps(PassContext& context, Quantizers quantizers) {
   context.InferTypes();
   const graph::AliasAnalysis& aliases = context.aliases();
   // The calls that make or change the values of each alias class.
@@ -101,6 +101,9 @@ std::set<const Node*> NodesThatReachSteps(PassContext& context) {
       for (const int id : aliases.RepresentativesWithin(var))
         makers[id].push_back(node);
     }
+    if (quantizers == Quantizers::kAreNotSteps &&
+        node->name.starts_with("quantized_decomposed::"))
+      return;
     for (const int i : SensitiveInputs(*node)) {
       if (IsStepIn(*node, i, context.types()))
         pending.push_back(node->input(i));

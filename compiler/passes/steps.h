@@ -14,8 +14,11 @@
 
 namespace whittle::compiler {
 
+enum class Quantizers { kAreSteps, kAreNotSteps };
+
 // The operator calls whose results may reach a step. Ask before any rewrite.
-std::set<const Node*> NodesThatReachSteps(PassContext& context);
+std::set<const Node*> NodesThatReachSteps(
+    PassContext& context, Quantizers quantizers = Quantizers::kAreSteps);
 
 }  // namespace whittle::compiler
 

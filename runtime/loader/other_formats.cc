@@ -18,10 +18,10 @@ constexpr char kMarks[] =
     "\4TFL3\0a TensorFlow Lite model\0"
     "\10{\"\0a safetensors file, which has no code\0";
 
-bool Refuse(const char* what, core::Status& status, const char* shortcut = "") {
-  return status.Fail(
-      "this is {}; {}save the model with torch.export and run whittle optimize",
-      what, shortcut);
+// The optimizer takes an ONNX model or full TorchScript with no first step.
+bool Refuse(const char* what, core::Status& status,
+            const char* first_step = "save the model with torch.export and ") {
+  return status.Fail("this is {}; {}run whittle optimize", what, first_step);
 }
 
 // ONNX has no magic number. It starts with the field ir_version, then one of
@@ -41,12 +41,13 @@ bool RefuseFile(Bytes file, core::Status& status) {
   }
   const char* what = nullptr;
   if (file.HasText(0, "\x80")) what = kWeightsOnly;
-  if (LooksLikeOnnx(file)) what = "an ONNX model";
   for (const char* mark = kMarks; *mark != '\0';) {
     const char* const name = mark + std::strlen(mark) + 1;
     if (file.HasText(*mark, mark + 1)) what = name;
     mark = name + std::strlen(name) + 1;
   }
+  if (what == nullptr && LooksLikeOnnx(file))
+    return Refuse("an ONNX model", status, "");
   if (what == nullptr && (file.HasText(0, "<") || file.HasText(0, "\n\n")))
     return status.Fail(
         "this is a web page or other text; download the raw file");
@@ -86,7 +87,7 @@ bool RefuseArchive(const ZipArchive& archive, core::Status& status) {
   }
   if (archive.Find("", "data.pkl", status).found()) what = kWeightsOnly;
   if (archive.Find("", "constants.pkl", status).found())
-    return Refuse("full TorchScript", status, "run whittle convert on it, or ");
+    return Refuse("full TorchScript", status, "");
   return Refuse(what, status);
 }
 

@@ -37,7 +37,7 @@ def pickled_text(text):
 
 
 OTHER_FILES = {
-    "full TorchScript; run whittle convert on it, or save.*torch.export": lambda _, path: torch.jit.script(
+    "full TorchScript; run whittle optimize": lambda _, path: torch.jit.script(
         samples.Simple()
     ).save(str(path)),
     "state_dict.*torch.export": lambda _, path: torch.save(samples.convolutional().state_dict(), path),
@@ -45,7 +45,7 @@ OTHER_FILES = {
     "torch.export.*optimized_model": lambda _, path: torch.export.save(
         torch.export.export(samples.Simple(), (IMAGE,)), path
     ),
-    "ONNX.*torch.export": write(b"\x08\x08\x12\x07pytorch\x1a\x052.9.1"),
+    "an ONNX model; run whittle optimize": write(b"\x08\x08\x12\x07pytorch\x1a\x052.9.1"),
     "ExecuTorch.*torch.export": write(b"\x1c\0\0\0ET12" + bytes(32)),
     "an ExecuTorch .pte": write(b"<\0\0\0ET12" + bytes(32)),
     "TensorFlow Lite": write(b"<\0\0\0TFL3" + bytes(32)),

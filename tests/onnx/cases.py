@@ -329,6 +329,50 @@ case(
 )
 case("out_of_order", "y = Add(a, b) b = Neg(a) a = Relu(x)", x=f(3))
 
+case(
+    "masked_assignment",
+    """a = GreaterOrEqual(x, Z) b = NonZero(a) i = Transpose(b) v = GatherND(x, i) w = Neg(v)
+    y = ScatterND(x, i, w)""",
+    opset=15,
+    x=f(3, 4),
+    Z=0.0,
+)
+case(
+    "coordinates_of_any_number",
+    "s = Squeeze(x) b = NonZero(s) i = Transpose(b) v = GatherND(s, i) w = Neg(v) y = ScatterND(s, i, w)",
+    x=f(3, 1, 4),
+)
+
+case("mean_of_planes", "y = ReduceMean(x, A) y2 = ReduceMean(x, B)", opset=18, x=f(2, 3, 4, 5), A=[-1, -2], B=[1, 3])
+
+case("older_than_its_function", "y = Shrink<lambd=0.4, bias=0.1>(x)", opset=9, x=f(3, 4))
+
+case(
+    "reshape_of_nothing",
+    "a = Greater(x, Z) b = NonZero(a) i = Transpose(b) y = Reshape(i, S)",
+    x=f(3, 4),
+    Z=100.0,
+    S=[0, -1, 1],
+)
+case(
+    "tensorflow_loop",
+    """s = Shape(x) narrow = Cast<to=6>(s) real = Cast<to=1>(narrow) first = Slice(real, ZERO, ONE) back = Cast<to=6>(first)
+    n = Squeeze(back, ZERO) limit = Cast<to=7>(n) starts = Less(I, n)
+    count, y, steps = Loop(limit, starts, I, h) <body = g (int64 trip, bool c, int32 i, float[] state)
+        => (bool more, int32 next, float[] fresh, float[] out) {
+      at = Unsqueeze(i, ZERO) rows = Gather(x, at) row = Squeeze(rows, ZERO) sum = Add(row, state)
+      fresh = Tanh(sum) out = Identity(fresh) next = Add(i, STEP) more = Less(next, n)
+    }>
+    y2 = Transpose<perm=[1, 0, 2]>(steps)""",
+    opset=15,
+    x=f(4, 2, 3),
+    h=f(2, 3),
+    ZERO=[0],
+    ONE=[1],
+    I=i32(0),
+    STEP=i32(1),
+)
+
 # Signals.
 case("dft", "y = DFT<onesided=1>(x) y2 = DFT<axis=2, inverse=1>(z) y3 = DFT(z, N)", x=f(2, 12, 1), z=f(1, 4, 6, 2), N=8)
 case("stft", "y = STFT(x, S, W) y2 = STFT<onesided=0>(x, S, , L)", x=f(2, 40, 1), S=4, W=f(8), L=16)
@@ -385,6 +429,33 @@ case(
     m=MASK,
     n=np.array([2, 3], i32),
     p=f(2, 2, 2, 5, 4),
+)
+case(
+    "rotary",
+    f"""y = {MS}.RotaryEmbedding(x, p, C, S) y2 = {MS}.RotaryEmbedding<interleaved=1>(h, q, C, S)
+    y3 = {MS}.RotaryEmbedding<num_heads=1, rotary_embedding_dim=8>(x, p, C, S)""",
+    x=f(2, 3, 16),
+    h=f(2, 2, 3, 8),
+    p=[[0, 1, 2], [5, 3, 4]],
+    q=[2],
+    C=f(9, 4),
+    S=f(9, 4),
+)
+case(
+    "group_query_attention",
+    f"""y, y2, y3 = {MS}.GroupQueryAttention<num_heads=4, kv_num_heads=2>(x, k, k, p, p, last, total)
+    y4, y5, y6 = {MS}.GroupQueryAttention<num_heads=2, kv_num_heads=1, do_rotary=1, local_window_size=2>(
+        z, , , , , ends, three, C, S)""",
+    x=f(1, 3, 32),
+    k=f(1, 3, 16),
+    p=f(1, 2, 4, 8),
+    last=np.array([6], i32),
+    total=i32(7),
+    z=f(2, 3, 64),
+    ends=np.array([2, 2], i32),
+    three=i32(3),
+    C=f(9, 8),
+    S=f(9, 8),
 )
 
 # Quantization, where it is exact.

@@ -133,8 +133,9 @@ def test_versions(tmp_path):
     assert_close(answers(save(model, tmp_path / "model.onnx"), inputs), want)
     model.graph.node[0].attribute.append(helper.make_attribute("novelty", 1))
     assert re.search("opset 99, whose MatMul differs .* export it with that", refusal(model, tmp_path))
-    model.opset_import[0].version = 6
-    assert "opset 7 and later" in refusal(model, tmp_path)
+    assert re.search("Add of opset 6.*opset 7 and later", refusal(build("y = Add(x, x)", 6, x=[1.0])[0], tmp_path))
+    model, inputs = build("y = Not(x)", 1, x=[True, False])
+    assert answers(save(model, tmp_path / "model.onnx"), inputs)[0].tolist() == [False, True]
 
 
 def function(name, body):
@@ -145,7 +146,7 @@ DOUBLING = [function(f"F{i}", f"c = local.F{i + 1}(a) b = local.F{i + 1}(c)") fo
 BAD_MODELS = {
     "call themselves": build("y = local.F(x)", functions=[function("F", "b = local.F(a)")], x=f(1)),
     "more than 500000 nodes": build("y = local.F0(x)", functions=[*DOUBLING, function("F30", "b = Neg(a)")], x=f(1)),
-    'nothing gives "a"': build("b = Neg(a) a = Neg(b) y = Add(x, a)", x=f(1)),
+    'nothing gives "b"': build("b = Neg(a) a = Neg(b) y = Add(x, a)", x=f(1)),
     "two nodes give": build("y = Neg(x) y = Abs(x)", x=f(1)),
     "strides cannot be 0": build("y = MaxPool<kernel_shape=[2], strides=[0]>(x)", x=f(1, 1, 4)),
     "wrong types": build("y = Add(x, z)", x=f(2), z=f(2, dtype=np.float64)),

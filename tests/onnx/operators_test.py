@@ -1,5 +1,6 @@
 """Each case against ONNX Runtime: with fixed sizes as it is, and with symbolic ones after the optimizer."""
 
+import numpy as np
 import pytest
 
 from tests.onnx.cases import CASES
@@ -25,6 +26,14 @@ def test_shape_arithmetic_makes_no_tensors(symbolic, tmp_path):
     path = save(build(HEADS, symbolic=symbolic, x=f(3, 4, 2), Z=[0], R=[2, -1])[0], tmp_path / "model.onnx")
     assert operators(path) - {"aten::size", "aten::eq"} == {"aten::reshape", "aten::relu"}
     whittle("compile", path, "--model_name=net", "--model_version=1", "--input_dims=3,4,2", "--output_llvm=")
+
+
+def test_long_transform_is_exact(tmp_path):
+    """ONNX Runtime is no reference here: it is off by about 1e-3."""
+    model, (x,) = build("y = DFT<onesided=1>(x)", x=f(1, 30000, 1))
+    want = np.fft.rfft(x.astype(np.float64), axis=1)
+    parts = np.concatenate([want.real, want.imag], -1).astype(np.float32)
+    assert_close(answers(save(model, tmp_path / "model.onnx"), [x]), [parts])
 
 
 def test_random_numbers_have_their_distribution(tmp_path):

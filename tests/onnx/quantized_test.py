@@ -1,12 +1,13 @@
 """What ONNX Runtime's quantizer writes runs on integer kernels, and agrees with ONNX Runtime."""
 
+import numpy as np
 import onnx
 import onnxruntime
 import pytest
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
-from tests.onnx.support import answers, assert_close, build, f, operators, optimized, reference, save, session
+from tests.onnx.support import answers, assert_close, build, f, integers, operators, optimized, reference, save, session
 
 CONVOLUTIONAL = build(
     """
@@ -31,12 +32,16 @@ RECURRENT = build(
     C=f(4),
 )
 FLOAT_LAYERS = {
+    "aten::conv1d",
     "aten::conv2d",
     "aten::linear",
     "aten::matmul",
     "aten::lstm",
     "whittle::conv_clamp",
     "whittle::linear_clamp",
+    "whittle::packed_conv",
+    "whittle::packed_linear",
+    "whittle::depthwise_conv",
 }
 # A difference in rounding moves a value by one of 255 steps, and a few may add up.
 SHARE = 2e-2
@@ -95,3 +100,17 @@ def test_dynamic(example, weights, per_channel, tmp_path):
     assert_runs_on_integers(path, inputs)
     session(path, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED, optimized=tmp_path / "fused.onnx")
     assert_runs_on_integers(tmp_path / "fused.onnx", inputs)
+
+
+def test_dynamic_with_a_bias_that_is_quantized_at_run_time(tmp_path):
+    model, inputs = build(
+        """
+        q, s, z = DynamicQuantizeLinear(x) both = Mul(s, S) a = Div(B, both) b = Floor(a) bias = Cast<to=6>(b)
+        c = ConvInteger(q, W, z, Z) d = Add(c, bias) e = Cast<to=1>(d) y = Mul(e, both)""",
+        x=f(1, 4, 9),
+        W=integers(np.uint8, 5, 4, 3),
+        Z=np.uint8(120),
+        S=0.01,
+        B=f(1, 5, 1),
+    )
+    assert_runs_on_integers(save(model, tmp_path / "model.onnx"), inputs)

@@ -76,13 +76,17 @@ def whittle(*arguments, code=0):
     return done.stdout + done.stderr
 
 
-def answers(path, inputs, code=0):
+def run_on(inputs, *command, code=0):
     """Gives the outputs, or with `code` the message."""
     with tempfile.TemporaryDirectory() as given, tempfile.TemporaryDirectory() as outputs:
         for index, value in enumerate(inputs):
             np.save(Path(given, f"{index}.npy"), value)
-        message = whittle("run", path, f"--inputs={given}", f"--outputs={outputs}", code=code)
-        return message if code else read_folder(Path(outputs))
+        done = run(*command, f"--inputs={given}", f"--outputs={outputs}", code=code)
+        return done.stdout + done.stderr if code else read_folder(Path(outputs))
+
+
+def answers(path, inputs, code=0):
+    return run_on(inputs, program("WHITTLE"), "run", path, code=code)
 
 
 def optimized(path):

@@ -64,7 +64,9 @@ class Checker {
     if (IsStandard(node.domain()) && opsets.standard() < kOldestOpset) {
       if (opsets.standard() <= 0)
         Damaged("it names no version of ONNX's operators");
-      Unsupported("it has opset ", opsets.standard(),
+      // An operator that did not change before that opset is the same.
+      if (schema != pb::OpSchemaRegistry::Schema(type, kOldestOpset))
+        Unsupported("it has the ", type, " of opset ", opsets.standard(),
                   ", and Whittle reads opset ", kOldestOpset,
                   " and later; convert it with onnx.version_converter");
     }

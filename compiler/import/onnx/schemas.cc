@@ -186,8 +186,11 @@ void InferOutputs(const pb::OpSchema* schema, const AttributeProtos& attributes,
 pb::FunctionProto FunctionFor(const pb::OpSchema& schema, int opset,
                               const AttributeProtos& attributes,
                               const NodeCall& call) {
-  if (const pb::FunctionProto* function = schema.GetFunction(opset))
-    return *function;
+  // An operator may be older than its function, which names its own opset.
+  for (const int version : {opset, Opsets::NewestKnown()}) {
+    if (const pb::FunctionProto* function = schema.GetFunction(version))
+      return *function;
+  }
   pb::FunctionProto function;
   if (!schema.HasContextDependentFunction() ||
       !schema.BuildContextDependentFunction(

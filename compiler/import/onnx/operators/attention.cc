@@ -1,9 +1,11 @@
 // ONNX's attention and ONNX Runtime's, on scaled_dot_product_attention.
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "compiler/import/onnx/operators/families.h"
+#include "compiler/import/onnx/support/windows.h"
 
 namespace whittle::compiler::onnx {
 namespace {
@@ -161,11 +163,109 @@ void MultiHeadAttention(NodeCall& c) {
   c.ReturnOperand({value, query.type, UnknownSizes(4)});
 }
 
+// Turns pairs of each head's first elements by their position's angles. `x` is
+// [batch, heads, length, width], and `positions` is [batch or 1, length].
+Term Rotated(const Term& x, const Term& positions, const Operand& cosines,
+             const Operand& sines, const Int& pairs, bool interleaves) {
+  Emitter& e = x.emitter();
+  const auto picked = [&](const Operand& table) {
+    return table.Narrow(1, 0, pairs)
+        .Call("aten::embedding", {positions})
+        .Unsqueeze(1);
+  };
+  const Term cosine = picked(cosines);
+  const Term sine = picked(sines);
+  const int side = interleaves ? -1 : -2;
+  const Term both =
+      x.Narrow(3, 0, 2 * pairs)
+          .Unflatten(3, interleaves ? Ints{pairs, 2} : Ints{2, pairs});
+  const Term a = both.At(side, 0);
+  const Term b = both.At(side, 1);
+  const std::vector turned = {a * cosine - b * sine, a * sine + b * cosine};
+  return e.Cat({e.Call("aten::stack", {turned, side}).Flatten(3),
+                x.Call("aten::slice.Tensor", {3, 2 * pairs})},
+               3);
+}
+
+void RotaryEmbedding(NodeCall& c) {
+  const Operand& x = c.input(0);
+  const Operand& given = c.input(1);
+  const int64_t turned = c.Integer("rotary_embedding_dim");
+  const Int pairs = turned > 0 ? turned / 2 : c.input(2).Size(1);
+  const bool is_joined = x.rank() == 3;
+  const Term heads = !is_joined  ? x.term()
+                     : turned > 0 ? Heads(x, c.Integer("num_heads"))
+                                  : x.Unflatten(2, {-1, 2 * pairs}).Transpose(1, 2);
+  // A single number is the first position.
+  const Term positions =
+      given.rank() == 2 ? given.term()
+                        : c.emitter.Range(0, x.Size(is_joined ? 1 : 2)).Unsqueeze(0) + given;
+  const Term y = Rotated(heads, positions, c.input(2), c.input(3), pairs,
+                         c.Flag("interleaved"));
+  c.ReturnOperand({is_joined ? JoinedHeads(y) : y, x.type, x.shape});
+}
+
+// Causal attention whose new keys and values go into a cache, each sample's at
+// its own place.
+void GroupQueryAttention(NodeCall& c) {
+  enum Input { kPastKey = 3, kPastValue, kLastKey, kLength, kCosines, kSines, kOthers };
+  const bool has_others = std::any_of(
+      c.inputs.begin() + std::min<int64_t>(kOthers, std::ssize(c.inputs)), c.inputs.end(),
+      [](const Operand& input) { return bool{input}; });
+  if (has_others || c.Wants(3) || c.Real("softcap") != 0 ||
+      c.Integer("smooth_softmax") == 1)
+    Unsupported("Whittle has it without softcap, smooth_softmax, the inputs after sin_cache and the fourth output");
+  Emitter& e = c.emitter;
+  const Operand& x = c.input(0);
+  const int64_t count = c.Integer("num_heads");
+  const int64_t shared = c.Integer("kv_num_heads");
+  if (shared < 1 || shared > count || count > INT32_MAX)
+    Damaged("its numbers of heads do not fit each other");
+  const int64_t packed = c.has(1) ? count : count + 2 * shared;
+  const Int width = FloorDiv(x.Size(2), packed);
+  const Term all = Heads(x, packed);
+  const auto part = [&](int i) {
+    return c.has(1) ? Heads(c.input(i), shared)
+                    : all.Narrow(1, count + (i - 1) * shared, shared);
+  };
+  const Term positions =
+      (c.input(kLastKey).To(DType::kInt64).Reshape({-1, 1}) - (x.Size(1) - 1))
+          .Clamp(0, std::nullopt) +
+      e.Range(0, x.Size(1));
+  const auto rotated = [&](const Term& heads) {
+    if (!c.Flag("do_rotary")) return heads;
+    return Rotated(heads, positions, c.input(kCosines), c.input(kSines),
+                   c.input(kCosines).Size(1), c.Flag("rotary_interleaved"));
+  };
+  const Int kept = c.has(kPastKey) ? c.input(kPastKey).Size(2) : 0;
+  const Ints shape = {x.Size(0), shared, Max(c.input(kLength).ToInt(), kept), width};
+  const Term places = positions.Unsqueeze(1).Unsqueeze(3);
+  const auto cached = [&](const Operand& past, const Term& fresh) {
+    const Term room = past ? Padded(past, {0, 0}, {shape[2] - kept, 0})
+                           : e.Full(shape, 0, x.dtype());
+    return room.Call("aten::scatter.src",
+                     {2, places.Call("aten::expand_as", {fresh}), fresh});
+  };
+  const Term key = cached(c.optional(kPastKey), rotated(part(1)));
+  const Term value = cached(c.optional(kPastValue), part(2));
+  const Term age = places - e.Range(0, shape[2]);
+  Term visible = age.With("aten::ge", 0);
+  if (const int64_t window = c.Integer("local_window_size"); window > 0)
+    visible = visible.Call("aten::logical_and", {age.With("aten::lt", window)});
+  const Term y = Attended(c, rotated(all.Narrow(1, 0, count)), key, value, visible,
+                          /*is_causal=*/false, /*shares_heads=*/shared != count);
+  c.outputs = {{JoinedHeads(y), x.type, Ints{x.Size(0), x.Size(1), width * count}},
+               {key, x.type, shape},
+               {value, x.type, shape}};
+}
+
 constexpr Handler kHandlers[] = {
     {"Attention", Attention},
     {"com.microsoft.Attention", FusedAttention},
+    {"com.microsoft.GroupQueryAttention", GroupQueryAttention},
     {"com.microsoft.MultiHeadAttention", MultiHeadAttention},
     {"com.microsoft.QAttention", QuantizedAttention},
+    {"com.microsoft.RotaryEmbedding", RotaryEmbedding},
 };
 
 }  // namespace

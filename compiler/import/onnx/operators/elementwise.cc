@@ -41,6 +41,13 @@ void Binary(NodeCall& c) {
   c.Return(c.input(0).With(kName.text, Second(c.input(0), c.input(1))));
 }
 
+// ONNX infers no shape for these before opset 16.
+template <Name kName>
+void OrEqual(NodeCall& c) {
+  Binary<kName>(c);
+  c.InferAs("Less", c.inputs);
+}
+
 // Passes look for a layer's output first, and for the constant second.
 template <Name kName>
 void Commutative(NodeCall& c) {
@@ -99,7 +106,12 @@ void BitShift(NodeCall& c) {
       : OnTensors<"aten::bitwise_right_shift.Tensor">(c);
 }
 
-void Where(NodeCall& c) { c.Return(c.input(0).Where(c.input(1), c.input(2))); }
+void Where(NodeCall& c) {
+  const auto choice = [&](const Operand& x) {
+    return IsNumber(x, c.input(0)) ? x.Reshape({}) : x.term();
+  };
+  c.Return(c.input(0).Where(choice(c.input(1)), choice(c.input(2))));
+}
 
 void IsInf(NodeCall& c) {
   const Operand& x = c.input(0);
@@ -250,7 +262,7 @@ constexpr Handler kHandlers[] = {
     {"Floor", Unary<"aten::floor">},
     {"Gelu", Gelu},
     {"Greater", Binary<"aten::gt">},
-    {"GreaterOrEqual", Binary<"aten::ge">},
+    {"GreaterOrEqual", OrEqual<"aten::ge">},
     {"HardSigmoid", HardSigmoid},
     {"HardSwish", Unary<"aten::hardswish">},
     {"Identity", Identity},
@@ -258,7 +270,7 @@ constexpr Handler kHandlers[] = {
     {"IsNaN", Unary<"aten::isnan">},
     {"LeakyRelu", LeakyRelu},
     {"Less", Binary<"aten::lt">},
-    {"LessOrEqual", Binary<"aten::le">},
+    {"LessOrEqual", OrEqual<"aten::le">},
     {"Log", Unary<"aten::log">},
     {"Max", OnTensors<"aten::maximum">},
     {"Mean", Mean},

@@ -57,6 +57,12 @@ std::vector<Term> Coordinates(const Operand& indices) {
   return coordinates;
 }
 
+// The same, as a list whose length may be known only at run time.
+Argument CoordinateList(const Operand& indices) {
+  if (indices.shape && indices.Size(-1).number()) return Coordinates(indices);
+  return indices.Call("aten::unbind.int", {-1});
+}
+
 // 0, 1, 2 and so on along one axis, for broadcasting.
 Term PositionsAlong(const Operand& tensor, int axis, int rank) {
   Ints shape(rank, 1);
@@ -67,6 +73,9 @@ Term PositionsAlong(const Operand& tensor, int axis, int rank) {
 void GatherND(NodeCall& c) {
   const Operand& indices = c.input(1);
   const int64_t batch_dims = c.Integer("batch_dims");
+  if (batch_dims == 0)
+    return c.Return(
+        c.input(0).Call("aten::index.Tensor", {CoordinateList(indices)}));
   if (batch_dims < 0 || batch_dims >= indices.rank())
     Misfit("its batch_dims are out of range");
   std::vector<Term> by_axis;
@@ -98,14 +107,14 @@ void ScatterElements(NodeCall& c) {
 
 void ScatterND(NodeCall& c) {
   const Operand& x = c.input(0);
-  const std::vector<Term> coordinates = Coordinates(c.input(1));
+  const Argument coordinates = CoordinateList(c.input(1));
   const char* const reduction = ReductionOf(c);
   if (reduction == nullptr || c.String("reduction") == "add") {
     return c.Return(x.Call("aten::index_put",
                            {coordinates, c.input(2), reduction != nullptr}),
                     x.shape);
   }
-  const int count = static_cast<int>(coordinates.size());
+  const int count = static_cast<int>(c.input(1).FixedSize(-1));
   const Ints leading = Part(x.sizes(), 0, count);
   const Ints rows = Joined({-1}, Part(x.sizes(), count));
   const Term row = c.emitter.Range(0, Product(leading))

@@ -232,15 +232,18 @@ bool ScalesChannels(const Operand& scale, const Operand& weight,
          scale.ElementCount() == weight.FixedSize(convolves ? 0 : -1);
 }
 
-// `sums * scales`, where they are Cast(layer(x, w)) and x's scale times w's.
+// `sums * scales`, where they are Cast(layer(x, w)) and x's scale times w's. A
+// bias that is quantized at run time is added to the layer before the Cast.
 bool FuseScaledSums(NodeCall& c, const Operand& sums, const Operand& scales) {
   const NodeCall* const cast = ProducerOf(sums, "Cast");
   const NodeCall* const product = ProducerOf(scales, "Mul");
   if (cast == nullptr || product == nullptr || sums.type != ElementType::kFloat)
     return false;
-  const NodeCall* const conv = ProducerOf(cast->input(0), "ConvInteger");
+  const NodeCall* const biased = ProducerOf(cast->input(0), "Add");
+  const Operand& products = (biased != nullptr ? biased : cast)->input(0);
+  const NodeCall* const conv = ProducerOf(products, "ConvInteger");
   const NodeCall* const layer =
-      conv != nullptr ? conv : ProducerOf(cast->input(0), "MatMulInteger");
+      conv != nullptr ? conv : ProducerOf(products, "MatMulInteger");
   if (layer == nullptr) return false;
   const int first = product->input(0).constant() != nullptr ? 1 : 0;
   const Operand& input_scale = product->input(first);
@@ -256,7 +259,8 @@ bool FuseScaledSums(NodeCall& c, const Operand& sums, const Operand& scales) {
       Dequantized(layer->input(0), {input_scale, layer->optional(2)});
   const Operand w = Dequantized(
       weight, {weight_scale, layer->optional(3), conv != nullptr ? 0 : -1});
-  c.Return(conv != nullptr ? Convolved(*conv, x, w, {}) : Multiplied(x, w));
+  const Term y = conv != nullptr ? Convolved(*conv, x, w, {}) : Multiplied(x, w);
+  c.Return(biased != nullptr ? y + biased->input(1).To(DType::kFloat32) * scales : y);
   return true;
 }
 

@@ -1,5 +1,6 @@
 // Reductions, scans along an axis, and sorting.
 
+#include <algorithm>
 #include <cmath>
 
 #include "compiler/import/onnx/operators/families.h"
@@ -66,6 +67,12 @@ class Reduction {
     return keeps_ ? product : product.Call("aten::squeeze.dims", {axes_});
   }
 
+  // Whether it covers just the height and the width of images.
+  bool IsOverPlanes() const {
+    return x_.HasRank(4) && axes_.size() == 2 && NumbersOf(axes_) &&
+           std::ranges::is_permutation(Ints{x_.Axis(axes_[0]), x_.Axis(axes_[1])}, Ints{2, 3}, &Int::IsSame);
+  }
+
   void Return(const Term& y) {
     if (is_noop_) return c_.Return(y, x_.shape);
     if (axes_.empty()) return c_.Return(y, Ints());
@@ -103,6 +110,11 @@ void ReduceL2(NodeCall& c) {
 
 void ReduceMean(NodeCall& c) {
   Reduction r(c);
+  // This is how torch.export's exporter writes a global average pool.
+  if (c.input(0).type == ElementType::kFloat && r.IsOverPlanes() &&
+      c.Flag("keepdims") && c.input(0).Size(2).number() > 0 &&
+      c.input(0).Size(3).number() > 0)
+    return c.ReturnOperand(GloballyAveraged(c.input(0)));
   r.ReturnReals(r.Over(r.Reals(), "aten::mean.dim"));
 }
 

@@ -87,8 +87,12 @@ void Reshape(NodeCall& c) {
   }
   const auto open =
       std::ranges::find_if(wanted, [](const Int& size) { return size.Is(-1); });
-  if (open != wanted.end() && x.shape)
-    shape[open - wanted.begin()] = InferredSize(*x.shape, wanted);
+  if (open != wanted.end() && x.shape) {
+    const Int size = InferredSize(*x.shape, wanted);
+    shape[open - wanted.begin()] = size;
+    // PyTorch cannot work it out if another size is 0, as when a detector finds nothing.
+    if (size.number()) *open = size;
+  }
   c.ReturnOperand(
       {x.shape && AreSame(*x.shape, shape) ? x.term() : x.Reshape(wanted),
        x.type, shape});
@@ -184,6 +188,7 @@ void Transpose(NodeCall& c) {
   }
   if (x.shape && x.rank() != std::ssize(order))
     Misfit("its perm has the wrong length");
+  if (moved.empty()) return c.ReturnOperand({x, x.type, shape});
   const bool swaps = moved.size() == 2 &&
                      order[*moved[0].number()].IsSame(moved[1]) &&
                      order[*moved[1].number()].IsSame(moved[0]);
