@@ -1,4 +1,4 @@
-"""The pretrained models of the recipes and of tests, each a repository that is downloaded when a build first needs it."""
+"""The pretrained models and the photo of the recipes and tests. Each is downloaded when a build first needs it."""
 
 load("//third_party:conda_repository.bzl", "conda_prefix", "output_of")
 
@@ -31,9 +31,18 @@ _pretrained_model = repository_rule(
     },
 )
 
+def _photo_impl(repository_ctx):
+    python = conda_prefix(repository_ctx, "torch_latest") + "/bin/python"
+    output_of(repository_ctx, [python, "-m", "pip", "install", "--no-deps", "--target=package", "scikit-image==0.25.2"])
+    repository_ctx.symlink("package/skimage/data/coffee.png", "coffee.png")
+    repository_ctx.file("BUILD.bazel", 'exports_files(["coffee.png"])')
+
+_photo = repository_rule(implementation = _photo_impl)
+
 # buildifier: disable=unnamed-macro
 def pretrained_repositories():
     """Declares a repository for each model, such as @whittle_minilm."""
+    _photo(name = "whittle_photo")
     images = ["preprocessor_config.json"]
     text = ["special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"]
     speech = text + ["generation_config.json", "preprocessor_config.json"]

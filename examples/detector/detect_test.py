@@ -31,7 +31,7 @@ def on_pytorch(image):
     ("part", "overlaps"), [((0, 0, 600, 400), 0), ((130, 0, 461, 397), 0), ((300, 100, 600, 400), 1)]
 )
 def test_boxes(part, overlaps, tmp_path):
-    image = Image.open(HERE / "coffee.jpg").crop(part)
+    image = Image.open(os.environ["PHOTO"]).crop(part)
     image.save(tmp_path / "image.ppm")
     lines = subprocess.check_output([*COMMAND, tmp_path / "image.ppm"], text=True).splitlines()
     rows = [line.split(maxsplit=5) for line in lines]
@@ -49,5 +49,5 @@ def test_a_blank_image_has_no_boxes(tmp_path):
 
 
 def test_another_format_is_refused():
-    done = subprocess.run([*COMMAND, HERE / "coffee.jpg"], capture_output=True, text=True)
+    done = subprocess.run([*COMMAND, os.environ["PHOTO"]], capture_output=True, text=True)
     assert done.returncode == 1 and "P6" in done.stderr

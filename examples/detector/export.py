@@ -1,6 +1,6 @@
 """Exports DETR with non-maximum suppression: an RGB image in, and boxes, scores and labels out.
 
-Usage: export.py MODEL_NAME_OR_FOLDER OUTPUT_FOLDER
+Usage: export.py MODEL_NAME_OR_FOLDER OUTPUT_FOLDER EXAMPLE_PHOTO
 """
 
 import sys
@@ -51,10 +51,10 @@ class Detector(nn.Module):
         return boxes[kept], scores[kept], labels[kept]
 
 
-def main(source: str, folder: str) -> None:
+def main(source: str, folder: str, photo: str) -> None:
     detr = load(source)
     # The optimizer verifies its result on the example, so that should have something to detect.
-    example = torch.tensor(numpy.array(Image.open(Path(__file__).with_name("coffee.jpg")).reduce(2)))
+    example = torch.tensor(numpy.array(Image.open(photo).convert("RGB").reduce(2)))
     any_size = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     program = torch.export.export(Detector(detr).eval(), (example,), dynamic_shapes=[any_size])
     labels = "\n".join(name for _, name in sorted(detr.config.id2label.items()))

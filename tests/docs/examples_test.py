@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,9 @@ def folder(tmp_path):
     (tmp_path / "bazel-bin").symlink_to(ROOT)
     for name in ("app", "new.so", "old.so"):
         (tmp_path / name).symlink_to(ROOT / "app/pruned_runtime_runner")
+    for name in ("new.apk", "old.apk"):
+        with zipfile.ZipFile(tmp_path / name, "w") as package:
+            package.write(tmp_path / "app", "lib/x86_64/libapp.so")
     (tmp_path / "venv").symlink_to(sys.prefix)
     (tmp_path / "libops.so").symlink_to(next((EXAMPLES / "custom").glob("*.so")))
     return tmp_path

@@ -19,7 +19,7 @@ from tests.optimizer import pt2e
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 MOBILENET = Path(os.environ["MOBILENET_CONFIG"]).parent  # timm's has torchvision's layers, under other names.
-PHOTO = "examples/detector/coffee.jpg"
+PHOTO = os.environ["PHOTO"]
 MINILM = Path(os.environ["MINILM_CONFIG"]).parent
 SENTENCES = [
     "A small runtime starts quickly and leaves room for the model.",

@@ -197,7 +197,7 @@ def test_retention_drops_old_symbols_and_keeps_the_totals(start, database):
     assert server.fetch("/treemap?project=shop&target=//app:main&commit=c0")[0] == 404
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_database_of_an_earlier_release_opens(start, database, version):
     database.run(make_samples.sample_path(database, version).read_text())
     server = start(database)

@@ -98,3 +98,15 @@ def test_a_missing_baseline_fails_and_update_writes_it(tmp_path):
     assert baseline == tmp_path / "tests/sizer/not yet/it's new.json"
     diff = report_of(HERE / "grown_runner", f"--base={baseline}")["diff"]
     assert diff["stripped"]["kind"] == "UNCHANGED" and "symbols" not in diff and "operators" not in diff
+
+
+def test_max_shipped_counts_the_models_and_names_the_largest():
+    text = "\n".join(failure_of("shipped_gate"))
+    shipped = report_of(DEMO)["strippedBytes"] + sum(model.stat().st_size for model in Path("app").glob("*.ptl"))
+    assert f"The shipped size is {shipped:,} bytes" in text and "the largest model is app/digits.ptl" in text
+    assert "The largest tensors of app/digits.ptl" in text
+
+
+def test_a_model_alone_can_be_gated():
+    lines = failure_of("model_gate")
+    assert "digits.ptl" in lines[0] and f"{Path('app/digits.ptl').stat().st_size:,} bytes" in lines[1]
