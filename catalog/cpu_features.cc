@@ -8,10 +8,12 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "runtime/kernels/conv/convolution.h"
+#include "runtime/kernels/conv/gate.h"
 #include "runtime/kernels/conv/packed.h"
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/elementwise/comparisons.h"
 #include "runtime/kernels/gemm/matmul.h"
+#include "runtime/kernels/gemm/panel.h"
 #include "runtime/kernels/nn/normalization.h"
 #include "runtime/kernels/nn/pooling.h"
 #include "runtime/kernels/nn/recurrent.h"
@@ -50,13 +52,18 @@ const Spelling& SpellingOf(Cpu cpu) {
 CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
   using namespace kernels;  // NOLINT(google-build-using-namespace)
   const CpuFeatures vectors = WHITTLE_SET(WHITTLE_VECTOR_CPUS);
+  const CpuFeatures panels = WHITTLE_SET(WHITTLE_PANEL_CPUS);
   const CpuFeatures avx2 = WHITTLE_SET(WHITTLE_AVX2);
   static const auto& by_id = *new std::map<uint32_t, CpuFeatures>{
       {kMatMul.id, vectors},
       {kConvolution.id, vectors},
       {kTransposedConvolution.id, vectors},
-      {kPackedConvolution.id, vectors},
-      {kWinograd.id, vectors},
+      {kPackedConvolution.id, panels},
+      {kActivatedConvolution.id, panels},
+      {kWinograd.id, panels},
+      {kActivatedWinograd.id, panels},
+      {kActivatedDepthwise.id, vectors},
+      {kGateChannels.id, vectors},
       {kPackedDepthwise.id, vectors},
 
       {kAveragePoolPixels.id, vectors},

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "catalog/sources/sources.h"
 #include "cmake_project/texts.h"
 
@@ -56,7 +57,12 @@ std::set<std::string> SourcesToLink(const LinkRoots& roots) {
     wanted.insert(wanted.end(), uses[source].begin(), uses[source].end());
   };
   const auto link = [&](const std::string& source) {
-    if (linked.insert(source).second) want_uses_of(source);
+    if (!linked.insert(source).second) return;
+    want_uses_of(source);
+    // The symbols are those of this architecture, which does not use these.
+    const std::string other =
+        absl::StrCat(absl::StripSuffix(source, ".cc"), "_relaxed_simd.cc");
+    if (uses.contains(other)) linked.insert(other);
   };
   for (const std::string& source : roots.sources) link(source);
   for (const std::string& source : roots.included_sources) want_uses_of(source);

@@ -126,7 +126,14 @@ absl::Status AddRuntimeCosts(const Link& link, v1::Report& report) {
   }
   *report.mutable_model_files() = link.info.models();
   report.mutable_notes()->MergeFrom(link.info.notes());
-  if (link.info.manifests().empty()) return absl::OkStatus();
+  // A compiled model has no manifest, but its CPU features have costs.
+  const bool has_runtime = !link.info.manifests().empty();
+  if (!has_runtime &&
+      (!link.relocs ||
+       std::ranges::all_of(report.symbols(), [](const v1::Symbol& symbol) {
+         return CpuFeatureOf(symbol.name()).empty();
+       })))
+    return absl::OkStatus();
   if (!link.relocs) {
     report.add_notes("operators' costs need an ELF link with --emit-relocs");
     return absl::OkStatus();
@@ -134,7 +141,7 @@ absl::Status AddRuntimeCosts(const Link& link, v1::Report& report) {
   WHITTLE_ASSIGN_OR_RETURN(const auto graph,
                            ProgramGraph::Read(*link.relocs, link.info));
   graph.AddCosts(report);
-  if (report.operators().empty()) {
+  if (has_runtime && report.operators().empty()) {
     report.add_notes(
         "the pruned runtime's table is not in this binary: it is unused, or in "
         "a "

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "re2/re2.h"
 #include "sizer/names/names.h"
 #include "sizer/units.h"
 #include "util/status_macros.h"
@@ -31,6 +32,14 @@ bool Extends(std::string_view name, std::string_view prefix) {
 
 }  // namespace
 
+std::string CpuFeatureOf(std::string_view symbol) {
+  static constexpr LazyRE2 kVariant = {
+      R"(^(?:\w+ )?whittle::kernels::on_(\w+)::)"};
+  std::string feature;
+  RE2::PartialMatch(symbol, *kVariant, &feature);
+  return feature;
+}
+
 absl::StatusOr<ProgramGraph> ProgramGraph::Read(const BinaryFile& relocs,
                                                 const v1::LinkInfo& info) {
   std::vector<ReferenceGraph::Array> arrays;
@@ -47,6 +56,10 @@ absl::StatusOr<ProgramGraph> ProgramGraph::Read(const BinaryFile& relocs,
     WHITTLE_RETURN_IF_ERROR(
         program.AddManifest(info.manifests(i), program.graph_.arrays[2 * i],
                             program.graph_.arrays[2 * i + 1]));
+  }
+  for (uint32_t node = 0; node < program.graph_.nodes.size(); ++node) {
+    const std::string feature = CpuFeatureOf(program.graph_.nodes[node].name);
+    if (!feature.empty()) program.cpu_features_[feature].nodes.push_back(node);
   }
   program.FindKeepers();
   return program;
@@ -213,6 +226,7 @@ void ProgramGraph::AddCosts(v1::Report& report) const {
   add(kernels_, *report.mutable_kernels());
   add(dtypes_, *report.mutable_dtypes());
   add(models_, *report.mutable_models());
+  add(cpu_features_, *report.mutable_cpu_features());
   if (!graph_.complete) {
     report.add_notes(
         "this processor's relocations do not show who uses strings and static "

@@ -25,13 +25,16 @@
 
 namespace whittle::sizer {
 
+// The CPU feature that a demangled symbol is a kernel's variant for, or "".
+std::string CpuFeatureOf(std::string_view symbol);
+
 class ProgramGraph {
  public:
   // `relocs` was linked with --emit-relocs.
   static absl::StatusOr<ProgramGraph> Read(const BinaryFile& relocs,
                                            const v1::LinkInfo& info);
 
-  // Fills in the report's operators, kernels, dtypes and models.
+  // Fills in the report's operators, kernels, dtypes, models and CPU features.
   void AddCosts(v1::Report& report) const;
 
   // For each operator, kernel or symbol that `name` means, the shortest chain
@@ -41,7 +44,8 @@ class ProgramGraph {
  private:
   using Nodes = std::vector<uint32_t>;
 
-  // An operator, kernel, dtype or model. Two runtimes may each have it.
+  // An operator, kernel, dtype, model or CPU feature. Two runtimes may each
+  // have it.
   struct Item {
     Nodes nodes;
     v1::Cost cost;
@@ -59,7 +63,7 @@ class ProgramGraph {
   std::string Chain(uint32_t node) const;
 
   ReferenceGraph graph_;
-  Items operators_, kernels_, dtypes_, models_;
+  Items operators_, kernels_, dtypes_, models_, cpu_features_;
   Nodes tables_;
   Nodes roots_;
   // What would be linked with empty tables, and the bytes beyond that.

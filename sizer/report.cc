@@ -51,7 +51,7 @@ void AddSizes(const v1::Report& report, SizeCheck& check) {
     check.Add({symbol.file_bytes(), symbol.memory_bytes()});
   }
   for (const auto* costs : {&report.operators(), &report.kernels(),
-                            &report.dtypes(), &report.models()}) {
+                            &report.dtypes(), &report.models(), &report.cpu_features()}) {
     for (const v1::Cost& cost : *costs) {
       check.Add({cost.exclusive_bytes(), cost.shared_bytes()});
     }

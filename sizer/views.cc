@@ -198,6 +198,7 @@ void AddParts(const v1::Report& report, const ViewOptions& options,
     AddCosts("operator", report.operators(), options, document);
     AddCosts("dtype", report.dtypes(), options, document);
     AddCosts("model", report.models(), options, document);
+    AddCosts("CPU feature", report.cpu_features(), options, document);
     if (!report.operators().empty()) {
       document.AddLine(
           "Exclusive bytes are what removing one alone would save. Shared "

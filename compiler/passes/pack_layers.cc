@@ -1,6 +1,7 @@
 // Packs the weights of linear layers and of convolutions in one or two
 // dimensions, as runtime/kernels/conv/packed.h describes. Images then have
-// their channels last, and a layer can take in the addition that follows it.
+// their channels last, and a layer can take in the addition or activation that
+// follows it.
 
 #include <cmath>
 #include <cstring>
@@ -10,6 +11,7 @@
 #include "catalog/catalog.h"
 #include "compiler/passes/layer.h"
 #include "compiler/passes/layout_freedom.h"
+#include "compiler/passes/packed_fusions.h"
 #include "runtime/kernels/conv/packed.h"
 
 namespace whittle::compiler {
@@ -20,10 +22,11 @@ using kernels::kPanelWidth;
 
 // Padding may double a weight's size, or add this many elements.
 constexpr int64_t kFreePadding = 4096;
+// A grouped convolution with so many outputs in each group is packed anyway.
+// Its weight is small, and the plain kernel would move its channels twice.
+constexpr int64_t kLeastGroupOutputs = 4;
 // Below this, Winograd's transforms cost more than they save.
 constexpr int64_t kLeastWinogradChannels = 32;
-// How far an addition may come after its layer.
-constexpr int kMostNodesBetween = 32;
 
 Value Run(const char* name, std::vector<Value> arguments) {
   return graph::TransformWeights(name, std::move(arguments));
@@ -125,31 +128,16 @@ class Packer {
   }
 
  private:
-  static bool IsPacked(const Node* node) {
-    return node != nullptr &&
-           graph::IsCallOf(
-               *node, {"whittle::packed_linear", "whittle::packed_conv",
-                       "whittle::winograd_conv", "whittle::depthwise_conv"});
-  }
-
   static bool IsConstant(const Var& var, double number) {
     return var.constant() != nullptr && var.constant()->real() == number;
   }
 
   static bool CanMoveTo(const Node* layer, const Node& add) {
-    if (!IsPacked(layer) || layer->name.ends_with(".add") ||
-        layer->name == "whittle::depthwise_conv" ||
-        !WhyNotPrivate(*layer->output(), add).empty() ||
-        !IsConstant(*layer->input(3), -HUGE_VAL) ||
-        !IsConstant(*layer->input(4), HUGE_VAL))
-      return false;
-    const Node* between = layer->next();
-    for (int i = 0; between != &add; between = between->next()) {
-      if (++i > kMostNodesBetween || graph::HasEffects(*between) ||
-          !between->blocks().empty())
-        return false;
-    }
-    return true;
+    return IsPackedLayer(layer) && layer->name.find('.') == std::string::npos &&
+           layer->name != "whittle::depthwise_conv" &&
+           WhyNotPrivate(*layer->output(), add).empty() &&
+           IsConstant(*layer->input(3), -HUGE_VAL) &&
+           IsConstant(*layer->input(4), HUGE_VAL) && CanDelayUntil(*layer, add);
   }
 
   // One value for each spatial dimension, or none if they are not known.
@@ -190,7 +178,10 @@ class Packer {
     }
     const int64_t padding = (-(sizes[0] / layer.groups) & (kPanelWidth - 1)) *
                             layer.groups * sizes.Product(1);
-    if (!depthwise && padding > std::max(kFreePadding, sizes.Product()))
+    const bool has_wide_groups =
+        layer.groups > 1 && sizes[0] / layer.groups >= kLeastGroupOutputs;
+    if (!depthwise && !has_wide_groups &&
+        padding > std::max(kFreePadding, sizes.Product()))
       return "it has too few output channels in each group";
     if (used_otherwise_.contains(layer.weight.tensor()->storage))
       return "its weight has another use, and would be stored twice";
@@ -243,6 +234,10 @@ bool PackLayers(PassContext& context) {
       context.RewriteNodes([&](Node* node) { return packer.Pack(node); });
   changed |= context.RewriteTypedNodes(
       [&](Node* node) { return packer.FuseAddition(node); });
+  changed |= context.RewriteNodes(
+      [&](Node* node) { return FuseActivation(context, node); });
+  changed |= context.RewriteTypedNodes(
+      [&](Node* node) { return FuseGate(context, node); });
   if (packer.changed_layout()) ReplaceViewsWithReshapes(context);
   return changed;
 }

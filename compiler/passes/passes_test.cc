@@ -269,6 +269,20 @@ TEST(PassesTest, PackLayersTakesInAnAdditionInPlaceOnlyOfFloat32) {
   EXPECT_FALSE(fuses("%other"));
 }
 
+TEST(PassesTest, PackLayersTakesInAnActivationThatAloneReadsTheLayer) {
+  const auto fuses = [](std::string_view rest) {
+    const std::string body =
+        absl::StrCat("%y = aten::linear(%1, float32[16, 16])\n", rest);
+    return absl::StrContains(After({"pack_layers"}, WithBody(body)),
+                             "whittle::packed_linear.activated");
+  };
+  EXPECT_TRUE(fuses("%z = aten::silu_(%y)\nreturn %z"));
+  EXPECT_TRUE(fuses("%z = aten::gelu(%y, \"tanh\")\nreturn %z"));
+  EXPECT_FALSE(fuses("%z = aten::gelu(%y, \"fast\")\nreturn %z"));
+  EXPECT_FALSE(fuses(
+      "%z = aten::sigmoid(%y)\n%w = aten::sub.Tensor(%y, %z)\nreturn %w"));
+}
+
 TEST(PassesTest, TheManualNamesEveryPass) {
   const absl::StatusOr<std::string> manual =
       util::ReadFile("docs/optimizer.md");

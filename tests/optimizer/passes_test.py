@@ -157,6 +157,27 @@ def test_a_residual_network_becomes_packed_layers(tmp_path):
     )
 
 
+@pytest.mark.parametrize("shapes", [[(1, 4, 9, 8), (1, 4, 2, 2)], [(2, 4, 9, 8)]])
+def test_a_squeeze_and_excitation_block_becomes_packed_layers(shapes, tmp_path):
+    def forward(self, x):
+        y = functional.silu(self.deep(functional.hardswish(self.expand(x))))
+        gate = self.excite(functional.gelu(self.squeeze(functional.adaptive_avg_pool2d(y, [1, 1])))).sigmoid()
+        return self.grouped(self.project(gate * y) + x)
+
+    layers = {
+        "expand": nn.Conv2d(4, 24, 1),
+        "deep": nn.Conv2d(24, 24, 5, padding=2, groups=24),
+        "squeeze": nn.Conv2d(24, 6, 1),
+        "excite": nn.Conv2d(6, 24, 1),
+        "project": nn.Conv2d(24, 4, 1),
+        "grouped": nn.Conv2d(4, 16, 3, padding=1, groups=4),
+    }
+    counts = Optimised(tmp_path, module_of(forward, **layers), shapes).counts
+    assert counts["whittle::packed_conv.activated"] == 3
+    assert counts["whittle::depthwise_conv.activated"] == counts["whittle::packed_conv.gated"] == 1
+    assert not any(counts[f"aten::{name}"] for name in ("silu", "hardswish", "gelu", "sigmoid", "mul.Tensor", "conv2d"))
+
+
 HELP = subprocess.run([OPTIMIZER, "--help"], capture_output=True, text=True, check=True).stdout
 PASSES = re.findall(r"^ +--(\w+)", HELP[HELP.index("Passes (") :], re.MULTILINE)
 assert "fuse_bn" in PASSES

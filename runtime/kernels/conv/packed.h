@@ -9,6 +9,7 @@
 
 #include <cstdint>
 
+#include "runtime/kernels/conv/activation.h"
 #include "runtime/kernels/conv/window.h"
 #include "runtime/kernels/gemm/gemm.h"
 #include "runtime/kernels/kernel.h"
@@ -45,6 +46,17 @@ inline constexpr Kernel<PackedParams> kPackedDepthwise{"packed_depthwise",
                                                        kFloat32};
 inline constexpr int64_t kMaxDepthwiseTaps = 128;
 
+// The same three, with an activation after the clamp.
+struct ActivatedParams : PackedParams {
+  Activation activation;
+};
+inline constexpr Kernel<ActivatedParams> kActivatedConvolution{
+    "activated_convolution", kFloat32, Chosen::kByShape};
+inline constexpr Kernel<ActivatedParams> kActivatedWinograd{
+    "activated_winograd", kFloat32, Chosen::kByShape};
+inline constexpr Kernel<ActivatedParams> kActivatedDepthwise{
+    "activated_depthwise", kFloat32};
+
 // These give the scratch in elements, or -1 if that overflows.
 int64_t PackedConvolutionScratchSize(const PackedParams& params);
 int64_t WinogradScratchSize(const PackedParams& params, int threads);
@@ -61,6 +73,11 @@ struct Frame {
 int64_t FrameSize(const PackedParams& params, Frame frame);
 void FillFrame(const PackedParams& params, Frame frame, const float* input,
                float* out, ThreadPool* threads);
+
+// The activation of a layer that ActivatedParams describe.
+inline Activation ActivationOf(const PackedParams& params) {
+  return static_cast<const ActivatedParams&>(params).activation;
+}
 
 }  // namespace whittle::kernels
 

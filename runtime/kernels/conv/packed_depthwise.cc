@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/kernels/conv/packed.h"
+#include "runtime/kernels/conv/sliding_depthwise.h"
 #include "runtime/kernels/support/parallel.h"
 #include "runtime/kernels/support/simd.h"
 
@@ -40,39 +41,45 @@ HWY_BEFORE_NAMESPACE();
 namespace whittle::kernels::HWY_NAMESPACE {
 namespace {
 
+// There may be as few as kPanelWidth channels.
+constexpr hn::CappedTag<float, kPanelWidth / 2> kHalf;
+constexpr int64_t kHalfLanes = hn::MaxLanes(kHalf);
+using Half = hn::Vec<decltype(kHalf)>;
+
 void ConvolveGroups(const PixelGroups& groups) {
   const int64_t channels = groups.channels;
-  const Vector min = Splat(groups.range.min);
-  const Vector max = Splat(groups.range.max);
+  const Half min = hn::Set(kHalf, groups.range.min);
+  const Half max = hn::Set(kHalf, groups.range.max);
   for (int64_t group = 0; group < groups.count; ++group) {
-    for (int64_t next = 0; next < channels; next += 2 * kLanes) {
+    for (int64_t next = 0; next < channels; next += 2 * kHalfLanes) {
       // The last channels may overlap those before them.
-      const int64_t channel = Least(next, channels - 2 * kLanes);
+      const int64_t channel = Least(next, channels - 2 * kHalfLanes);
       const int64_t at = group * groups.shift + channel;
-      Vector sums[kPixelsAtOnce][2];
+      Half sums[kPixelsAtOnce][2];
       WHITTLE_UNROLLED_LOOP
       for (auto& sum : sums) {
-        sum[0] = VectorAt(groups.bias + channel);
-        sum[1] = VectorAt(groups.bias + channel + kLanes);
+        sum[0] = hn::LoadU(kHalf, groups.bias + channel);
+        sum[1] = hn::LoadU(kHalf, groups.bias + channel + kHalfLanes);
       }
       const float* weights = groups.weights + channel;
       WHITTLE_SCALAR_LOOP
       for (int64_t tap = 0; tap < groups.taps; ++tap, weights += channels) {
-        const Vector left = VectorAt(weights);
-        const Vector right = VectorAt(weights + kLanes);
+        const Half left = hn::LoadU(kHalf, weights);
+        const Half right = hn::LoadU(kHalf, weights + kHalfLanes);
         WHITTLE_UNROLLED_LOOP
         for (int i = 0; i < kPixelsAtOnce; ++i) {
           const float* const input = groups.inputs[tap][i] + at;
-          sums[i][0] = hn::MulAdd(VectorAt(input), left, sums[i][0]);
-          sums[i][1] = hn::MulAdd(VectorAt(input + kLanes), right, sums[i][1]);
+          sums[i][0] = hn::MulAdd(hn::LoadU(kHalf, input), left, sums[i][0]);
+          sums[i][1] = hn::MulAdd(hn::LoadU(kHalf, input + kHalfLanes), right,
+                                  sums[i][1]);
         }
       }
       WHITTLE_UNROLLED_LOOP
       for (int i = 0; i < kPixelsAtOnce; ++i) {
         float* const out =
             groups.outputs[i] + group * kPixelsAtOnce * channels + channel;
-        Put(Clamped(sums[i][0], min, max), out);
-        Put(Clamped(sums[i][1], min, max), out + kLanes);
+        hn::StoreU(Clamped(sums[i][0], min, max), kHalf, out);
+        hn::StoreU(Clamped(sums[i][1], min, max), kHalf, out + kHalfLanes);
       }
     }
   }
@@ -146,22 +153,52 @@ void ConvolveRows(const void* context, int64_t begin, int64_t end, int) {
   }
 }
 
-void Convolve(const PackedParams& params, Buffers buffers,
-              void (*convolve)(const PixelGroups& groups)) {
+template <Cpu kCpu>
+void SlideOrConvolveRows(const void* context, int64_t begin, int64_t end,
+                         int thread) {
+  const Job& job = *static_cast<const Job*>(context);
+  if (!SlideWindows<kCpu>(job.params, job.buffers, begin, end))
+    ConvolveRows(context, begin, end, thread);
+}
+
+template <Cpu kCpu>
+constexpr RangeFunction kRows =
+    kSlidesWindows<kCpu> ? SlideOrConvolveRows<kCpu> : ConvolveRows;
+
+template <Cpu kCpu>
+void ConvolveAndActivateRows(const void* context, int64_t begin, int64_t end,
+                             int thread) {
+  const Job& job = *static_cast<const Job*>(context);
+  const int64_t size = job.params.width.output * job.params.groups;
+  for (int64_t row = begin; row < end; ++row) {
+    kRows<kCpu>(context, row, row + 1, thread);
+    Activate<kCpu>(ActivationOf(job.params),
+                   job.buffers.at<float>(0) + row * size, 1, size, size);
+  }
+}
+
+WHITTLE_SMALL_FUNCTION void Convolve(
+    const PackedParams& params, Buffers buffers,
+    void (*convolve)(const PixelGroups& groups), RangeFunction convolve_rows) {
   std::memset(buffers.at<float>(1), 0, params.groups * sizeof(float));
   const Job job = {params, buffers, convolve};
   const int64_t rows = params.batch * params.height.output;
   ParallelFor(buffers.threads(), rows,
               4 * rows * params.width.output * params.groups *
                   params.height.kernel * params.width.kernel,
-              ConvolveRows, &job);
+              convolve_rows, &job);
 }
 
 }  // namespace
 
 WHITTLE_KERNEL_WITH_VARIANTS(packed_depthwise, WHITTLE_FLOAT32,
                              WHITTLE_VECTOR_CPUS, Convolve,
-                             WHITTLE_SIMD_FUNCTION(kCpu, ConvolveGroups))
+                             WHITTLE_SIMD_FUNCTION(kCpu, ConvolveGroups),
+                             kRows<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(activated_depthwise, WHITTLE_FLOAT32,
+                             WHITTLE_VECTOR_CPUS, Convolve,
+                             WHITTLE_SIMD_FUNCTION(kCpu, ConvolveGroups),
+                             ConvolveAndActivateRows<kCpu>)
 
 }  // namespace whittle::kernels
 #endif

@@ -4,16 +4,38 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <random>
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "runtime/kernels/gemm/panel.h"
 #include "runtime/kernels/support/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {
 
 enum class Method { kDirect, kWinograd, kDepthwise };
+
+double Activated(Activation activation, double x) {
+  const double ramp = std::clamp(x / 6 + 0.5, 0.0, 1.0);
+  switch (activation) {
+    case Activation::kSilu:
+      return x / (1 + std::exp(-x));
+    case Activation::kHardswish:
+      return x * ramp;
+    case Activation::kSigmoid:
+      return 1 / (1 + std::exp(-x));
+    case Activation::kHardsigmoid:
+      return ramp;
+    case Activation::kGelu:
+      return x / 2 * (1 + std::erf(x / std::numbers::sqrt2));
+    default:
+      return x / 2 *
+             (1 + std::tanh(std::sqrt(2 / std::numbers::pi) *
+                            (x + 0.044715 * x * x * x)));
+  }
+}
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): each shape has its own seed.
 class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
@@ -40,6 +62,11 @@ class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
       axis.stride = Between(1, 3);
       axis.dilation = Between(1, 2);
     }
+    // The windows that slide.
+    if (method == Method::kDepthwise && Between(0, 1) == 1) {
+      axis = {.kernel = 1 + 2 * Between(1, 3), .stride = Between(1, 2)};
+      axis.padding = Between(0, axis.kernel / 2);
+    }
     const int64_t reach = (axis.kernel - 1) * axis.dilation + 1;
     axis.input = Greatest(1, reach - 2 * axis.padding) + Between(0, 22);
     axis.output = (axis.input + 2 * axis.padding - reach) / axis.stride + 1;
@@ -51,10 +78,10 @@ class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
     if (method == Method::kDirect) {
       p.groups = Between(1, 2);
       p.group_inputs = Between(1, 11);
-      p.group_outputs = Between(1, 40);
+      p.group_outputs = Between(1, 90);
     } else if (method == Method::kWinograd) {
       p.group_inputs = kPanelWidth * Between(1, 5);
-      p.group_outputs = kPanelWidth * Between(1, 2);
+      p.group_outputs = kPanelWidth * Between(1, 3);
     } else {
       p.groups = Between(kPanelWidth, 70);
     }
@@ -106,7 +133,7 @@ class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
     return {sum, magnitude};
   }
 
-  void Check(Method method) {
+  void Check(Method method, bool activates) {
     // It takes the shares in turn, the last first.
     ThreadPool pool = {
         3, [](ThreadPool* self, void (*task)(void*, int), void* argument) {
@@ -114,7 +141,8 @@ class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
         }};
     const bool threaded = Between(0, 1) == 1;
     pool.size = static_cast<int>(threaded ? Between(2, 3) : 1);
-    const PackedParams p = Shape(method);
+    const ActivatedParams p = {Shape(method),
+                               Activation{Between(0, kActivationCount - 1)}};
     const bool depthwise = method == Method::kDepthwise;
     std::vector<float> input = Noise(p.batch * p.strides[0]);
     std::vector<float> weight = Noise(
@@ -147,15 +175,17 @@ class PackedTest : public testing::TestWithParam<Variant<KernelFunction>> {
       const double bound = method == Method::kWinograd
                                ? 0x1p-24 * 64 * 9 * std::sqrt(p.group_inputs)
                                : 0x1p-24 * 8 * magnitude;
-      ASSERT_NEAR(out[i], want, bound) << "element " << i;
+      ASSERT_NEAR(out[i], activates ? Activated(p.activation, want) : want,
+                  bound)
+          << "element " << i;
     }
   }
 
-  void CheckMany(Method method, int count) {
+  void CheckMany(Method method, int count, bool activates = false) {
     for (int seed = 0; seed < count && !HasFailure(); ++seed) {
       SCOPED_TRACE(seed);
       random_.seed(seed);
-      Check(method);
+      Check(method, activates);
     }
   }
 
@@ -170,12 +200,56 @@ TEST_P(DirectTest, MatchesPlainLoops) { CheckMany(Method::kDirect, 150); }
 TEST_P(WinogradTest, MatchesPlainLoops) { CheckMany(Method::kWinograd, 40); }
 TEST_P(DepthwiseTest, MatchesPlainLoops) { CheckMany(Method::kDepthwise, 150); }
 
+using ActivatedDirectTest = PackedTest;
+using ActivatedWinogradTest = PackedTest;
+using ActivatedDepthwiseTest = PackedTest;
+TEST_P(ActivatedDirectTest, MatchesPlainLoops) {
+  CheckMany(Method::kDirect, 40, true);
+}
+TEST_P(ActivatedWinogradTest, MatchesPlainLoops) {
+  CheckMany(Method::kWinograd, 8, true);
+}
+TEST_P(ActivatedDepthwiseTest, MatchesPlainLoops) {
+  CheckMany(Method::kDepthwise, 40, true);
+}
+
+using ActivationTest = VariantTest<decltype(&Activate<Cpu::kPlain>)>;
+
+TEST_P(ActivationTest, HoldsOverTheWholeRange) {
+  Floats inputs = {NAN, INFINITY, 3e38f, -3e38f, 1e-30f, 0};
+  for (int i = -1200; i <= 1200; ++i)
+    inputs.push_back(static_cast<float>(i) / 11);
+  for (int64_t kind = 0; kind < kActivationCount; ++kind) {
+    Floats out = inputs;
+    GetParam().function(Activation{kind}, out.data(), 1, std::ssize(out), 0);
+    EXPECT_TRUE(std::isnan(out[0])) << kind;
+    EXPECT_EQ(out[1], Activated(Activation{kind}, INFINITY)) << kind;
+    for (size_t i = 2; i < inputs.size(); ++i) {
+      const double want = Activated(Activation{kind}, inputs[i]);
+      // A sigmoid keeps its precision near 0, since its logarithm is often
+      // taken.
+      const double floor =
+          Activation{kind} == Activation::kSigmoid ? 1e-37 : 1e-6;
+      ASSERT_NEAR(out[i], want, floor + 1e-6 * std::abs(want))
+          << kind << " of " << inputs[i];
+    }
+  }
+}
+
+WHITTLE_TEST_EACH_ROUTINE(ActivationTest, WHITTLE_VECTOR_CPUS, Activate);
+
 }  // namespace
 
-WHITTLE_TEST_EACH_VARIANT(DirectTest, WHITTLE_VECTOR_CPUS,
+WHITTLE_TEST_EACH_VARIANT(DirectTest, WHITTLE_PANEL_CPUS,
                           packed_convolution_float32);
-WHITTLE_TEST_EACH_VARIANT(WinogradTest, WHITTLE_VECTOR_CPUS, winograd_float32);
+WHITTLE_TEST_EACH_VARIANT(WinogradTest, WHITTLE_PANEL_CPUS, winograd_float32);
 WHITTLE_TEST_EACH_VARIANT(DepthwiseTest, WHITTLE_VECTOR_CPUS,
                           packed_depthwise_float32);
+WHITTLE_TEST_EACH_VARIANT(ActivatedDirectTest, WHITTLE_PANEL_CPUS,
+                          activated_convolution_float32);
+WHITTLE_TEST_EACH_VARIANT(ActivatedWinogradTest, WHITTLE_PANEL_CPUS,
+                          activated_winograd_float32);
+WHITTLE_TEST_EACH_VARIANT(ActivatedDepthwiseTest, WHITTLE_VECTOR_CPUS,
+                          activated_depthwise_float32);
 
 }  // namespace whittle::kernels

@@ -35,9 +35,12 @@ constexpr int64_t kChunk = 64;  // Input channels at a time.
 // Keeps the 36 points of a tile out of one cache set.
 constexpr int64_t kSkew = 16;
 constexpr int64_t kWeightsStep = kChunk * kPanelWidth + kSkew;
+// The output channels that are worked on together, where a vector is a panel.
+constexpr int64_t kMostColumns = 2 * kPanelWidth;
 
 // A block of tiles. Its transformed inputs are [chunk][point][tile][kChunk].
-// Each thread has sums, [point][tile][kPanelWidth], and six points' weights.
+// Each thread has sums, [point][tile][columns], and six points' weights for
+// each of those columns' panels.
 struct Block {
   const PackedParams& params;
   int64_t threads;
@@ -51,13 +54,13 @@ struct Block {
       owners * Greatest(1, DivideUp(all_tiles, kMostTiles* owners));
   int64_t capacity = DivideUp(all_tiles, block_count);
   int64_t inputs_step = capacity * kChunk + kSkew;
-  int64_t sums_step = capacity * kPanelWidth + kSkew;
   Frame frame = {4 * tile_rows + 2, 4 * tile_columns + 2};
 
   Buffers buffers;
   RangeFunction transform_tiles = nullptr;
   RangeFunction multiply_panels = nullptr;
   PanelFunction multiply = nullptr;
+  int64_t columns = 0;
   float* inputs = nullptr;
   int64_t first = 0;
   int64_t count = 0;
@@ -65,7 +68,29 @@ struct Block {
   int64_t inputs_size() const {
     return DivideUp(params.group_inputs, kChunk) * kPoints * inputs_step;
   }
-  int64_t thread_size() const { return kPoints * sums_step + 6 * kWeightsStep; }
+  int64_t sums_step() const { return capacity * columns + kSkew; }
+  // The scratch is the same for every CPU.
+  int64_t thread_size() const {
+    return kPoints * (capacity * kMostColumns + kSkew) +
+           kMostColumns / kPanelWidth * 6 * kWeightsStep;
+  }
+
+  // The part of a tile that is inside the output.
+  struct Place {
+    int64_t corner;  // In pixels.
+    int64_t rows;
+    int64_t columns;
+  };
+  Place PlaceOf(int64_t tile) const {
+    const int64_t line = (first + tile) / tile_columns;
+    const int64_t top = line % tile_rows * 4;
+    const int64_t left = (first + tile) % tile_columns * 4;
+    return {
+        (line / tile_rows * params.height.output + top) * params.width.output +
+            left,
+        Least(4, params.height.output - top),
+        Least(4, params.width.output - left)};
+  }
 };
 
 }  // namespace
@@ -186,7 +211,7 @@ HWY_NOINLINE void GatherSums(const float* from, int64_t from_line, int64_t step,
 }
 
 HWY_INLINE void WriteOutputs(const Block& block, const float* sums,
-                             int64_t first_channel) {
+                             int64_t first_channel, int64_t count) {
   const PackedParams& params = block.params;
   const int64_t channels = params.group_outputs;
   const Vector min = Splat(params.range.min);
@@ -196,19 +221,11 @@ HWY_INLINE void WriteOutputs(const Block& block, const float* sums,
   HWY_ALIGN float half_done[24 * kLanes];
   HWY_ALIGN float pixels[24 * kLanes];
   for (int64_t tile = 0; tile < block.count; ++tile) {
-    const int64_t line = (block.first + tile) / block.tile_columns;
-    const int64_t top = line % block.tile_rows * 4;
-    const int64_t left = (block.first + tile) % block.tile_columns * 4;
-    const int64_t rows = Least(4, params.height.output - top);
-    const int64_t columns = Least(4, params.width.output - left);
-    const int64_t corner =
-        (line / block.tile_rows * params.height.output + top) *
-            params.width.output +
-        left;
+    const auto [corner, rows, columns] = block.PlaceOf(tile);
     WHITTLE_SCALAR_LOOP
-    for (int64_t lane = 0; lane < kPanelWidth; lane += kLanes) {
-      GatherSums(sums + tile * kPanelWidth + lane, 6 * block.sums_step,
-                 block.sums_step, 6, half_done);
+    for (int64_t lane = 0; lane < count; lane += kLanes) {
+      GatherSums(sums + tile * block.columns + lane, 6 * block.sums_step(),
+                 block.sums_step(), 6, half_done);
       GatherSums(half_done, 6 * kLanes, kLanes, 4, pixels);
       const int64_t channel = first_channel + lane;
       const Vector bias = VectorAt(block.buffers.at<float>(4) + channel);
@@ -233,40 +250,48 @@ void MultiplyPanels(const void* context, int64_t begin, int64_t end,
   const int64_t tap_step = channels * kPanelWidth;
   float* const sums =
       block.inputs + block.inputs_size() + thread * block.thread_size();
-  float* const weights = sums + kPoints * block.sums_step;
-  const float zeros[kPanelWidth] = {};
+  float* const weights = sums + kPoints * block.sums_step();
+  const float zeros[kMostColumns] = {};
   const float* rows[kMostTiles];
   PanelProduct product = {.rows = rows,
                           .row_count = block.count,
+                          .panel_step = 6 * kWeightsStep,
                           .bias = zeros,
-                          .columns = kPanelWidth,
-                          .out_stride = kPanelWidth};
-  for (int64_t panel = begin; panel < end; ++panel) {
+                          .out_stride = block.columns};
+  for (int64_t item = begin; item < end; ++item) {
+    const int64_t panel = item * block.columns / kPanelWidth;
+    product.columns =
+        Least(block.columns, block.params.group_outputs - item * block.columns);
+    const int64_t panels =
+        kLanes == kPanelWidth ? product.columns / kPanelWidth : 1;
     const float* const taps = block.buffers.at<float>(3) + panel * 9 * tap_step;
     const float* inputs = block.inputs;
     for (int64_t first = 0; first < channels; first += kChunk) {
       product.run = Least(kChunk, channels - first);
       const float* const next_taps = first + kChunk < channels
                                          ? taps + (first + kChunk) * kPanelWidth
-                                         : taps + 9 * tap_step;
+                                         : taps + panels * 9 * tap_step;
       for (int point = 0; point < kPoints; ++point) {
-        if (point % 6 == 0) {
-          SpreadWeights(taps + first * kPanelWidth, tap_step, point / 6,
-                        product.run * kPanelWidth, weights);
+        WHITTLE_SCALAR_LOOP
+        for (int64_t i = 0; point % 6 == 0 && i < panels; ++i) {
+          SpreadWeights(taps + i * 9 * tap_step + first * kPanelWidth, tap_step,
+                        point / 6, product.run * kPanelWidth,
+                        weights + i * product.panel_step);
         }
         WHITTLE_SCALAR_LOOP
         for (int64_t i = 0; i < block.count; ++i) rows[i] = inputs + i * kChunk;
         inputs += block.inputs_step;
         product.panel = weights + point % 6 * kWeightsStep;
-        // The 36 products fetch a quarter each of the next chunk's nine taps.
-        product.later = next_taps + point / 4 * tap_step +
-                        point % 4 * kChunk * kPanelWidth / 4;
-        product.out = sums + point * block.sums_step;
+        // The 36 products fetch a 36th each of the next chunk's taps.
+        const int64_t quarter = point * panels;
+        product.later = next_taps + quarter / 4 * tap_step +
+                        quarter % 4 * kChunk * kPanelWidth / 4;
+        product.out = sums + point * block.sums_step();
         product.addend = first > 0 ? product.out : nullptr;
         block.multiply(product);
       }
     }
-    WriteOutputs(block, sums, panel * kPanelWidth);
+    WriteOutputs(block, sums, panel * kPanelWidth, product.columns);
   }
 }
 
@@ -277,6 +302,27 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace whittle::kernels {
 namespace {
+
+template <Cpu kCpu>
+void MultiplyAndActivatePanels(const void* context, int64_t begin, int64_t end,
+                               int thread) {
+  WHITTLE_SIMD_FUNCTION(kCpu, MultiplyPanels)(context, begin, end, thread);
+  const Block& block = *static_cast<const Block*>(context);
+  const PackedParams& params = block.params;
+  const int64_t channels = params.group_outputs;
+  const int64_t first = begin * block.columns;
+  for (int64_t tile = 0; tile < block.count; ++tile) {
+    const auto [corner, rows, columns] = block.PlaceOf(tile);
+    WHITTLE_SCALAR_LOOP
+    for (int64_t y = 0; y < rows; ++y) {
+      Activate<kCpu>(ActivationOf(params),
+                     block.buffers.at<float>(0) +
+                         (corner + y * params.width.output) * channels + first,
+                     columns, Least(end * block.columns, channels) - first,
+                     channels);
+    }
+  }
+}
 
 void ConvolveBlocks(const void* context, int64_t begin, int64_t end,
                     int owner) {
@@ -292,7 +338,7 @@ void ConvolveBlocks(const void* context, int64_t begin, int64_t end,
     const int64_t points = block.count * kPoints * params.group_inputs;
     ParallelFor(threads, block.count, 16 * points, block.transform_tiles,
                 &block);
-    ParallelFor(threads, params.group_outputs / kPanelWidth,
+    ParallelFor(threads, DivideUp(params.group_outputs, block.columns),
                 points * params.group_outputs, block.multiply_panels, &block);
   }
 }
@@ -307,16 +353,20 @@ int64_t WinogradScratchSize(const PackedParams& params, int threads) {
                               threads * block.thread_size();
 }
 
-static void Convolve(const PackedParams& params, Buffers buffers,
-                     RangeFunction transform_tiles,
-                     RangeFunction multiply_panels, PanelFunction multiply) {
+WHITTLE_SMALL_FUNCTION static void Convolve(const PackedParams& params,
+                                            Buffers buffers,
+                                            RangeFunction transform_tiles,
+                                            RangeFunction multiply_panels,
+                                            PanelFunction multiply,
+                                            int64_t panels_at_once) {
   ThreadPool* const threads = buffers.threads();
   Block block = {.params = params,
                  .threads = threads != nullptr ? threads->size : 1,
                  .buffers = buffers,
                  .transform_tiles = transform_tiles,
                  .multiply_panels = multiply_panels,
-                 .multiply = multiply};
+                 .multiply = multiply,
+                 .columns = Least(kMostColumns, panels_at_once * kPanelWidth)};
   FillFrame(params, block.frame, buffers.at<float>(2), buffers.at<float>(1),
             threads);
   block.inputs = buffers.at<float>(1) + FrameSize(params, block.frame);
@@ -324,11 +374,16 @@ static void Convolve(const PackedParams& params, Buffers buffers,
               INT64_MAX, ConvolveBlocks, &block);
 }
 
-WHITTLE_KERNEL_WITH_VARIANTS(winograd, WHITTLE_FLOAT32, WHITTLE_VECTOR_CPUS,
+WHITTLE_KERNEL_WITH_VARIANTS(winograd, WHITTLE_FLOAT32, WHITTLE_PANEL_CPUS,
                              Convolve,
                              WHITTLE_SIMD_FUNCTION(kCpu, TransformTiles),
                              WHITTLE_SIMD_FUNCTION(kCpu, MultiplyPanels),
-                             MultiplyPanel<kCpu>)
+                             MultiplyPanel<kCpu>, kPanelsAtOnce<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(activated_winograd, WHITTLE_FLOAT32,
+                             WHITTLE_PANEL_CPUS, Convolve,
+                             WHITTLE_SIMD_FUNCTION(kCpu, TransformTiles),
+                             MultiplyAndActivatePanels<kCpu>,
+                             MultiplyPanel<kCpu>, kPanelsAtOnce<kCpu>)
 
 }  // namespace whittle::kernels
 #endif

@@ -13,12 +13,16 @@ HWY_BEFORE_NAMESPACE();
 namespace whittle::kernels::HWY_NAMESPACE {
 namespace {
 
-// A tile's twelve sums, two vectors of B and one of A fit in 16 registers.
+// A tile's sums, its vectors of B and one of A fit in the registers.
 constexpr int kTileRows = 6;
-constexpr int64_t kTileColumns = 2 * kLanes;
+constexpr int64_t kTileColumns = (kHas32Registers ? 4 : 2) * kLanes;
 // Up to here, dot products cost less than packing B.
 constexpr int64_t kFewRows = 8;
 constexpr int kDotsAtOnce = 8;
+// Memory bounds the dot products, so wider vectors would gain nothing.
+constexpr hn::CappedTag<float, kDotsAtOnce> kDotTag;
+constexpr int64_t kDotLanes = hn::MaxLanes(kDotTag);
+using DotVector = hn::Vec<decltype(kDotTag)>;
 // Longer dot products are summed in parts, for accuracy.
 constexpr int64_t kDotDepth = 4096;
 constexpr int64_t kMaxSpareColumns = Least(4, kTileColumns);
@@ -111,29 +115,45 @@ HWY_NOINLINE void Pack(const Gemm<float>& gemm, const Block& block) {
   }
 }
 
-// Multiplies kTileRows rows of A by kTileColumns columns of a panel.
-HWY_INLINE void MultiplyTile(const float* const* a_rows, int64_t a_step,
-                             const float* panel, int64_t depth, float* tile) {
-  Vector sums[kTileRows][2];
+// Multiplies kTileRows rows of A by kVectors vectors of packed columns, and
+// returns how many columns that is.
+template <int kVectors>
+HWY_INLINE int64_t MultiplyTile(const float* const* a_rows, int64_t a_step,
+                                const float* panel, int64_t depth,
+                                float* tile) {
+  Vector sums[kTileRows * kVectors];
   WHITTLE_UNROLLED_LOOP
-  for (auto& row : sums) row[0] = row[1] = hn::Zero(kTag);
+  for (Vector& sum : sums) sum = hn::Zero(kTag);
+  const int64_t vector_step =
+      kLanes == kPanelWidth ? depth * kPanelWidth : kLanes;
   const float* const end = panel + depth * kPanelWidth;
   WHITTLE_SCALAR_LOOP
   for (int64_t at = 0; panel != end; panel += kPanelWidth, at += a_step) {
-    const Vector left = hn::LoadU(kTag, panel);
-    const Vector right = hn::LoadU(kTag, panel + kLanes);
+    Vector b[kVectors];
     WHITTLE_UNROLLED_LOOP
-    for (int row = 0; row < kTileRows; ++row) {
-      const Vector a = hn::Set(kTag, a_rows[row][at]);
-      sums[row][0] = hn::MulAdd(a, left, sums[row][0]);
-      sums[row][1] = hn::MulAdd(a, right, sums[row][1]);
-    }
+    for (int i = 0; i < kVectors; ++i) b[i] = VectorAt(panel + i * vector_step);
+    WHITTLE_UNROLLED_LOOP
+    for (int i = 0; i < kTileRows * kVectors; ++i)
+      sums[i] =
+          hn::MulAdd(Splat(a_rows[i / kVectors][at]), b[i % kVectors], sums[i]);
   }
   WHITTLE_UNROLLED_LOOP
-  for (int row = 0; row < kTileRows; ++row) {
-    hn::Store(sums[row][0], kTag, tile + row * kTileColumns);
-    hn::Store(sums[row][1], kTag, tile + row * kTileColumns + kLanes);
-  }
+  for (int i = 0; i < kTileRows * kVectors; ++i)
+    hn::Store(sums[i], kTag,
+              tile + i / kVectors * kTileColumns + i % kVectors * kLanes);
+  return kVectors * kLanes;
+}
+
+// Takes the widest tile that stays within the panels of `columns` columns.
+HWY_INLINE int64_t MultiplyWidestTile(const float* const* a_rows,
+                                      int64_t a_step, const float* panel,
+                                      int64_t depth, int64_t columns,
+                                      float* tile) {
+  if (kHas32Registers && columns > 3 * kLanes)
+    return MultiplyTile<4>(a_rows, a_step, panel, depth, tile);
+  if (kLanes == kPanelWidth && columns <= kLanes)
+    return MultiplyTile<1>(a_rows, a_step, panel, depth, tile);
+  return MultiplyTile<2>(a_rows, a_step, panel, depth, tile);
 }
 
 HWY_INLINE float ClampedOne(float value, OutputRange range) {
@@ -152,52 +172,48 @@ HWY_INLINE void FinishTile(const float* tile, int64_t rows, int64_t columns,
     const float* const add = addend.at(row, 0);
     const float* const sums = tile + row * kTileColumns;
     float* const out = c + row * c_row_stride;
-    if (HWY_LIKELY(columns == kTileColumns)) {
-      const bool varies = addend.column_stride != 0;
-      const Vector left = varies ? hn::LoadU(kTag, add) : hn::Set(kTag, *add);
-      const Vector right = varies ? hn::LoadU(kTag, add + kLanes) : left;
-      hn::StoreU(Clamped(hn::Add(hn::Load(kTag, sums), left), min, max), kTag,
-                 out);
-      hn::StoreU(
-          Clamped(hn::Add(hn::Load(kTag, sums + kLanes), right), min, max),
-          kTag, out + kLanes);
-    } else {
-      WHITTLE_SCALAR_LOOP
-      for (int64_t i = 0; i < columns; ++i)
-        out[i] = ClampedOne(sums[i] + add[i * addend.column_stride], range);
+    int64_t i = 0;
+    WHITTLE_SCALAR_LOOP
+    for (; i + kLanes <= columns; i += kLanes) {
+      const Vector other =
+          addend.column_stride != 0 ? VectorAt(add + i) : Splat(*add);
+      Put(Clamped(hn::Add(VectorAt(sums + i), other), min, max), out + i);
     }
+    WHITTLE_SCALAR_LOOP
+    for (; i < columns; ++i)
+      out[i] = ClampedOne(sums[i] + add[i * addend.column_stride], range);
   }
 }
 
 // Adds to each total the dot product of `x` and one of `lines`, over [k, end).
 HWY_INLINE void AddDots(const float* x, const float* const* lines, int64_t k,
                         int64_t end, float* totals) {
-  Vector sums[kDotsAtOnce];
+  DotVector sums[kDotsAtOnce];
   WHITTLE_UNROLLED_LOOP
-  for (Vector& sum : sums) sum = hn::Zero(kTag);
+  for (DotVector& sum : sums) sum = hn::Zero(kDotTag);
   WHITTLE_SCALAR_LOOP
-  for (; k + kLanes <= end; k += kLanes) {
-    const Vector part = hn::LoadU(kTag, x + k);
+  for (; k + kDotLanes <= end; k += kDotLanes) {
+    const DotVector part = hn::LoadU(kDotTag, x + k);
     WHITTLE_UNROLLED_LOOP
     for (int i = 0; i < kDotsAtOnce; ++i)
-      sums[i] = hn::MulAdd(part, hn::LoadU(kTag, lines[i] + k), sums[i]);
+      sums[i] = hn::MulAdd(part, hn::LoadU(kDotTag, lines[i] + k), sums[i]);
   }
   // Adds neighbouring lanes, until each line has one lane left.
-  constexpr int kVectorsLeft = kDotsAtOnce / kLanes;
+  constexpr int kVectorsLeft = kDotsAtOnce / kDotLanes;
 #if HWY_TARGET != HWY_SCALAR
   WHITTLE_UNROLLED_LOOP
   for (int count = kDotsAtOnce / 2; count >= kVectorsLeft; count /= 2) {
     WHITTLE_UNROLLED_LOOP
     for (int i = 0; i < count; ++i) {
-      sums[i] = hn::Add(hn::ConcatEven(kTag, sums[2 * i + 1], sums[2 * i]),
-                        hn::ConcatOdd(kTag, sums[2 * i + 1], sums[2 * i]));
+      sums[i] = hn::Add(hn::ConcatEven(kDotTag, sums[2 * i + 1], sums[2 * i]),
+                        hn::ConcatOdd(kDotTag, sums[2 * i + 1], sums[2 * i]));
     }
   }
 #endif
   WHITTLE_UNROLLED_LOOP
   for (int i = 0; i < kVectorsLeft; ++i) {
-    float* const total = totals + i * kLanes;
-    hn::StoreU(hn::Add(hn::LoadU(kTag, total), sums[i]), kTag, total);
+    float* const total = totals + i * kDotLanes;
+    hn::StoreU(hn::Add(hn::LoadU(kDotTag, total), sums[i]), kDotTag, total);
   }
   WHITTLE_SCALAR_LOOP
   for (; k < end; ++k) {
@@ -256,25 +272,28 @@ HWY_NOINLINE void MultiplyStrip(const Gemm<float>& gemm, const Block& block,
   WHITTLE_SCALAR_LOOP
   for (int row = 0; row < kDotsAtOnce; ++row)
     a_rows[row] = gemm.a.at(first_row + Least(row, rows - 1), block.first_k);
-  for (int64_t i = 0; i < block.columns; i += kTileColumns) {
+  for (int64_t i = 0, turn = 0; i < block.columns; ++turn) {
     const int64_t lane = i & (kPanelWidth - 1);
     const int64_t column = block.first_column + i;
     HWY_ALIGN float tile[kTileRows * kTileColumns];
     // Each of the first three tiles fetches two rows of the next strip.
-    const int64_t ahead = first_row + kTileRows + i / kTileColumns * 2;
-    if (i < 3 * kTileColumns) PrefetchRows(gemm, block, ahead, ahead + 2);
-    if (i + block.spare_count == block.columns) {
+    const int64_t ahead = first_row + kTileRows + turn * 2;
+    if (turn < 3) PrefetchRows(gemm, block, ahead, ahead + 2);
+    const int64_t left = block.columns - block.spare_count - i;
+    int64_t width = kTileColumns;
+    if (left == 0) {
       MultiplySpareColumns(a_rows, block, tile);
     } else {
-      MultiplyTile(a_rows, gemm.a.column_stride,
-                   gemm.scratch + (i - lane) * block.depth + lane, block.depth,
-                   tile);
+      width = MultiplyWidestTile(a_rows, gemm.a.column_stride,
+                                 gemm.scratch + (i - lane) * block.depth + lane,
+                                 block.depth, left, tile);
     }
     FinishTile(
-        tile, rows, Least(kTileColumns, block.columns - i),
+        tile, rows, Least(width, block.columns - i),
         {addend.at(first_row, column), addend.row_stride, addend.column_stride},
         range, gemm.c + first_row * gemm.c_row_stride + column,
         gemm.c_row_stride);
+    i += width;
   }
 }
 
@@ -332,14 +351,15 @@ HWY_NOINLINE void MultiplyByDots(const Gemm<float>& gemm,
       float* const out = gemm.c + row * gemm.c_row_stride + column * c_step;
       int64_t i = 0;
       WHITTLE_SCALAR_LOOP
-      for (; c_step == 1 && addend_step <= 1 && i + kLanes <= count;
-           i += kLanes) {
-        const Vector sum = hn::Add(
-            hn::LoadU(kTag, totals + i),
-            addend_step == 1 ? hn::LoadU(kTag, add + i) : hn::Set(kTag, *add));
-        hn::StoreU(Clamped(sum, hn::Set(kTag, gemm.range.min),
-                           hn::Set(kTag, gemm.range.max)),
-                   kTag, out + i);
+      for (; c_step == 1 && addend_step <= 1 && i + kDotLanes <= count;
+           i += kDotLanes) {
+        const DotVector sum =
+            hn::Add(hn::LoadU(kDotTag, totals + i),
+                    addend_step == 1 ? hn::LoadU(kDotTag, add + i)
+                                     : hn::Set(kDotTag, *add));
+        hn::StoreU(Clamped(sum, hn::Set(kDotTag, gemm.range.min),
+                           hn::Set(kDotTag, gemm.range.max)),
+                   kDotTag, out + i);
       }
       WHITTLE_SCALAR_LOOP
       for (; i < count; ++i)

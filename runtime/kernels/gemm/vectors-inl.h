@@ -8,6 +8,8 @@
 #define WHITTLE_RUNTIME_KERNELS_GEMM_VECTORS_INL_H_
 #endif
 
+#include <utility>
+
 #include "hwy/highway.h"
 #include "runtime/kernels/gemm/gemm.h"
 
@@ -15,20 +17,26 @@ HWY_BEFORE_NAMESPACE();
 namespace whittle::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<float, kPanelWidth / 2>;
+using Tag = hn::CappedTag<float, kPanelWidth>;
 using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr int64_t kLanes = hn::MaxLanes(kTag);
+inline constexpr bool kHas32Registers =
+    kLanes == 16 || (HWY_ARCH_ARM_A64 && (HWY_TARGET & HWY_ALL_NEON) != 0);
 
 HWY_INLINE Vector VectorAt(const float* from) { return hn::LoadU(kTag, from); }
 HWY_INLINE Vector Splat(float value) { return hn::Set(kTag, value); }
 HWY_INLINE void Put(Vector vector, float* to) { hn::StoreU(vector, kTag, to); }
 
 // NaN passes through.
-HWY_INLINE Vector Clamped(Vector value, Vector min, Vector max) {
+template <typename V>
+HWY_INLINE V Clamped(V value, V min, V max) {
 #if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
   // These instructions give their second operand if either is NaN.
   return hn::Min(max, hn::Max(min, value));
+#elif (HWY_TARGET & HWY_ALL_NEON) != 0
+  // Unlike Highway's, these give NaN if either operand is.
+  return V(vminq_f32(vmaxq_f32(value.raw, min.raw), max.raw));
 #else
   value = hn::IfThenElse(hn::Lt(value, min), min, value);
   return hn::IfThenElse(hn::Gt(value, max), max, value);

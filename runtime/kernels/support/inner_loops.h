@@ -9,7 +9,14 @@
 #include "runtime/kernels/support/loops.h"
 
 // Unrolls a loop over an array of vectors, so that they stay in registers.
-#define WHITTLE_UNROLLED_LOOP _Pragma("GCC unroll 16")
+#define WHITTLE_UNROLLED_LOOP _Pragma("GCC unroll 32")
+
+// For a function that only plans the work, and so is better small than fast.
+#if defined(__clang__)
+#define WHITTLE_SMALL_FUNCTION [[clang::minsize, gnu::noinline]]
+#else
+#define WHITTLE_SMALL_FUNCTION [[gnu::cold, gnu::noinline]]
+#endif
 
 namespace whittle::kernels {
 

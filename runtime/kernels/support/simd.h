@@ -21,6 +21,13 @@
 #define HWY_COMPILE_ONLY_STATIC
 #endif
 
+// Highway turns 32-bit NEON off without VFPv4, since under gcc it adds that to
+// the compiler's flags. Its operations do without, and so must the flags.
+#if defined(__arm__) && defined(__ARM_NEON) && !defined(__ARM_FEATURE_FMA)
+#define HWY_BROKEN_ARM7_WITHOUT_VFP4 0
+#define HWY_DISABLE_ATTR
+#endif
+
 #include "hwy/detect_targets.h"
 
 // Highway leaves out the targets below the one that the compiler's flags allow.

@@ -4,6 +4,8 @@
 
 #include "runtime/kernels/conv/packed.h"
 
+#include "runtime/kernels/conv/gate.h"
+#include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/fused.h"
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/copy.h"
@@ -17,10 +19,11 @@
 namespace whittle::ops {
 namespace {
 
+using kernels::ActivatedParams;
 using kernels::kPanelWidth;
 using kernels::PackedParams;
 
-// Every schema starts with these, and ends with the optional addend.
+// Every schema starts with these, and ends with what is fused into the layer.
 WHITTLE_ARGUMENTS(kInput, kWeight, kBias, kMin, kMax, kStride, kPadding,
                   kDilation);
 
@@ -112,21 +115,27 @@ struct Layer {
                : CopyAs(call, tensor, DType::kFloat32, strides);
   }
 
-  Tensor* Launch(KernelId<PackedParams> kernel, int64_t scratch_size,
-                 Tensor* addend = nullptr) {
+  template <typename Params>
+  Tensor* Launch(KernelId<Params> kernel, const Params& with,
+                 int64_t scratch_size, Tensor* addend = nullptr) {
     Tensor* const out =
         call.NewTensor(DType::kFloat32, sizes, ChannelsLast(sizes));
     Tensor* const scratch = scratch_size != 0
                                 ? call.Scratch(DType::kFloat32, scratch_size)
                                 : nullptr;
-    call.Launch(kernel, DType::kFloat32, params, {out, scratch},
+    call.Launch(kernel, DType::kFloat32, with, {out, scratch},
                 {input, weight, bias, addend});
     return out;
   }
 
+  Tensor* Launch(KernelId<PackedParams> kernel, int64_t scratch_size,
+                 Tensor* addend = nullptr) {
+    return Launch<PackedParams>(kernel, params, scratch_size, addend);
+  }
+
   OperatorCall& call;
   Tensor* input = call.tensor(kInput);
-  Tensor* const weight = Contiguous(call, call.tensor(kWeight));
+  Tensor* weight = Contiguous(call, call.tensor(kWeight));
   Tensor* const bias = Contiguous(call, call.tensor(kBias));
   PackedParams params = {};
   Dims sizes;  // Of the output.
@@ -139,8 +148,7 @@ Tensor* Direct(Layer& layer, Tensor* addend) {
                       addend);
 }
 
-Tensor* WinogradOrDirect(Layer& layer, Tensor* addend) {
-  const PackedParams& params = layer.params;
+[[gnu::always_inline]] inline bool SuitsWinograd(const PackedParams& params) {
   bool suits = params.groups == 1 && params.group_inputs % kPanelWidth == 0 &&
                params.group_outputs % kPanelWidth == 0;
   for (const WindowAxis* axis : {&params.height, &params.width}) {
@@ -148,7 +156,12 @@ Tensor* WinogradOrDirect(Layer& layer, Tensor* addend) {
     suits &= axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1 &&
              axis->output >= 6;
   }
-  if (!suits) return Direct(layer, addend);
+  return suits;
+}
+
+Tensor* WinogradOrDirect(Layer& layer, Tensor* addend) {
+  const PackedParams& params = layer.params;
+  if (!SuitsWinograd(params)) return Direct(layer, addend);
   return layer.Launch(
       kernels::kWinograd,
       kernels::WinogradScratchSize(params, layer.call.thread_count()), addend);
@@ -173,6 +186,82 @@ bool ReadLinear(Layer& layer) {
   params.strides[0] = params.inputs();
   params.strides[3] = 1;
   return true;
+}
+
+[[gnu::always_inline]] inline bool ReadDepthwise(Layer& layer) {
+  PackedParams& params = layer.params;
+  const Dims& weight = layer.weight->sizes;
+  params.height.kernel = weight[0];
+  params.width.kernel = weight[1];
+  params.groups = weight[2];
+  params.group_inputs = params.group_outputs = 1;
+  if (!layer.CheckWeight(weight.rank() == 3 && params.groups >= kPanelWidth &&
+                         weight[0] * weight[1] <= kernels::kMaxDepthwiseTaps) ||
+      !layer.ReadImageAndWindow())
+    return false;
+  if (layer.input->strides[layer.channel_dim] != 1)
+    layer.input = layer.WithChannelsLast(layer.input);
+  layer.ReadStrides();
+  return true;
+}
+
+Tensor* Gated(OperatorCall& call, Tensor* tensor, Tensor* gate,
+              const kernels::GateParams& params, const Dims& strides) {
+  Tensor* const out = call.NewTensor(DType::kFloat32, tensor->sizes, strides);
+  call.Launch(kernels::kGateChannels, DType::kFloat32, params, {out},
+              {tensor, Contiguous(call, gate)});
+  return out;
+}
+
+// Multiplies the input by the gate, or the weights if they are fewer.
+bool ReadGatedConvolution(Layer& layer) {
+  OperatorCall& call = layer.call;
+  WHITTLE_LAST_ARGUMENTS(call, kGate, kAddend);
+  Tensor* const gate = call.tensor(kGate);
+  if (!call.Check(gate->dtype == DType::kFloat32,
+                  "the layer takes float32, not {}", gate->dtype))
+    return false;
+  const Dims sizes = layer.input->sizes;
+  if (sizes.rank() != 4 || gate->sizes != Dims{sizes[0], sizes[1], 1, 1}) {
+    layer.input =
+        Map(call, kernels::kMul, DType::kFloat32, {layer.input, gate});
+    return call.ok() && ReadConvolution(layer);
+  }
+  if (!ReadConvolution(layer)) return false;
+  const PackedParams& params = layer.params;
+  const int64_t channels = params.inputs();
+  const int64_t weights = layer.weight->numel();
+  if (params.batch == 1 && params.groups == 1 &&
+      weights < layer.input->numel()) {
+    layer.weight =
+        Gated(call, layer.weight, gate,
+              {1, weights / channels / kPanelWidth, channels, kPanelWidth},
+              layer.weight->strides);
+  } else {
+    layer.input = Gated(call, layer.WithChannelsLast(layer.input), gate,
+                        {params.batch, sizes[2] * sizes[3], channels, 1},
+                        layer.ChannelsLast(sizes));
+    layer.ReadStrides();
+  }
+  return true;
+}
+
+void ReturnActivated(Layer& layer, KernelId<ActivatedParams> kernel,
+                     int64_t scratch_size) {
+  OperatorCall& call = layer.call;
+  WHITTLE_LAST_ARGUMENTS(call, kActivation);
+  const int64_t activation = call.integer(kActivation);
+  if (!call.Check(activation >= 0 && activation < kernels::kActivationCount,
+                  "activation {} is unknown; the file needs a newer Whittle",
+                  activation))
+    return;
+  call.Return(layer.Launch<ActivatedParams>(
+      kernel, {layer.params, kernels::Activation{activation}}, scratch_size));
+}
+
+void ReturnActivatedDirect(Layer& layer) {
+  ReturnActivated(layer, kernels::kActivatedConvolution,
+                  kernels::PackedConvolutionScratchSize(layer.params));
 }
 
 using Reader = bool (*)(Layer&);
@@ -218,21 +307,38 @@ void WinogradConvAdd(OperatorCall& call) {
 
 void DepthwiseConv(OperatorCall& call) {
   Layer layer(call);
-  PackedParams& params = layer.params;
-  const Dims& weight = layer.weight->sizes;
-  params.height.kernel = weight[0];
-  params.width.kernel = weight[1];
-  params.groups = weight[2];
-  params.group_inputs = params.group_outputs = 1;
-  if (!layer.CheckWeight(weight.rank() == 3 && params.groups >= kPanelWidth &&
-                         weight[0] * weight[1] <= kernels::kMaxDepthwiseTaps) ||
-      !layer.ReadImageAndWindow())
-    return;
-  if (layer.input->strides[layer.channel_dim] != 1)
-    layer.input = layer.WithChannelsLast(layer.input);
-  layer.ReadStrides();
+  if (!ReadDepthwise(layer)) return;
   call.Return(layer.Launch(kernels::kPackedDepthwise,
-                           kernels::PackedDepthwiseScratchSize(params)));
+                           kernels::PackedDepthwiseScratchSize(layer.params)));
+}
+
+void PackedLinearActivated(OperatorCall& call) {
+  Layer layer(call);
+  if (ReadLinear(layer)) ReturnActivatedDirect(layer);
+}
+void PackedConvActivated(OperatorCall& call) {
+  Layer layer(call);
+  if (ReadConvolution(layer)) ReturnActivatedDirect(layer);
+}
+void WinogradConvActivated(OperatorCall& call) {
+  Layer layer(call);
+  if (!ReadConvolution(layer)) return;
+  if (!SuitsWinograd(layer.params)) return ReturnActivatedDirect(layer);
+  ReturnActivated(
+      layer, kernels::kActivatedWinograd,
+      kernels::WinogradScratchSize(layer.params, call.thread_count()));
+}
+void DepthwiseConvActivated(OperatorCall& call) {
+  Layer layer(call);
+  if (!ReadDepthwise(layer)) return;
+  ReturnActivated(layer, kernels::kActivatedDepthwise,
+                  kernels::PackedDepthwiseScratchSize(layer.params));
+}
+
+void PackedConvGated(OperatorCall& call) {
+  WHITTLE_LAST_ARGUMENTS(call, kAddend);
+  (call.arg(kAddend).is_none() ? ReturnLayer : ReturnSum)(
+      call, ReadGatedConvolution, Direct);
 }
 
 #define WHITTLE_LAYER \
@@ -245,6 +351,9 @@ constexpr Traits kOnPanels = {.shape = ShapeRule::kSameRank,
                               .weight = WeightLayout::kPanels};
 constexpr Traits kOnPanelsWithAddend = {.input = InputDType::kFloat32,
                                         .weight = WeightLayout::kPanels};
+constexpr Traits kOnTaps = {.shape = ShapeRule::kSameRank,
+                            .input = InputDType::kFloat32,
+                            .weight = WeightLayout::kDepthwise};
 
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(PackedLinear),
@@ -290,9 +399,43 @@ constexpr Declaration kOperators[] = {
      {&kernels::kPackedDepthwise},
      "whittle::depthwise_conv" WHITTLE_CONVOLUTION ") -> Tensor",
      kContraction,
-     {.shape = ShapeRule::kSameRank,
-      .input = InputDType::kFloat32,
-      .weight = WeightLayout::kDepthwise}},
+     kOnTaps},
+    {WHITTLE_FUNCTION(PackedLinearActivated),
+     DTypeRule::kFirst,
+     {&kernels::kActivatedConvolution},
+     "whittle::packed_linear.activated" WHITTLE_LAYER
+     ", int activation) -> Tensor",
+     kContraction,
+     kOnPanels},
+    {WHITTLE_FUNCTION(PackedConvActivated),
+     DTypeRule::kFirst,
+     {&kernels::kActivatedConvolution},
+     "whittle::packed_conv.activated" WHITTLE_CONVOLUTION
+     ", int activation) -> Tensor",
+     kContraction,
+     kOnPanels},
+    {WHITTLE_FUNCTION(WinogradConvActivated),
+     DTypeRule::kFirst,
+     {&kernels::kActivatedConvolution, &kernels::kActivatedWinograd},
+     "whittle::winograd_conv.activated" WHITTLE_CONVOLUTION
+     ", int activation) -> Tensor",
+     kContraction,
+     kOnPanels},
+    {WHITTLE_FUNCTION(DepthwiseConvActivated),
+     DTypeRule::kFirst,
+     {&kernels::kActivatedDepthwise},
+     "whittle::depthwise_conv.activated" WHITTLE_CONVOLUTION
+     ", int activation) -> Tensor",
+     kContraction,
+     kOnTaps},
+    {WHITTLE_FUNCTION(PackedConvGated),
+     DTypeRule::kPromote,
+     {&kernels::kPackedConvolution, &kernels::kGateChannels, &kernels::kMul,
+      &kernels::kAddClamp},
+     "whittle::packed_conv.gated" WHITTLE_CONVOLUTION
+     ", Tensor gate, Tensor? addend) -> Tensor",
+     kContraction,
+     kOnPanelsWithAddend},
 };
 WHITTLE_OPERATOR_FAMILY(packed_layers, kOperators);
 

@@ -42,6 +42,32 @@ def conv_case(name, x, weights, bounds, stride, padding, dilation, *addend):
     return case(f"whittle::{name}", x, *weights, *bounds, stride, padding, dilation, *addend, reference=conv)
 
 
+ACTIVATIONS = (
+    functional.silu,
+    functional.hardswish,
+    torch.sigmoid,
+    functional.hardsigmoid,
+    functional.gelu,
+    lambda x: functional.gelu(x, approximate="tanh"),
+)
+
+
+def activated_case(name, *arguments):
+    layer = linear if name == "packed_linear" else conv
+    return case(f"whittle::{name}.activated", *arguments, reference=lambda *given: ACTIVATIONS[given[-1]](layer(*given[:-1])))
+
+
+def gated(x, *rest):
+    *settings, gate, addend = rest
+    if gate.dtype != torch.float32 or x.dtype != torch.float32:
+        raise RuntimeError("the layer takes float32")
+    return conv(x * gate, *settings, addend)
+
+
+def gated_case(x, weights, gate, addend=None):
+    return case("whittle::packed_conv.gated", x, *weights, *RELU6, [1, 1], [0, 0], [1, 1], gate, addend, reference=gated)
+
+
 SAME = [1, 1], [1, 1], [1, 1]
 DENSE = panels(1, 16, 3, 3, 16)
 
@@ -68,6 +94,16 @@ CASES = [
     conv_case("depthwise_conv", t(2, 19, 9, 14), (t(3, 5, 19), t(19)), RELU6, [2, 1], [1, 2], [1, 1]),
     conv_case("depthwise_conv", t(2, 16, 9), (t(1, 3, 16), t(16)), OPEN, [1], [4], [2]),
     conv_case("packed_conv", torch.full((1, 3, 2, 2), math.nan), panels(1, 5, 1, 1, 3), RELU6, *SAME),
+    *(activated_case("packed_linear", 4 * t(3, 7), *panels(1, 21, 1, 1, 7), *OPEN, kind) for kind in range(len(ACTIVATIONS))),
+    activated_case("packed_conv", t(2, 6, 9, 8), *panels(2, 19, 3, 2, 3), *RELU6, [2, 1], [1, 2], [1, 2], 0),
+    activated_case("winograd_conv", t(2, 16, 7, 9), *DENSE, *OPEN, *SAME, 1),
+    activated_case("winograd_conv", t(1, 16, 2, 9), *DENSE, *OPEN, *SAME, 0),
+    activated_case("depthwise_conv", t(2, 19, 9, 14), t(3, 5, 19), t(19), *OPEN, [2, 1], [1, 2], [1, 1], 0),
+    gated_case(t(1, 5, 6, 7), panels(1, 19, 1, 1, 5), t(1, 5, 1, 1)),
+    gated_case(t(1, 5, 2, 2), panels(1, 19, 1, 1, 5), t(1, 5, 1, 1), t(1, 19, 2, 2)),
+    gated_case(t(2, 6, 6, 7), panels(2, 3, 1, 1, 3), t(2, 6, 1, 1)),
+    gated_case(t(2, 5, 3, 4), panels(1, 3, 1, 1, 5), t(3, 1)),
+    refused("whittle::packed_linear.activated", t(2, 7), *panels(1, 4, 1, 1, 7), *OPEN, 6, saying="activation 6"),
     refused("whittle::packed_linear", t(2, 8), *panels(1, 4, 1, 1, 7), *OPEN, saying="7 channels"),
     refused("whittle::packed_linear", t(), *panels(1, 4, 1, 1, 7), *OPEN, saying="7 channels"),
     refused("whittle::packed_linear", t(2, 7).double(), *panels(1, 4, 1, 1, 7), *OPEN, saying="float32"),

@@ -1,0 +1,109 @@
+#include "compiler/passes/packed_fusions.h"
+
+#include <optional>
+#include <string_view>
+
+#include "compiler/passes/layer.h"
+#include "runtime/kernels/conv/activation.h"
+
+namespace whittle::compiler {
+namespace {
+
+using kernels::Activation;
+
+// How far a node may be moved, and how far back a gate's pooling may be.
+constexpr int kMostNodesBetween = 32;
+constexpr int kMostGateNodes = 10;
+
+std::optional<Activation> MatchActivation(const Node& node) {
+  if (node.name.ends_with(".out")) return std::nullopt;
+  if (graph::IsCallOf(node, {"aten::silu"})) return Activation::kSilu;
+  if (graph::IsCallOf(node, {"aten::hardswish"})) return Activation::kHardswish;
+  if (graph::IsCallOf(node, {"aten::sigmoid"})) return Activation::kSigmoid;
+  if (graph::IsCallOf(node, {"aten::hardsigmoid"}))
+    return Activation::kHardsigmoid;
+  if (!graph::IsCallOf(node, {"aten::gelu"})) return std::nullopt;
+  const core::Value* const approximate = node.input(1)->constant();
+  if (approximate == nullptr) return std::nullopt;
+  const std::string_view form = approximate->text();
+  if (form == "none") return Activation::kGelu;
+  if (form == "tanh") return Activation::kGeluTanh;
+  return std::nullopt;
+}
+
+// Whether the value comes, by a few steps, from an average over the pixels.
+bool IsGate(const Var& value) {
+  const Node* node = value.producer();
+  for (int i = 0; i < kMostGateNodes; ++i) {
+    if (node == nullptr || node->op == nullptr || node->inputs().empty())
+      return false;
+    if (graph::IsCallOf(*node, {"aten::adaptive_avg_pool2d",
+                                "aten::_adaptive_avg_pool2d", "aten::mean"}))
+      return true;
+    if (graph::IsCallOf(*node, {"aten::mul"})) return false;
+    node = node->input(0)->producer();
+  }
+  return false;
+}
+
+}  // namespace
+
+bool IsPackedLayer(const Node* node) {
+  return node != nullptr &&
+         graph::IsCallOf(*node,
+                         {"whittle::packed_linear", "whittle::packed_conv",
+                          "whittle::winograd_conv", "whittle::depthwise_conv"});
+}
+
+bool CanDelayUntil(const Node& node, const Node& later) {
+  const Node* between = node.next();
+  for (int i = 0; between != &later; between = between->next()) {
+    if (++i > kMostNodesBetween || graph::HasEffects(*between) ||
+        !between->blocks().empty())
+      return false;
+  }
+  return true;
+}
+
+bool FuseActivation(PassContext& context, Node* node) {
+  const std::optional<Activation> activation = MatchActivation(*node);
+  if (!activation) return false;
+  Node* const layer = node->input(0)->producer();
+  // The overloads have something fused into them already.
+  if (!IsPackedLayer(layer) || layer->name.find('.') != std::string::npos ||
+      !WhyNotPrivate(*layer->output(), *node).empty())
+    return false;
+  Builder b = Builder::Before(layer);
+  std::vector<Var*> inputs = layer->inputs();
+  inputs.push_back(b.Constant(static_cast<int64_t>(*activation)));
+  context.Replace(node, {b.Call(layer->name + ".activated", inputs)});
+  layer->Erase();
+  return true;
+}
+
+bool FuseGate(PassContext& context, Node* convolution) {
+  const bool adds = convolution->name == "whittle::packed_conv.add";
+  if (!adds && convolution->name != "whittle::packed_conv") return false;
+  Node* const product = convolution->input(0)->producer();
+  if (product == nullptr || product->name != "aten::mul.Tensor" ||
+      !WhyNotPrivate(*product->output(), *convolution).empty() ||
+      !CanDelayUntil(*product, *convolution))
+    return false;
+  for (const int side : {0, 1}) {
+    if (context.types().OfInput(*product, side).dtypes !=
+        SetOf(DType::kFloat32))
+      return false;
+  }
+  const int gate = IsGate(*product->input(1)) ? 1 : 0;
+  if (!IsGate(*product->input(gate))) return false;
+  Builder b = Builder::Before(convolution);
+  std::vector<Var*> inputs = convolution->inputs();
+  if (!adds) inputs.push_back(b.Constant(core::Value()));
+  inputs[0] = product->input(1 - gate);
+  inputs.insert(inputs.end() - 1, product->input(gate));
+  context.Replace(convolution, {b.Call("whittle::packed_conv.gated", inputs)});
+  product->Erase();
+  return true;
+}
+
+}  // namespace whittle::compiler
