@@ -14,6 +14,7 @@
 #include "runtime/kernels/elementwise/comparisons.h"
 #include "runtime/kernels/gemm/matmul.h"
 #include "runtime/kernels/gemm/panel.h"
+#include "runtime/kernels/nn/attention.h"
 #include "runtime/kernels/nn/normalization.h"
 #include "runtime/kernels/nn/pooling.h"
 #include "runtime/kernels/nn/recurrent.h"
@@ -69,6 +70,7 @@ CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
       {kAveragePoolPixels.id, vectors},
       {kMaxPoolPixels.id, vectors},
       {kSoftmax.id, vectors},
+      {kAttention.id, vectors},
       {kChannelMoments.id, vectors},
       {kNormalizeRows.id, vectors},
 

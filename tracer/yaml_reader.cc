@@ -32,6 +32,21 @@ void RejectMisspelling(std::string_view text, std::string_view fact,
     RejectUnknown(place, "line of debug_info", text, {valid});
 }
 
+// The kernels that now do what `kernel` did for the operator in an earlier
+// release, whose files cannot name them.
+catalog::KernelNeeds SuccessorsOf(const catalog::Operator& op,
+                                  std::string_view kernel, DTypeSet dtypes) {
+  constexpr std::pair<std::string_view, std::string_view> kSuccessors[] = {
+      {"softmax", "attention"}};
+  catalog::KernelNeeds needs;
+  for (const kernels::KernelInfo* declared : op.kernels()) {
+    for (const auto& [before, now] : kSuccessors) {
+      if (before == kernel && now == declared->name) needs.emplace(now, dtypes);
+    }
+  }
+  return needs;
+}
+
 // Reads one YAML document. Keys may repeat, as in files that were concatenated.
 class DocumentReader {
  public:
@@ -262,6 +277,7 @@ class DocumentReader {
       const bool known = catalog::FindKernel(words[0]) != nullptr;
       into.Link(*op, known ? catalog::KernelNeeds{{words[0], dtypes}}
                            : catalog::KernelsAt(*op, dtypes));
+      into.Link(*op, SuccessorsOf(*op, words[0], dtypes));
     }
   }
 

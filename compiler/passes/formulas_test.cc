@@ -182,6 +182,12 @@ TEST(FormulasTest, Attention) {
         %safe = aten::where.self(%nan, float32[]{0}, %p)
         %y = aten::matmul(%safe)"}}),
                 absl::StrCat(kFused, "True)"));
+  ExpectBecomes(
+      absl::StrReplaceAll(kAttention, {{"%m = aten::add.Tensor(float32[5], %t)",
+                                        R"(
+        %f = aten::masked_fill.Scalar(%t, bool[4, 5], -8)
+        %m = aten::add.Tensor(float32[5], %f))"}}),
+      absl::StrCat(kFused, "False, bool[4, 5], -8.0)"));
   ExpectStays(kAttention, "(%m, 2)", "(%m, 1)");
   ExpectStays(kAttention, "float32[2, 5, 6]", "float32[5]");
   ExpectStays(kAttention, "(float32[5], %t)", "(int64[5], %t)");

@@ -1,11 +1,12 @@
-// Recognises softmax(scale * query @ key + mask) @ value. The scores, which are
-// its largest tensor, are then written once before the softmax, and not again
-// for the scale, the mask and the guard against rows that are all masked.
+// Recognises softmax(scale * query @ key + mask) @ value, also where the scores
+// go through masked_fill. They are its largest tensor, and then never exist.
 //
 // aten::scaled_dot_product_attention would not do: it gives zeros for such rows
 // where a plain softmax gives NaN, and its result has other strides.
 
 #include <cmath>
+#include <optional>
+#include <vector>
 
 #include "compiler/passes/polynomial.h"
 
@@ -29,10 +30,15 @@ class Matcher {
     if (!expression_.IsPlain() || !are_matrices_ || !std::isnormal(scale_))
       return false;
     Builder b = Builder::Before(root_);
-    context_.Replace(
-        root_, {b.Call("whittle::attention",
-                       {query, key, value, mask_ != nullptr ? mask_ : b.None(),
-                        b.Constant(scale_), b.Constant(is_safe_)})});
+    std::vector<Var*> inputs = {query,
+                                key,
+                                value,
+                                mask_ != nullptr ? mask_ : b.None(),
+                                b.Constant(scale_),
+                                b.Constant(is_safe_)};
+    if (hidden_ != nullptr)
+      inputs.insert(inputs.end(), {hidden_, b.Constant(fill_)});
+    context_.Replace(root_, {b.Call("whittle::attention", inputs)});
     return true;
   }
 
@@ -92,15 +98,31 @@ class Matcher {
     return nullptr;
   }
 
+  const Node* FilledProduct(const Node& reader, int input) {
+    const Node* const filling =
+        expression_.Producer(reader.input(input), "aten::masked_fill");
+    if (filling == nullptr) return ScaledProduct(reader, input);
+    expression_.Read(reader, input);
+    const std::optional<double> fill = expression_.Number(filling->input(2));
+    if (!fill || context_.aliases().IsWritten(filling->input(1)))
+      return nullptr;
+    const Node* const product = ScaledProduct(*filling, 0);
+    if (product != nullptr) {
+      hidden_ = filling->input(1);
+      fill_ = *fill;
+    }
+    return product;
+  }
+
   const Node* Scores(const Node& softmax) {
     const Node* const sum =
         expression_.Producer(expression_.Read(softmax, 0), "aten::add");
-    if (sum == nullptr) return ScaledProduct(softmax, 0);
+    if (sum == nullptr) return FilledProduct(softmax, 0);
     if (sum->name != "aten::add.Tensor" ||
         expression_.Number(sum->input(2)) != 1)
       return nullptr;
     for (int side = 0; side < 2; ++side) {
-      if (const Node* product = ScaledProduct(*sum, side)) {
+      if (const Node* product = FilledProduct(*sum, side)) {
         mask_ = expression_.Read(*sum, 1 - side);
         return product;
       }
@@ -112,6 +134,8 @@ class Matcher {
   Node* const root_;
   Expression expression_;
   Var* mask_ = nullptr;
+  Var* hidden_ = nullptr;
+  double fill_ = 0;
   double scale_ = 1;
   bool is_safe_ = false;
   bool are_matrices_ = true;

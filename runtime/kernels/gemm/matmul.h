@@ -17,7 +17,8 @@ struct MatMulParams {
 };
 
 // A batch of the products of gemm.h.
-// Buffers: a contiguous output, scratch; A, B, an optional addend.
+// Buffers: a contiguous output, scratch for each thread; A, B, an optional
+// addend.
 inline constexpr Kernel<MatMulParams> kMatMul{"matmul", kNumbers};
 
 }  // namespace whittle::kernels

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/kernels/support/loops.h"
+#include "runtime/kernels/support/parallel.h"
 #include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
@@ -127,13 +128,12 @@ void NormalizeChannels(const ChannelNormParams& p, Buffers buffers) {
 }
 
 template <typename T, Cpu kCpu>
-[[gnu::always_inline]] inline void NormalizeRows(const RowNormParams& params,
-                                                 Buffers buffers) {
-  const RowNormParams p = params;  // Stores cannot alias a copy.
+[[gnu::always_inline]] inline void NormalizeSomeRows(const RowNormParams* params, Buffers buffers, int64_t row, int64_t end) {
+  const RowNormParams p = *params;  // Stores cannot alias a copy.
   const T* const weight = buffers.at<const T>(4);
   const T* const bias = buffers.at<const T>(5);
   const int64_t size = p.row_size;
-  for (int64_t row = 0; row < p.rows; ++row) {
+  for (; row < end; ++row) {
     T* const out = buffers.at<T>(0) + row * size;
     const T* const in = buffers.at<const T>(3) + row * size;
     const T mean =
@@ -151,14 +151,20 @@ template <typename T, Cpu kCpu>
   }
 }
 
+[[gnu::noinline]] void NormalizeRows(
+    const RowNormParams& p, Buffers buffers,
+    void (*normalize)(const RowNormParams*, Buffers, int64_t, int64_t)) {
+  ForEachRange(
+      buffers.threads(), p.rows, 16 * p.rows * p.row_size,
+      [&](int64_t begin, int64_t end) { normalize(&p, buffers, begin, end); });
+}
+
 }  // namespace
 
 WHITTLE_KERNEL_WITH_VARIANTS(channel_moments, WHITTLE_FLOATS,
                              WHITTLE_VECTOR_CPUS, ChannelMoments<T>,
                              kSum<T, kCpu>, kSumOfSquares<T, kCpu>)
 WHITTLE_KERNEL(normalize_channels, WHITTLE_FLOATS, NormalizeChannels<T>)
-WHITTLE_KERNEL_WITH_VARIANTS(normalize_rows, WHITTLE_FLOATS,
-                             WHITTLE_VECTOR_CPUS,
-                             kVectorised<kCpu, NormalizeRows<T, kCpu>>)
+WHITTLE_KERNEL_WITH_VARIANTS(normalize_rows, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, NormalizeRows, kVectorised<kCpu, NormalizeSomeRows<T, kCpu>>)
 
 }  // namespace whittle::kernels

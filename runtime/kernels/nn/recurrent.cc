@@ -1,8 +1,10 @@
 #include "runtime/kernels/nn/recurrent.h"
 
 #include <cstring>
+#include <type_traits>
 
 #include "runtime/kernels/elementwise/fast_math.h"
+#include "runtime/kernels/gemm/matvec.h"
 #include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
 
@@ -85,6 +87,11 @@ void ReluCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
   }
 }
 
+template <typename T, Cpu kCpu>
+constexpr MatVecFunction kMultiplyVector = nullptr;
+template <Cpu kCpu>
+constexpr MatVecFunction kMultiplyVector<float, kCpu> = MultiplyVector<kCpu>;
+
 bool AreValid(const int64_t* batch_sizes, const RecurrentParams& params) {
   int64_t rows = 0;
   int64_t limit = params.batch;
@@ -99,7 +106,7 @@ bool AreValid(const int64_t* batch_sizes, const RecurrentParams& params) {
 template <typename T>
 [[gnu::noinline]] bool RunSteps(const RecurrentParams& params, Buffers buffers,
                                 Cell<T> cell, MultiplyFunction<T> multiply,
-                                Squashers<T> squash) {
+ [[maybe_unused]] MatVecFunction multiply_vector, Squashers<T> squash) {
   const int64_t* const batch_sizes = buffers.at<int64_t>(8);
   if (batch_sizes != nullptr && !AreValid(batch_sizes, params)) return false;
   if (params.rows == 0) return true;
@@ -133,7 +140,14 @@ template <typename T>
     done += batch;
     to_gates.rows = projection.rows = batch;
     to_gates.backwards = i % 2 == 1;
-    multiply(to_gates);
+    if constexpr (std::is_same_v<T, float>) {
+      if (batch == 1 && params.gates >= MatVec::kLeastRows) {
+        multiply_vector({params.gates, params.state, to_gates.b.data, h,
+                         to_gates.addend.data, gates, to_gates.backwards});
+        to_gates.rows = 0;
+      }
+    }
+    if (to_gates.rows > 0) multiply(to_gates);
     for (int64_t row = 0; row < batch; ++row) {
       cell(params.hidden, buffers.at<T>(4) + (first + row) * params.gates,
            gates + row * params.gates, h + row * params.state,
@@ -153,17 +167,9 @@ template <typename T>
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(lstm, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
-                             RunSteps<T>, LstmCell<T>, kMultiply<T, kCpu>,
-                             kSquashers<T, kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(gru, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
-                             RunSteps<T>, GruCell<T>, kMultiply<T, kCpu>,
-                             kSquashers<T, kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(rnn_tanh, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
-                             RunSteps<T>, TanhCell<T>, kMultiply<T, kCpu>,
-                             kSquashers<T, kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(rnn_relu, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
-                             RunSteps<T>, ReluCell<T>, kMultiply<T, kCpu>,
-                             Squashers<T>())
+WHITTLE_KERNEL_WITH_VARIANTS(lstm, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, LstmCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(gru, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, GruCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(rnn_tanh, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, TanhCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(rnn_relu, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, ReluCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, Squashers<T>())
 
 }  // namespace whittle::kernels

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/elementwise/fast_math.h"
 #include "runtime/kernels/reduction/accumulate.h"
+#include "runtime/kernels/support/parallel.h"
 #include "runtime/kernels/support/variants.h"
 
 namespace whittle::kernels {
@@ -33,14 +34,16 @@ template <typename T, Cpu kCpu>
 }
 
 template <typename T>
-[[gnu::noinline]] void Softmax(const SoftmaxParams& params, Buffers buffers,
-                               void (*softmax_row)(const T*, T*, int64_t,
-                                                   SoftmaxKind)) {
-  for (int64_t row = 0; row < params.rows; ++row) {
-    const int64_t start = row * params.length;
-    softmax_row(buffers.at<T>(1) + start, buffers.at<T>(0) + start,
-                params.length, params.kind);
-  }
+[[gnu::noinline]] void Softmax(const SoftmaxParams& params, Buffers buffers, void (*softmax_row)(const T*, T*, int64_t, SoftmaxKind)) {
+  ForEachRange(buffers.threads(), params.rows, 16 * params.rows * params.length,
+               [&](int64_t row, int64_t end) {
+                 for (; row < end; ++row) {
+                   const int64_t start = row * params.length;
+                   softmax_row(buffers.at<T>(1) + start,
+                               buffers.at<T>(0) + start, params.length,
+                               params.kind);
+                 }
+               });
 }
 
 }  // namespace

@@ -16,6 +16,18 @@ using RangeFunction = void (*)(const void* job, int64_t begin, int64_t end,
 void ParallelFor(ThreadPool* threads, int64_t count, int64_t cost,
                  RangeFunction function, const void* job);
 
+// The same for body(begin, end).
+template <typename Body>
+void ForEachRange(ThreadPool* threads, int64_t count, int64_t cost,
+                  const Body& body) {
+  ParallelFor(
+      threads, count, cost,
+      [](const void* job, int64_t begin, int64_t end, int /*thread*/) {
+        (*static_cast<const Body*>(job))(begin, end);
+      },
+      &body);
+}
+
 }  // namespace whittle::kernels
 
 #endif  // WHITTLE_RUNTIME_KERNELS_SUPPORT_PARALLEL_H_

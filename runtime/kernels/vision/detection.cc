@@ -9,45 +9,63 @@
 namespace whittle::kernels {
 namespace {
 
+// Whether a box overlaps too much with any of `count` others, whose four
+// coordinates are in rows that are `stride` apart.
 template <typename T>
-T Overlap(const T* a, const T* b) {
-  const T width = std::min(a[2], b[2]) - std::max(a[0], b[0]);
-  const T height = std::min(a[3], b[3]) - std::max(a[1], b[1]);
-  const T shared = std::max<T>(0, width) * std::max<T>(0, height);
-  const T area_a = (a[2] - a[0]) * (a[3] - a[1]);
-  const T area_b = (b[2] - b[0]) * (b[3] - b[1]);
-  return shared / (area_a + area_b - shared);
+bool OverlapsAny(const T* box, const T* others, int64_t stride, int64_t count,
+                 T max_overlap) {
+  const T area = (box[2] - box[0]) * (box[3] - box[1]);
+  int found = 0;
+  WHITTLE_VECTOR_LOOP
+  for (int64_t i = 0; i < count; ++i) {
+    const T left = others[i];
+    const T top = others[i + stride];
+    const T right = others[i + 2 * stride];
+    const T bottom = others[i + 3 * stride];
+    const T width = std::min(right, box[2]) - std::max(left, box[0]);
+    const T height = std::min(bottom, box[3]) - std::max(top, box[1]);
+    const T shared = std::max<T>(0, width) * std::max<T>(0, height);
+    const T other_area = (right - left) * (bottom - top);
+    found |= shared / (other_area + area - shared) > max_overlap;
+  }
+  return found != 0;
 }
 
-// Each kept box costs a pass over those that are left, so finding the best of
-// them in another pass is as cheap as sorting first.
+// Takes the boxes by falling score, and compares each with those that are kept.
 template <typename T>
 void SuppressBoxes(const SuppressBoxesParams& p, Buffers buffers) {
+  constexpr int64_t kAtOnce = 32;
   auto* const kept = buffers.at<int64_t>(0);
-  auto* const candidates = buffers.at<int64_t>(2);
-  const T* const boxes = buffers.at<const T>(3);
-  const T* const scores = buffers.at<const T>(4);
+  auto* const heap = buffers.at<int64_t>(2);
+  T* const kept_boxes = buffers.at<T>(3);
+  const T* const boxes = buffers.at<const T>(4);
+  const T* const scores = buffers.at<const T>(5);
+  // The first of equals wins, and NaN is the highest, as in torch.sort.
+  const auto is_later = [scores](int64_t a, int64_t b) {
+    if (std::isnan(scores[a]) != std::isnan(scores[b]))
+      return std::isnan(scores[b]);
+    return scores[a] < scores[b] || (!(scores[a] > scores[b]) && a > b);
+  };
+  // The largest T that is no more than the limit, which compares as that does.
+  T max_overlap = static_cast<T>(p.max_overlap);
+  if (max_overlap > p.max_overlap)
+    max_overlap = std::nextafter(max_overlap, -static_cast<T>(HUGE_VAL));
   WHITTLE_SCALAR_LOOP
-  for (int64_t i = 0; i < p.count; ++i) candidates[i] = i;
+  for (int64_t i = 0; i < p.count; ++i) heap[i] = i;
+  std::make_heap(heap, heap + p.count, is_later);
   int64_t kept_count = 0;
-  for (int64_t left = p.count; left > 0;) {
-    int64_t best = candidates[0];
-    // The first of equals wins, and NaN is the highest, as in torch.sort.
-    WHITTLE_SCALAR_LOOP
-    for (int64_t i = 1; i < left && !std::isnan(scores[best]); ++i) {
-      if (!(scores[candidates[i]] <= scores[best])) best = candidates[i];
-    }
-    kept[kept_count++] = best;
-    int64_t survivors = 0;
-    WHITTLE_SCALAR_LOOP
-    for (int64_t i = 0; i < left; ++i) {
-      const int64_t other = candidates[i];
-      if (other != best &&
-          !(Overlap(boxes + 4 * best, boxes + 4 * other) > p.max_overlap)) {
-        candidates[survivors++] = other;
-      }
-    }
-    left = survivors;
+  for (int64_t left = p.count; left > 0; --left) {
+    std::pop_heap(heap, heap + left, is_later);
+    const T* const box = boxes + 4 * heap[left - 1];
+    int64_t seen = 0;
+    while (seen < kept_count &&
+           !OverlapsAny(box, kept_boxes + seen, p.count,
+                        std::min(kept_count - seen, int64_t{kAtOnce}),
+                        max_overlap))
+      seen += kAtOnce;
+    if (seen < kept_count) continue;
+    for (int i = 0; i < 4; ++i) kept_boxes[i * p.count + kept_count] = box[i];
+    kept[kept_count++] = heap[left - 1];
   }
   *buffers.at<int64_t>(1) = kept_count;
 }

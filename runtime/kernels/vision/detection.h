@@ -14,8 +14,9 @@ struct SuppressBoxesParams {
   double max_overlap;  // Intersection over union.
 };
 
-// Outputs, all int64: the kept boxes' indices by falling score, with room for
-// all; how many they are; scratch of `count`. Inputs: the boxes and the scores.
+// Outputs: in int64, the kept boxes' indices by falling score, with room for
+// all, how many they are, and scratch of `count`; then scratch for all the
+// boxes. Inputs: the boxes and the scores.
 inline constexpr Kernel<SuppressBoxesParams> kSuppressBoxes{"suppress_boxes",
                                                             kFloats};
 

@@ -11,6 +11,7 @@
 #include "runtime/kernels/nn/softmax.h"
 #include "runtime/kernels/reduction/reduce.h"
 #include "runtime/ops/support/arguments.h"
+#include "runtime/ops/support/attend.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/declaration.h"
 #include "runtime/ops/support/layout.h"
@@ -23,8 +24,6 @@
 namespace whittle::ops {
 namespace {
 
-using kernels::SoftmaxKind;
-
 // An argument that must have the first one's dtype, as kernels compute it.
 Tensor* Operand(OperatorCall& call, ArgumentIndex index) {
   WHITTLE_ARGUMENTS(kQuery);
@@ -35,57 +34,36 @@ Tensor* Operand(OperatorCall& call, ArgumentIndex index) {
   return Convert(call, tensor, ComputeType(tensor->dtype));
 }
 
-// softmax(scale * query @ key.mT + mask).
-Tensor* AttentionWeights(OperatorCall& call, Tensor* query, Tensor* key,
-                         Tensor* mask, double scale, SoftmaxKind kind) {
-  Tensor* const scores = MatrixProduct(
-      call, Map(call, kernels::kMul, query->dtype, {query, scale}),
-      Transposed(call, key, key->rank() - 2, key->rank() - 1), mask);
-  const int last = scores->rank() - 1;
-  const int64_t rows = scores->numel() > 0 ? scores->sizes.Product(0, last) : 0;
-  Tensor* const weights = call.NewTensor(scores->dtype, scores->sizes);
-  call.Launch(kernels::kSoftmax, scores->dtype,
-              {rows, scores->sizes[last], kind}, {weights}, {scores});
-  return weights;
+bool AreMatrices(OperatorCall& call, const AttentionInputs& inputs) {
+  return call.Check(inputs.query->rank() >= 2 && inputs.key->rank() >= 2 &&
+                        inputs.value->rank() >= 2,
+                    "shapes {}, {} and {} need two dimensions or more",
+                    inputs.query->sizes, inputs.key->sizes,
+                    inputs.value->sizes);
 }
 
-// Repeats each head of a key or value for all the query's heads that share it.
-Tensor* WithHeadsOf(OperatorCall& call, const Tensor* query, Tensor* tensor) {
-  const int dim = tensor->rank() - 3;
-  const int64_t heads = tensor->sizes[dim];
-  const int64_t wanted = query->sizes[query->rank() - 3];
-  if (!call.Check(
-          dim >= 0 && query->rank() >= 3 && heads > 0 && wanted % heads == 0,
-          "the heads of shape {} cannot share those of shape {}", query->sizes,
-          tensor->sizes)) {
-    return tensor;
-  }
-  Dims repeated = tensor->sizes;
-  repeated.Insert(dim + 1, wanted / heads);
-  Dims sizes = tensor->sizes;
-  sizes[dim] = wanted;
-  return Reshaped(
-      call, Expanded(call, Unsqueezed(call, tensor, dim + 1), repeated), sizes);
-}
-
-// What attn_mask and is_causal add to the scores, or null.
-Tensor* ScoreMask(OperatorCall& call, DType dtype, int64_t queries,
-                  int64_t keys) {
-  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kAttnMask, kDropoutP, kIsCausal);
-  Tensor* mask = call.tensor(kAttnMask);
-  if (mask != nullptr && mask->dtype == DType::kBool) {
-    mask = Map(call, kernels::kWhere, dtype, {mask, 0, -HUGE_VAL},
+// What attn_mask adds to the scores, or null.
+Tensor* ScoreMask(OperatorCall& call, Tensor* mask, DType dtype) {
+  if (mask == nullptr) return nullptr;
+  if (mask->dtype == DType::kBool)
+    return Map(call, kernels::kWhere, dtype, {mask, 0, -HUGE_VAL},
                {.first_is_mask = true});
-  } else if (mask != nullptr) {
-    call.Check(IsFloating(mask->dtype),
-               "attn_mask must be bool or floating, not {}", mask->dtype);
-    mask = Convert(call, mask, dtype);
-  }
-  if (!call.flag(kIsCausal)) return mask;
-  Tensor* const causal = call.NewTensor(dtype, {queries, keys});
-  call.Launch(kernels::kCausalMask, dtype, {queries, keys}, {causal}, {});
-  return mask == nullptr ? causal
-                         : Map(call, kernels::kAdd, dtype, {mask, causal, 1});
+  call.Check(IsFloating(mask->dtype),
+             "attn_mask must be bool or floating, not {}", mask->dtype);
+  return Convert(call, mask, dtype);
+}
+
+// A mask may make the scores larger, so their factors grow with it.
+void GrowToMask(OperatorCall& call, const Tensor* mask,
+                AttentionInputs& inputs) {
+  if (mask == nullptr || mask->rank() == 0) return;
+  Dims rows = mask->sizes;
+  Dims columns = {rows[rows.rank() - 1], 1};
+  rows[rows.rank() - 1] = 1;
+  Broadcast(call, rows, inputs.query->sizes);
+  Broadcast(call, columns, inputs.key->sizes);
+  inputs.query = Expanded(call, inputs.query, rows);
+  inputs.key = Expanded(call, inputs.key, columns);
 }
 
 // Whether PyTorch takes its fused path, whose result has the query's layout.
@@ -116,19 +94,15 @@ Tensor* FusedMask(OperatorCall& call, Tensor* mask, const Value& type,
   return Map(call, kernels::kHideNonzero, dtype, {mask});
 }
 
-struct Attended {
-  Tensor* output;
-  Tensor* weights;  // [batch, heads, queries, keys]
-};
-
 // The encoder layer's.
 WHITTLE_ARGUMENTS(kSrc, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias, kProjWeight,
                   kProjBias, kUseGelu, kNormFirst, kEps, kNormWeight1,
                   kNormBias1, kNormWeight2, kNormBias2, kFfnWeight1, kFfnBias1,
                   kFfnWeight2, kFfnBias2, kMask, kMaskType);
 
-// `inputs` are the query, the key and the value.
-Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
+// Projects the query, the key and the value, which are `inputs`, and splits
+// them into [batch, heads, length, width].
+AttentionInputs SplitIntoHeads(OperatorCall& call, Tensor* const (&inputs)[3],
                          ArgumentIndex first, Tensor* mask,
                          const Value& mask_type) {
   WHITTLE_ARGUMENTS_FROM(first, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias,
@@ -149,7 +123,7 @@ Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
                   "{} heads and projections of shapes {} and {} do not suit a "
                   "width of {}",
                   heads, weight->sizes, bias->sizes, width)) {
-    return {inputs[0], inputs[0]};
+    return {inputs[0], inputs[0], inputs[0]};
   }
   const int64_t head_width = width / heads;
   Tensor* parts[3];
@@ -162,14 +136,35 @@ Attended AttendWithHeads(OperatorCall& call, Tensor* const (&inputs)[3],
         Reshaped(call, projected, {sizes[0], sizes[1], heads, head_width}), 1,
         2);
   }
-  Tensor* const weights = AttentionWeights(
-      call, parts[0], parts[1], FusedMask(call, mask, mask_type, weight->dtype),
-      1 / std::sqrt(head_width), SoftmaxKind::kPlain);
-  Tensor* const mixed =
-      Transposed(call, MatrixProduct(call, weights, parts[2]), 1, 2);
-  return {ApplyLinear(call, Reshaped(call, mixed, sizes),
-                      Operand(call, kProjWeight), Operand(call, kProjBias)),
-          weights};
+  return {.query = parts[0],
+          .key = parts[1],
+          .value = parts[2],
+          .mask = FusedMask(call, mask, mask_type, weight->dtype),
+          .scale = 1 / std::sqrt(head_width)};
+}
+
+// Gives the projected result, in the shape of `input`.
+Tensor* JoinHeads(OperatorCall& call, Tensor* heads, const Tensor* input,
+                  ArgumentIndex first) {
+  WHITTLE_ARGUMENTS_FROM(first, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias,
+                         kProjWeight, kProjBias);
+  return ApplyLinear(
+      call, Reshaped(call, Transposed(call, heads, 1, 2), input->sizes),
+      Operand(call, kProjWeight), Operand(call, kProjBias));
+}
+
+// The whole matrix, [batch, heads, queries, keys], for a model that wants it.
+Tensor* AttentionWeights(OperatorCall& call, const AttentionInputs& heads) {
+  const DType dtype = heads.query->dtype;
+  Tensor* const scores = MatrixProduct(
+      call, Map(call, kernels::kMul, dtype, {heads.query, heads.scale}),
+      Transposed(call, heads.key, 2, 3), heads.mask);
+  const int64_t rows = scores->numel() > 0 ? scores->sizes.Product(0, 3) : 0;
+  Tensor* const weights = call.NewTensor(dtype, scores->sizes);
+  call.Launch(kernels::kSoftmax, dtype,
+              {rows, scores->sizes[3], kernels::SoftmaxKind::kPlain}, {weights},
+              {scores});
+  return weights;
 }
 
 Tensor* MeanOfHeads(OperatorCall& call, Tensor* weights) {
@@ -198,6 +193,15 @@ Tensor* EncoderNorm(OperatorCall& call, Tensor* input, ArgumentIndex first) {
   return out;
 }
 
+Tensor* EncoderAttention(OperatorCall& call, Tensor* input, Tensor* mask,
+                         const Value& mask_type) {
+  AttentionInputs heads =
+      SplitIntoHeads(call, {input, input, input}, kEmbedDim, mask, mask_type);
+  if (!call.ok()) return input;
+  heads.like_query = true;  // Then the heads are joined without a copy.
+  return JoinHeads(call, Attend(call, heads), input, kEmbedDim);
+}
+
 Tensor* EncoderFeedForward(OperatorCall& call, Tensor* input) {
   const bool gelu = call.flag(kUseGelu);
   Tensor* const hidden = ApplyLinear(call, input, Operand(call, kFfnWeight1),
@@ -214,62 +218,50 @@ Tensor* EncoderFeedForward(OperatorCall& call, Tensor* input) {
 void ScaledDotProductAttention(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kAttnMask, kDropoutP, kIsCausal,
                     kScale, kEnableGqa);
-  Tensor* const query = Operand(call, kQuery);
-  Tensor* key = Operand(call, kKey);
-  Tensor* value = Operand(call, kValue);
+  AttentionInputs inputs = {.query = Operand(call, kQuery),
+                            .key = Operand(call, kKey),
+                            .value = Operand(call, kValue),
+                            .causal = call.flag(kIsCausal),
+                            .safe = true,
+                            .shares_heads = call.flag(kEnableGqa)};
   call.Check(call.real(kDropoutP) == 0,
              "dropout is for training; export the model in eval mode");
-  if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
-                  "shapes {}, {} and {} need two dimensions or more",
-                  query->sizes, key->sizes, value->sizes)) {
-    return;
-  }
-  if (call.flag(kEnableGqa)) {
-    key = WithHeadsOf(call, query, key);
-    value = WithHeadsOf(call, query, value);
-  }
-  const int last = query->rank() - 1;
-  Tensor* const mask = ScoreMask(call, query->dtype, query->sizes[last - 1],
-                                 key->sizes[key->rank() - 2]);
-  const double scale = call.real(kScale, 1 / std::sqrt(query->sizes[last]));
-  Tensor* out = MatrixProduct(
-      call, AttentionWeights(call, query, key, mask, scale, SoftmaxKind::kSafe),
-      value);
-  if (KeepsQueryLayout(call) && !IsContiguous(query))
+  if (!AreMatrices(call, inputs)) return;
+  Tensor* const query = inputs.query;
+  inputs.mask = ScoreMask(call, call.tensor(kAttnMask), query->dtype);
+  inputs.scale =
+      call.real(kScale, 1 / std::sqrt(query->sizes[query->rank() - 1]));
+  const bool keeps_layout = KeepsQueryLayout(call) && !IsContiguous(query);
+  inputs.like_query = keeps_layout && PreservedStrides(query)[3] == 1;
+  Tensor* out = Attend(call, inputs);
+  if (keeps_layout && !inputs.like_query)
     out = CopyAs(call, out, out->dtype, PreservedStrides(query));
   call.Return(Convert(call, out, call.tensor(kQuery)->dtype));
 }
 
-// softmax(scale * query @ key + mask) @ value, with the broadcasting and the
-// strides of those separate operators.
+// softmax((scale * query @ key).masked_fill(hidden, fill) + mask) @ value, with
+// the broadcasting and the strides of those separate operators.
 void Attention(OperatorCall& call) {
-  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kMask, kScale, kSafe);
-  Tensor* query = Operand(call, kQuery);
-  Tensor* key = Operand(call, kKey);
-  Tensor* const value = Operand(call, kValue);
-  Tensor* const mask =
-      call.tensor(kMask) != nullptr ? Operand(call, kMask) : nullptr;
-  if (!call.Check(query->rank() >= 2 && key->rank() >= 2 && value->rank() >= 2,
-                  "shapes {}, {} and {} need two dimensions or more",
-                  query->sizes, key->sizes, value->sizes)) {
-    return;
-  }
-  if (mask != nullptr && mask->rank() > 0) {
-    // A product's addend cannot make it larger, so its factors grow instead.
-    Dims rows = mask->sizes;
-    Dims columns = {rows[rows.rank() - 1]};
-    rows[rows.rank() - 1] = 1;
-    Broadcast(call, rows, query->sizes);
-    Broadcast(call, columns, key->sizes);
-    query = Expanded(call, query, rows);
-    key = Expanded(call, key, columns);
-  }
-  Tensor* const weights = AttentionWeights(
-      call, query, Transposed(call, key, key->rank() - 2, key->rank() - 1),
-      mask, call.real(kScale),
-      call.flag(kSafe) ? SoftmaxKind::kSafe : SoftmaxKind::kPlain);
-  call.Return(Convert(call, MatrixProduct(call, weights, value),
-                      call.tensor(kQuery)->dtype));
+  WHITTLE_ARGUMENTS(kQuery, kKey, kValue, kMask, kScale, kSafe, kHidden, kFill);
+  AttentionInputs inputs = {
+      .query = Operand(call, kQuery),
+      .key = Operand(call, kKey),
+      .value = Operand(call, kValue),
+      .mask = call.tensor(kMask) != nullptr ? Operand(call, kMask) : nullptr,
+      .hidden = call.tensor(kHidden),
+      .scale = call.real(kScale),
+      .fill = call.real(kFill),
+      .safe = call.flag(kSafe)};
+  if (inputs.hidden != nullptr)
+    call.Check(inputs.hidden->dtype == DType::kBool,
+               "the mask must be bool, not {}", inputs.hidden->dtype);
+  if (!AreMatrices(call, inputs)) return;
+  const int rank = inputs.key->rank();
+  inputs.key = Transposed(call, inputs.key, rank - 2, rank - 1);
+  GrowToMask(call, inputs.mask, inputs);
+  GrowToMask(call, inputs.hidden, inputs);
+  if (!call.ok()) return;
+  call.Return(Convert(call, Attend(call, inputs), call.tensor(kQuery)->dtype));
 }
 
 void NativeMultiHeadAttention(OperatorCall& call) {
@@ -277,10 +269,15 @@ void NativeMultiHeadAttention(OperatorCall& call) {
                     kQkvBias, kProjWeight, kProjBias, kMask, kNeedWeights,
                     kAverageAttnWeights, kMaskType);
   const DType dtype = call.tensor(kQuery)->dtype;
-  auto [output, weights] = AttendWithHeads(
+  const AttentionInputs heads = SplitIntoHeads(
       call, {Operand(call, kQuery), Operand(call, kKey), Operand(call, kValue)},
       kEmbedDim, call.tensor(kMask), call.arg(kMaskType));
-  call.Return(Convert(call, output, dtype));
+  if (!call.ok()) return;
+  Tensor* const weights = AttentionWeights(call, heads);
+  call.Return(Convert(call,
+                      JoinHeads(call, MatrixProduct(call, weights, heads.value),
+                                call.tensor(kQuery), kEmbedDim),
+                      dtype));
   if (!call.flag(kNeedWeights)) return call.Return({});
   call.Return(Convert(
       call,
@@ -297,11 +294,9 @@ void TransformerEncoderLayer(OperatorCall& call) {
   for (int block = 0; block < 2; ++block) {
     const ArgumentIndex norm = block == 0 ? kNormWeight1 : kNormWeight2;
     Tensor* const in = norm_first ? EncoderNorm(call, x, norm) : x;
-    Tensor* const change =
-        block == 0
-            ? AttendWithHeads(call, {in, in, in}, kEmbedDim, mask, mask_type)
-                  .output
-            : EncoderFeedForward(call, in);
+    Tensor* const change = block == 0
+                               ? EncoderAttention(call, in, mask, mask_type)
+                               : EncoderFeedForward(call, in);
     x = Map(call, kernels::kAdd, x->dtype, {change, x, 1});
     if (!norm_first) x = EncoderNorm(call, x, norm);
   }
@@ -312,17 +307,16 @@ void TransformerEncoderLayer(OperatorCall& call) {
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(ScaledDotProductAttention),
      DTypeRule::kFirst,
-     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul, &kernels::kAdd,
-      &kernels::kWhere, &kernels::kCausalMask},
+     {&kernels::kAttention, &kernels::kWhere},
      "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor "
      "value, Tensor? attn_mask=None, float dropout_p=0.0, bool "
      "is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor",
      kContraction},
     {WHITTLE_FUNCTION(Attention),
      DTypeRule::kFirst,
-     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul},
+     {&kernels::kAttention},
      "whittle::attention(Tensor query, Tensor key, Tensor value, Tensor? mask, "
-     "float scale, bool safe) -> Tensor",
+     "float scale, bool safe, Tensor? hidden=None, float fill=0.) -> Tensor",
      kContraction},
     {WHITTLE_FUNCTION(NativeMultiHeadAttention),
      DTypeRule::kFirst,
@@ -336,7 +330,7 @@ constexpr Declaration kOperators[] = {
      kContraction},
     {WHITTLE_FUNCTION(TransformerEncoderLayer),
      DTypeRule::kFirst,
-     {&kernels::kMatMul, &kernels::kSoftmax, &kernels::kMul,
+     {&kernels::kMatMul, &kernels::kAttention,
       &kernels::kHideNonzero, &kernels::kAdd, &kernels::kNormalizeRows,
       &kernels::kGelu, &kernels::kRelu},
      "aten::_transformer_encoder_layer_fwd(Tensor src, int embed_dim, int "

@@ -20,14 +20,15 @@ MASKS = [(None, None), (future, 0), (padding, 1), (torch.where(future, -math.inf
 norms_and_feed_forward = (1e-5, t(12), t(12), t(12), t(12), t(20, 12) * 0.3, t(20), t(12, 20) * 0.3, t(12))
 
 
-def attention(query, key, value, mask, scale, safe):
+def attention(query, key, value, mask, scale, safe, hidden=None, fill=0.0):
     scores = query @ key * scale
+    scores = scores if hidden is None else scores.masked_fill(hidden, fill)
     weights = (scores if mask is None else scores + mask).softmax(-1)
     return (torch.where(weights.isnan(), 0, weights) if safe else weights) @ value
 
 
-def fused(query, key, value, mask, safe=False, **options):
-    return case("whittle::attention", query, key, value, mask, 0.3, safe, reference=attention, **options)
+def fused(query, key, value, mask, safe=False, filling=(), **options):
+    return case("whittle::attention", query, key, value, mask, 0.3, safe, *filling, reference=attention, **options)
 
 
 CASES = [
@@ -37,6 +38,11 @@ CASES = [
     fused(query, key.mT, value, torch.where(visible, 0, -math.inf), safe=True),
     fused(t(1, 8), t(8, 1), t(5, 3), t(2, 4, 5)),
     fused(t(9, 8), t(8, 7), t(2, 7, 3), t()),
+    fused(query, key.mT, value, None, filling=(~visible, -1e4), dtypes=FLOATS),
+    fused(query, key.mT, value, t(7), filling=(~visible, -math.inf)),
+    fused(t(1, 8), t(8, 3), t(3, 2), None, filling=(t(2, 4, 1) > 0, 2.0)),
+    case(SDPA, t(1, 4, 200, 6), t(1, 2, 150, 6), t(1, 2, 150, 6), is_causal=True, enable_gqa=True),
+    case(SDPA, t(2, 97, 5), t(2, 300, 5), t(2, 300, 19), t(97, 300)),
     refused("whittle::attention", t(8), t(8, 7), t(7, 3), None, 1.0, False, saying="two dimensions"),
     case(SDPA, query, key, value, dtypes=FLOATS + HALVES),
     case(SDPA, query, key, value, visible, dtypes=FLOATS),
