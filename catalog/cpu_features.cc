@@ -22,6 +22,7 @@
 #include "runtime/kernels/quantized/decomposed.h"
 #include "runtime/kernels/quantized/dynamic_quantized.h"
 #include "runtime/kernels/quantized/integer_layers.h"
+#include "runtime/kernels/quantized/integer_weights.h"
 #include "runtime/kernels/quantized/quantized_convolution.h"
 #include "runtime/kernels/reduction/reduce.h"
 #include "runtime/kernels/support/variants.h"
@@ -54,7 +55,7 @@ CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
   using namespace kernels;  // NOLINT(google-build-using-namespace)
   const CpuFeatures vectors = WHITTLE_SET(WHITTLE_VECTOR_CPUS);
   const CpuFeatures panels = WHITTLE_SET(WHITTLE_PANEL_CPUS);
-  const CpuFeatures avx2 = WHITTLE_SET(WHITTLE_AVX2);
+  const CpuFeatures integers = WHITTLE_SET(WHITTLE_INTEGER_CPUS);
   static const auto& by_id = *new std::map<uint32_t, CpuFeatures>{
       {kMatMul.id, vectors},
       {kConvolution.id, vectors},
@@ -87,12 +88,15 @@ CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
       {kEuclideanNorm.id, vectors},
 
       {kDecomposedQuantize.id, vectors},
+      {kChooseScales.id, vectors},
+      {kQuantizedAdd.id, vectors},
+      {kByteProduct.id, vectors},
       {kIntegerAdd.id, vectors},
-      {kIntegerLinear.id, avx2},
-      {kIntegerConvolution.id, avx2},
-      {kDynamicLinear.id, avx2},
-      {kDynamicRecurrent.id, avx2},
-      {kQuantizedConvolution.id, avx2},
+      {kIntegerLinear.id, integers},
+      {kIntegerConvolution.id, integers},
+      {kDynamicLinear.id, integers},
+      {kDynamicRecurrent.id, integers},
+      {kQuantizedConvolution.id, integers},
   };
   if (const auto found = by_id.find(kernel.id); found != by_id.end())
     return found->second;

@@ -69,7 +69,7 @@ TEST(FuseQuantizedTest, TakesInAClampAndTheQuantizer) {
     %q = Q(%z, 0.125, -100, INT8)
     return %q)",
                 R"(
-    %q = whittle::integer_conv(%1, 0.5, 3, int32[1, 160], [2, 3, 3, 3], float32[2]{1, 2}, [2, 2], [0, 0], [1, 1], False, [0], 1, True, -100.0, -52.0, 0.125, -100, 1)
+    %q = whittle::integer_conv(%1, 0.5, 3, int32[1, 176], [2, 3, 3, 3], float32[2]{1, 2}, [2, 2], [0, 0], [1, 1], False, [0], 1, True, -100.0, -52.0, 0.125, -100, 1)
     return %q)");
 }
 
@@ -85,7 +85,7 @@ TEST(FuseQuantizedTest, LooksThroughTheViewsOfADecomposedLayer) {
     return %q)",
                 R"(
     %rows = aten::reshape(%1, [6, 4])
-    %y = whittle::integer_linear(%rows, 0.5, 3, int32[1, 64], [2, 4], float32[2]{1, 2}, -128.0, 127.0, 0.125, 0, 1)
+    %y = whittle::integer_linear(%rows, 0.5, 3, int32[1, 80], [2, 4], float32[2]{1, 2}, -128.0, 127.0, 0.125, 0, 1)
     %q = aten::reshape(%y, [2, 3, 2])
     return %q)");
 }
@@ -102,7 +102,7 @@ TEST(FuseQuantizedTest, TakesADynamicScaleAndALaterBias) {
                 R"(
     %s, %z = quantized_decomposed::choose_qparams.tensor(%1, 0, 255, 0.001, 0)
     %q = quantized_decomposed::quantize_per_tensor.tensor(%1, %s, %z, 0, 255, 0)
-    %y = whittle::integer_linear.dynamic(%q, %s, %z, int32[1, 64], [2, 4], float32[2]{1, 2}, -inf, inf, 1.0, 0, 6)
+    %y = whittle::integer_linear.dynamic(%q, %s, %z, int32[1, 80], [2, 4], float32[2]{1, 2}, -inf, inf, 1.0, 0, 6)
     return %y)");
 }
 
@@ -115,7 +115,7 @@ TEST(FuseQuantizedTest, GivesFloatsToASecondReader) {
     %both = tuple(%y, %q)
     return %both)",
                 R"(
-    %y = whittle::integer_linear(%1, 0.5, 3, int32[1, 64], [2, 4], float32[2]{0, 0}, -inf, inf, 1.0, 0, 6)
+    %y = whittle::integer_linear(%1, 0.5, 3, int32[1, 80], [2, 4], float32[2]{0, 0}, -inf, inf, 1.0, 0, 6)
     %q = Q(%y, 0.125, 0, INT8)
     %both = tuple(%y, %q)
     return %both)");
@@ -215,7 +215,7 @@ TEST(KeepIntegersTest, PoolsPadsAndJoinsTheIntegers) {
     %padded = aten::constant_pad_nd(%1, [1, 1], 3)
     %parts = list[List[Tensor]](%1, %padded)
     %joined = aten::cat(%parts, -1)
-    %pooled = aten::max_pool2d(%joined, [2, 2])
+    %pooled = whittle::integer_max_pool2d(%joined, [2, 2])
     %y = aten::neg(%pooled)
     return %y)");
 }

@@ -270,8 +270,8 @@ Var* Dequantized::IntegersOf(const Var* reals) const {
     return b.Call(node->name, {b.List("List[Tensor]", items), inputs[1]});
   }
   inputs[0] = IntegersOf(inputs[0]);
-  if (node->name == "aten::max_pool2d_with_indices")
-    return b.Call("aten::max_pool2d", inputs);
+  if (node->name.starts_with("aten::max_pool2d"))
+    return b.Call("whittle::integer_max_pool2d", inputs);
   if (node->name == "aten::constant_pad_nd" ||
       (node->name == "aten::pad" &&
        std::string_view(inputs[2]->constant()->text()) == "constant")) {

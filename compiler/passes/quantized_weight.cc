@@ -8,7 +8,7 @@
 
 #include "compiler/passes/layer.h"
 #include "compiler/passes/quantized_values.h"
-#include "runtime/kernels/quantized/quantized_convolution.h"
+#include "runtime/kernels/quantized/layer_driver.h"
 
 namespace whittle::compiler {
 namespace {

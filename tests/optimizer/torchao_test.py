@@ -134,6 +134,14 @@ def test_an_embedding_widens_only_the_rows_that_it_takes(name, form, tmp_path):
     assert not [line for line in graph.splitlines() if "aten::embedding(%" in line]
 
 
+@pytest.mark.parametrize("form", ["as_saved", "decomposed"])
+def test_a_deep_product_of_integers_is_packed(form, tmp_path):
+    model = quantized(nn.Linear(258, 20), q.Int8DynamicActivationInt8WeightConfig())
+    calls = [(torch.randn(2, length, 258),) for length in (3, 17, 1)]
+    check(model, calls, tmp_path, form, dynamic_shapes=[{1: Dim.DYNAMIC}])
+    assert b"whittle::integer_linear" in (tmp_path / "model.ptl").read_bytes()
+
+
 def test_a_convolution(tmp_path):
     model = quantized(nn.Conv2d(64, 8, 3), q.IntxWeightOnlyConfig(torch.int4, GROUP))
     assert check(model, [(torch.randn(1, 64, 4, 4),)], tmp_path) < 1.3 * 64 * 8 * 9

@@ -2,10 +2,11 @@
 
 #include <cmath>
 
+#include "runtime/kernels/quantized/integer_routines.h"
+#include "runtime/kernels/quantized/pieces.h"
 #include "runtime/kernels/quantized/quantize.h"
 #include "runtime/kernels/support/loops.h"
 #include "runtime/kernels/support/variants.h"
-#include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
 namespace {
@@ -36,16 +37,6 @@ void ForEachRun(const DecomposedParams& params, Buffers buffers, int index,
   }
 }
 
-// The bounds are distances from the zero point.
-[[gnu::always_inline]] inline void RoundToBytes(const float* in, int64_t count,
-                                                float factor, float low,
-                                                float high, int32_t zero_point,
-                                                uint8_t* out) {
-  WHITTLE_VECTOR_LOOP
-  for (int64_t i = 0; i < count; ++i)
-    out[i] = RoundWithin(in[i] * factor, low, high) + zero_point;
-}
-
 // The slow path, for all that the parameters can ask.
 void QuantizeElement(const DecomposedParams& params, Buffers buffers,
                      int64_t index, double factor, double zero_point) {
@@ -68,8 +59,7 @@ void QuantizeElement(const DecomposedParams& params, Buffers buffers,
   }
 }
 
-void Quantize(const DecomposedParams& params, Buffers buffers,
-              decltype(&RoundToBytes) round_to_bytes) {
+[[gnu::noinline]] void Quantize(const DecomposedParams& params, Buffers buffers, QuantizeRoutine* quantize) {
   const int64_t count = params.lanes.inner;
   const bool plain = IsByte(params.dtype) && !params.keeps_float64 &&
                      buffers.at<bool>(1) == nullptr;
@@ -77,11 +67,13 @@ void Quantize(const DecomposedParams& params, Buffers buffers,
     const auto whole_zero =
         static_cast<int32_t>(Within<double>(zero, INT8_MIN, UINT8_MAX));
     if (plain && zero == whole_zero && (!params.shifts_first || zero == 0)) {
-      return round_to_bytes(buffers.at<float>(2) + first, count,
-                            static_cast<float>(1 / scale),
-                            static_cast<float>(params.least - zero),
-                            static_cast<float>(params.greatest - zero),
-                            whole_zero, buffers.at<uint8_t>(0) + first);
+      const IntegerOutput how = {static_cast<float>(params.least - zero),
+                                 static_cast<float>(params.greatest - zero),
+                                 static_cast<float>(1 / scale), whole_zero};
+      return ForEachPiece(buffers.threads(), count, [&](int64_t start, int64_t size) {
+        quantize(buffers.at<float>(2) + first + start, size, how,
+                 buffers.at<uint8_t>(0) + first + start);
+      });
     }
     WHITTLE_SCALAR_LOOP
     for (int64_t i = first; i < first + count; ++i)
@@ -116,42 +108,13 @@ void Dequantize(const DecomposedParams& params, Buffers buffers) {
   });
 }
 
-struct Range {
-  float min;
-  float max;
-};
-
-// It includes 0.
-Range RangeOf(const float* values, int64_t count) {
-  // Separate extremes for each of these positions let the loop be vectorised.
-  constexpr int kWidth = 16;
-  float mins[kWidth] = {};
-  float maxes[kWidth] = {};
-  WHITTLE_SCALAR_LOOP
-  for (; count > 0; count -= kWidth, values += kWidth) {
-    const int64_t width = count < kWidth ? count : kWidth;
-    WHITTLE_VECTOR_LOOP
-    for (int64_t i = 0; i < width; ++i) {
-      mins[i] = values[i] < mins[i] ? values[i] : mins[i];
-      maxes[i] = values[i] > maxes[i] ? values[i] : maxes[i];
-    }
-  }
-  Range range = {};
-  WHITTLE_SCALAR_LOOP
-  for (int i = 0; i < kWidth; ++i) {
-    range.min = mins[i] < range.min ? mins[i] : range.min;
-    range.max = maxes[i] > range.max ? maxes[i] : range.max;
-  }
-  return range;
-}
-
 // The arithmetic is float32 and in PyTorch's order, which decides the rounding.
-void ChooseScales(const ChooseScalesParams& params, Buffers buffers) {
+[[gnu::noinline]] void ChooseScales(const ChooseScalesParams& params, Buffers buffers, RangeRoutine* range_of) {
   const auto [rows, length, fit, least, greatest, eps, fixed_zero] = params;
   WHITTLE_SCALAR_LOOP
   for (int64_t row = 0; row < rows; ++row) {
     const auto [min, max] =
-        RangeOf(buffers.at<float>(2) + row * length, length);
+        range_of(buffers.at<float>(2) + row * length, length);
     const float magnitude = max > -min ? max : -min;
     float scale = fit == RangeFit::kByMagnitude ? magnitude
                   : fit == RangeFit::kSymmetric
@@ -176,10 +139,8 @@ void ChooseScales(const ChooseScalesParams& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(decomposed_quantize, WHITTLE_UNTYPED,
-                             WHITTLE_VECTOR_CPUS, Quantize,
-                             kVectorised<kCpu, RoundToBytes>)
+WHITTLE_KERNEL_WITH_VARIANTS(decomposed_quantize, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, Quantize, Routines<kCpu>::kQuantize)
 WHITTLE_KERNEL(decomposed_dequantize, WHITTLE_FLOATS, Dequantize<T>)
-WHITTLE_KERNEL(choose_scales, WHITTLE_UNTYPED, ChooseScales)
+WHITTLE_KERNEL_WITH_VARIANTS(choose_scales, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, ChooseScales, Routines<kCpu>::kRange)
 
 }  // namespace whittle::kernels

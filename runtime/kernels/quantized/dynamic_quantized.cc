@@ -9,61 +9,73 @@
 namespace whittle::kernels {
 namespace {
 
-struct InputQuantization {
-  float scale;
-  float zero_point;
+struct DynamicRoutines {
+  const LayerRoutines* layers;
+  RangeRoutine* range;
+  QuantizeRoutine* quantize;
 };
 
-// Spreads the values, and 0, over the range of uint8, as PyTorch does.
-InputQuantization ChooseQuantization(const float* values, int64_t count) {
+template <Cpu kCpu>
+constexpr DynamicRoutines kDynamicRoutines = {
+    Routines<kCpu>::kLayers, Routines<kCpu>::kRange, Routines<kCpu>::kQuantize};
+
+struct InputQuantization {
+  float scale;
+  int32_t zero_point;
+};
+
+// Spreads the range over that of uint8, as PyTorch does.
+InputQuantization ChooseQuantization(RealRange range) {
   constexpr float kLeastScale = 6.1e-5F;  // About the least normal float16.
-  float min = 0;
-  float max = 0;
-  WHITTLE_SCALAR_LOOP
-  for (int64_t i = 0; i < count; ++i) {
-    min = values[i] < min ? values[i] : min;
-    max = values[i] > max ? values[i] : max;
-  }
-  if (min == max) return {kLeastScale, 0};
-  const double scale = (double{max} - min) / UINT8_MAX;
-  const double zero_point = std::nearbyint(-min / scale);
+  if (range.min == range.max) return {kLeastScale, 0};
+  const double scale = (double{range.max} - range.min) / UINT8_MAX;
+  const double zero_point = std::nearbyint(-range.min / scale);
   return {scale > kLeastScale ? static_cast<float>(scale) : kLeastScale,
-          static_cast<float>(zero_point)};
+          RoundWithin(static_cast<float>(zero_point), 0, UINT8_MAX)};
 }
 
-[[gnu::noinline]] void MultiplyDynamic(const DynamicLinearParams& shape,
-                                       const float* input, const void* weights,
-                                       int16_t* scratch, float* out,
-                                       QuantizedFunction multiply) {
-  const auto [rows, depth, channels] = shape;
-  const auto [scale, zero_point] = ChooseQuantization(input, rows * depth);
-  const float factor = 1 / scale;
-  for (int64_t first = 0; first < rows; first += RowsPerBlock(depth)) {
-    const int64_t count = Least(RowsPerBlock(depth), rows - first);
-    for (int16_t* row = scratch; row != scratch + count * EvenDepth(depth);
-         row += EvenDepth(depth), input += depth) {
-      row[EvenDepth(depth) - 1] = 0;
-      WHITTLE_VECTOR_LOOP
-      for (int64_t i = 0; i < depth; ++i) {
-        row[i] = static_cast<int16_t>(RoundWithin(
-            input[i] * factor, -zero_point, UINT8_MAX - zero_point));
-      }
-    }
-    multiply({.input = scratch,
-              .rows = count,
-              .depth = depth,
-              .channels = channels,
-              .weights = weights,
-              .out = out + first * channels,
-              .out_stride = channels,
-              .requantization = {.input_scale = scale}});
+// The two scales are multiplied first, as in QNNPACK. The context is the
+// input's.
+void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
+               int64_t /*first*/, int64_t /*count*/, PanelTerms& terms) {
+  const float scale = *static_cast<const float*>(layer.context);
+  WHITTLE_VECTOR_LOOP
+  for (int64_t i = 0; i < kQuantizedPanelWidth; ++i) {
+    terms.offsets[i] = 0;
+    terms.factors[i] = panel.scales[i] * scale;
+    terms.biases[i] = panel.biases[i];
   }
+}
+
+[[gnu::noinline]] void MultiplyDynamic(const DynamicLinearParams& params,
+                                       const float* input, const void* weights,
+                                       int64_t* scratch, float* out,
+                                       const DynamicRoutines* routines,
+                                       ThreadPool* threads) {
+  const int64_t count = params.rows * params.depth;
+  const InputQuantization chosen = ChooseQuantization(routines->range(input, count));
+  const auto zero = static_cast<float>(chosen.zero_point);
+  auto* const bytes = reinterpret_cast<uint8_t*>(scratch);
+  routines->quantize(input, count,
+                     {-zero, UINT8_MAX - zero, 1 / chosen.scale, chosen.zero_point}, bytes);
+  RunLinear({.shape = params.shape(),
+             .input = bytes,
+             .weights = weights,
+             .out = out,
+             .scratch = scratch + DivideUp(count, 8),
+             .output = {.min = -INFINITY, .max = INFINITY, .is_real = 1},
+             .scale = 1,
+             .zero_point = chosen.zero_point,
+             .terms = FindTerms,
+             .context = &chosen.scale},
+            *routines->layers, threads);
 }
 
 void DynamicLinear(const DynamicLinearParams& params, Buffers buffers,
-                   QuantizedFunction multiply) {
+                   const DynamicRoutines* routines) {
   MultiplyDynamic(params, buffers.at<float>(2), buffers.at<void>(3),
-                  buffers.at<int16_t>(1), buffers.at<float>(0), multiply);
+                  buffers.at<int64_t>(1), buffers.at<float>(0), routines,
+                  buffers.threads());
 }
 
 float DotProduct(const float* a, const float* b, int64_t count) {
@@ -88,13 +100,12 @@ float DotProduct(const float* a, const float* b, int64_t count) {
 // the next.
 [[gnu::noinline]] void Project(const DynamicRecurrentParams& params,
                                Buffers buffers, int index, const float* input,
-                               int64_t rows, int64_t depth, float* out,
-                               QuantizedFunction multiply) {
+                               int64_t rows, int64_t depth, float* out, const DynamicRoutines* routines) {
   const int64_t gates = GateCount(params.cell) * params.hidden;
   const float* const weights = buffers.at<float>(index);
   if (params.real_weights == 0) {
     return MultiplyDynamic({rows, depth, gates}, input, weights,
-                           buffers.at<int16_t>(4), out, multiply);
+                           buffers.at<int64_t>(4), out, routines, buffers.threads());
   }
   const float* const bias = buffers.at<float>(index + 1);
   for (int64_t row = 0; row < rows; ++row) {
@@ -163,8 +174,7 @@ bool DescribesRows(const DynamicRecurrentParams& params, const int64_t* sizes) {
   return left == 0;
 }
 
-bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers,
-                      QuantizedFunction multiply) {
+[[gnu::noinline]] bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers, const DynamicRoutines* routines) {
   const int64_t* const batch_sizes = buffers.at<int64_t>(10);
   if (batch_sizes != nullptr && !DescribesRows(params, batch_sizes))
     return false;
@@ -176,7 +186,7 @@ bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers,
   float* const from_state = from_input + params.rows * gates;
   // As in PyTorch, all the steps' inputs share one scale.
   Project(params, buffers, 6, buffers.at<float>(5), params.rows, params.inputs,
-          from_input, multiply);
+from_input, routines);
   for (int64_t count = 0, done = 0; count < params.steps; ++count) {
     const int64_t step = params.reverse != 0 ? params.steps - 1 - count : count;
     const int64_t active =
@@ -184,7 +194,7 @@ bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers,
     const int64_t first =
         params.reverse != 0 ? params.rows - done - active : done;
     done += active;
-    Project(params, buffers, 8, h, active, hidden, from_state, multiply);
+    Project(params, buffers, 8, h, active, hidden, from_state, routines);
     for (int64_t i = 0; i < active; ++i) {
       Advance(params.cell, hidden, from_input + (first + i) * gates,
               from_state + i * gates, h + i * hidden,
@@ -198,9 +208,7 @@ bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers,
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(dynamic_linear, WHITTLE_UNTYPED, WHITTLE_AVX2,
-                             DynamicLinear, MultiplyQuantized<kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(dynamic_recurrent, WHITTLE_UNTYPED, WHITTLE_AVX2,
-                             DynamicRecurrent, MultiplyQuantized<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(dynamic_linear, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, DynamicLinear, &kDynamicRoutines<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(dynamic_recurrent, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, DynamicRecurrent, &kDynamicRoutines<kCpu>)
 
 }  // namespace whittle::kernels

@@ -7,19 +7,22 @@
 #include <cstdint>
 
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/quantized/quantized_gemm.h"
+#include "runtime/kernels/quantized/layer_driver.h"
 
 namespace whittle::kernels {
-
-// In int16 elements.
-constexpr int64_t DynamicScratchSize(int64_t depth) {
-  return RowsPerBlock(depth) * EvenDepth(depth);
-}
 
 struct DynamicLinearParams {
   int64_t rows;
   int64_t depth;
   int64_t channels;
+
+  LayerShape shape() const {
+    return LayerShape::Linear(rows, depth, channels, IntegerType::kUInt8);
+  }
+  // In int64 elements. The quantized input comes first.
+  int64_t ScratchSize(int threads) const {
+    return shape().ScratchSize(threads) + DivideUp(rows * depth, 8);
+  }
 };
 
 // Buffers: output, scratch; input, packed weights.
@@ -49,8 +52,8 @@ struct DynamicRecurrentParams {
 };
 
 // Outputs: the rows; h and the LSTM's c, which go from the first state to the
-// last; scratch for (rows + batch) * gates floats; int16 scratch for both
-// depths. Inputs: the rows, w_ih, b_ih, w_hh, b_hh, and optionally the int64
+// last; scratch for (rows + batch) * gates floats; int64 scratch for both
+// products. Inputs: the rows, w_ih, b_ih, w_hh, b_hh, and optionally the int64
 // batch size of each step. Fails if those grow or do not add up to the rows.
 inline constexpr Kernel<DynamicRecurrentParams> kDynamicRecurrent{
     "dynamic_recurrent", kUntyped};

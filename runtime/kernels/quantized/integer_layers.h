@@ -8,49 +8,27 @@
 #include <cstdint>
 
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/quantized/quantized_convolution.h"
+#include "runtime/kernels/quantized/layer_driver.h"
 
 namespace whittle::kernels {
 
-// What becomes of the real results.
-struct IntegerOutput {
-  // Of the reals, or of the integers' distances from the zero point.
-  float min;
-  float max;
-  float factor;  // 1 / scale.
-  int32_t zero_point;
-  int32_t is_real;  // Then they stay float32. Otherwise they become bytes.
-};
-
-// So many channels are finished at once, while their sums are in the cache.
-inline constexpr int64_t kIntegerTileWidth = 4 * kQuantizedPanelWidth;
-
 struct IntegerLayerParams {
-  // A linear layer has a row for each of `batch`, and no window. The zero point
-  // and the input's scale count where no buffer has them, and the rest of the
-  // requantization is unused.
-  QuantizedConvolutionParams shape;
+  LayerShape shape;
   IntegerOutput output;
+  // The input's. They count where no buffer has them.
+  float scale;
+  int32_t zero_point;
   // The buffers have a scale and a zero point for each row, and not just one.
   int32_t scales_rows;
-
-  // One thread's scratch, for the rows that it multiplies at once.
-  int64_t block() const {
-    return Least(RowsPerBlock(shape.depth()),
-                 shape.batch * shape.window.outputs());
-  }
-  int64_t steps_size() const { return block() * EvenDepth(shape.depth()); }
-  int64_t tile_size() const { return block() * kIntegerTileWidth; }
 };
 
-// Outputs: the result; for each thread a float32 tile and int16 steps; and for
-// a convolution an int16 image, and int64 offsets for each thread. Inputs: the
-// bytes, packed weights without biases, a float32 bias, and optionally float64
-// scales and zero points. They fail for a zero point that the bytes cannot be.
+// Buffers: output, scratch; the bytes, packed weights without biases, a float32
+// bias, and optionally float64 scales and zero points. They fail for a zero
+// point that the bytes cannot be.
 inline constexpr Kernel<IntegerLayerParams> kIntegerLinear{
-    "integer_linear", kUntyped, Chosen::kByShape};
+    "integer_linear", kUntyped};
 inline constexpr Kernel<IntegerLayerParams> kIntegerConvolution{
-    "integer_convolution", kUntyped, Chosen::kByShape};
+    "integer_convolution", kUntyped};
 
 struct IntegerAddParams {
   struct Operand {

@@ -2,8 +2,11 @@
 
 #include <cmath>
 
+#include "runtime/kernels/quantized/pieces.h"
 #include "runtime/kernels/support/half.h"
 #include "runtime/kernels/support/loops.h"
+#include "runtime/kernels/support/variants.h"
+#include "runtime/kernels/support/vectorised.h"
 
 namespace whittle::kernels {
 namespace {
@@ -89,12 +92,9 @@ void DequantizeChannels(const ChannelQuantizeParams& params, Buffers buffers) {
   });
 }
 
-void QuantizedAdd(const QuantizedAddParams& params, Buffers buffers) {
-  const auto [count, a_factor, b_factor, offset, shift, zero_point, least] =
-      params;
-  const uint8_t* const a = buffers.at<uint8_t>(1);
-  const uint8_t* const b = buffers.at<uint8_t>(2);
-  uint8_t* const out = buffers.at<uint8_t>(0);
+[[gnu::always_inline]] inline void AddInFixedPoint(const QuantizedAddParams* params, const uint8_t* a, const uint8_t* b, int64_t count, uint8_t* out) {
+  const auto [total, a_factor, b_factor, offset, shift, zero_point, least] =
+      *params;
   const auto mask = static_cast<int32_t>((uint32_t{1} << shift) - 1);
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < count; ++i) {
@@ -104,6 +104,12 @@ void QuantizedAdd(const QuantizedAddParams& params, Buffers buffers) {
     value = value > least ? value : least;
     out[i] = value < UINT8_MAX ? value : UINT8_MAX;
   }
+}
+
+[[gnu::noinline]] void QuantizedAdd(const QuantizedAddParams& params, Buffers buffers, decltype(&AddInFixedPoint) add) {
+  ForEachPiece(buffers.threads(), params.count, [&](int64_t first, int64_t count) {
+    add(&params, buffers.at<uint8_t>(1) + first, buffers.at<uint8_t>(2) + first, count, buffers.at<uint8_t>(0) + first);
+  });
 }
 
 void RoundToHalf(const int64_t& count, Buffers buffers) {
@@ -123,7 +129,7 @@ WHITTLE_KERNEL(quantize, WHITTLE_UNTYPED, Quantize)
 WHITTLE_KERNEL(dequantize, WHITTLE_UNTYPED, Dequantize)
 WHITTLE_KERNEL(quantize_channels, WHITTLE_UNTYPED, QuantizeChannels)
 WHITTLE_KERNEL(dequantize_channels, WHITTLE_UNTYPED, DequantizeChannels)
-WHITTLE_KERNEL(quantized_add, WHITTLE_UNTYPED, QuantizedAdd)
+WHITTLE_KERNEL_WITH_VARIANTS(quantized_add, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, QuantizedAdd, kVectorised<kCpu, AddInFixedPoint>)
 WHITTLE_KERNEL(round_to_half, WHITTLE_UNTYPED, RoundToHalf)
 
 }  // namespace whittle::kernels

@@ -1,83 +1,55 @@
 #include "runtime/kernels/quantized/quantized_convolution.h"
 
-#include <cstring>
-
-#include "runtime/kernels/quantized/quantized_taps.h"
-#include "runtime/kernels/support/parallel.h"
-#include "runtime/kernels/support/variants.h"
+#include <cmath>
 
 namespace whittle::kernels {
 namespace {
 
-struct ImageJob {
-  const QuantizedConvolutionParams& params;
-  Buffers buffers;
-  uint8_t* out;
-  QuantizedFunction multiply;
-};
+// Rounds to the nearest, ties to even, and saturates. NaN gives the least.
+[[gnu::always_inline]] inline int32_t Nearest(float x) {
+  constexpr float kNoFraction = 0x1p23F;
+  constexpr float kLargest = 0x1.fffffep30F;
+  const float shift = std::fabs(x) < kNoFraction ? std::copysign(kNoFraction, x) : 0;
+  x = x > -kLargest ? x : -kLargest;
+  x = x < kLargest ? x : kLargest;
+  x += shift;
+  return static_cast<int32_t>(x - shift);
+}
 
-void ConvolvePixels(const void* job, int64_t begin, int64_t end, int thread) {
-  const auto& [params, buffers, out, multiply] =
-      *static_cast<const ImageJob*>(job);
-  const int16_t* const image = buffers.at<int16_t>(1);
-  int64_t* const offsets =
-      buffers.at<int64_t>(2) + thread * params.offsets_size();
-  int16_t* const rows = buffers.at<int16_t>(3) + thread * params.rows_size();
-  const bool channelwise = params.channelwise();
-  const int64_t depth = params.depth();
-  const int64_t block = RowsPerBlock(depth);
-  const int64_t channels = params.groups * params.group_outputs;
-  QuantizedProduct product = {
-      .input = channelwise ? image : rows,
-      .offsets = channelwise ? offsets : nullptr,
-      .depth = depth,
-      .channels = channelwise ? channels : params.group_outputs,
-      .out_stride = channels,
-      .requantization = params.requantization};
-  for (int64_t first = begin; first < end; first += block) {
-    product.rows = Least(block, end - first);
-    for (int64_t group = 0; group * product.channels < channels; ++group) {
-      WHITTLE_SCALAR_LOOP
-      for (int64_t row = 0; row < product.rows; ++row) {
-        const int64_t start = row * EvenDepth(depth);
-        FindTaps(params, first + row, offsets + (channelwise ? start : 0));
-        if (channelwise) continue;
-        GatherRow(image + group * params.group_inputs, offsets,
-                  params.window.taps(), params.group_inputs, rows + start);
-      }
-      product.weights = buffers.at<char>(5) +
-                        group * PackedWeightsSize(product.channels, depth);
-      product.out = out + first * channels + group * product.channels;
-      multiply(product);
-    }
+// The order of the operations is QNNPACK's, since it decides the rounding. The
+// context is the Requantization.
+void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
+               int64_t /*first*/, int64_t /*count*/, PanelTerms& terms) {
+  const auto how = *static_cast<const Requantization*>(layer.context);
+  WHITTLE_VECTOR_LOOP
+  for (int64_t i = 0; i < kQuantizedPanelWidth; ++i) {
+    const float scale = panel.scales[i] * how.input_scale;
+    terms.offsets[i] = Nearest(panel.biases[i] * (1 / scale));
+    terms.factors[i] = scale * (1 / how.output_scale);
+    terms.biases[i] = 0;
   }
 }
 
-void Convolve(const QuantizedConvolutionParams& params, Buffers buffers,
-              QuantizedFunction multiply) {
-  const int64_t channels = params.groups * params.group_inputs;
-  const int64_t count = params.window.inputs() * channels;
-  const int64_t outputs =
-      params.window.outputs() * params.groups * params.group_outputs;
-  const Steps steps(params.type, params.input_zero_point);
-  int16_t* const image = buffers.at<int16_t>(1);
-  std::memset(image + count, 0,
-              (channels + kQuantizedPanelWidth) * sizeof(*image));
-  for (int64_t index = 0; index < params.batch; ++index) {
-    const uint8_t* const input = buffers.at<uint8_t>(4) + index * count;
-    WHITTLE_VECTOR_LOOP
-    for (int64_t i = 0; i < count; ++i)
-      image[i] = static_cast<int16_t>(steps(input[i]));
-    const ImageJob job = {params, buffers,
-                          buffers.at<uint8_t>(0) + index * outputs, multiply};
-    ParallelFor(buffers.threads(), params.window.outputs(),
-                outputs * params.depth(), ConvolvePixels, &job);
-  }
+[[gnu::noinline]] void Convolve(const QuantizedConvolutionParams& params, Buffers buffers,
+              const LayerRoutines* routines) {
+  const Requantization& how = params.requantization;
+  RunConvolution({.shape = params,
+                  .input = buffers.at<uint8_t>(2),
+                  .weights = buffers.at<void>(3),
+                  .out = buffers.at<void>(0),
+                  .scratch = buffers.at<int64_t>(1),
+                  .output = {static_cast<float>(how.least - how.zero_point),
+                             static_cast<float>(how.greatest - how.zero_point),
+                             1, how.zero_point},
+                  .scale = 1,
+                  .zero_point = params.input_zero_point,
+                  .terms = FindTerms,
+                  .context = &how},
+                 *routines, buffers.threads());
 }
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(quantized_convolution, WHITTLE_UNTYPED,
-                             WHITTLE_AVX2, Convolve, MultiplyQuantized<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(quantized_convolution, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, Convolve, Routines<kCpu>::kLayers)
 
 }  // namespace whittle::kernels

@@ -1,8 +1,4 @@
-// Integer matrix products with packed 8-bit weights, rounded as QNNPACK does.
-//
-// Inputs are int16 distances from their zero point, so padding is 0 and no
-// correction follows the sums. Each step multiplies two neighbours along the
-// depth and adds both to an int32, which cannot saturate.
+// Packed 8-bit weights, which all integer layers share on every CPU.
 
 #ifndef WHITTLE_RUNTIME_KERNELS_QUANTIZED_QUANTIZED_GEMM_H_
 #define WHITTLE_RUNTIME_KERNELS_QUANTIZED_QUANTIZED_GEMM_H_
@@ -11,34 +7,43 @@
 
 #include "runtime/kernels/kernel.h"
 #include "runtime/kernels/quantized/quantize.h"
-#include "runtime/kernels/support/cpu.h"
 #include "runtime/kernels/support/inner_loops.h"
 
 namespace whittle::kernels {
 
-// Packed weights are panels of this many output channels, on every CPU.
+// Packed weights are panels of this many output channels.
 inline constexpr int64_t kQuantizedPanelWidth = 16;
 
-// After it come the panel's int8 weights, as [depth / 2][channel][2].
+// After it come the panel's int8 weights, as [depth / 4][channel][4], which is
+// the order that VNNI and dotprod instructions read. Each channel's zero point
+// fills its depth up, so whatever an input has there adds nothing.
 struct QuantizedPanel {
+  const int8_t* weights() const {
+    return reinterpret_cast<const int8_t*>(this + 1);
+  }
+
   float scales[kQuantizedPanelWidth];
   float biases[kQuantizedPanelWidth];
-  int16_t zero_points[kQuantizedPanelWidth][2];
+  int32_t zero_points[kQuantizedPanelWidth];
+  // Of the weights' distances from their zero point.
+  int32_t sums[kQuantizedPanelWidth];
 };
 
-constexpr int64_t EvenDepth(int64_t depth) { return depth + (depth & 1); }
+constexpr int64_t PackedDepth(int64_t depth) { return (depth + 3) & ~3; }
 
-// In bytes, and always a multiple of 4.
+// In bytes, and always a multiple of 64.
+constexpr int64_t PanelSize(int64_t depth) {
+  return int64_t{sizeof(QuantizedPanel)} +
+         PackedDepth(depth) * kQuantizedPanelWidth;
+}
 constexpr int64_t PackedWeightsSize(int64_t channels, int64_t depth) {
-  return DivideUp(channels, kQuantizedPanelWidth) *
-         (int64_t{sizeof(QuantizedPanel)} +
-          EvenDepth(depth) * kQuantizedPanelWidth);
+  return DivideUp(channels, kQuantizedPanelWidth) * PanelSize(depth);
 }
 
-// How many input rows to multiply at once, so that they stay in the cache.
-constexpr int64_t RowsPerBlock(int64_t depth) {
-  constexpr int64_t kStep = 6;
-  return kStep * Least(16, 1 + 16384 / Greatest(depth, 1));
+inline const QuantizedPanel* PanelAt(const void* weights, int64_t depth,
+                                     int64_t index) {
+  return reinterpret_cast<const QuantizedPanel*>(
+      static_cast<const char*>(weights) + index * PanelSize(depth));
 }
 
 struct PackWeightsParams {
@@ -53,33 +58,6 @@ struct PackWeightsParams {
 // scales, zero points and a float32 bias.
 inline constexpr Kernel<PackWeightsParams> kPackQuantizedWeights{
     "pack_quantized_weights", kUntyped};
-
-// What becomes of the sums.
-struct Requantization {
-  float input_scale;
-  float output_scale;  // 0 for a float32 output, and then the rest is unused.
-  int32_t zero_point;
-  int32_t least;
-  int32_t greatest;
-};
-
-struct QuantizedProduct {
-  const int16_t* input;  // [rows, EvenDepth(depth)], the spare element 0.
-  // If it is not null, each channel has inputs of its own. They start at
-  // input + offsets[row * EvenDepth(depth) + i], and a whole panel is read.
-  const int64_t* offsets;
-  int64_t rows;
-  int64_t depth;
-  int64_t channels;
-  const void* weights;
-  void* out;
-  int64_t out_stride;  // In elements.
-  Requantization requantization;
-};
-
-template <Cpu kCpu>
-void MultiplyQuantized(const QuantizedProduct& product);
-using QuantizedFunction = void (*)(const QuantizedProduct& product);
 
 }  // namespace whittle::kernels
 

@@ -4,7 +4,9 @@
 
 #include "runtime/kernels/quantized/integer_layers.h"
 
+#include "runtime/kernels/nn/pooling.h"
 #include "runtime/ops/support/arguments.h"
+#include "runtime/ops/support/byte_pooling.h"
 #include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/decomposed.h"
 #include "runtime/ops/support/packed_weights.h"
@@ -12,6 +14,9 @@
 #include "runtime/ops/support/windows.h"
 
 namespace whittle::ops {
+
+void MaxPool2d(OperatorCall& call);
+
 namespace {
 
 using kernels::IntegerLayerParams;
@@ -68,13 +73,12 @@ struct Layer {
                     "the file is damaged: these are not packed weights"))
       return;
     const int64_t zero = call.integer(kInputZeroPoint);
-    params.shape = {
-        .groups = groups,
-        .group_inputs = shape[1],
-        .group_outputs = shape[0] / groups,
-        .type = ByteType(call, input->dtype, zero),
-        .input_zero_point = static_cast<int32_t>(zero),
-        .requantization = {static_cast<float>(call.real(kInputScale))}};
+    params.shape = {.groups = groups,
+                    .group_inputs = shape[1],
+                    .group_outputs = shape[0] / groups,
+                    .type = ByteType(call, input->dtype, zero)};
+    params.scale = static_cast<float>(call.real(kInputScale));
+    params.zero_point = static_cast<int32_t>(zero);
     params.output = ReadOutput(call);
     const int64_t depth = shape.Product(1);
     CheckPacked(call, weight,
@@ -90,16 +94,13 @@ struct Layer {
                       input->sizes);
   }
 
-  // `out` and the input have their channels last.
-  void Launch(KernelId<IntegerLayerParams> kernel, Tensor* out,
-              Tensor* image = nullptr, Tensor* offsets = nullptr) {
-    const int64_t threads = call.thread_count();
+  // `out` has its channels last.
+  void Launch(KernelId<IntegerLayerParams> kernel, Tensor* out) {
+    if (!call.ok()) return;
     const int64_t scales = params.scales_rows != 0 ? params.shape.batch : 1;
     call.Launch(
         kernel, DType::kFloat32, params,
-        {out, call.Scratch(DType::kFloat32, threads * params.tile_size()),
-         call.Scratch(DType::kInt16, threads * params.steps_size()), image,
-         offsets},
+        {out, call.Scratch(DType::kInt64, params.shape.ScratchSize(call.thread_count()))},
         {input, weight, bias,
          ChannelVector(call, call.arg(kInputScale), scales),
          ChannelVector(call, call.arg(kInputZeroPoint), scales)},
@@ -114,9 +115,7 @@ struct Layer {
   IntegerLayerParams params = {};
 };
 
-// Fills in the window. Returns whether each output pixel reads just the input
-// pixel at its own place.
-bool ReadWindow(Layer& layer, int rank) {
+void ReadWindow(Layer& layer, int rank) {
   WHITTLE_ARGUMENTS(kInput, kInputScale, kInputZeroPoint, kWeight, kShape,
                     kBias, kStride, kPadding, kDilation, kTransposed,
                     kEndPadding);
@@ -133,13 +132,12 @@ bool ReadWindow(Layer& layer, int rank) {
            &WindowAxis::padding, ends);
   const bool transposed = call.flag(kTransposed);
   layer.params.shape.transposed = transposed ? 1 : 0;
-  bool is_pointwise = true;
   for (int i = 3 - rank; i < 3; ++i) {
     WindowAxis& axis = window.axes[i];
     axis.kernel = layer.shape[i + rank - 1];
     if (!call.Check(axis.kernel <= INT32_MAX && axis.input <= INT32_MAX,
                     "an input of shape {} is too large", layer.input->sizes))
-      return false;
+      return;
     const int64_t end = ends.axes[i].padding;
     const int64_t reach = (axis.kernel - 1) * axis.dilation - 2 * axis.padding;
     const int64_t room = transposed
@@ -148,10 +146,7 @@ bool ReadWindow(Layer& layer, int rank) {
     call.Check(room > 0, "the window overhangs an input of shape {}",
                layer.input->sizes);
     axis.output = transposed ? room : (room - 1) / axis.stride + 1;
-    is_pointwise &=
-        axis.kernel == 1 && axis.stride == 1 && axis.padding == 0 && end == 0;
   }
-  return is_pointwise;
 }
 
 // An image alone is laid out like a batch of one.
@@ -190,7 +185,7 @@ void IntegerConv(OperatorCall& call) {
                     kBias, kStride, kPadding, kDilation, kTransposed,
                     kEndPadding, kGroups, kChannelsLast);
   Layer layer(call, call.integer(kGroups));
-  kernels::QuantizedConvolutionParams& shape = layer.params.shape;
+  kernels::LayerShape& shape = layer.params.shape;
   const int rank = layer.shape.rank() - 2;
   Tensor* const input = layer.input;
   const int channel_dim = input->rank() - rank - 1;
@@ -198,26 +193,21 @@ void IntegerConv(OperatorCall& call) {
       !ReadImage(call, input, rank, shape.window) ||
       !layer.CheckChannels(channel_dim))
     return;
-  const bool is_pointwise = ReadWindow(layer, rank);
+  ReadWindow(layer, rank);
   Dims sizes = OutputSizes(input, rank, shape.window);
   sizes[channel_dim] = layer.shape[0];
-  layer.input =
+  if (IsContiguous(input) && input->sizes[channel_dim] > 1 && shape.window.inputs() > 1) {
+    shape.planar = 1;
+  } else {
+    layer.input =
       LaidOut(call, input, input->sizes, ChannelsLast(input->sizes, rank));
+  }
   Tensor* const out =
       call.NewTensor(OutputDType(call), sizes, ChannelsLast(sizes, rank));
   // Now that these exist, no product of their sizes overflows.
   if (!call.ok()) return;
   shape.batch = sizes.Product(0, channel_dim);
-  if (is_pointwise && shape.groups == 1) {
-    shape.batch *= shape.window.outputs();
-    shape.window = {};
-    layer.Launch(kernels::kIntegerLinear, out);
-  } else {
-    layer.Launch(kernels::kIntegerConvolution, out,
-                 call.Scratch(DType::kInt16, shape.image_size()),
-                 call.Scratch(DType::kInt64,
-                              call.thread_count() * shape.offsets_size()));
-  }
+  layer.Launch(kernels::kIntegerConvolution, out);
   const bool stays =
       call.flag(kChannelsLast) ||
       (rank == 2 && SuggestedFormat(input) == MemoryFormat::kChannelsLast);
@@ -250,6 +240,13 @@ void IntegerAdd(OperatorCall& call) {
       {out},
       {LaidOut(call, a, sizes, strides), LaidOut(call, b, sizes, strides)});
   call.Return(out);
+}
+
+// aten::max_pool2d, but fast for bytes whose channels are last.
+void IntegerMaxPool2d(OperatorCall& call) {
+  WHITTLE_ARGUMENTS(kSelf);
+  ByteType(call, call.tensor(kSelf)->dtype);
+  if (call.ok()) PoolBytes(call, MaxPool2d);
 }
 
 // The table has an element for each byte, so -1 finds the last.
@@ -328,14 +325,14 @@ constexpr Declaration kOperators[] = {
      kDynamic},
     {WHITTLE_FUNCTION(IntegerConv),
      DTypeRule::kNone,
-     {&kernels::kIntegerLinear, &kernels::kIntegerConvolution},
+     {&kernels::kIntegerConvolution},
      "whittle::integer_conv" WHITTLE_STATIC WHITTLE_WEIGHTS WHITTLE_SETTINGS
          WHITTLE_OUTPUT,
      kRoundsProducts,
      kStatic},
     {WHITTLE_FUNCTION(IntegerConv),
      DTypeRule::kFirst,
-     {&kernels::kIntegerLinear, &kernels::kIntegerConvolution},
+     {&kernels::kIntegerConvolution},
      "whittle::integer_conv.dynamic" WHITTLE_DYNAMIC WHITTLE_WEIGHTS
          WHITTLE_SETTINGS WHITTLE_OUTPUT,
      kRoundsProducts,
@@ -347,6 +344,13 @@ constexpr Declaration kOperators[] = {
      "b, float b_scale, int b_zero_point" WHITTLE_OUTPUT,
      kPure,
      {.shape = ShapeRule::kBroadcast}},
+    {WHITTLE_FUNCTION(IntegerMaxPool2d),
+     DTypeRule::kFirst,
+     {&kernels::kMaxPool},
+     "whittle::integer_max_pool2d(Tensor self, int[2] kernel_size, int[2] "
+     "stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor",
+     kPure,
+     {.shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(IntegerLookup),
      DTypeRule::kLast,
      {&kernels::kLookUpBytes},

@@ -148,7 +148,7 @@ void SetConvolutionState(OperatorCall& call, int rank) {
 }
 
 // The result's zero point is the argument after its scale.
-// `integers` is the dense, channels-last form of the first argument.
+// `integers` is the dense form of the first argument.
 Tensor* Launch(OperatorCall& call, QuantizedConvolutionParams& params,
                Tensor* integers, Tensor* packed, const Dims& sizes,
                const Dims& strides, ArgumentIndex scale, bool relu) {
@@ -164,11 +164,9 @@ Tensor* Launch(OperatorCall& call, QuantizedConvolutionParams& params,
                            relu ? output.zero_point : LeastOf(params.type),
                            GreatestOf(params.type)};
   Tensor* const out = call.NewTensor(integers->dtype, sizes, strides);
-  const int threads = call.thread_count();
+  if (!call.ok()) return out;
   call.Launch(kernels::kQuantizedConvolution, DType::kFloat32, params,
-              {out, call.Scratch(DType::kInt16, params.image_size()),
-               call.Scratch(DType::kInt64, threads * params.offsets_size()),
-               call.Scratch(DType::kInt16, threads * params.rows_size())},
+              {out, call.Scratch(DType::kInt64, params.ScratchSize(call.thread_count()))},
               {integers, packed});
   return Mark(out, output);
 }
@@ -221,7 +219,8 @@ void Convolve(OperatorCall& call, int dimensions, bool transposed, bool relu) {
   }
   const MemoryFormat format =
       rank == 3 ? MemoryFormat::kChannelsLast3d : MemoryFormat::kChannelsLast;
-  call.Return(Launch(call, params, DenseIn(call, input, format),
+  params.planar = IsContiguous(input) && !IsContiguousIn(format, input) ? 1 : 0;
+  call.Return(Launch(call, params, params.planar != 0 ? input : DenseIn(call, input, format),
                      object[kPackedItem].tensor(), sizes,
                      StridesIn(format, sizes), kOutputScale, relu));
 }
@@ -247,12 +246,8 @@ PackedLinear ReadIntegerLinear(OperatorCall& call) {
 void ApplyStatic(OperatorCall& call, bool relu) {
   const PackedLinear layer = ReadIntegerLinear(call);
   const Dims sizes = LinearSizes(call, layer);
-  QuantizedConvolutionParams params = {.batch = 1,
-                                       .groups = 1,
-                                       .group_inputs = layer.inputs,
-                                       .group_outputs = layer.outputs};
-  WindowAxis& rows = params.window.axes[2];
-  rows.input = rows.output = sizes.Product(0, sizes.rank() - 1);
+  QuantizedConvolutionParams params = {kernels::LayerShape::Linear(
+      sizes.Product(0, sizes.rank() - 1), layer.inputs, layer.outputs, {})};
   call.Return(Launch(call, params, Contiguous(call, call.tensor(kX)),
                      layer.weights, sizes, ContiguousStrides(sizes), kYScaleI,
                      relu));
@@ -264,10 +259,10 @@ Tensor* ApplyDynamic(OperatorCall& call) {
   CheckPlain(call, call.tensor(kX), DType::kFloat32, "the input");
   const Dims sizes = LinearSizes(call, layer);
   Tensor* const out = call.NewTensor(DType::kFloat32, sizes);
-  call.Launch(kernels::kDynamicLinear, DType::kFloat32,
-              {sizes.Product(0, sizes.rank() - 1), layer.inputs, layer.outputs},
-              {out, call.Scratch(DType::kInt16,
-                                 kernels::DynamicScratchSize(layer.inputs))},
+  const kernels::DynamicLinearParams params = {
+      sizes.Product(0, sizes.rank() - 1), layer.inputs, layer.outputs};
+  call.Launch(kernels::kDynamicLinear, DType::kFloat32, params,
+              {out, call.Scratch(DType::kInt64, params.ScratchSize(call.thread_count()))},
               {Contiguous(call, call.tensor(kX)), layer.weights});
   return out;
 }

@@ -63,15 +63,18 @@ void RunPass(OperatorCall& call, const Pass& pass, const Value& w_ih,
                  input.real == state.real,
              "weights for {} inputs and {} hidden units do not suit {} and {}",
              input.inputs, state.inputs, sizes[1], width);
+  const auto scratch_for = [&](const kernels::DynamicLinearParams& product) {
+    return input.real ? 0 : product.ScratchSize(call.thread_count());
+  };
   const int64_t scratch =
-      kernels::Greatest(kernels::DynamicScratchSize(input.inputs),
-                        kernels::DynamicScratchSize(state.inputs));
+      kernels::Greatest(scratch_for({sizes[0], input.inputs, gates}),
+                        scratch_for({batch, state.inputs, gates}));
   call.Launch(kernels::kDynamicRecurrent, DType::kFloat32,
               {pass.steps, batch, sizes[0], sizes[1], width, out->strides[0],
                pass.cell, pass.reverse, input.real},
               {out, hidden.h, hidden.c,
                call.NewTensor(DType::kFloat32, {sizes[0] + batch, gates}),
-               call.Scratch(DType::kInt16, scratch)},
+               call.Scratch(DType::kInt64, scratch)},
               {Contiguous(call, pass.rows), input.weights, input.bias,
                state.weights, state.bias, pass.batch_sizes},
               "batch_sizes does not describe this data");

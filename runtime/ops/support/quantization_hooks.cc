@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/ops/support/byte_pooling.h"
 #include "runtime/ops/support/quantized.h"
 #include "runtime/ops/support/quantized_form.h"
 
@@ -159,7 +160,11 @@ void RunAdapted(OperatorCall& call, const core::OperatorEntry& entry,
   if (!CheckPerTensor(call, input)) return;
   if (form == QuantizedForm::kOnDenseIntegers) args[0] = Densified(call, input);
   if (form < QuantizedForm::kOnSteps) {
-    if (call.ok()) entry.function(call);
+    if (std::strcmp(entry.name, "aten::max_pool2d") == 0) {
+      PoolBytes(call, entry.function);
+    } else if (call.ok()) {
+      entry.function(call);
+    }
     if (call.ok()) MarkResult(call, results[0], input);
     return;
   }

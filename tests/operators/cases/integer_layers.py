@@ -33,9 +33,11 @@ def packed(weight, scales, zero_points):
         values = values.reshape(groups, outputs, -1)
         return functional.pad(values, (0, 0, 0, -outputs % PANEL)).unflatten(1, (-1, PANEL))
 
-    pairs = panels(functional.pad(weight.int() - shift, (0, depth % 2))).unflatten(3, (-1, 2)).transpose(2, 3)
-    zeros = panels(zero_points - shift).short().repeat(1, 1, 1, 2)
-    parts = panels(scales), panels(scales * 0), zeros, pairs.to(torch.int8)
+    zeros = (zero_points - shift).int().reshape(groups, outputs, 1)
+    filled = torch.cat([weight.int() - shift, zeros.expand(-1, -1, -depth % 4)], 2)
+    quads = panels(filled).unflatten(3, (-1, 4)).transpose(2, 3)
+    sums = (filled - zeros).sum(2, dtype=torch.int32)
+    parts = panels(scales), panels(scales * 0), panels(zeros), panels(sums), quads.to(torch.int8)
     return torch.cat([part.flatten(2).contiguous().view(torch.int8) for part in parts], 2).flatten(1).view(torch.int32)
 
 
@@ -98,6 +100,10 @@ def look_up(x, table):
     return torch.empty_like(x, dtype=table.dtype).copy_(table[x.long()])
 
 
+def pool(x, *settings):
+    return torch.max_pool2d(x.float(), *settings).to(x.dtype)
+
+
 def pack_case(dtype):
     weight, zero_points = integers(2, 19, 5, dtype=dtype), integers(38, dtype=dtype).float()
     return case("whittle::pack_integer_weight", weight, powers(38), zero_points, reference=packed)
@@ -135,6 +141,11 @@ CASES = [
     *(
         case("whittle::integer_lookup", integers(2, 3, 4, 5, dtype=a), integers(256, dtype=b), reference=look_up)
         for a, b in ((torch.int8, torch.uint8), (torch.uint8, torch.int8))
+    ),
+    *(
+        case("whittle::integer_max_pool2d", x, *settings, reference=pool)
+        for x in (integers(2, 3, 7, 8), integers(2, 7, 8, 19, dtype=torch.uint8).movedim(3, 1))
+        for settings in (([2],), ([3, 3], [2, 2], [1, 1]), ([2, 3], [3, 2], [0, 1], [2, 1], True))
     ),
     pack_case(torch.int8),
     pack_case(torch.uint8),
