@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
 #include "tracer/selection_yaml.h"
 
@@ -40,6 +41,16 @@ TEST(SelectionTest, ItsYamlReadsBackAsItself) {
   ASSERT_TRUE(read.ok()) << read.status();
   EXPECT_EQ(ToYaml(*read), ToYaml(selection));
   EXPECT_TRUE(warnings.empty());
+}
+
+TEST(SelectionTest, AnEarlierFileGetsTheKernelThatReplacedItsOwn) {
+  const Selection now =
+      With("aten::scaled_dot_product_attention", DType::kFloat32);
+  const std::string earlier = absl::StrReplaceAll(
+      ToYaml(now), {{"kernel attention ", "kernel softmax "}});
+  ASSERT_NE(earlier, ToYaml(now));
+  std::vector<std::string> warnings;
+  EXPECT_TRUE(FindMissing(now, ParseSelection(earlier, warnings).value()).empty());
 }
 
 }  // namespace

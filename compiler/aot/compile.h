@@ -26,6 +26,7 @@ struct CompileRequest {
   model::InputFlags inputs;
   std::vector<std::string> expected_outputs;
   std::string cpu_features = catalog::kDefaultCpuFeatures;
+  int max_threads = 1;
   bool embed_weights = false;
   std::string clang;
 

@@ -52,6 +52,9 @@ inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
   app.add_flag("--embed_weights", request.embed_weights,
                "Link the weights in, from SOURCE.bin");
   AddCpuFeaturesFlag(app, request.cpu_features);
+  app.add_option("--max_threads", request.max_threads,
+                 "Above 1, the function takes a pool of up to so many threads")
+      ->check(CLI::Range(1, 256));
   app.add_option("--clang", request.clang, "The clang for --output_llvm");
 }
 

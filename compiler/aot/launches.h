@@ -60,6 +60,7 @@ struct Launches {
   core::LaunchList<std::optional<View>> launches;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  int max_threads = 1;  // The scratch buffers have room for so many.
 };
 
 template <typename Visit>

@@ -72,9 +72,16 @@ void Flatten(const Value& value, std::vector<Value>& leaves) {
     Flatten(value[i], leaves);
 }
 
+void RunInTurn(ThreadPool* pool, void (*task)(void*, int), void* argument) {
+  for (int index = 0; index < pool->size; ++index) task(argument, index);
+}
+
 class Recorder final : public core::Observer {
  public:
-  explicit Recorder(const core::Program& program) : program_(program) {
+  Recorder(const core::Program& program, int max_threads)
+      : program_(program), threads_{max_threads, RunInTurn} {
+    resources_.UseThreads(&threads_);
+    result_.launches.max_threads = max_threads;
     // Bytes that no launch writes must not differ from build to build.
     resources_.place = [](core::Resources&, core::Storage& storage) {
       if (!core::AllocateData(storage, nullptr)) return false;
@@ -248,6 +255,7 @@ class Recorder final : public core::Observer {
   }
 
   const core::Program& program_;
+  ThreadPool threads_;
   core::Resources resources_;
   core::RunContext context_;
   absl::Status refusal_;
@@ -261,10 +269,10 @@ class Recorder final : public core::Observer {
 }  // namespace
 
 absl::StatusOr<Recording> Record(const model::Model& model,
-                                 const model::Example& example) {
+                                 const model::Example& example, int max_threads) {
   model::Model fresh = model.Reload();
   WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());
-  return Recorder(fresh.program()).Run(example);
+  return Recorder(fresh.program(), max_threads).Run(example);
 }
 
 }  // namespace whittle::aot

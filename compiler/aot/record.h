@@ -17,9 +17,9 @@ struct Recording {
 // Runs the example. An operator can only look at a tensor's values through
 // OperatorCall::Read, so if none looks at any that come from the inputs, all
 // inputs of these shapes make the same launches. Otherwise, or if the model has
-// state or is random, this refuses it.
+// state or is random, this refuses it. Scratch memory is for `max_threads`.
 absl::StatusOr<Recording> Record(const model::Model& model,
-                                 const model::Example& example);
+                                 const model::Example& example, int max_threads);
 
 }  // namespace whittle::aot
 

@@ -36,6 +36,7 @@ def _compile_impl(ctx):
     args.add(ctx.attr.model_name, format = "--model_name=%s")
     args.add(ctx.attr.version, format = "--model_version=%s")
     args.add(ctx.attr.cpu_features, format = "--cpu_features=%s")
+    args.add(ctx.attr.max_threads, format = "--max_threads=%s")
     args.add(ctx.attr.prefix, format = "--prefix=%s")
     args.add(ctx.outputs.source, format = "--output_source=%s")
     args.add_all(["--output_llvm", "", "--output_model", "" if embedded else ctx.outputs.weights.path])
@@ -59,6 +60,7 @@ _compile = rule(
     attrs = _MODEL_ATTRS | {
         "cpu_features": attr.string(),
         "header": attr.output(),
+        "max_threads": attr.int(),
         "model_name": attr.string(),
         "prefix": attr.string(),
         "runner": attr.output(doc = "Only a model with embedded weights has one."),
@@ -126,6 +128,7 @@ def aot_model(
         external_data = [],
         expected_outputs = [],
         cpu_features = DEFAULT_CPU_FEATURES,
+        max_threads = 1,
         **kwargs):
     """A cc_library with the model as one function, for fixed input shapes, and the header NAME.h.
 
@@ -145,12 +148,13 @@ def aot_model(
       external_data: The files that hold an ONNX model's weights, in its folder or below.
       expected_outputs: .npy or .npz files with the outputs that the model must give for its inputs.
       cpu_features: The instruction sets to link kernels for, such as "avx512" and "dotprod", or "all".
+      max_threads: Above 1, the function also takes a pool of up to so many threads.
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     inputs = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
     inputs |= {"external_data": external_data, "init_net": init_net}
     settings = inputs | {"expected_outputs": expected_outputs, "method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
-    settings["cpu_features"] = cpu_features_text(cpu_features)
+    settings |= {"cpu_features": cpu_features_text(cpu_features), "max_threads": max_threads}
     hidden = kwargs | {"tags": kwargs.get("tags", []) + ["manual"], "visibility": ["//visibility:private"]}
     _library(name, settings, embed_weights, **kwargs)
     embedded = name if embed_weights else name + "_embedded"

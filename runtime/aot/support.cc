@@ -12,6 +12,14 @@ bool Launch(KernelFunction kernel, const void* params,
   return kernel(params, arguments);
 }
 
+bool Launch(ThreadPool* threads, KernelFunction kernel, const void* params,
+            std::initializer_list<const void*> buffers) {
+  KernelArguments arguments = {{}, threads};
+  void** next = arguments.buffers;
+  for (const void* buffer : buffers) *next++ = const_cast<void*>(buffer);
+  return kernel(params, arguments);
+}
+
 const char* CheckModelFile(const void* file, size_t size, const char* header,
                            size_t header_bytes, size_t file_bytes) {
   constexpr size_t kMagicBytes = sizeof("whittle compiled model") - 1;

@@ -47,6 +47,10 @@ namespace whittle::aot {
 bool Launch(KernelFunction kernel, const void* params,
             std::initializer_list<const void*> buffers);
 
+// The same on a pool's threads, which may be null.
+bool Launch(ThreadPool* threads, KernelFunction kernel, const void* params,
+            std::initializer_list<const void*> buffers);
+
 // Checks that a compiled-model file starts with `header` and has `file_bytes`.
 // Returns null, or what is wrong.
 const char* CheckModelFile(const void* file, size_t size, const char* header,
