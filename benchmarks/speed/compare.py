@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from benchmarks.speed import models, runners
-from benchmarks.speed.peers import PEERS
+from benchmarks.speed import int8, models, runners
+from benchmarks.speed.peers import PEERS, export_onnx, load_onnx
 
 SECONDS_A_TURN = 0.15
 
@@ -46,23 +46,28 @@ class PeerProcess:
         return float(self.answer())
 
 
-def export(name: str, zoo: Path | None, folder: Path) -> None:
-    if (folder / "complete").exists():
+@torch.no_grad()
+def export(name: str, folder: Path) -> None:
+    """Writes the inputs, each runtime's file, and last the reference answer."""
+    if (folder / "want.npy").exists():
         return
-    model = models.find(name, zoo)
-    with torch.no_grad():
-        result = model.module(*model.inputs)
-        for part, tensors in ("in", model.inputs), ("out", result if isinstance(result, tuple) else [result]):
-            (folder / part).mkdir(parents=True, exist_ok=True)
-            for index, tensor in enumerate(tensors):
-                np.save(folder / part / f"{index}.npy", tensor.contiguous().numpy())
-        for file, peer in {peer.file: peer for peer in PEERS.values()}.items():
-            print(f"exporting {name} as {file}", flush=True)
-            try:
-                peer.export(models.find(name, zoo), folder / file)  # An exporter may change its module.
-            except Exception as error:  # A peer that cannot take a model is left out of its row.
-                print(f"  failed: {str(error)[:200]}")
-    (folder / "complete").touch()
+    print(f"exporting {name}", flush=True)
+    model = models.make(name)
+    (folder / "in").mkdir(parents=True, exist_ok=True)
+    for index, tensor in enumerate(model.inputs):
+        np.save(folder / f"in/{index}.npy", tensor.numpy())
+    if model.int8:
+        export_onnx(model, folder / "model.onnx")
+        int8.quantize(model, folder / "model.onnx")
+        np.save(folder / "want.npy", load_onnx(folder / "model.onnx", list(model.inputs))())
+        return
+    torch.export.save(torch.export.export(model.module, model.inputs), folder / "model.pt2")
+    for file, peer in {peer.file: peer for peer in PEERS.values()}.items():
+        try:
+            peer.export(models.make(name), folder / file)  # An exporter may change its module.
+        except Exception as error:  # A peer that cannot take a model is left out of its row.
+            print(f"  {file} failed: {str(error)[:200]}")
+    np.save(folder / "want.npy", model.module(*model.inputs).numpy())
 
 
 def code_bytes(program: Path, scratch: Path) -> int:
@@ -78,7 +83,7 @@ def measure(folder: Path, rounds: int, code_sizes: dict[Path, int]) -> dict[str,
         try:
             engines[name] = PeerProcess(name, folder)
         except json.JSONDecodeError:
-            print(f"{name} cannot run {folder.name}")
+            print(f"{name} cannot run {folder.name}, or gives another answer")
     runs = {name: max(3, round(SECONDS_A_TURN / engine.median(3))) for name, engine in engines.items()}
     turns = [{name: engine.median(runs[name]) for name, engine in engines.items()} for _ in range(rounds)]
     figures = {}
@@ -111,7 +116,7 @@ def tables(results: Results) -> str:
         for model, row in results.items():
             values = [getattr(row[name], field) / unit if name in row else None for name in names]
             cells = [
-                "fails" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}" for value in values
+                "" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}" for value in values
             ]
             lines.append(f"| `{model}` | {' | '.join(cells)} |")
         lines.append("")
@@ -122,31 +127,32 @@ def tables(results: Results) -> str:
 def plot(results: Results, path: Path) -> None:
     pyplot = importlib.import_module("matplotlib.pyplot")
     names = [*runners.WAYS, *PEERS]
-    colours = ["#08519c", "#3c9bd6", "#b3d4ec", "#d95f02", "#e6ab02", "#666666", "#bbbbbb"]
-    figure, axes = pyplot.subplots(figsize=(9, 3.6), layout="constrained")
+    colours = ["#08519c", "#3c9bd6", "#b3d4ec", "#d95f02", "#e6ab02", "#1b9e77", "#7570b3", "#666666", "#bbbbbb"]
+    figure, axes = pyplot.subplots(figsize=(12, 3.8), layout="constrained")
     for index, (name, colour) in enumerate(zip(names, colours, strict=True)):
         heights = [ratio(row, name) if name in row else 1 for row in results.values()]
-        places = np.arange(len(results)) + (index - 3) / 8
-        axes.bar(places, np.array(heights) - 1, 1 / 8, bottom=1, label=name, color=colour)
+        places = np.arange(len(results)) + (index - 4) / 10
+        axes.bar(places, np.array(heights) - 1, 1 / 10, bottom=1, label=name, color=colour)
     axes.axhline(1, color="black", linewidth=0.6)
     axes.set_yscale("log", base=2)
     axes.yaxis.set_major_formatter("{x:g}")
-    axes.set_xticks(range(len(results)), results, fontsize=8)
+    axes.set_xticks(range(len(results)), results, fontsize=7)
     axes.set_ylabel("time over the fastest peer's (lower is faster)", fontsize=8)
-    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=8)
+    figure.legend(loc="outside upper center", ncols=5, frameon=False, fontsize=8)
     figure.savefig(path, dpi=110)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="for speed.md, speed.png and the exported models, which are reused")
-    parser.add_argument("models", nargs="*", default=list(models.BUILT_IN))
-    parser.add_argument("--zoo", type=Path, help="a Python file with more models")
+    parser.add_argument("models", nargs="*", default=list(models.MODELS), help=", ".join(models.MODELS))
     parser.add_argument("--rounds", type=int, default=9, help="turns that each runtime takes")
     args = parser.parse_args()
+    if unknown := set(args.models) - models.MODELS.keys():
+        parser.error(f"there is no model {min(unknown)}; there are {', '.join(models.MODELS)}")
     folders = [args.output.absolute() / name for name in args.models]
     for folder in folders:
-        export(folder.name, args.zoo, folder)
+        export(folder.name, folder)
     runners.build(folders)
     code_sizes: dict[Path, int] = {}
     results = {folder.name: measure(folder, args.rounds, code_sizes) for folder in folders}

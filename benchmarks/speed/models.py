@@ -1,24 +1,31 @@
 """The models that the benchmark runs."""
 
 import importlib
-import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+
+from benchmarks.speed import networks
 
 
 class Model(NamedTuple):
     module: torch.nn.Module
     inputs: tuple[torch.Tensor, ...]
-    traced: bool = False  # TorchScript cannot compile it.
+    int8: str = ""  # "static" or "dynamic".
 
 
 def image_model(name: str) -> Model:
     torchvision = importlib.import_module("torchvision")
-    return Model(torchvision.models.get_model(name), (torch.randn(1, 3, 224, 224),))
+    module = torchvision.models.get_model(name)
+    # Without real statistics, a random network's activations fade to 0.
+    for layer in module.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = None
+    with torch.no_grad():
+        module(torch.randn(4, 3, 224, 224))
+    return Model(module, (torch.randn(1, 3, 224, 224),))
 
 
 def trained_resnet18() -> Model:
@@ -38,27 +45,27 @@ class SentenceEncoder(torch.nn.Module):
         return self.bert(tokens, return_dict=False)[0].mean(1)
 
 
-BUILT_IN: dict[str, Callable[[], Model]] = {
+def sentence_encoder() -> Model:
+    return Model(SentenceEncoder(), (torch.randint(1000, 20000, (1, 64)),))
+
+
+MODELS: dict[str, Callable[[], Model]] = {
+    "recommender": lambda: Model(networks.Recommender(), (torch.randn(1, 24), torch.randint(0, 1000, (1, 6)))),
+    "keyword": lambda: Model(networks.KeywordSpotter(), (torch.randn(1, 40, 101),)),
+    "encoder": lambda: Model(networks.TextEncoder(), (torch.randint(0, 2000, (1, 128)),)),
     "mobilenet_v3_small": partial(image_model, "mobilenet_v3_small"),
     "mobilenet_v2": partial(image_model, "mobilenet_v2"),
+    "efficientnet_b0": partial(image_model, "efficientnet_b0"),
     "resnet18": trained_resnet18,
-    "minilm": lambda: Model(SentenceEncoder(), (torch.randint(1000, 20000, (1, 64)),), traced=True),
+    "minilm": sentence_encoder,
+    "mobilenet_v2_int8": lambda: image_model("mobilenet_v2")._replace(int8="static"),
+    "resnet18_int8": lambda: trained_resnet18()._replace(int8="static"),
+    "minilm_int8": lambda: sentence_encoder()._replace(int8="dynamic"),
 }
 
 
-def find(name: str, zoo: Path | None) -> Model:
-    """A zoo is a Python file whose dict ZOO has, by name, objects with model() and inputs(0)."""
+def make(name: str) -> Model:
     torch.manual_seed(0)
-    specs = {}
-    if zoo:
-        sys.path.append(str(zoo.parent))
-        specs = importlib.import_module(zoo.stem).ZOO
-    # Trained weights come before the zoo's random ones.
-    if name in specs and BUILT_IN.get(name) is not trained_resnet18:
-        model = Model(specs[name].model(), specs[name].inputs(0))
-    elif name in BUILT_IN:
-        model = BUILT_IN[name]()
-    else:
-        raise SystemExit(f"there is no model {name}; there are {', '.join(sorted({*BUILT_IN, *specs}))}")
+    model = MODELS[name]()
     model.module.eval()
     return model

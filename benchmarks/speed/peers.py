@@ -7,6 +7,7 @@ Prints a JSON line once the model has run, and then the median of N runs for eac
 import importlib
 import json
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -17,13 +18,14 @@ import numpy as np
 import torch
 
 from benchmarks.speed.models import Model
+from benchmarks.speed.runners import check_answer
 
 Run = Callable[[], Any]
 Inputs = list[torch.Tensor]
 
 
 def export_script(model: Model, path: Path) -> None:
-    script: Any = torch.jit.trace(model.module, model.inputs) if model.traced else torch.jit.script(model.module)
+    script: Any = torch.jit.trace(model.module, model.inputs, check_trace=False)
     script._save_for_lite_interpreter(str(path))
 
 
@@ -48,7 +50,41 @@ def load_onnx(path: Path, inputs: Inputs) -> Run:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = ort.InferenceSession(path, options)
     feed = {given.name: tensor.numpy() for given, tensor in zip(session.get_inputs(), inputs, strict=True)}
-    return lambda: session.run(None, feed)
+    return lambda: session.run(None, feed)[0]
+
+
+def load_openvino(path: Path, inputs: Inputs) -> Run:
+    settings = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32"}
+    request = importlib.import_module("openvino").Core().compile_model(path, "CPU", settings).create_infer_request()
+    arrays = [tensor.numpy() for tensor in inputs]
+    return lambda: request.infer(arrays, share_inputs=True, share_outputs=True)[0]
+
+
+def export_ncnn(model: Model, path: Path) -> None:
+    (image,) = model.inputs
+    if not image.is_floating_point():
+        raise ValueError("only models of one float input are converted")
+    export_script(model, path.with_name("model.pt"))
+    converter = Path(str(importlib.import_module("pnnx").__file__)).with_name("pnnx")
+    shape = ",".join(map(str, image.shape))
+    subprocess.run([converter, "model.pt", f"inputshape=[{shape}]", "fp16=0"], cwd=path.parent, check=True, capture_output=True)
+
+
+def load_ncnn(path: Path, inputs: Inputs) -> Run:
+    ncnn = importlib.import_module("ncnn")
+    net, image = ncnn.Net(), ncnn.Mat(inputs[0][0].numpy()).clone()
+    net.opt.num_threads = 1
+    for option in ("fp16_storage", "fp16_packed", "fp16_arithmetic", "bf16_storage"):
+        setattr(net.opt, f"use_{option}", False)
+    if net.load_param(str(path)) != 0 or net.load_model(str(path.with_suffix(".bin"))) != 0:
+        raise ValueError(f"ncnn cannot load {path}")
+
+    def run() -> Any:
+        with net.create_extractor() as extractor:
+            extractor.input("in0", image)
+            return np.array(extractor.extract("out0")[1])
+
+    return run
 
 
 def export_executorch(model: Model, path: Path) -> None:
@@ -63,7 +99,7 @@ def load_executorch(path: Path, inputs: Inputs) -> Run:
     bindings = importlib.import_module("executorch.extension.pybindings._portable_lib")
     bindings._unsafe_reset_threadpool(1)
     module = bindings._load_for_executorch(str(path))
-    return lambda: module.forward(inputs)
+    return lambda: module.forward(inputs)[0]
 
 
 class Peer(NamedTuple):
@@ -76,6 +112,8 @@ class Peer(NamedTuple):
 
 PEERS = {
     "ONNX Runtime": Peer("model.onnx", export_onnx, load_onnx, "onnxruntime", "onnxruntime_pybind11_state"),
+    "OpenVINO": Peer("model.onnx", export_onnx, load_openvino, "openvino", "libopenvino_intel_cpu_plugin"),
+    "ncnn": Peer("model.ncnn.param", export_ncnn, load_ncnn, "ncnn", "/ncnn.cpython"),
     "ExecuTorch": Peer(
         "model.pte",
         export_executorch,
@@ -108,7 +146,7 @@ def serve(peer: Peer, folder: Path) -> None:
     run = peer.load(folder / peer.file, inputs)
     run()
     load = time.perf_counter() - start
-    run()
+    check_answer(np.asarray(run()), folder)
     library = next(word for word in Path("/proc/self/maps").read_text().split() if peer.library in word)
     print(json.dumps({"load": load, "memory": memory_bytes("VmHWM") - before, "library": library}), flush=True)
     for line in sys.stdin:
