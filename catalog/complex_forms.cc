@@ -53,7 +53,8 @@ const ComplexForm* ComplexFormOf(const Operator& op) {
       std::ranges::none_of(op.schema.results, IsTensor))
     return nullptr;
   std::string_view base = op.schema.name_without_overload();
-  std::string_view overload = std::string_view(op.schema.name).substr(base.size());
+  std::string_view overload =
+      std::string_view(op.schema.name).substr(base.size());
   if (op.form == Form::kOut) absl::ConsumeSuffix(&overload, "_out");
   if (op.form == Form::kInPlace) base.remove_suffix(1);
   for (const std::string& name :

@@ -83,7 +83,8 @@ absl::StatusOr<v1::Report> Load(const std::string& path,
       return absl::InvalidArgumentError(
           path + " is a stored report, and only a binary has a debug file");
     }
-    if (others.models.empty() && others.init_net.empty()) return sizer::ReadReport(path);
+    if (others.models.empty() && others.init_net.empty())
+      return sizer::ReadReport(path);
     return absl::InvalidArgumentError(
         path + " is a stored report, which already has its models");
   }
@@ -94,9 +95,10 @@ absl::StatusOr<v1::Report> Load(const std::string& path,
                                    .debug_file = others.debug_file,
                                    .sources = !without_sources,
                                    .exact_compression = flags.exact};
-  options.shipped = {.models = sizer::NameModels(others.models),
-                     .init_net = others.init_net,
-                     .external_data = sizer::ShippedFiles::ExternalData::kIfPresent};
+  options.shipped = {
+      .models = sizer::NameModels(others.models),
+      .init_net = others.init_net,
+      .external_data = sizer::ShippedFiles::ExternalData::kIfPresent};
   std::error_code error;
   if (std::filesystem::file_size(path, error) > kSlowFileBytes && !error &&
       isatty(STDERR_FILENO) != 0) {
@@ -167,11 +169,12 @@ absl::Status Size(SizeFlags flags) {
 
 void AddSize(CLI::App& app, Action& action) {
   const auto flags = std::make_shared<SizeFlags>();
-  CLI::App& size =
-      *app.add_subcommand("size", "Says where the bytes of a binary or a model went.");
-  size.add_option("binary", flags->binary,
-                  "An ELF, Mach-O, PE or WebAssembly file, an archive, a model, or a "
-                  "JSON report")
+  CLI::App& size = *app.add_subcommand(
+      "size", "Says where the bytes of a binary or a model went.");
+  size.add_option(
+          "binary", flags->binary,
+          "An ELF, Mach-O, PE or WebAssembly file, an archive, a model, or a "
+          "JSON report")
       ->required();
   size.add_option("--base", flags->base,
                   "A binary or a JSON report to compare with");
@@ -188,13 +191,17 @@ void AddSize(CLI::App& app, Action& action) {
   size.add_option("--model", flags->others.models,
                   "A model that ships beside the binary; may be repeated")
       ->allow_extra_args(false);
-  size.add_option("--base-model", flags->base_others.models, "The same for the base")
-      ->allow_extra_args(false)->needs("--base");
+  size.add_option("--base-model", flags->base_others.models,
+                  "The same for the base")
+      ->allow_extra_args(false)
+      ->needs("--base");
   size.add_option("--init-net,--init_net", flags->others.init_net,
                   "The init net, if the file is a Caffe2 predict net");
-  size.add_option("--base-init-net", flags->base_others.init_net, "The same for the base")
+  size.add_option("--base-init-net", flags->base_others.init_net,
+                  "The same for the base")
       ->needs("--base");
-  size.add_option("--member", flags->member, "Report on this binary, model or archive in a package");
+  size.add_option("--member", flags->member,
+                  "Report on this binary, model or archive in a package");
   size.add_option("--by", flags->by, "Show this one table")
       ->check(CLI::IsMember(Dimensions()));
   size.add_option("--limit", flags->limit,

@@ -186,7 +186,10 @@ SideFiles FindSideFiles(const std::string& binary) {
 
 namespace {
 
-absl::StatusOr<v1::Report> AnalyzeBinary(const BinaryFile& file, const std::string& path, const std::string& name, const AnalyzeOptions& options) {
+absl::StatusOr<v1::Report> AnalyzeBinary(const BinaryFile& file,
+                                         const std::string& path,
+                                         const std::string& name,
+                                         const AnalyzeOptions& options) {
   const auto announce = [&](std::string_view step) {
     if (options.progress) options.progress(step);
   };
@@ -230,26 +233,33 @@ absl::StatusOr<v1::Report> AnalyzeBinary(const BinaryFile& file, const std::stri
 }
 
 absl::StatusOr<std::optional<v1::Report>> AnalyzeMember(
-    const std::string& name, std::string_view bytes, const AnalyzeOptions& options) {
+    const std::string& name, std::string_view bytes,
+    const AnalyzeOptions& options) {
   const absl::StatusOr<BinaryFile> file = BinaryFile::View(name, bytes);
   if (!file.ok()) return std::nullopt;
-  return AnalyzeBinary(*file, name, name, {.sources = options.sources, .exact_compression = options.exact_compression});
+  return AnalyzeBinary(*file, name, name,
+                       {.sources = options.sources,
+                        .exact_compression = options.exact_compression});
 }
 
 // All but the models that `options` names.
 absl::StatusOr<v1::Report> AnalyzeSubject(const std::string& path,
-                                       const AnalyzeOptions& options) {
-  const std::string name = options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name;
+                                          const AnalyzeOptions& options) {
+  const std::string name =
+      options.name.empty() ? path.substr(path.rfind('/') + 1) : options.name;
   WHITTLE_ASSIGN_OR_RETURN(
       std::optional<v1::Report> model,
-      AnalyzeIfModel({path, name},
-                     options.shipped, options.exact_compression));
+      AnalyzeIfModel({path, name}, options.shipped, options.exact_compression));
   if (model) return *std::move(model);
-  WHITTLE_ASSIGN_OR_RETURN(std::optional<v1::Report> package,
-      AnalyzeIfPackage(path, {.name = name, .exact_compression = options.exact_compression,
-          .analyze_if_binary = [&](const std::string& member, std::string_view bytes) {
-            return AnalyzeMember(member, bytes, options);
-          }}));
+  WHITTLE_ASSIGN_OR_RETURN(
+      std::optional<v1::Report> package,
+      AnalyzeIfPackage(path,
+                       {.name = name,
+                        .exact_compression = options.exact_compression,
+                        .analyze_if_binary = [&](const std::string& member,
+                                                 std::string_view bytes) {
+                          return AnalyzeMember(member, bytes, options);
+                        }}));
   if (package) return *std::move(package);
   WHITTLE_ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(path));
   return AnalyzeBinary(file, path, name, options);
@@ -261,7 +271,8 @@ absl::StatusOr<v1::Report> AnalyzeFile(const std::string& path,
                                        const AnalyzeOptions& options) {
   WHITTLE_ASSIGN_OR_RETURN(v1::Report report, AnalyzeSubject(path, options));
   if (!options.debug_file.empty() && report.subject() != v1::SUBJECT_BINARY) {
-    return absl::InvalidArgumentError(path + " is no binary, and only a binary has a debug file");
+    return absl::InvalidArgumentError(
+        path + " is no binary, and only a binary has a debug file");
   }
   WHITTLE_RETURN_IF_ERROR(
       AddModelFiles(path, options.shipped, options.exact_compression, report));

@@ -40,8 +40,8 @@ std::string& MutableRowName(v1::Symbol& symbol, Dimension dimension) {
   return dimension == Dimension::kSection  ? *symbol.mutable_section()
          : dimension == Dimension::kSymbol ? *symbol.mutable_name()
          : dimension == Dimension::kSource ? *symbol.mutable_source()
-         : dimension == Dimension::kLayer ? *symbol.mutable_layer()
-         : dimension == Dimension::kDType ? *symbol.mutable_dtype()
+         : dimension == Dimension::kLayer  ? *symbol.mutable_layer()
+         : dimension == Dimension::kDType  ? *symbol.mutable_dtype()
                                            : *symbol.mutable_package();
 }
 
@@ -108,7 +108,8 @@ bool Matches(const v1::Symbol& symbol, const RE2& filter) {
   };
   return found(symbol.name()) || found(symbol.section()) ||
          found(symbol.source()) || found(symbol.package()) ||
-(!symbol.dtype().empty() && (found(symbol.layer()) || found(symbol.dtype()))) ||
+         (!symbol.dtype().empty() &&
+          (found(symbol.layer()) || found(symbol.dtype()))) ||
          std::any_of(symbol.aliases().begin(), symbol.aliases().end(), found);
 }
 
@@ -125,18 +126,25 @@ void Regroup(const std::vector<Group>& groups, std::string& name) {
 // Groups are of the members' types or of their paths. A member that is not kept
 // for itself is kept if any of its symbols is, and then shows only those.
 absl::Status SelectMembers(const Selection& selection, const RE2& filter,
-                           const std::vector<Group>& groups, v1::Report& package) {
+                           const std::vector<Group>& groups,
+                           v1::Report& package) {
   google::protobuf::RepeatedPtrField<v1::Member> members;
   members.Swap(package.mutable_members());
   absl::flat_hash_map<std::pair<std::string, std::string>, v1::Member*> sums;
   for (v1::Member& member : members) {
-    bool kept = RE2::PartialMatch(member.name(), filter) || RE2::PartialMatch(member.type(), filter);
-    if (!kept && std::ranges::any_of(member.report().symbols(), [&](auto& symbol) { return Matches(symbol, filter); })) {
+    bool kept = RE2::PartialMatch(member.name(), filter) ||
+                RE2::PartialMatch(member.type(), filter);
+    if (!kept && std::ranges::any_of(
+                     member.report().symbols(),
+                     [&](auto& symbol) { return Matches(symbol, filter); })) {
       kept = true;
-      WHITTLE_RETURN_IF_ERROR(ApplySelection({.filter = selection.filter}, *member.mutable_report()));
+      WHITTLE_RETURN_IF_ERROR(ApplySelection({.filter = selection.filter},
+                                             *member.mutable_report()));
     }
     if (kept) {
-      Regroup(groups, selection.dimension == Dimension::kSection ? *member.mutable_type() : *member.mutable_name());
+      Regroup(groups, selection.dimension == Dimension::kSection
+                          ? *member.mutable_type()
+                          : *member.mutable_name());
     } else {
       member.set_name(kFilteredOut);
       member.set_type(kFilteredOut);
@@ -195,7 +203,8 @@ absl::Status ApplySelection(const Selection& selection, v1::Report& report) {
     groups.push_back(std::move(group));
   }
   if (selection.filter.empty() && groups.empty()) return absl::OkStatus();
-  if (report.subject() == v1::SUBJECT_PACKAGE) return SelectMembers(selection, *filter, groups, report);
+  if (report.subject() == v1::SUBJECT_PACKAGE)
+    return SelectMembers(selection, *filter, groups, report);
 
   const auto strippable = StrippableSections(report);
   Sums sections(0);

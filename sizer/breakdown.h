@@ -1,4 +1,5 @@
-// Sums a report's symbols by section, name, source file, package, layer or dtype.
+// Sums a report's symbols by section, name, source file, package, layer or
+// dtype.
 
 #ifndef WHITTLE_SIZER_BREAKDOWN_H_
 #define WHITTLE_SIZER_BREAKDOWN_H_

@@ -78,7 +78,8 @@ void CheckGrowth(std::string_view what, const v1::Change& change,
     broke(FormatCount(*limit.bytes) + " bytes");
   // Any growth from nothing is over any percentage.
   const bool from_nothing = change.base_bytes() == 0 && change.head_bytes() > 0;
-  if (limit.percent && (change.delta_percent() > *limit.percent || from_nothing))
+  if (limit.percent &&
+      (change.delta_percent() > *limit.percent || from_nothing))
     broke(absl::StrCat(*limit.percent, "%"));
 }
 
@@ -180,10 +181,11 @@ absl::StatusOr<v1::BudgetResult> CheckBudget(const v1::Report& report,
   if (baseline != nullptr) {
     WHITTLE_RETURN_IF_ERROR(CheckComparable(*baseline, report));
     *result.mutable_diff() = DiffReports(*baseline, report);
-    CheckGrowth(stripped, result.diff().stripped(),
-                {If(budget.has_max_growth_bytes(), budget.max_growth_bytes()),
-                 If(budget.has_max_growth_percent(), budget.max_growth_percent())},
-                result);
+    CheckGrowth(
+        stripped, result.diff().stripped(),
+        {If(budget.has_max_growth_bytes(), budget.max_growth_bytes()),
+         If(budget.has_max_growth_percent(), budget.max_growth_percent())},
+        result);
     CheckGrowth("shipped", result.diff().shipped(),
                 {If(budget.has_max_shipped_growth_bytes(),
                     budget.max_shipped_growth_bytes()),

@@ -144,7 +144,8 @@ void DiffTensors(const v1::Report& base, const v1::Report& head,
 }
 
 // The members, and the parts of each binary that both packages hold.
-void DiffMembers(const v1::Report& base, const v1::Report& head, v1::Diff& diff) {
+void DiffMembers(const v1::Report& base, const v1::Report& head,
+                 v1::Diff& diff) {
   const std::pair<Dimension, Changes*> lists[] = {
       {Dimension::kSymbol, diff.mutable_symbols()},
       {Dimension::kSource, diff.mutable_sources()},
@@ -156,7 +157,8 @@ void DiffMembers(const v1::Report& base, const v1::Report& head, v1::Diff& diff)
     bool binaries = true;
     for (const int side : {0, 1}) {
       const v1::Member* member = side == 0 ? members.base : members.head;
-      binaries = binaries && member != nullptr && member->report().subject() == v1::SUBJECT_BINARY &&
+      binaries = binaries && member != nullptr &&
+                 member->report().subject() == v1::SUBJECT_BINARY &&
                  !member->report().symbols().empty();
       if (member == nullptr) continue;
       pair.sides[side].present = true;
@@ -165,7 +167,8 @@ void DiffMembers(const v1::Report& base, const v1::Report& head, v1::Diff& diff)
     if (!binaries) continue;
     for (const auto& [dimension, list] : lists) {
       Changes changes;
-      DiffParts(members.base->report(), members.head->report(), dimension, changes);
+      DiffParts(members.base->report(), members.head->report(), dimension,
+                changes);
       for (v1::Change& change : changes) {
         change.set_file(members.head->name());
         list->Add(std::move(change));
@@ -265,17 +268,20 @@ v1::Diff DiffReports(const v1::Report& base, const v1::Report& head) {
   if (!base.sections().empty() && !head.sections().empty()) {
     DiffParts(base, head, Dimension::kSection, *diff.mutable_sections());
   }
-  if (head.subject() == v1::SUBJECT_PACKAGE && base.subject() == v1::SUBJECT_PACKAGE) {
-    *diff.mutable_unpacked() = MakeChange("unpacked", base.unpacked_bytes(), head.unpacked_bytes());
-    if (!base.members().empty() && !head.members().empty()) DiffMembers(base, head, diff);
+  if (head.subject() == v1::SUBJECT_PACKAGE &&
+      base.subject() == v1::SUBJECT_PACKAGE) {
+    *diff.mutable_unpacked() =
+        MakeChange("unpacked", base.unpacked_bytes(), head.unpacked_bytes());
+    if (!base.members().empty() && !head.members().empty())
+      DiffMembers(base, head, diff);
   } else if (!base.symbols().empty() && !head.symbols().empty()) {
     DiffParts(base, head, Dimension::kSymbol, *diff.mutable_symbols());
     if (head.subject() == v1::SUBJECT_MODEL) {
       DiffParts(base, head, Dimension::kLayer, *diff.mutable_layers());
       DiffParts(base, head, Dimension::kDType, *diff.mutable_dtypes());
     } else {
-    DiffParts(base, head, Dimension::kSource, *diff.mutable_sources());
-    DiffParts(base, head, Dimension::kPackage, *diff.mutable_packages());
+      DiffParts(base, head, Dimension::kSource, *diff.mutable_sources());
+      DiffParts(base, head, Dimension::kPackage, *diff.mutable_packages());
     }
   } else if (!base.symbols().empty() || !head.symbols().empty()) {
     diff.add_notes("one report holds no symbols, so they are not compared");

@@ -150,10 +150,11 @@ void SumSmallRows(std::vector<Row>& rows) {
   std::map<Place, Row> sums;
   for (size_t i = kMostRows; i < rows.size(); ++i) {
     const Row& row = rows[i];
-    Row& sum = sums.try_emplace({row.section, row.source, row.package, row.owner},
-                                Row{"[smaller symbols]", row.section,
-                                    row.source, row.package, row.owner})
-                   .first->second;
+    Row& sum =
+        sums.try_emplace({row.section, row.source, row.package, row.owner},
+                         Row{"[smaller symbols]", row.section, row.source,
+                             row.package, row.owner})
+            .first->second;
     for (const int side : {0, 1}) {
       sum.Add(side, row.file[side], row.memory[side]);
     }
@@ -174,7 +175,8 @@ std::string SummaryJson(const v1::Report& report) {
   v1::Report summary = report;
   summary.clear_symbols();
   summary.clear_members();
-  for (v1::ModelFile& file : *summary.mutable_model_files()) file.clear_report();
+  for (v1::ModelFile& file : *summary.mutable_model_files())
+    file.clear_report();
   summary.clear_diff();
   summary.clear_breakdown();
   return ToJson(summary);
@@ -193,7 +195,8 @@ void AppendRow(const Row& row, size_t tag, std::string& json) {
 
 std::string RenderHtml(const v1::Report& report, const v1::Report* base) {
   Contents contents;
-  const v1::Report& other = base != nullptr ? *base : v1::Report::default_instance();
+  const v1::Report& other =
+      base != nullptr ? *base : v1::Report::default_instance();
   if (report.subject() == v1::SUBJECT_PACKAGE) {
     AddMembers(report, other, contents);
   } else {
@@ -214,7 +217,7 @@ std::string RenderHtml(const v1::Report& report, const v1::Report* base) {
   json = absl::StrReplaceAll(json, {{"<", "\\u003c"}});
   return absl::StrReplaceAll(kPageHtml, {{"/* page.css */", kPageCss},
                                          {"/* labels.js */", kLabelsJs},
-{"/* page.js */", kPageJs},
+                                         {"/* page.js */", kPageJs},
                                          {"/* data */", json}});
 }
 

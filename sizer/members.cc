@@ -121,9 +121,9 @@ absl::StatusOr<v1::Report> MemberReport(const v1::Report& package,
                                             path, "'; name one of ",
                                             Names(std::move(found))));
   }
-  return absl::NotFoundError(absl::StrCat(
-      name, " has no binary, model or archive '", path, "'",
-      opened.empty() ? "" : "; it has " + Names(opened)));
+  return absl::NotFoundError(
+      absl::StrCat(name, " has no binary, model or archive '", path, "'",
+                   opened.empty() ? "" : "; it has " + Names(opened)));
 }
 
 }  // namespace whittle::sizer

@@ -110,8 +110,9 @@ absl::StatusOr<std::vector<NamedFile>> Expand(
     for (fs::recursive_directory_iterator at(entry.path, error), end;
          !error && at != end; at.increment(error)) {
       if (std::error_code ignored; !at->is_regular_file(ignored)) continue;
-      files.push_back({at->path(), fs::path(entry.name) /
-                                       at->path().lexically_relative(entry.path)});
+      files.push_back(
+          {at->path(),
+           fs::path(entry.name) / at->path().lexically_relative(entry.path)});
     }
     if (error) {
       return absl::NotFoundError(
@@ -124,7 +125,8 @@ absl::StatusOr<std::vector<NamedFile>> Expand(
 
 bool Holds(std::string_view whole, std::string_view part) {
   return whole.size() > part.size() &&
-         memmem(whole.data(), whole.size(), part.data(), part.size()) != nullptr;
+         memmem(whole.data(), whole.size(), part.data(), part.size()) !=
+             nullptr;
 }
 
 // Whether an entry that the build wrote stands for this file.

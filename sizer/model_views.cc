@@ -20,8 +20,9 @@ namespace whittle::sizer {
 namespace {
 
 std::string Share(int64_t bytes, int64_t whole) {
-  return absl::StrFormat("%.1f%%", 100.0 * static_cast<double>(bytes) /
-                                       static_cast<double>(std::max<int64_t>(whole, 1)));
+  return absl::StrFormat("%.1f%%",
+                         100.0 * static_cast<double>(bytes) /
+                             static_cast<double>(std::max<int64_t>(whole, 1)));
 }
 
 int64_t WasteOf(const v1::Report& model) {
@@ -34,10 +35,11 @@ void AddWaste(const v1::Report& model, Document& document) {
   std::deque<std::string> names;  // The table points into it.
   Table table("waste", {"bytes", "share"});
   for (const v1::Waste& waste : model.waste()) {
-    table.AddRow(names.emplace_back(absl::StrCat(
-                     waste.name(), ": ", absl::StrJoin(waste.examples(), ", "))),
-                 {FormatCount(waste.file_bytes()),
-                  Share(waste.file_bytes(), model.stripped_bytes())});
+    table.AddRow(
+        names.emplace_back(absl::StrCat(waste.name(), ": ",
+                                        absl::StrJoin(waste.examples(), ", "))),
+        {FormatCount(waste.file_bytes()),
+         Share(waste.file_bytes(), model.stripped_bytes())});
   }
   document.AddTable(table);
   for (const v1::Waste& waste : model.waste())
@@ -50,9 +52,9 @@ std::map<std::string_view, std::string> Details(const v1::Report& model) {
   for (const v1::Symbol& symbol : model.symbols()) {
     if (symbol.dtype().empty() || IsOwnRow(symbol.name())) continue;
     const auto [entry, is_new] = details.emplace(
-        symbol.name(), absl::StrCat(" (", symbol.dtype(),
-                                    symbol.shape().empty() ? "" : ", ",
-                                    symbol.shape(), ")"));
+        symbol.name(),
+        absl::StrCat(" (", symbol.dtype(), symbol.shape().empty() ? "" : ", ",
+                     symbol.shape(), ")"));
     if (!is_new) entry->second.clear();  // The row is a sum.
   }
   return details;
@@ -84,7 +86,8 @@ void AddRows(const v1::Report& model, Dimension dimension,
     }
   }
   if (shown < rows.size()) {
-    add(absl::StrCat("[", FormatCount(static_cast<int64_t>(rows.size() - shown)),
+    add(absl::StrCat("[",
+                     FormatCount(static_cast<int64_t>(rows.size() - shown)),
                      " more]"),
         rest);
   }
@@ -114,11 +117,12 @@ void AddShippedFiles(const v1::Report& report, Document& document) {
     return bytes == 0 ? "" : FormatCount(bytes);
   };
   Table table("what ships", {"bytes", "compressed", "waste"});
-  const std::string subject = absl::StrCat(
-      report.name(), report.subject() == v1::SUBJECT_BINARY ? ", stripped" : "");
-  table.AddRow(subject, {FormatCount(report.stripped_bytes()),
-                         known(report.compressed_bytes()),
-                         known(WasteOf(report))});
+  const std::string subject =
+      absl::StrCat(report.name(),
+                   report.subject() == v1::SUBJECT_BINARY ? ", stripped" : "");
+  table.AddRow(subject,
+               {FormatCount(report.stripped_bytes()),
+                known(report.compressed_bytes()), known(WasteOf(report))});
   int64_t waste = WasteOf(report);
   for (const v1::ModelFile& file : report.model_files()) {
     waste += WasteOf(file.report());

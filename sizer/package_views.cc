@@ -31,7 +31,8 @@ void AddTable(const v1::Report& package, bool by_type, size_t limit,
   for (const v1::Member& member : package.members()) {
     const std::string_view name = by_type ? member.type() : member.name();
     sums.try_emplace(name, Row{name})
-        .first->second.Add({"", member.stored_bytes(), member.unpacked_bytes()});
+        .first->second.Add(
+            {"", member.stored_bytes(), member.unpacked_bytes()});
   }
   std::vector<Row> rows;
   rows.reserve(sums.size());
@@ -54,7 +55,8 @@ void AddTable(const v1::Report& package, bool by_type, size_t limit,
   rows.push_back(total);
   Table table(by_type ? "type" : "member", {"stored", "unpacked"});
   for (const Row& row : rows)
-    table.AddRow(row.name, {FormatCount(row.stored), FormatCount(row.unpacked)});
+    table.AddRow(row.name,
+                 {FormatCount(row.stored), FormatCount(row.unpacked)});
   document.AddTable(table);
 }
 

@@ -42,7 +42,8 @@ void AddSizes(const v1::Report& report, SizeCheck& check) {
   for (const v1::Totals& totals : {TotalsOf(report), report.base()}) {
     check.Add({totals.stripped_bytes(), totals.unstripped_bytes(),
                totals.compressed_bytes(), totals.loaded_bytes(),
-               totals.memory_bytes(), totals.shipped_bytes(), totals.shipped_compressed_bytes(), totals.unpacked_bytes()});
+               totals.memory_bytes(), totals.shipped_bytes(),
+               totals.shipped_compressed_bytes(), totals.unpacked_bytes()});
   }
   for (const v1::Section& section : report.sections()) {
     check.Add({section.file_bytes(), section.memory_bytes()});
@@ -50,8 +51,9 @@ void AddSizes(const v1::Report& report, SizeCheck& check) {
   for (const v1::Symbol& symbol : report.symbols()) {
     check.Add({symbol.file_bytes(), symbol.memory_bytes()});
   }
-  for (const auto* costs : {&report.operators(), &report.kernels(),
-                            &report.dtypes(), &report.models(), &report.cpu_features()}) {
+  for (const auto* costs :
+       {&report.operators(), &report.kernels(), &report.dtypes(),
+        &report.models(), &report.cpu_features()}) {
     for (const v1::Cost& cost : *costs) {
       check.Add({cost.exclusive_bytes(), cost.shared_bytes()});
     }
@@ -103,8 +105,9 @@ std::string BreakLines(std::string_view json) {
     } else if (c == '{' || c == '[') {
       const bool in_list = !open.empty() && open.back() == '[';
       const bool empty = json[at + 1] == '}' || json[at + 1] == ']';
-      const bool breaks = broken == open.size() && !empty &&
- (!in_list || (holds_reports && HoldsReport(json, at)));
+      const bool breaks =
+          broken == open.size() && !empty &&
+          (!in_list || (holds_reports && HoldsReport(json, at)));
       open += c;
       text += c;
       if (breaks) {

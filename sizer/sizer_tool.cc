@@ -31,14 +31,14 @@ absl::StatusOr<v1::Report> Analyze(const v1::SizerJob::Binary& binary) {
                      {.name = binary.name(),
                       .side_files = {binary.link_info(), binary.relocs()},
                       .exact_compression = true,
-.shipped = ShippedWith(binary)});
+                      .shipped = ShippedWith(binary)});
 }
 
 absl::Status Measure(const v1::SizerJob::Measure& job) {
   WHITTLE_ASSIGN_OR_RETURN(v1::Report report, Analyze(job.binary()));
   // A model is the same in every mode.
   if (report.subject() != v1::SUBJECT_MODEL)
-  report.set_compilation_mode(job.compilation_mode());
+    report.set_compilation_mode(job.compilation_mode());
   std::optional<v1::Report> base;
   if (job.has_base()) {
     WHITTLE_ASSIGN_OR_RETURN(base, Analyze(job.base()));
@@ -77,14 +77,16 @@ absl::StatusOr<v1::BudgetResult> Judge(const v1::SizerJob::Check& job,
 absl::Status Check(const v1::SizerJob::Check& job) {
   WHITTLE_ASSIGN_OR_RETURN(
       const v1::Budget budget,
-      ParseBudget(job.max_stripped(), job.max_unstripped(), job.max_growth(), job.max_shipped(), job.max_shipped_growth()));
+      ParseBudget(job.max_stripped(), job.max_unstripped(), job.max_growth(),
+                  job.max_shipped(), job.max_shipped_growth()));
   WHITTLE_ASSIGN_OR_RETURN(const v1::Report report, ReadReport(job.report()));
   const absl::StatusOr<v1::BudgetResult> result = Judge(job, budget, report);
   const bool passed = result.ok() && result->passed();
 
   // Bazel shows what an action prints, and not what a passing test does.
   for (int i = 0; passed && i < result->warnings_size(); ++i) {
-    std::cerr << "warning: " << Printable(report.name() + ": " + result->warnings(i)) << "\n";
+    std::cerr << "warning: "
+              << Printable(report.name() + ": " + result->warnings(i)) << "\n";
   }
 
   WHITTLE_ASSIGN_OR_RETURN(const auto absolute,

@@ -26,12 +26,9 @@ using Costs = google::protobuf::RepeatedPtrField<v1::Cost>;
 constexpr size_t kLongestName = 140;
 
 constexpr std::pair<Dimension, std::string_view> kDimensions[] = {
-    {Dimension::kSection, "section"},
-    {Dimension::kPackage, "package"},
-    {Dimension::kSource, "source"},
-    {Dimension::kDType, "dtype"},
-    {Dimension::kLayer, "layer"},
-    {Dimension::kSymbol, "symbol"},
+    {Dimension::kSection, "section"}, {Dimension::kPackage, "package"},
+    {Dimension::kSource, "source"},   {Dimension::kDType, "dtype"},
+    {Dimension::kLayer, "layer"},     {Dimension::kSymbol, "symbol"},
 };
 
 Document NewDocument(const ViewOptions& options) {
@@ -95,7 +92,8 @@ void AddTotals(const v1::Report& report, Document& document) {
   const v1::Totals& base = report.base();
   std::vector<v1::Change> totals = TotalChanges(base, TotalsOf(report));
   // The full runtime's report has no models, and an older one no shipped size.
-  if (!report.has_base() || (!base.full_runtime() && base.shipped_bytes() != 0)) {
+  if (!report.has_base() ||
+      (!base.full_runtime() && base.shipped_bytes() != 0)) {
     totals = WithShipped(
         report.subject(), std::move(totals),
         MakeChange("shipped", base.shipped_bytes(), ShippedBytes(report)),
@@ -103,7 +101,8 @@ void AddTotals(const v1::Report& report, Document& document) {
                    report.shipped_compressed_bytes()));
   }
   if (report.subject() == v1::SUBJECT_PACKAGE)
-    totals.push_back(MakeChange("unpacked", base.unpacked_bytes(), report.unpacked_bytes()));
+    totals.push_back(
+        MakeChange("unpacked", base.unpacked_bytes(), report.unpacked_bytes()));
   if (!report.has_base()) {
     Table table("size", {"bytes", ""});
     for (const v1::Change& total : totals) {
@@ -264,8 +263,8 @@ const Changes& ChangesBy(const v1::Diff& diff, Dimension dimension) {
   return dimension == Dimension::kSection  ? diff.sections()
          : dimension == Dimension::kSymbol ? diff.symbols()
          : dimension == Dimension::kSource ? diff.sources()
-         : dimension == Dimension::kLayer ? diff.layers()
-         : dimension == Dimension::kDType ? diff.dtypes()
+         : dimension == Dimension::kLayer  ? diff.layers()
+         : dimension == Dimension::kDType  ? diff.dtypes()
                                            : diff.packages();
 }
 
@@ -290,15 +289,18 @@ void AddChangedParts(const v1::Diff& diff, const ViewOptions& options,
           return !IsOwnRow(row.name());
         });
     if (options.only ? options.only == dimension : informs) {
-      AddChanges(is_package && dimension == Dimension::kSection ? "type" : is_model && dimension == Dimension::kSection ? "part"
-                 : is_model && dimension == Dimension::kSymbol ? "tensor" : title,
+      AddChanges(is_package && dimension == Dimension::kSection ? "type"
+                 : is_model && dimension == Dimension::kSection ? "part"
+                 : is_model && dimension == Dimension::kSymbol  ? "tensor"
+                                                                : title,
                  changes, options, document);
     }
   }
 }
 
 void AddDiffTotals(const v1::Diff& diff, Document& document) {
-  std::vector<v1::Change> totals = WithShipped(diff.subject(),
+  std::vector<v1::Change> totals =
+      WithShipped(diff.subject(),
                   {diff.stripped(), diff.unstripped(), diff.compressed(),
                    diff.loaded(), diff.memory()},
                   diff.shipped(), diff.shipped_compressed());
@@ -314,7 +316,8 @@ void AddNotes(const google::protobuf::RepeatedPtrField<std::string>& notes,
 }
 
 // The largest binaries, models and archives in a package, in brief.
-void AddOpenedMembers(const v1::Report& package, const ViewOptions& options, Document& document) {
+void AddOpenedMembers(const v1::Report& package, const ViewOptions& options,
+                      Document& document) {
   constexpr int kMostMembers = 3;
   ViewOptions brief = options;
   if (!options.only) brief.limit = std::min(options.limit, 5);
@@ -328,7 +331,8 @@ void AddOpenedMembers(const v1::Report& package, const ViewOptions& options, Doc
     AddParts(report, brief, document);
   }
   if (count > 0 && options.limit != 0)
-    document.AddLine("`whittle size PACKAGE --member=PATH` explains one member.");
+    document.AddLine(
+        "`whittle size PACKAGE --member=PATH` explains one member.");
 }
 
 // One sentence on the few largest of `changes` that grew.
@@ -343,10 +347,10 @@ void AddGrowth(std::string_view what, const Changes& changes,
     if (++count > kNamed) continue;
     const std::string name = NameOf(change);
     const bool long_name = name.size() > kLongestName;
-    named.push_back(absl::StrCat(
-        name.substr(0, kLongestName), long_name ? "... " : " ",
-        FormatDelta(change.delta_bytes()), " bytes",
-        change.kind() == v1::Change::ADDED ? " (added)" : ""));
+    named.push_back(
+        absl::StrCat(name.substr(0, kLongestName), long_name ? "... " : " ",
+                     FormatDelta(change.delta_bytes()), " bytes",
+                     change.kind() == v1::Change::ADDED ? " (added)" : ""));
   }
   if (count > kNamed) named.push_back(absl::StrCat(count - kNamed, " more"));
   if (count == 0) return;
@@ -361,9 +365,13 @@ std::string RenderReport(const v1::Report& report, const ViewOptions& options) {
   document.AddHeading(
       report.has_base()
           ? absl::StrCat(report.name(), " against ", report.base().name())
-      : report.kind().empty() ? report.name()
-                              : absl::StrCat(report.name(), " (", report.kind(),
- report.subject() != v1::SUBJECT_BINARY ? "" : ", " + report.platform(), ")"));
+      : report.kind().empty()
+          ? report.name()
+          : absl::StrCat(report.name(), " (", report.kind(),
+                         report.subject() != v1::SUBJECT_BINARY
+                             ? ""
+                             : ", " + report.platform(),
+                         ")"));
   AddTotals(report, document);
   AddNotes(report.notes(), document);
   AddParts(report, options, document);
@@ -422,7 +430,8 @@ std::string RenderBudgetResult(const v1::BudgetResult& result,
     AddGrowth("Models", diff.model_files(), false, document);
     AddGrowth("Tensors", diff.tensors(), false, document);
     AddGrowth("Operators", diff.operators(), false, document);
-    AddGrowth(diff.subject() == v1::SUBJECT_MODEL ? "Tensors" : "Symbols", diff.symbols(), only_strippable_grew, document);
+    AddGrowth(diff.subject() == v1::SUBJECT_MODEL ? "Tensors" : "Symbols",
+              diff.symbols(), only_strippable_grew, document);
   }
   AddDiffTotals(diff, document);
   AddChangedParts(diff, options, document);

@@ -50,7 +50,8 @@ TEST(SelectionTest, AnEarlierFileGetsTheKernelThatReplacedItsOwn) {
       ToYaml(now), {{"kernel attention ", "kernel softmax "}});
   ASSERT_NE(earlier, ToYaml(now));
   std::vector<std::string> warnings;
-  EXPECT_TRUE(FindMissing(now, ParseSelection(earlier, warnings).value()).empty());
+  EXPECT_TRUE(
+      FindMissing(now, ParseSelection(earlier, warnings).value()).empty());
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ std::string_view FindField(std::string_view message, uint32_t number);
 // A repeated field of integers, packed or not.
 std::vector<int64_t> FindIntegers(std::string_view message, uint32_t number);
 
-// The bytes from the first to the last field whose number is a bit of `numbers`.
-// They leave out the tag and length of the first, unless it is a varint.
+// The bytes from the first to the last field whose number is a bit of
+// `numbers`. They leave out the tag and length of the first, unless it is a
+// varint.
 std::string_view SpanOfFields(std::string_view message, uint32_t numbers);
 
 }  // namespace whittle::util

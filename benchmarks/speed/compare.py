@@ -115,9 +115,7 @@ def tables(results: Results) -> str:
         lines += [f"| {title} | {' | '.join(names)} |", "|---" + "|--:" * len(names) + "|"]
         for model, row in results.items():
             values = [getattr(row[name], field) / unit if name in row else None for name in names]
-            cells = [
-                "" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}" for value in values
-            ]
+            cells = ["" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}" for value in values]
             lines.append(f"| `{model}` | {' | '.join(cells)} |")
         lines.append("")
     ratios = ", ".join(f"`{model}` {ratio(row, 'Whittle'):.2f}" for model, row in results.items())

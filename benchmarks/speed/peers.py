@@ -67,7 +67,9 @@ def export_ncnn(model: Model, path: Path) -> None:
     export_script(model, path.with_name("model.pt"))
     converter = Path(str(importlib.import_module("pnnx").__file__)).with_name("pnnx")
     shape = ",".join(map(str, image.shape))
-    subprocess.run([converter, "model.pt", f"inputshape=[{shape}]", "fp16=0"], cwd=path.parent, check=True, capture_output=True)
+    subprocess.run(
+        [converter, "model.pt", f"inputshape=[{shape}]", "fp16=0"], cwd=path.parent, check=True, capture_output=True
+    )
 
 
 def load_ncnn(path: Path, inputs: Inputs) -> Run:

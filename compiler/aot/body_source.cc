@@ -143,7 +143,8 @@ class BodyWriter {
       buffers.push_back(view ? Address(view->buffer, view->offset) : "nullptr");
     while (buffers.back() == "nullptr") buffers.pop_back();
     return absl::StrCat(
-        "Launch(", model_.max_threads > 1 ? "pool, " : "", "best::", symbol, ", ",
+        "Launch(", model_.max_threads > 1 ? "pool, " : "", "best::", symbol,
+        ", ",
         Define("constexpr uint64_t ", "kParams",
                absl::StrCat("[] = {",
                             Words({launch.params.data(), launch.params.size()}),

@@ -70,7 +70,8 @@ absl::StatusOr<Recording> OptimizeAndRecord(
   optimized.file().ReleasePages();
   const util::Activity activity =
       model::LimitedActivity("recording " + request.method);
-  absl::StatusOr<Recording> recording = Record(optimized, *example, request.max_threads);
+  absl::StatusOr<Recording> recording =
+      Record(optimized, *example, request.max_threads);
   if (absl::IsInvalidArgument(recording.status()))
     return model::BlameMadeUpInputs(*example, recording.status());
   return recording;

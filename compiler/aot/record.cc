@@ -269,7 +269,8 @@ class Recorder final : public core::Observer {
 }  // namespace
 
 absl::StatusOr<Recording> Record(const model::Model& model,
-                                 const model::Example& example, int max_threads) {
+                                 const model::Example& example,
+                                 int max_threads) {
   model::Model fresh = model.Reload();
   WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());
   return Recorder(fresh.program(), max_threads).Run(example);

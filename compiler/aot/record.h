@@ -19,7 +19,8 @@ struct Recording {
 // inputs of these shapes make the same launches. Otherwise, or if the model has
 // state or is random, this refuses it. Scratch memory is for `max_threads`.
 absl::StatusOr<Recording> Record(const model::Model& model,
-                                 const model::Example& example, int max_threads);
+                                 const model::Example& example,
+                                 int max_threads);
 
 }  // namespace whittle::aot
 

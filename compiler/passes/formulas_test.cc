@@ -20,7 +20,8 @@ graph::Module WithBody(std::string_view body) {
   std::string text = R"(
 method forward(%0 self, %1 x: Tensor) -> Any
   %x: float32[2, 4, 3] = aten::flip(%1, [0]))";
-  for (const std::string_view line : absl::StrSplit(body, '\n', absl::SkipWhitespace()))
+  for (const std::string_view line :
+       absl::StrSplit(body, '\n', absl::SkipWhitespace()))
     absl::StrAppend(&text, "\n  ", absl::StripAsciiWhitespace(line));
   return graph::Parsed(text);
 }

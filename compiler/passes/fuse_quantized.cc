@@ -217,40 +217,51 @@ class Fuser {
   // A layer whose scales are all 1 gives just the same.
   bool FuseIntegerProduct(Node* product) {
     const Value* const fixed = context_.Fixed(product->input(1));
-    const core::Tensor* const weight = fixed != nullptr ? fixed->tensor() : nullptr;
+    const core::Tensor* const weight =
+        fixed != nullptr ? fixed->tensor() : nullptr;
     const Var& sums = *product->output();
-    // Packing adds 20 bytes to a channel, which is too much for a shallower one.
+    // Packing adds 20 bytes to a channel, which is too much for a shallower
+    // one.
     constexpr int64_t kLeastDepth = 256;
-    if (weight == nullptr || weight->dtype != DType::kInt8 || weight->is_quantized() ||
-        weight->rank() != 2 || weight->sizes[0] < kLeastDepth || weight->numel() == 0 || weight->numel() > weight->storage->size ||
-        context_.types().OfInput(*product, 0).sizes.size() != 2 || sums.uses().size() != 1)
+    if (weight == nullptr || weight->dtype != DType::kInt8 ||
+        weight->is_quantized() || weight->rank() != 2 ||
+        weight->sizes[0] < kLeastDepth || weight->numel() == 0 ||
+        weight->numel() > weight->storage->size ||
+        context_.types().OfInput(*product, 0).sizes.size() != 2 ||
+        sums.uses().size() != 1)
       return false;
     Node* const cast = sums.uses()[0].node;
     if (cast->op == nullptr || cast->owner() != product->owner() ||
-        !graph::IsCallOf(*cast, {"aten::to", "aten::_to_copy"}) || sums.uses()[0].index != 0)
+        !graph::IsCallOf(*cast, {"aten::to", "aten::_to_copy"}) ||
+        sums.uses()[0].index != 0)
       return false;
     const Var* const dtype = InputNamed(*cast, "dtype");
-    if (dtype == nullptr || dtype->constant() == nullptr || dtype->constant()->is_none() ||
+    if (dtype == nullptr || dtype->constant() == nullptr ||
+        dtype->constant()->is_none() ||
         dtype->constant()->integer() != static_cast<int>(DType::kFloat32))
       return false;
     const int64_t channels = weight->sizes[1];
     const auto filled = [&](double value) {
-      return graph::TensorOf(DType::kFloat32, {channels}, std::vector<double>(channels, value));
+      return graph::TensorOf(DType::kFloat32, {channels},
+                             std::vector<double>(channels, value));
     };
     Value& packed = packed_products_[product->input(1)];
     if (packed.is_none()) {
       const Value rows = graph::TransformWeights(
           "aten::unsqueeze", {graph::TransformWeights("aten::t", {*fixed}), 0});
-      packed = graph::TransformWeights("whittle::pack_integer_weight", {rows, filled(1), filled(0)});
+      packed = graph::TransformWeights("whittle::pack_integer_weight",
+                                       {rows, filled(1), filled(0)});
     }
     Builder b = Builder::Before(product);
     const Clamp none;
     context_.Replace(
-        cast, {b.Call("whittle::integer_linear",
-                      {product->input(0), b.Constant(1.0), b.Constant(0), b.Constant(packed),
-                       b.IntList({channels, weight->sizes[0]}), b.Constant(filled(0)),
-                       b.Constant(none.min), b.Constant(none.max), b.Constant(1.0), b.Constant(0),
-                       b.Constant(static_cast<int>(DType::kFloat32))})});
+        cast,
+        {b.Call("whittle::integer_linear",
+                {product->input(0), b.Constant(1.0), b.Constant(0),
+                 b.Constant(packed), b.IntList({channels, weight->sizes[0]}),
+                 b.Constant(filled(0)), b.Constant(none.min),
+                 b.Constant(none.max), b.Constant(1.0), b.Constant(0),
+                 b.Constant(static_cast<int>(DType::kFloat32))})});
     EraseUnused({product});
     return true;
   }
@@ -383,7 +394,8 @@ class Fuser {
 
 bool FuseQuantized(PassContext& context) {
   bool has_integers = HasDequantizers(context.module());
-  context.module().ForEachNode([&](const Node* node) { has_integers |= IsIntegerProduct(node); });
+  context.module().ForEachNode(
+      [&](const Node* node) { has_integers |= IsIntegerProduct(node); });
   if (context.options().portable || !has_integers) return false;
   Fuser fuser(context);
   const bool changed =

@@ -123,7 +123,8 @@ Polynomial Expression::Expand(const Node& reader, int input) {
 
 bool RewriteFormulas(PassContext& context,
                      const std::function<bool(Node*)>& rewrite) {
-  const std::set<const Node*> exact = NodesThatReachSteps(context, Quantizers::kAreNotSteps);
+  const std::set<const Node*> exact =
+      NodesThatReachSteps(context, Quantizers::kAreNotSteps);
   return context.RewriteTypedNodes([&](Node* node) {
     return node->op != nullptr && node->outputs().size() == 1 &&
            !graph::IsInPlace(*node) && !exact.contains(node) && rewrite(node);

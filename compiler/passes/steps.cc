@@ -85,7 +85,8 @@ std::vector<int> SensitiveInputs(const Node& node) {
 
 }  // namespace
 
-std::set<const Node*> NodesThatReachSteps(PassContext& context, Quantizers quantizers) {
+std::set<const Node*> NodesThatReachSteps(PassContext& context,
+                                          Quantizers quantizers) {
   context.InferTypes();
   const graph::AliasAnalysis& aliases = context.aliases();
   // The calls that make or change the values of each alias class.

@@ -32,7 +32,9 @@ def test_two_recordings_in_turn(tmp_path):
     assert "the weather" in lines[0] and "the weather" not in lines[2]
 
 
-@pytest.mark.parametrize(("start", "seconds", "message"), [(b"", 31, "30 seconds"), (b"", 0, "empty"), (b"RIFF", 1, "WAV")])
+@pytest.mark.parametrize(
+    ("start", "seconds", "message"), [(b"", 31, "30 seconds"), (b"", 0, "empty"), (b"RIFF", 1, "WAV")]
+)
 def test_other_recordings_are_refused(start, seconds, message, tmp_path):
     (tmp_path / "sound").write_bytes(start + bytes(2 * seconds * 16000))
     done = subprocess.run([*COMMAND, tmp_path / "sound"], capture_output=True, text=True)

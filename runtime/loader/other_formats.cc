@@ -64,7 +64,8 @@ bool LacksFeature(const char* feature, core::Status& status) {
 
 bool LacksQuantizedOrComplex(core::Status& status) {
   if (!status.ok()) return false;
-  status.Fail<ErrorCode::kNotInRuntime>("this runtime lacks quantized or complex tensors");
+  status.Fail<ErrorCode::kNotInRuntime>(
+      "this runtime lacks quantized or complex tensors");
   status.Append(kAddThisModel);
   return false;
 }

@@ -170,7 +170,7 @@ class Unpickler {
     const Value& function = is_wrapped ? args[0] : callee;
     if (Is(function, "torch._utils._rebuild_tensor_v2")) {
       Push(Calls::Reduce(function.text(), is_wrapped ? args[2] : args, source_,
-                  context_));
+                         context_));
     } else if (Is(callee, "torch._utils._rebuild_parameter") ||
                Is(callee, "torch._utils._rebuild_parameter_with_state")) {
       Push(args[0]);
@@ -269,8 +269,8 @@ class Unpickler {
         return;
       }
       case kBinPersId:
-        return Push(
-            CheckBools(Calls::LoadStorage(Pop(), source_, context_), context_.status));
+        return Push(CheckBools(Calls::LoadStorage(Pop(), source_, context_),
+                               context_.status));
       case kReduce:
       case kNewObj:
         return Call(opcode);

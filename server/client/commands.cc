@@ -49,8 +49,9 @@ absl::StatusOr<v1::Report> LoadReport(const ReportOptions& flags) {
   }
   constexpr uintmax_t kSlowFileBytes = 50 << 20;
   sizer::AnalyzeOptions options = {.side_files = sizer::FindSideFiles(path)};
-  options.shipped = {.models = sizer::NameModels(flags.models),
-                     .external_data = sizer::ShippedFiles::ExternalData::kRequired};
+  options.shipped = {
+      .models = sizer::NameModels(flags.models),
+      .external_data = sizer::ShippedFiles::ExternalData::kRequired};
   if (std::filesystem::file_size(path, error) > kSlowFileBytes && !error) {
     options.progress = [](std::string_view step) {
       absl::FPrintF(stderr, "whittle: %s\n", step);
@@ -214,10 +215,10 @@ absl::Status Check(const ReportOptions& options) {
   WHITTLE_ASSIGN_OR_RETURN(
       *request.mutable_budget(),
       sizer::ParseBudget(options.max_stripped, options.max_unstripped,
-                         options.max_growth, options.max_shipped, options.max_shipped_growth));
+                         options.max_growth, options.max_shipped,
+                         options.max_shipped_growth));
   if (!options.file.empty()) {
-    WHITTLE_ASSIGN_OR_RETURN(*request.mutable_report(),
-                             LoadReport(options));
+    WHITTLE_ASSIGN_OR_RETURN(*request.mutable_report(), LoadReport(options));
   }
   WHITTLE_ASSIGN_OR_RETURN(*request.mutable_target(),
                            TargetOf(options, request.report().name()));
@@ -230,9 +231,11 @@ absl::Status Check(const ReportOptions& options) {
   request.set_max_changes(ChangesNeeded(options));
   const auto check =
       Call<v1::CheckBuildResponse>(options, "CheckBuild", request);
-  if (check.ok() && sizer::LimitsShipped(request.budget()) && !check->has_shipped_bytes()) {
+  if (check.ok() && sizer::LimitsShipped(request.budget()) &&
+      !check->has_shipped_bytes()) {
     return absl::UnimplementedError(
-        "the server is of a release that cannot check the shipped size; upgrade it");
+        "the server is of a release that cannot check the shipped size; "
+        "upgrade it");
   }
   WHITTLE_RETURN_IF_ERROR(Print(options, check));
 

@@ -8,7 +8,8 @@
 namespace whittle::server {
 namespace {
 
-constexpr char kFileHelp[] = "A binary, a model, a package, or a report as JSON";
+constexpr char kFileHelp[] =
+    "A binary, a model, a package, or a report as JSON";
 
 void AddConnectionFlags(CLI::App& command, ClientOptions& client) {
   const auto add = [&](const char* name, auto& value, const char* help) {
@@ -59,8 +60,9 @@ void AddLimitFlag(CLI::App& command, ReportOptions& options) {
 }
 
 void AddModelFlag(CLI::App& command, ReportOptions& options) {
-  command.add_option("--model", options.models,
-                     "A model that ships beside FILE; may be repeated")
+  command
+      .add_option("--model", options.models,
+                  "A model that ships beside FILE; may be repeated")
       ->allow_extra_args(false)
       ->needs("FILE");
 }
@@ -90,8 +92,9 @@ void AddHistoryFlags(CLI::App& history, ReportOptions& options) {
   history.add_option("--branch", options.branch, "By default all");
   history.add_flag("--regressions", options.regressions,
                    "The commits that grew it most");
-  history.add_flag("--shipped-regressions", options.shipped_regressions,
-                   "The same, with its models")
+  history
+      .add_flag("--shipped-regressions", options.shipped_regressions,
+                "The same, with its models")
       ->excludes("--regressions");
   AddLimitFlag(history, options);
 }

@@ -22,11 +22,11 @@ struct Measure {
 };
 
 inline constexpr Measure kStrippedSize = {"stripped", "Stripped bytes",
-                                      &v1::Build::stripped_bytes,
-                                      &v1::Build::stripped_change};
+                                          &v1::Build::stripped_bytes,
+                                          &v1::Build::stripped_change};
 inline constexpr Measure kShippedSize = {"shipped", "Shipped bytes",
-                                     &v1::Build::shipped_bytes,
-                                     &v1::Build::shipped_change};
+                                         &v1::Build::shipped_bytes,
+                                         &v1::Build::shipped_change};
 
 // Those that say something about any of the builds. A model or a package is
 // not stripped, and a binary without models ships at its stripped size.
@@ -39,7 +39,8 @@ std::vector<const Measure*> MeasuresOf(const Builds& builds) {
     stripped = stripped || is_binary;
     shipped = shipped || !is_binary ||
               build.shipped_bytes() > build.stripped_bytes() ||
-              build.shipped_change().base_bytes() > build.stripped_change().base_bytes();
+              build.shipped_change().base_bytes() >
+                  build.stripped_change().base_bytes();
   }
   std::vector<const Measure*> measures;
   if (stripped) measures.push_back(&kStrippedSize);

@@ -92,10 +92,9 @@ Html SizeChart(std::string_view title, const std::vector<ChartPoint>& points) {
                 Number(std::min(x, kRight - kHalfALabel)), Number(kBottom + 24),
                 points[i].time);
   }
-  return Html().Add(
-      R"(<svg viewBox="0 0 1100 300" aria-label="{} by commit">)"
-      R"({}<polyline points="{}"/>{}</svg>)",
-      title, Grid(axis), line, columns);
+  return Html().Add(R"(<svg viewBox="0 0 1100 300" aria-label="{} by commit">)"
+                    R"({}<polyline points="{}"/>{}</svg>)",
+                    title, Grid(axis), line, columns);
 }
 
 }  // namespace whittle::server

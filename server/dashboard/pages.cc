@@ -163,7 +163,8 @@ absl::StatusOr<std::string> TargetsPage(Service& service,
     return Document("Targets", body);
   }
   const Measures measures = MeasuresOf(targets.newest_builds());
-  body.Add("<table><tr><th>Project<th>Target<th>Platform{}", SizeHeadings(measures));
+  body.Add("<table><tr><th>Project<th>Target<th>Platform{}",
+           SizeHeadings(measures));
   for (const v1::Build& build : targets.newest_builds()) {
     const v1::Target& target = build.target();
     body.Add(R"(<tr><td class="text"><a href="{}">{}</a><td class="text">)"

@@ -45,7 +45,9 @@ bool CountEntries(io::CodedInputStream& input, const Descriptor& type,
       continue;
     }
     const io::CodedInputStream::Limit outer = input.ReadLengthAndPushLimit();
-    if (!input.IncrementRecursionDepth() || !CountEntries(input, *inner, allowed)) return false;
+    if (!input.IncrementRecursionDepth() ||
+        !CountEntries(input, *inner, allowed))
+      return false;
     input.DecrementRecursionDepth();
     input.PopLimit(outer);
   }

@@ -41,10 +41,12 @@ std::string Label(const v1::Target& target, std::string_view commit) {
 int KeepLargestChanges(int requested, v1::Diff& diff) {
   const int limit = requested == 0 ? kDefaultChanges : requested;
   int omitted = 0;
-  for (auto* changes : {diff.mutable_operators(), diff.mutable_kernels(),
-                        diff.mutable_model_files(), diff.mutable_sections(),
-                        diff.mutable_symbols(), diff.mutable_sources(),
-                        diff.mutable_packages(), diff.mutable_tensors(), diff.mutable_layers(), diff.mutable_dtypes(), diff.mutable_members()}) {
+  for (auto* changes :
+       {diff.mutable_operators(), diff.mutable_kernels(),
+        diff.mutable_model_files(), diff.mutable_sections(),
+        diff.mutable_symbols(), diff.mutable_sources(), diff.mutable_packages(),
+        diff.mutable_tensors(), diff.mutable_layers(), diff.mutable_dtypes(),
+        diff.mutable_members()}) {
     const int extra = changes->size() - limit;
     if (extra <= 0) continue;
     changes->DeleteSubrange(limit, extra);
@@ -211,7 +213,7 @@ absl::StatusOr<Service::Candidate> Service::FindCandidate(
                       request.commit(),
                       {std::move(*request.mutable_report())},
                       request.pull_request_head(),
-sizer::LimitsShippedGrowth(request.budget())};
+                      sizer::LimitsShippedGrowth(request.budget())};
   if (has_report && absl::IsNotFound(recorded.status())) return candidate;
   WHITTLE_RETURN_IF_ERROR(recorded.status());
 
@@ -227,8 +229,10 @@ sizer::LimitsShippedGrowth(request.budget())};
   }
   // An acceptance covers the size that was recorded, and no more.
   const v1::Report& report = candidate.contents.report;
-  if (build.has_acceptance() && report.stripped_bytes() <= build.stripped_bytes() &&
-      (!candidate.limits_shipped_growth || sizer::ShippedBytes(report) <= build.shipped_bytes())) {
+  if (build.has_acceptance() &&
+      report.stripped_bytes() <= build.stripped_bytes() &&
+      (!candidate.limits_shipped_growth ||
+       sizer::ShippedBytes(report) <= build.shipped_bytes())) {
     candidate.acceptance = build.acceptance();
   }
   return candidate;
@@ -252,8 +256,11 @@ absl::Status Service::InheritAcceptance(Candidate& merge,
     return now <= allowed.head_bytes() || now - base <= allowed.delta_bytes();
   };
   for (const AcceptedGrowth& each : accepted) {
-    if (covers(each.stripped, baseline.stripped_bytes(), report.stripped_bytes()) &&
-        (!merge.limits_shipped_growth || covers(each.shipped, baseline.shipped_bytes(), sizer::ShippedBytes(report)))) {
+    if (covers(each.stripped, baseline.stripped_bytes(),
+               report.stripped_bytes()) &&
+        (!merge.limits_shipped_growth ||
+         covers(each.shipped, baseline.shipped_bytes(),
+                sizer::ShippedBytes(report)))) {
       merge.acceptance = each.acceptance;
       break;
     }

@@ -77,8 +77,9 @@ absl::Status Migrate(Connection& connection,
     for (const MigrationStep& step : migrations[version]) {
       const auto* const statement = std::get_if<std::string_view>(&step);
       WHITTLE_RETURN_IF_ERROR(
-          statement != nullptr ?
-          connection.Execute(InDialect(*statement, connection.dialect())) : std::get<1>(step)(connection));
+          statement != nullptr
+              ? connection.Execute(InDialect(*statement, connection.dialect()))
+              : std::get<1>(step)(connection));
     }
     WHITTLE_RETURN_IF_ERROR(
         connection.Execute("INSERT INTO schema_versions VALUES ($1)",

@@ -180,7 +180,9 @@ absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
                            IsShortBranch(connection, target, range.branch));
   const std::string& statement = is_short ? *kBySorting : *kByIndex;
   return connection.Query(
-      absl::StrReplaceAll(statement, {{"{GROWTH}", range.order == kShippedGrowth ? "b.shipped_growth" : "b.stripped_growth"}}),
+      absl::StrReplaceAll(statement, {{"{GROWTH}", range.order == kShippedGrowth
+                                                       ? "b.shipped_growth"
+                                                       : "b.stripped_growth"}}),
       {target.project(), target.name(), target.platform(), range.key, range.id,
        range.start_time, range.branch, range.limit});
 }
@@ -188,7 +190,8 @@ absl::StatusOr<sql::Rows> SelectByGrowth(sql::Connection& connection,
 absl::StatusOr<sql::Rows> SelectRange(sql::Connection& connection,
                                       const v1::Target& target,
                                       const BuildRange& range) {
-  if (range.order != kCommitTime) return SelectByGrowth(connection, target, range);
+  if (range.order != kCommitTime)
+    return SelectByGrowth(connection, target, range);
   static const absl::NoDestructor<std::string> kAllBranches(SelectBuilds(
       R"(FROM builds b WHERE b.target_id = {TARGET} AND $7 = ''
            AND (b.commit_time, b.tie_order, b.id) < ($4, $9, $5)
@@ -335,12 +338,19 @@ absl::StatusOr<StoredBuild> FindBuild(sql::Connection& connection,
 absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
     sql::Connection& connection, const v1::ListBuildsRequest& request) {
   // One row more than the page shows whether another page follows.
-  BuildRange range{.branch = request.branch(),
-                   .order = request.order() == v1::ListBuildsRequest::LARGEST_GROWTH_FIRST ? kStrippedGrowth
- : request.order() == v1::ListBuildsRequest::LARGEST_SHIPPED_GROWTH_FIRST ? kShippedGrowth : kCommitTime,
-                   .start_time = ToMicros(request.start_time()),
-                   .limit = request.page_size() + 1};
-  const std::string_view kind = range.order == kStrippedGrowth ? "growth" : range.order == kShippedGrowth ? "shipped" : "time";
+  BuildRange range{
+      .branch = request.branch(),
+      .order = request.order() == v1::ListBuildsRequest::LARGEST_GROWTH_FIRST
+                   ? kStrippedGrowth
+               : request.order() ==
+                       v1::ListBuildsRequest::LARGEST_SHIPPED_GROWTH_FIRST
+                   ? kShippedGrowth
+                   : kCommitTime,
+      .start_time = ToMicros(request.start_time()),
+      .limit = request.page_size() + 1};
+  const std::string_view kind = range.order == kStrippedGrowth  ? "growth"
+                                : range.order == kShippedGrowth ? "shipped"
+                                                                : "time";
   if (!request.page_token().empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const std::vector<int64_t> last,
                              ParseToken(request.page_token(), kind));
@@ -360,9 +370,9 @@ absl::StatusOr<v1::ListBuildsResponse> PageOfBuilds(
   if (std::ssize(rows) == range.limit) {
     rows.pop_back();
     const sql::Row& last = rows.back();
-    response.set_next_page_token(MakeToken(
-        kind, last[range.order].integer,
-        last[kId].integer, last[kTieOrder].integer));
+    response.set_next_page_token(MakeToken(kind, last[range.order].integer,
+                                           last[kId].integer,
+                                           last[kTieOrder].integer));
   }
   for (sql::Row& row : rows)
     ReadBuild(std::move(row), target, *response.add_builds());

@@ -88,7 +88,8 @@ absl::Status CopyModelBytesToBuilds(sql::Connection& connection) {
       v1::Report report;
       if (!Unpack(row, report).ok() || !sizer::ValidateReport(report).ok())
         continue;
-      const int64_t bytes = sizer::ShippedBytes(report) - report.stripped_bytes();
+      const int64_t bytes =
+          sizer::ShippedBytes(report) - report.stripped_bytes();
       if (bytes == 0) continue;
       WHITTLE_RETURN_IF_ERROR(connection.Execute(
           "UPDATE builds SET model_bytes = $2 WHERE id = $1", {last, bytes}));

@@ -15,15 +15,18 @@ namespace {
 AcceptedGrowth GrowthOf(const v1::Build& build, const v1::Build* base) {
   const int64_t stripped = build.stripped_bytes();
   const int64_t shipped = build.shipped_bytes();
-  return {build.acceptance(),
-          sizer::MakeChange("stripped",
-                            base != nullptr ? base->stripped_bytes()
-                                : stripped - build.stripped_change().delta_bytes(),
-                            stripped),
-          sizer::MakeChange("shipped",
-                            base != nullptr ? base->shipped_bytes()
-                                : shipped - build.shipped_change().delta_bytes(),
-                            shipped)};
+  return {
+      build.acceptance(),
+      sizer::MakeChange("stripped",
+                        base != nullptr
+                            ? base->stripped_bytes()
+                            : stripped - build.stripped_change().delta_bytes(),
+                        stripped),
+      sizer::MakeChange("shipped",
+                        base != nullptr
+                            ? base->shipped_bytes()
+                            : shipped - build.shipped_change().delta_bytes(),
+                        shipped)};
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ absl::Status InsertBuild(sql::Connection& connection, int64_t target_id,
            request.has_commit_time() ? ToMicros(request.commit_time()) : now,
            now, report.stripped_bytes(), report.unstripped_bytes(),
            report.compressed_bytes(), request.pull_request_head(),
- sizer::ShippedBytes(report) - report.stripped_bytes(), report.shipped_compressed_bytes(), int64_t{report.subject()}}));
+           sizer::ShippedBytes(report) - report.stripped_bytes(),
+           report.shipped_compressed_bytes(), int64_t{report.subject()}}));
   const int64_t id = rows[0][0].integer;
   WHITTLE_RETURN_IF_ERROR(connection.Execute(
       "INSERT INTO summaries VALUES ($1, $2, $3)",
@@ -85,12 +86,14 @@ absl::Status InsertBuild(sql::Connection& connection, int64_t target_id,
 absl::Status CheckSameSizes(const v1::Build& build, const v1::Report& report) {
   if (build.stripped_bytes() == report.stripped_bytes() &&
       build.unstripped_bytes() == report.unstripped_bytes()) {
-    if (build.shipped_bytes() == sizer::ShippedBytes(report)) return absl::OkStatus();
-    return absl::AlreadyExistsError(absl::StrCat(
-        "'", build.target().name(), "' is already recorded at ", build.commit(),
-        " with ", build.shipped_bytes(), " bytes shipped, not ",
-        sizer::ShippedBytes(report),
-        "; commit the change to its models, or give each set of them its own target"));
+    if (build.shipped_bytes() == sizer::ShippedBytes(report))
+      return absl::OkStatus();
+    return absl::AlreadyExistsError(
+        absl::StrCat("'", build.target().name(), "' is already recorded at ",
+                     build.commit(), " with ", build.shipped_bytes(),
+                     " bytes shipped, not ", sizer::ShippedBytes(report),
+                     "; commit the change to its models, or give each set of "
+                     "them its own target"));
   }
   return absl::AlreadyExistsError(absl::StrCat(
       "'", build.target().name(), "' is already recorded at ", build.commit(),

@@ -288,8 +288,6 @@ absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
   return file;
 }
 
-
-
 absl::StatusOr<BinaryFile> BinaryFile::View(const std::string& name,
                                             std::string_view bytes) {
   static std::once_flag once;

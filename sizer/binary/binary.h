@@ -112,7 +112,6 @@ class BinaryFile {
   // `bytes` must outlive the file. `name` stands for the path.
   static absl::StatusOr<BinaryFile> View(const std::string& name,
                                          std::string_view bytes);
-  
 
   std::string_view contents() const;
   uint64_t Hash() const;

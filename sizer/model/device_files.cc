@@ -32,13 +32,12 @@ constexpr core::QuantizationHooks kKeepArguments = {
 // It has no operators, and nothing is run. The loader asks only whether it has
 // the last three features.
 constexpr Runtime kReadingRuntime = {
-    .features = {.objects = loader::ReadCompactObject,
-                 .instructions = [](interpreter::Frame&,
-                                    const core::Instruction&,
-                                    Value*) { return false; },
-                 .types = [](const Value&, const char*) { return false; },
-                 .state = [](core::Program&,
-                             core::RunContext&) { return Value(); }},
+    .features = {
+        .objects = loader::ReadCompactObject,
+        .instructions = [](interpreter::Frame&, const core::Instruction&,
+                           Value*) { return false; },
+        .types = [](const Value&, const char*) { return false; },
+        .state = [](core::Program&, core::RunContext&) { return Value(); }},
     .quantization = &kKeepArguments};
 
 void AddTensors(std::string_view bytes, core::LoadStep load,

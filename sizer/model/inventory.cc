@@ -20,10 +20,16 @@ constexpr size_t kMostDimensions = 64;
 constexpr size_t kLongestName = 400;
 
 // By PartKind.
-constexpr const char* kSections[] = {
-    "weights",     "program",  "debug records", "bundled inputs",
-    "TorchScript source", "extra files", "metadata",      "[headers]",
-    "[padding]",   "[unknown]"};
+constexpr const char* kSections[] = {"weights",
+                                     "program",
+                                     "debug records",
+                                     "bundled inputs",
+                                     "TorchScript source",
+                                     "extra files",
+                                     "metadata",
+                                     "[headers]",
+                                     "[padding]",
+                                     "[unknown]"};
 
 const char* SectionOf(PartKind kind) {
   return kSections[static_cast<int>(kind)];
@@ -205,8 +211,8 @@ std::vector<int64_t> Inventory::DivideBytes() const {
            !std::less<>()(range.bytes.data(), EndOf(around.back().bytes)))
       around.pop_back();
     if (!around.empty()) {
-      range.bytes =
-          range.bytes.substr(0, EndOf(around.back().bytes) - range.bytes.data());
+      range.bytes = range.bytes.substr(
+          0, EndOf(around.back().bytes) - range.bytes.data());
       bytes[around.back().part] -= std::ssize(range.bytes);
     } else if (!range.is_file) {
       continue;

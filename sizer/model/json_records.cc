@@ -50,16 +50,26 @@ std::vector<int64_t> IntegersOf(const Json& list) {
 // By the ScalarType of torch/_export/serde/schema.py.
 std::string ExportedDType(int64_t type) {
   static constexpr std::pair<int, const char*> kNames[] = {
-      {1, "uint8"},          {2, "int8"},
-      {3, "int16"},          {4, "int32"},
-      {5, "int64"},          {6, "float16"},
-      {7, "float32"},        {8, "float64"},
-      {9, "complex32"},      {10, "complex64"},
-      {11, "complex128"},    {12, "bool"},
-      {13, "bfloat16"},      {28, "uint16"},
-      {29, "float8_e4m3fn"}, {30, "float8_e5m2"},
-      {31, "float8_e4m3fnuz"}, {32, "float8_e5m2fnuz"},
-      {33, "float8_e8m0fnu"},  {34, "uint32"},
+      {1, "uint8"},
+      {2, "int8"},
+      {3, "int16"},
+      {4, "int32"},
+      {5, "int64"},
+      {6, "float16"},
+      {7, "float32"},
+      {8, "float64"},
+      {9, "complex32"},
+      {10, "complex64"},
+      {11, "complex128"},
+      {12, "bool"},
+      {13, "bfloat16"},
+      {28, "uint16"},
+      {29, "float8_e4m3fn"},
+      {30, "float8_e5m2"},
+      {31, "float8_e4m3fnuz"},
+      {32, "float8_e5m2fnuz"},
+      {33, "float8_e8m0fnu"},
+      {34, "uint32"},
       {35, "uint64"}};
   for (const auto& [number, name] : kNames) {
     if (number == type) return name;
@@ -171,9 +181,10 @@ void AddLegacyTensors(Records& records, Inventory& inventory) {
     const std::string type = TextOf(At(tensor, "dataType"));
     inventory.AddTensor({.bytes = records.Stored(key),
                          .name = names.try_emplace(id++, key).first->second,
-                         .dtype = type == "FLOAT"    ? "float32"
-                                  : type == "DOUBLE" ? "float64"
-                                                     : absl::AsciiStrToLower(type),
+                         .dtype = type == "FLOAT" ? "float32"
+                                  : type == "DOUBLE"
+                                      ? "float64"
+                                      : absl::AsciiStrToLower(type),
                          .sizes = IntegersOf(At(tensor, "dims"))});
   }
 }

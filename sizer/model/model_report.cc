@@ -47,7 +47,8 @@ constexpr const ModelFormat* kFormats[] = {
 
 std::pair<const ModelFormat*, const char*> Recognize(std::string_view bytes) {
   for (const ModelFormat* format : kFormats) {
-    if (const char* const kind = format->recognize(bytes)) return {format, kind};
+    if (const char* const kind = format->recognize(bytes))
+      return {format, kind};
   }
   return {};
 }

@@ -83,7 +83,8 @@ std::optional<StoredTensor> AsTensor(const Value& value) {
       .dtype = DTypeOf(value[kNewerDType].is(Kind::kString) ? value[kNewerDType]
                                                             : id[kClass]),
       .sizes = IntegersOf(value[kSizes]),
-      .strides = IntegersOf(id[kIsCompressed].flag() ? Value() : value[kStrides]),
+      .strides =
+          IntegersOf(id[kIsCompressed].flag() ? Value() : value[kStrides]),
       .offset = value[kOffset].integer()};
 }
 

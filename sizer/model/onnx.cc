@@ -46,16 +46,33 @@ constexpr uint32_t kDataFields =
     1 << 4 | 1 << 5 | 1 << 6 | 1 << 7 | 1 << 9 | 1 << 10 | 1 << 11;
 
 // By TensorProto.DataType, with the bits of an element.
-constexpr std::pair<const char*, int> kDTypes[] = {
-    {"", 0},           {"float32", 32},      {"uint8", 8},
-    {"int8", 8},       {"uint16", 16},       {"int16", 16},
-    {"int32", 32},     {"int64", 64},        {"string", 0},
-    {"bool", 8},       {"float16", 16},      {"float64", 64},
-    {"uint32", 32},    {"uint64", 64},       {"complex64", 64},
-    {"complex128", 128}, {"bfloat16", 16},   {"float8_e4m3fn", 8},
-    {"float8_e4m3fnuz", 8}, {"float8_e5m2", 8}, {"float8_e5m2fnuz", 8},
-    {"uint4", 4},      {"int4", 4},          {"float4_e2m1", 4},
-    {"float8_e8m0", 8}, {"uint2", 2},        {"int2", 2}};
+constexpr std::pair<const char*, int> kDTypes[] = {{"", 0},
+                                                   {"float32", 32},
+                                                   {"uint8", 8},
+                                                   {"int8", 8},
+                                                   {"uint16", 16},
+                                                   {"int16", 16},
+                                                   {"int32", 32},
+                                                   {"int64", 64},
+                                                   {"string", 0},
+                                                   {"bool", 8},
+                                                   {"float16", 16},
+                                                   {"float64", 64},
+                                                   {"uint32", 32},
+                                                   {"uint64", 64},
+                                                   {"complex64", 64},
+                                                   {"complex128", 128},
+                                                   {"bfloat16", 16},
+                                                   {"float8_e4m3fn", 8},
+                                                   {"float8_e4m3fnuz", 8},
+                                                   {"float8_e5m2", 8},
+                                                   {"float8_e5m2fnuz", 8},
+                                                   {"uint4", 4},
+                                                   {"int4", 4},
+                                                   {"float4_e2m1", 4},
+                                                   {"float8_e8m0", 8},
+                                                   {"uint2", 2},
+                                                   {"int2", 2}};
 
 class Reader {
  public:

@@ -44,8 +44,8 @@ Records::Records(std::string_view file) {
     common = common.substr(0, length);
     folder = common.substr(0, common.rfind('/') + 1);
   }
-  for (int64_t cursor = 0; folder && status.ok() &&
-                           archive.Next(cursor, record, status);) {
+  for (int64_t cursor = 0;
+       folder && status.ok() && archive.Next(cursor, record, status);) {
     const std::string_view path = ViewOf(record.path);
     if (!IsLitter(path)) records_.emplace(path.substr(folder->size()), record);
   }

@@ -76,8 +76,9 @@ class PickleReader {
 
   void ReadLite() {
     program_.module = Unpickle("data.pkl", "data/");
-    const Value bytecode = Unpickle(
-        "bytecode.pkl", records_.Has("bytecode/0") ? "bytecode/" : "constants/");
+    const Value bytecode =
+        Unpickle("bytecode.pkl",
+                 records_.Has("bytecode/0") ? "bytecode/" : "constants/");
     // The module's tensors can be named without the methods.
     core::RunContext parsing(ReadingLimits());
     if (!loader::ParseBytecode(bytecode, program_, parsing)) {

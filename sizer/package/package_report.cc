@@ -85,10 +85,10 @@ void NoteUnstripped(v1::Report& report) {
       worst = &member;
   }
   if (worst == nullptr) return;
-  report.add_notes(absl::StrCat(
-      "stripping ", worst->name(),
-      count > 1 ? absl::StrCat(" and ", count - 1, " more") : "",
-      " would save ", FormatCount(total), " unpacked bytes"));
+  report.add_notes(
+      absl::StrCat("stripping ", worst->name(),
+                   count > 1 ? absl::StrCat(" and ", count - 1, " more") : "",
+                   " would save ", FormatCount(total), " unpacked bytes"));
 }
 
 class PackageReader {
@@ -148,9 +148,9 @@ class PackageReader {
 
  private:
   absl::Status OverLimit(std::string_view cause) const {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        path_, " is refused as a possible zip bomb: ", cause,
-        "; if you trust it, unpack it and name the files in it"));
+    return absl::ResourceExhaustedError(
+        absl::StrCat(path_, " is refused as a possible zip bomb: ", cause,
+                     "; if you trust it, unpack it and name the files in it"));
   }
 
   // By what the directory states, before anything is unpacked.

@@ -24,9 +24,9 @@ struct PackageOptions {
 };
 
 // Gives nothing if the file is no zip archive, or cannot be read. Each member
-// that is a binary, a model or an archive gets a report of its own. The error is
-// InvalidArgument for a damaged package, and ResourceExhausted for one that is
-// over the limits against zip bombs.
+// that is a binary, a model or an archive gets a report of its own. The error
+// is InvalidArgument for a damaged package, and ResourceExhausted for one that
+// is over the limits against zip bombs.
 absl::StatusOr<std::optional<v1::Report>> AnalyzeIfPackage(
     const std::string& path, const PackageOptions& options);
 

@@ -37,9 +37,7 @@ def pickled_text(text):
 
 
 OTHER_FILES = {
-    "full TorchScript; run whittle optimize": lambda _, path: torch.jit.script(
-        samples.Simple()
-    ).save(str(path)),
+    "full TorchScript; run whittle optimize": lambda _, path: torch.jit.script(samples.Simple()).save(str(path)),
     "state_dict.*torch.export": lambda _, path: torch.save(samples.convolutional().state_dict(), path),
     "torch.save file": lambda _, path: torch.save({}, path, _use_new_zipfile_serialization=False),
     "torch.export.*optimized_model": lambda _, path: torch.export.save(

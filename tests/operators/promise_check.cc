@@ -154,7 +154,8 @@ class Checker {
   // A complex number is held as a tensor, but is not one.
   Values WithSameScalars(Values arguments) const {
     for (size_t i = 0; i < op_.schema.arguments.size(); ++i) {
-      if (op_.schema.arguments[i].type == "Scalar") arguments[i] = call_.before[i];
+      if (op_.schema.arguments[i].type == "Scalar")
+        arguments[i] = call_.before[i];
     }
     return arguments;
   }
@@ -163,7 +164,8 @@ class Checker {
     if (Promises(ops::kDeterministic)) {
       Expect("kDeterministic", Copied(call_.before), Exact);
       if (Promises(ops::kIgnoresElements) && Promises(ops::kIgnoresStorage))
-        Expect("kIgnoresElements", WithSameScalars(WithOtherElements(call_.before)), Exact);
+        Expect("kIgnoresElements",
+               WithSameScalars(WithOtherElements(call_.before)), Exact);
     }
     // The variations below part tensors that share a storage, and would lose
     // the flags that lie between a nested tensor's elements.

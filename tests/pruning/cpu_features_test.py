@@ -33,7 +33,12 @@ def test_only_the_features_asked_for_are_linked(name):
 def test_each_gives_pytorchs_answer(name, tmp_path):
     image = torch.rand(1, 1, 8, 8, generator=torch.Generator().manual_seed(0))
     model = [] if name == "cpu_compiled" else ["--model=app/digits.ptl"]
-    run(HERE / f"{name}_runner", *model, f"--inputs={write_folder([image], tmp_path / 'in')}", f"--outputs={tmp_path}/out")
+    run(
+        HERE / f"{name}_runner",
+        *model,
+        f"--inputs={write_folder([image], tmp_path / 'in')}",
+        f"--outputs={tmp_path}/out",
+    )
     want = torch.jit.load("app/digits.ptl")(image).detach()
     np.testing.assert_allclose(read_folder(tmp_path / "out")[0], want, atol=1e-5)
 
@@ -47,6 +52,8 @@ def test_a_features_cost_is_what_a_rebuild_saves():
 
 
 def test_an_unknown_feature_is_refused_with_the_known_ones(tmp_path):
-    refusal = run(program("WHITTLE"), "export", "app/digits.ptl", "-o", tmp_path / "rt", "--cpu_features=avx2,sse9", code=2)
+    refusal = run(
+        program("WHITTLE"), "export", "app/digits.ptl", "-o", tmp_path / "rt", "--cpu_features=avx2,sse9", code=2
+    )
     assert '"sse9", which is not one of avx2, avx512' in refusal.stderr
     assert not (tmp_path / "rt").exists()

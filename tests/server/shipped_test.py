@@ -14,7 +14,10 @@ def with_model(stripped, weights):
 
 def test_builds_have_the_shipped_size_and_its_growth(server):
     server.record_line([with_model(1000, 5000), with_model(1100, 5000), with_model(1100, 9000)])
-    assert [(b.shipped_bytes, b.shipped_change.delta_bytes) for b in server.history()][:2] == [(10100, 4000), (6100, 100)]
+    assert [(b.shipped_bytes, b.shipped_change.delta_bytes) for b in server.history()][:2] == [
+        (10100, 4000),
+        (6100, 100),
+    ]
     assert [b.commit for b in server.history(order="LARGEST_GROWTH_FIRST")] == ["c1"]
     assert [b.commit for b in server.history(order="LARGEST_SHIPPED_GROWTH_FIRST")] == ["c2", "c1"]
     assert server.get("c2").report == with_model(1100, 9000)

@@ -21,7 +21,9 @@ def libraries(tmp_path_factory):
     """The same library at two levels of optimisation, the smaller first."""
     folder = tmp_path_factory.mktemp("libraries")
     for level in ("-O1", "-O0"):
-        clang("-shared", "-fPIC", "-g", level, FIXTURES / "program.c", FIXTURES / "helper.c", "-o", folder / f"lib{level}")
+        clang(
+            "-shared", "-fPIC", "-g", level, FIXTURES / "program.c", FIXTURES / "helper.c", "-o", folder / f"lib{level}"
+        )
     return [(folder / f"lib{level}").read_bytes() for level in ("-O1", "-O0")]
 
 

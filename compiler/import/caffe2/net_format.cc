@@ -19,7 +19,8 @@ bool IsOperator(std::string_view message) {
   constexpr uint32_t kOpVersion = 12;
   static const LazyRE2 kTypeName = {R"([A-Za-z_][\w:.]*)"};
   bool has_type = false;
-  while (const std::optional<util::WireField> field = util::TakeField(message)) {
+  while (const std::optional<util::WireField> field =
+             util::TakeField(message)) {
     if (field->number > kOpVersion ||
         field->is_varint !=
             (field->number == kIsGradientOp || field->number == kOpVersion))
@@ -39,8 +40,7 @@ bool IsBinaryNet(std::string_view bytes) {
   std::optional<util::WireField> field = util::TakeField(bytes);
   if (field && field->number == 1 && !field->is_varint)
     field = util::TakeField(bytes);
-  return field && field->number == kOp &&
-         IsOperator(field->bytes);
+  return field && field->number == kOp && IsOperator(field->bytes);
 }
 
 bool IsTextNet(std::string_view bytes) {

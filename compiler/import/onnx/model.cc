@@ -67,8 +67,8 @@ class Checker {
       // An operator that did not change before that opset is the same.
       if (schema != pb::OpSchemaRegistry::Schema(type, kOldestOpset))
         Unsupported("it has the ", type, " of opset ", opsets.standard(),
-                  ", and Whittle reads opset ", kOldestOpset,
-                  " and later; convert it with onnx.version_converter");
+                    ", and Whittle reads opset ", kOldestOpset,
+                    " and later; convert it with onnx.version_converter");
     }
     if (!HasHandler(type) &&
         (schema == nullptr ||

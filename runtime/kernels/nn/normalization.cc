@@ -128,7 +128,8 @@ void NormalizeChannels(const ChannelNormParams& p, Buffers buffers) {
 }
 
 template <typename T, Cpu kCpu>
-[[gnu::always_inline]] inline void NormalizeSomeRows(const RowNormParams* params, Buffers buffers, int64_t row, int64_t end) {
+[[gnu::always_inline]] inline void NormalizeSomeRows(
+    const RowNormParams* params, Buffers buffers, int64_t row, int64_t end) {
   const RowNormParams p = *params;  // Stores cannot alias a copy.
   const T* const weight = buffers.at<const T>(4);
   const T* const bias = buffers.at<const T>(5);
@@ -151,9 +152,10 @@ template <typename T, Cpu kCpu>
   }
 }
 
-[[gnu::noinline]] void NormalizeRows(
-    const RowNormParams& p, Buffers buffers,
-    void (*normalize)(const RowNormParams*, Buffers, int64_t, int64_t)) {
+[[gnu::noinline]] void NormalizeRows(const RowNormParams& p, Buffers buffers,
+                                     void (*normalize)(const RowNormParams*,
+                                                       Buffers, int64_t,
+                                                       int64_t)) {
   ForEachRange(
       buffers.threads(), p.rows, 16 * p.rows * p.row_size,
       [&](int64_t begin, int64_t end) { normalize(&p, buffers, begin, end); });
@@ -165,6 +167,8 @@ WHITTLE_KERNEL_WITH_VARIANTS(channel_moments, WHITTLE_FLOATS,
                              WHITTLE_VECTOR_CPUS, ChannelMoments<T>,
                              kSum<T, kCpu>, kSumOfSquares<T, kCpu>)
 WHITTLE_KERNEL(normalize_channels, WHITTLE_FLOATS, NormalizeChannels<T>)
-WHITTLE_KERNEL_WITH_VARIANTS(normalize_rows, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, NormalizeRows, kVectorised<kCpu, NormalizeSomeRows<T, kCpu>>)
+WHITTLE_KERNEL_WITH_VARIANTS(normalize_rows, WHITTLE_FLOATS,
+                             WHITTLE_VECTOR_CPUS, NormalizeRows,
+                             kVectorised<kCpu, NormalizeSomeRows<T, kCpu>>)
 
 }  // namespace whittle::kernels

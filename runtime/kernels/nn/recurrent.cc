@@ -106,7 +106,8 @@ bool AreValid(const int64_t* batch_sizes, const RecurrentParams& params) {
 template <typename T>
 [[gnu::noinline]] bool RunSteps(const RecurrentParams& params, Buffers buffers,
                                 Cell<T> cell, MultiplyFunction<T> multiply,
- [[maybe_unused]] MatVecFunction multiply_vector, Squashers<T> squash) {
+                                [[maybe_unused]] MatVecFunction multiply_vector,
+                                Squashers<T> squash) {
   const int64_t* const batch_sizes = buffers.at<int64_t>(8);
   if (batch_sizes != nullptr && !AreValid(batch_sizes, params)) return false;
   if (params.rows == 0) return true;
@@ -167,9 +168,17 @@ template <typename T>
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(lstm, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, LstmCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(gru, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, GruCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(rnn_tanh, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, TanhCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(rnn_relu, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS, RunSteps<T>, ReluCell<T>, kMultiply<T, kCpu>, kMultiplyVector<T, kCpu>, Squashers<T>())
+WHITTLE_KERNEL_WITH_VARIANTS(lstm, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, LstmCell<T>, kMultiply<T, kCpu>,
+                             kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(gru, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, GruCell<T>, kMultiply<T, kCpu>,
+                             kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(rnn_tanh, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, TanhCell<T>, kMultiply<T, kCpu>,
+                             kMultiplyVector<T, kCpu>, kSquashers<T, kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(rnn_relu, WHITTLE_FLOATS, WHITTLE_VECTOR_CPUS,
+                             RunSteps<T>, ReluCell<T>, kMultiply<T, kCpu>,
+                             kMultiplyVector<T, kCpu>, Squashers<T>())
 
 }  // namespace whittle::kernels

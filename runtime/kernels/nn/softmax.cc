@@ -34,7 +34,9 @@ template <typename T, Cpu kCpu>
 }
 
 template <typename T>
-[[gnu::noinline]] void Softmax(const SoftmaxParams& params, Buffers buffers, void (*softmax_row)(const T*, T*, int64_t, SoftmaxKind)) {
+[[gnu::noinline]] void Softmax(const SoftmaxParams& params, Buffers buffers,
+                               void (*softmax_row)(const T*, T*, int64_t,
+                                                   SoftmaxKind)) {
   ForEachRange(buffers.threads(), params.rows, 16 * params.rows * params.length,
                [&](int64_t row, int64_t end) {
                  for (; row < end; ++row) {

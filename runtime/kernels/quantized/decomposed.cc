@@ -59,7 +59,8 @@ void QuantizeElement(const DecomposedParams& params, Buffers buffers,
   }
 }
 
-[[gnu::noinline]] void Quantize(const DecomposedParams& params, Buffers buffers, QuantizeRoutine* quantize) {
+[[gnu::noinline]] void Quantize(const DecomposedParams& params, Buffers buffers,
+                                QuantizeRoutine* quantize) {
   const int64_t count = params.lanes.inner;
   const bool plain = IsByte(params.dtype) && !params.keeps_float64 &&
                      buffers.at<bool>(1) == nullptr;
@@ -70,10 +71,11 @@ void QuantizeElement(const DecomposedParams& params, Buffers buffers,
       const IntegerOutput how = {static_cast<float>(params.least - zero),
                                  static_cast<float>(params.greatest - zero),
                                  static_cast<float>(1 / scale), whole_zero};
-      return ForEachPiece(buffers.threads(), count, [&](int64_t start, int64_t size) {
-        quantize(buffers.at<float>(2) + first + start, size, how,
-                 buffers.at<uint8_t>(0) + first + start);
-      });
+      return ForEachPiece(
+          buffers.threads(), count, [&](int64_t start, int64_t size) {
+            quantize(buffers.at<float>(2) + first + start, size, how,
+                     buffers.at<uint8_t>(0) + first + start);
+          });
     }
     WHITTLE_SCALAR_LOOP
     for (int64_t i = first; i < first + count; ++i)
@@ -109,7 +111,8 @@ void Dequantize(const DecomposedParams& params, Buffers buffers) {
 }
 
 // The arithmetic is float32 and in PyTorch's order, which decides the rounding.
-[[gnu::noinline]] void ChooseScales(const ChooseScalesParams& params, Buffers buffers, RangeRoutine* range_of) {
+[[gnu::noinline]] void ChooseScales(const ChooseScalesParams& params,
+                                    Buffers buffers, RangeRoutine* range_of) {
   const auto [rows, length, fit, least, greatest, eps, fixed_zero] = params;
   WHITTLE_SCALAR_LOOP
   for (int64_t row = 0; row < rows; ++row) {
@@ -139,8 +142,12 @@ void Dequantize(const DecomposedParams& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(decomposed_quantize, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, Quantize, Routines<kCpu>::kQuantize)
+WHITTLE_KERNEL_WITH_VARIANTS(decomposed_quantize, WHITTLE_UNTYPED,
+                             WHITTLE_VECTOR_CPUS, Quantize,
+                             Routines<kCpu>::kQuantize)
 WHITTLE_KERNEL(decomposed_dequantize, WHITTLE_FLOATS, Dequantize<T>)
-WHITTLE_KERNEL_WITH_VARIANTS(choose_scales, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, ChooseScales, Routines<kCpu>::kRange)
+WHITTLE_KERNEL_WITH_VARIANTS(choose_scales, WHITTLE_UNTYPED,
+                             WHITTLE_VECTOR_CPUS, ChooseScales,
+                             Routines<kCpu>::kRange)
 
 }  // namespace whittle::kernels

@@ -53,11 +53,13 @@ void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
                                        const DynamicRoutines* routines,
                                        ThreadPool* threads) {
   const int64_t count = params.rows * params.depth;
-  const InputQuantization chosen = ChooseQuantization(routines->range(input, count));
+  const InputQuantization chosen =
+      ChooseQuantization(routines->range(input, count));
   const auto zero = static_cast<float>(chosen.zero_point);
   auto* const bytes = reinterpret_cast<uint8_t*>(scratch);
-  routines->quantize(input, count,
-                     {-zero, UINT8_MAX - zero, 1 / chosen.scale, chosen.zero_point}, bytes);
+  routines->quantize(
+      input, count,
+      {-zero, UINT8_MAX - zero, 1 / chosen.scale, chosen.zero_point}, bytes);
   RunLinear({.shape = params.shape(),
              .input = bytes,
              .weights = weights,
@@ -100,12 +102,14 @@ float DotProduct(const float* a, const float* b, int64_t count) {
 // the next.
 [[gnu::noinline]] void Project(const DynamicRecurrentParams& params,
                                Buffers buffers, int index, const float* input,
-                               int64_t rows, int64_t depth, float* out, const DynamicRoutines* routines) {
+                               int64_t rows, int64_t depth, float* out,
+                               const DynamicRoutines* routines) {
   const int64_t gates = GateCount(params.cell) * params.hidden;
   const float* const weights = buffers.at<float>(index);
   if (params.real_weights == 0) {
     return MultiplyDynamic({rows, depth, gates}, input, weights,
-                           buffers.at<int64_t>(4), out, routines, buffers.threads());
+                           buffers.at<int64_t>(4), out, routines,
+                           buffers.threads());
   }
   const float* const bias = buffers.at<float>(index + 1);
   for (int64_t row = 0; row < rows; ++row) {
@@ -174,7 +178,9 @@ bool DescribesRows(const DynamicRecurrentParams& params, const int64_t* sizes) {
   return left == 0;
 }
 
-[[gnu::noinline]] bool DynamicRecurrent(const DynamicRecurrentParams& params, Buffers buffers, const DynamicRoutines* routines) {
+[[gnu::noinline]] bool DynamicRecurrent(const DynamicRecurrentParams& params,
+                                        Buffers buffers,
+                                        const DynamicRoutines* routines) {
   const int64_t* const batch_sizes = buffers.at<int64_t>(10);
   if (batch_sizes != nullptr && !DescribesRows(params, batch_sizes))
     return false;
@@ -186,7 +192,7 @@ bool DescribesRows(const DynamicRecurrentParams& params, const int64_t* sizes) {
   float* const from_state = from_input + params.rows * gates;
   // As in PyTorch, all the steps' inputs share one scale.
   Project(params, buffers, 6, buffers.at<float>(5), params.rows, params.inputs,
-from_input, routines);
+          from_input, routines);
   for (int64_t count = 0, done = 0; count < params.steps; ++count) {
     const int64_t step = params.reverse != 0 ? params.steps - 1 - count : count;
     const int64_t active =
@@ -208,7 +214,11 @@ from_input, routines);
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(dynamic_linear, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, DynamicLinear, &kDynamicRoutines<kCpu>)
-WHITTLE_KERNEL_WITH_VARIANTS(dynamic_recurrent, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, DynamicRecurrent, &kDynamicRoutines<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(dynamic_linear, WHITTLE_UNTYPED,
+                             WHITTLE_INTEGER_CPUS, DynamicLinear,
+                             &kDynamicRoutines<kCpu>)
+WHITTLE_KERNEL_WITH_VARIANTS(dynamic_recurrent, WHITTLE_UNTYPED,
+                             WHITTLE_INTEGER_CPUS, DynamicRecurrent,
+                             &kDynamicRoutines<kCpu>)
 
 }  // namespace whittle::kernels

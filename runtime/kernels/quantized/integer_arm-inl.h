@@ -1,5 +1,5 @@
-// The integer routines for the extensions of 64-bit ARM. Only integer_routines.cc
-// includes it.
+// The integer routines for the extensions of 64-bit ARM. Only
+// integer_routines.cc includes it.
 
 // NOLINTBEGIN(google-build-namespaces, misc-definitions-in-headers)
 
@@ -24,7 +24,8 @@ template <int kLane, int kRows>
                                            int32x4_t (&sums)[kRows][kVectors]) {
   WHITTLE_UNROLLED_LOOP
   for (int i = 0; i < kVectors; ++i) {
-    const int8x16_t column = vld1q_s8(weights + (kLane * kVectors + i) * kWidth);
+    const int8x16_t column =
+        vld1q_s8(weights + (kLane * kVectors + i) * kWidth);
     WHITTLE_UNROLLED_LOOP
     for (int row = 0; row < kRows; ++row)
       sums[row][i] = vdotq_laneq_s32(sums[row][i], column, rows[row], kLane);
@@ -52,7 +53,8 @@ template <int kRows>
   for (; operands != end; operands += 4, weights += 4 * kWidth) {
     WHITTLE_UNROLLED_LOOP
     for (int row = 0; row < kRows; ++row)
-      rows[row] = As<int8x16_t>(Spread<Ints>(Load<int32_t>(operands + row * depth)));
+      rows[row] =
+          As<int8x16_t>(Spread<Ints>(Load<int32_t>(operands + row * depth)));
     AddLane<0>(rows, weights, totals);
   }
   WHITTLE_UNROLLED_LOOP
@@ -66,7 +68,8 @@ template <int kRows>
 }  // namespace
 
 constexpr OperandForm kForm = OperandForm::kSigned;
-constexpr auto kSumRows = SumByPanel<int8_t, kWidth, 4, SumLanes<4>, SumLanes<1>>;
+constexpr auto kSumRows =
+    SumByPanel<int8_t, kWidth, 4, SumLanes<4>, SumLanes<1>>;
 #include "runtime/kernels/quantized/integer_routines-inl.h"
 
 }  // namespace whittle::kernels::on_dotprod

@@ -8,7 +8,15 @@
 namespace whittle::kernels {
 namespace {
 
-enum LayerBuffer { kOut, kScratch, kInput, kWeights, kBias, kScales, kZeroPoints };
+enum LayerBuffer {
+  kOut,
+  kScratch,
+  kInput,
+  kWeights,
+  kBias,
+  kScales,
+  kZeroPoints
+};
 
 // The context is the bias.
 void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
@@ -41,7 +49,8 @@ void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
        .scratch = buffers.at<int64_t>(kScratch),
        .output = params.output,
        .scale = static_cast<float>(OfChannel(scales, params.scale, 0)),
-       .zero_point = static_cast<int32_t>(OfChannel(zero_points, params.zero_point, 0)),
+       .zero_point =
+           static_cast<int32_t>(OfChannel(zero_points, params.zero_point, 0)),
        .scales = by_row ? scales : nullptr,
        .zero_points = by_row ? zero_points : nullptr,
        .terms = FindTerms,
@@ -50,16 +59,19 @@ void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
   return true;
 }
 
-[[gnu::noinline]] void Add(const IntegerAddParams& params, Buffers buffers, AddRoutine* add) {
-  ForEachPiece(buffers.threads(), params.count, [&](int64_t first, int64_t count) {
-    const auto operand = [&](const IntegerAddParams::Operand& own, int index) {
-      const int32_t flip = -LeastOf(own.type);
-      return ByteOperand{buffers.at<uint8_t>(index) + first, flip,
-                         own.zero_point + flip, own.scale};
-    };
-    add(operand(params.a, 1), operand(params.b, 2), count, params.output,
-        buffers.at<uint8_t>(0) + first);
-  });
+[[gnu::noinline]] void Add(const IntegerAddParams& params, Buffers buffers,
+                           AddRoutine* add) {
+  ForEachPiece(buffers.threads(), params.count,
+               [&](int64_t first, int64_t count) {
+                 const auto operand = [&](const IntegerAddParams::Operand& own,
+                                          int index) {
+                   const int32_t flip = -LeastOf(own.type);
+                   return ByteOperand{buffers.at<uint8_t>(index) + first, flip,
+                                      own.zero_point + flip, own.scale};
+                 };
+                 add(operand(params.a, 1), operand(params.b, 2), count,
+                     params.output, buffers.at<uint8_t>(0) + first);
+               });
 }
 
 void LookUp(const int64_t& params, Buffers buffers) {
@@ -74,9 +86,14 @@ void LookUp(const int64_t& params, Buffers buffers) {
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(integer_linear, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, RunLayer, RunLinear, Routines<kCpu>::kLayers)
-WHITTLE_KERNEL_WITH_VARIANTS(integer_convolution, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, RunLayer, RunConvolution, Routines<kCpu>::kLayers)
-WHITTLE_KERNEL_WITH_VARIANTS(integer_add, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, Add, Routines<kCpu>::kAdd)
+WHITTLE_KERNEL_WITH_VARIANTS(integer_linear, WHITTLE_UNTYPED,
+                             WHITTLE_INTEGER_CPUS, RunLayer, RunLinear,
+                             Routines<kCpu>::kLayers)
+WHITTLE_KERNEL_WITH_VARIANTS(integer_convolution, WHITTLE_UNTYPED,
+                             WHITTLE_INTEGER_CPUS, RunLayer, RunConvolution,
+                             Routines<kCpu>::kLayers)
+WHITTLE_KERNEL_WITH_VARIANTS(integer_add, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS,
+                             Add, Routines<kCpu>::kAdd)
 WHITTLE_KERNEL(look_up_bytes, WHITTLE_UNTYPED, LookUp)
 
 }  // namespace whittle::kernels

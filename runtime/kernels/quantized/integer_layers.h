@@ -25,8 +25,8 @@ struct IntegerLayerParams {
 // Buffers: output, scratch; the bytes, packed weights without biases, a float32
 // bias, and optionally float64 scales and zero points. They fail for a zero
 // point that the bytes cannot be.
-inline constexpr Kernel<IntegerLayerParams> kIntegerLinear{
-    "integer_linear", kUntyped};
+inline constexpr Kernel<IntegerLayerParams> kIntegerLinear{"integer_linear",
+                                                           kUntyped};
 inline constexpr Kernel<IntegerLayerParams> kIntegerConvolution{
     "integer_convolution", kUntyped};
 

@@ -93,10 +93,11 @@ class IntegerTest : public VariantTest<KernelFunction> {
 
   LayerShape AnyLinear() {
     const bool deep = Between(0, 9) == 0;  // Then there are several blocks.
-    return LayerShape::Linear(
-        Between(1, Between(0, 3) == 0 ? 220 : 30),
-        deep ? Between(2000, 2032) : Between(0, 1) == 0 ? 16 * Between(1, 5) : Between(1, 70),
-        Between(1, deep ? 20 : 140), AnyType());
+    return LayerShape::Linear(Between(1, Between(0, 3) == 0 ? 220 : 30),
+                              deep                 ? Between(2000, 2032)
+                              : Between(0, 1) == 0 ? 16 * Between(1, 5)
+                                                   : Between(1, 70),
+                              Between(1, deep ? 20 : 140), AnyType());
   }
 
   LayerShape AnyConvolution() {
@@ -105,7 +106,7 @@ class IntegerTest : public VariantTest<KernelFunction> {
                         .group_inputs = Between(1, Between(0, 1) == 0 ? 4 : 32),
                         .group_outputs = Between(1, 70),
                         .transposed = Between(0, 4) == 0,
-.planar = Between(0, 3) == 0,
+                        .planar = Between(0, 3) == 0,
                         .type = AnyType()};
     if (Between(0, 2) == 0) {
       shape.groups = Between(0, 1) == 0 ? 16 * Between(1, 5) : Between(2, 90);
@@ -114,15 +115,19 @@ class IntegerTest : public VariantTest<KernelFunction> {
     const int64_t rank = Between(1, 3);
     for (int64_t i = 3 - rank; i < 3; ++i) {
       WindowAxis& axis = shape.window.axes[i];
-      axis = {.input = Between(1, rank == 1 ? 70 : rank == 2 ? 10 : 4),
+      axis = {.input = Between(1, rank == 1   ? 70
+                                  : rank == 2 ? 10
+                                              : 4),
               .kernel = Between(1, rank == 3 ? 2 : 4),
               .stride = Between(1, 2),
               .padding = Between(0, 2),
               .dilation = Between(0, 3) == 0 ? 2 : 1};
-      const int64_t reach = (axis.kernel - 1) * axis.dilation - 2 * axis.padding;
-      axis.output = Greatest(
-          1, shape.transposed != 0 ? (axis.input - 1) * axis.stride + reach + 1
-                                   : (axis.input - reach - 1) / axis.stride + 1);
+      const int64_t reach =
+          (axis.kernel - 1) * axis.dilation - 2 * axis.padding;
+      axis.output =
+          Greatest(1, shape.transposed != 0
+                          ? (axis.input - 1) * axis.stride + reach + 1
+                          : (axis.input - reach - 1) / axis.stride + 1);
     }
     return shape;
   }
@@ -141,16 +146,21 @@ class IntegerTest : public VariantTest<KernelFunction> {
     zero_points_.resize(outputs);
     for (int64_t i = 0; i < outputs; ++i) {
       scales_[i] = AnyScale();
-      zero_points_[i] = static_cast<float>(symmetric ? LeastOf(weight_type_) + 128
-                                                     : AnyZeroPoint(weight_type_));
+      zero_points_[i] = static_cast<float>(
+          symmetric ? LeastOf(weight_type_) + 128 : AnyZeroPoint(weight_type_));
     }
     const int64_t groups = shape.channelwise() ? 1 : shape.groups;
-    const PackWeightsParams params = {groups, outputs / groups, shape.depth(),
-                                      {ChannelScheme::kFloats}, weight_type_};
-    packed_.resize(groups * PackedWeightsSize(params.channels, params.depth) / 4);
+    const PackWeightsParams params = {groups,
+                                      outputs / groups,
+                                      shape.depth(),
+                                      {ChannelScheme::kFloats},
+                                      weight_type_};
+    packed_.resize(groups * PackedWeightsSize(params.channels, params.depth) /
+                   4);
     pack_quantized_weights_any(
-        &params, {{packed_.data(), weights_.data(), scales_.data(),
-                   zero_points_.data(), packs_biases ? biases_.data() : nullptr}});
+        &params,
+        {{packed_.data(), weights_.data(), scales_.data(), zero_points_.data(),
+          packs_biases ? biases_.data() : nullptr}});
   }
 
   // The input pixel of a tap, or -1.
@@ -213,7 +223,8 @@ class IntegerTest : public VariantTest<KernelFunction> {
   void ExpectLayer(const Bytes& expected, const Params& params,
                    int64_t scratch_size, Inputs*... inputs) {
     Bytes out(expected.size());
-    std::vector<int64_t> scratch(scratch_size, Between(0, 1) * -12345678987654321);
+    std::vector<int64_t> scratch(scratch_size,
+                                 Between(0, 1) * -12345678987654321);
     ASSERT_TRUE(GetParam().function(
         &params, {{out.data(), scratch.data(), inputs...}, &threads_}));
     ASSERT_EQ(out, expected);
@@ -231,17 +242,18 @@ class IntegerTest : public VariantTest<KernelFunction> {
     Floats reals;
     Bytes bytes;
     ForEachSum(zeros, [&](int32_t sum, int64_t row, int64_t channel) {
-      const float real = Times(Times(static_cast<float>(sum), scales_[channel]),
-                               static_cast<float>(scales[row % scales.size()])) +
-                         biases_[channel];
+      const float real =
+          Times(Times(static_cast<float>(sum), scales_[channel]),
+                static_cast<float>(scales[row % scales.size()])) +
+          biases_[channel];
       reals.push_back(std::clamp(real, how.min, how.max));
       bytes.push_back(ByteOf(real, how));
     });
     const bool dynamic = by_row || Between(0, 1) == 0;
     ExpectLayer(how.is_real != 0 ? BytesOf(reals) : bytes,
-                IntegerLayerParams{shape, how,
-                                   dynamic ? 0 : static_cast<float>(scales[0]),
-                                   dynamic ? 0 : static_cast<int32_t>(zeros[0]), by_row},
+                IntegerLayerParams{
+                    shape, how, dynamic ? 0 : static_cast<float>(scales[0]),
+                    dynamic ? 0 : static_cast<int32_t>(zeros[0]), by_row},
                 shape.ScratchSize(threads_.size), input_.data(), packed_.data(),
                 biases_.data(), dynamic ? scales.data() : nullptr,
                 dynamic ? zeros.data() : nullptr);
@@ -286,16 +298,19 @@ TEST_P(QuantizedConvolutionTest, RoundsAsQnnpack) {
                                 AnyZeroPoint(shape_.type), LeastOf(shape_.type),
                                 GreatestOf(shape_.type)};
     Bytes bytes;
-    ForEachSum({static_cast<double>(zero)}, [&](int32_t sum, int64_t, int64_t channel) {
+    ForEachSum({static_cast<double>(zero)}, [&](int32_t sum, int64_t,
+                                                int64_t channel) {
       const float scale = scales_[channel] * how.input_scale;
-      sum += static_cast<int32_t>(std::nearbyint(biases_[channel] * (1 / scale)));
+      sum +=
+          static_cast<int32_t>(std::nearbyint(biases_[channel] * (1 / scale)));
       bytes.push_back(ByteOf(static_cast<float>(sum),
                              {static_cast<float>(how.least - how.zero_point),
                               static_cast<float>(how.greatest - how.zero_point),
                               scale * (1 / how.output_scale), how.zero_point}));
     });
     ExpectLayer(bytes, QuantizedConvolutionParams{shape_, zero, how},
-                shape_.ScratchSize(threads_.size), input_.data(), packed_.data());
+                shape_.ScratchSize(threads_.size), input_.data(),
+                packed_.data());
   }
 }
 
@@ -315,10 +330,12 @@ TEST_P(DynamicLinearTest, MatchesLoops) {
     for (const uint8_t byte : input_)
       input.push_back(static_cast<float>(byte - zero) * kScale);
     Floats reals;
-    ForEachSum({static_cast<double>(zero)}, [&](int32_t sum, int64_t, int64_t channel) {
-      reals.push_back(Times(static_cast<float>(sum), scales_[channel] * kScale) +
-                      biases_[channel]);
-    });
+    ForEachSum({static_cast<double>(zero)},
+               [&](int32_t sum, int64_t, int64_t channel) {
+                 reals.push_back(
+                     Times(static_cast<float>(sum), scales_[channel] * kScale) +
+                     biases_[channel]);
+               });
     const DynamicLinearParams params = {shape.batch, shape.group_inputs,
                                         shape.group_outputs};
     ExpectLayer(BytesOf(reals), params, params.ScratchSize(threads_.size),
@@ -342,8 +359,8 @@ TEST_P(IntegerAddTest, MatchesLoops) {
     Bytes b = AnyBytes(count);
     Bytes expected;
     for (int64_t i = 0; i < count; ++i) {
-      expected.push_back(
-          ByteOf(real_of(a[i], params.a) + real_of(b[i], params.b), params.output));
+      expected.push_back(ByteOf(
+          real_of(a[i], params.a) + real_of(b[i], params.b), params.output));
     }
     Bytes out(count);
     GetParam().function(&params, {{out.data(), a.data(), b.data()}, &threads_});
@@ -361,9 +378,11 @@ TEST_P(QuantizeTest, RoundsTiesToEvenAndMakesNanTheLeast) {
     reals[1] = INFINITY;
     expected[0] = 128;
     expected[1] = 127;
-    const DecomposedParams params = {{1, 1, count}, 0x1p-6, -3, -128, 127, DType::kInt8};
+    const DecomposedParams params = {{1, 1, count}, 0x1p-6, -3,
+                                     -128,          127,    DType::kInt8};
     Bytes out(count);
-    GetParam().function(&params, {{out.data(), nullptr, reals.data()}, &threads_});
+    GetParam().function(&params,
+                        {{out.data(), nullptr, reals.data()}, &threads_});
     ASSERT_EQ(out, expected);
   }
 }
@@ -386,13 +405,14 @@ TEST_P(ChooseScalesTest, FindsTheExtremesAnywhere) {
 
 TEST_P(QuantizedAddTest, RoundsTiesAwayFromZero) {
   constexpr int64_t kCount = 70001;
-  const QuantizedAddParams params = {kCount, 3 << 18, 5 << 17, -(181 << 20), 20, 100, 7};
+  const QuantizedAddParams params = {kCount, 3 << 18, 5 << 17, -(181 << 20),
+                                     20,     100,     7};
   Bytes a = AnyBytes(kCount);
   Bytes b = AnyBytes(kCount);
   Bytes expected;
   for (int64_t i = 0; i < kCount; ++i) {
-    expected.push_back(static_cast<uint8_t>(
-        std::clamp(std::round(0.75 * a[i] + 0.625 * b[i] - 181) + 100, 7.0, 255.0)));
+    expected.push_back(static_cast<uint8_t>(std::clamp(
+        std::round(0.75 * a[i] + 0.625 * b[i] - 181) + 100, 7.0, 255.0)));
   }
   Bytes out(kCount);
   GetParam().function(&params, {{out.data(), a.data(), b.data()}, &threads_});
@@ -407,26 +427,36 @@ TEST_P(ByteProductTest, MatchesLoops) {
     std::vector<int32_t> expected(params.rows * params.columns);
     for (int64_t at = 0; at < std::ssize(expected); ++at) {
       for (int64_t i = 0; i < params.depth; ++i) {
-        expected[at] += ValueOf(left[at / params.columns * params.depth + i], type) *
-                        static_cast<int8_t>(right[at % params.columns * params.depth + i]);
+        expected[at] +=
+            ValueOf(left[at / params.columns * params.depth + i], type) *
+            static_cast<int8_t>(right[at % params.columns * params.depth + i]);
       }
     }
     std::vector<int32_t> out(expected.size());
-    GetParam().function(&params, {{out.data(), left.data(), right.data()}, &threads_});
+    GetParam().function(&params,
+                        {{out.data(), left.data(), right.data()}, &threads_});
     ASSERT_EQ(out, expected);
   }
 }
 
 }  // namespace
 
-WHITTLE_TEST_EACH_VARIANT(QuantizedAddTest, WHITTLE_VECTOR_CPUS, quantized_add_any);
-WHITTLE_TEST_EACH_VARIANT(ByteProductTest, WHITTLE_VECTOR_CPUS, byte_product_any);
-WHITTLE_TEST_EACH_VARIANT(IntegerLinearTest, WHITTLE_INTEGER_CPUS, integer_linear_any);
-WHITTLE_TEST_EACH_VARIANT(IntegerConvolutionTest, WHITTLE_INTEGER_CPUS, integer_convolution_any);
-WHITTLE_TEST_EACH_VARIANT(QuantizedConvolutionTest, WHITTLE_INTEGER_CPUS, quantized_convolution_any);
-WHITTLE_TEST_EACH_VARIANT(DynamicLinearTest, WHITTLE_INTEGER_CPUS, dynamic_linear_any);
+WHITTLE_TEST_EACH_VARIANT(QuantizedAddTest, WHITTLE_VECTOR_CPUS,
+                          quantized_add_any);
+WHITTLE_TEST_EACH_VARIANT(ByteProductTest, WHITTLE_VECTOR_CPUS,
+                          byte_product_any);
+WHITTLE_TEST_EACH_VARIANT(IntegerLinearTest, WHITTLE_INTEGER_CPUS,
+                          integer_linear_any);
+WHITTLE_TEST_EACH_VARIANT(IntegerConvolutionTest, WHITTLE_INTEGER_CPUS,
+                          integer_convolution_any);
+WHITTLE_TEST_EACH_VARIANT(QuantizedConvolutionTest, WHITTLE_INTEGER_CPUS,
+                          quantized_convolution_any);
+WHITTLE_TEST_EACH_VARIANT(DynamicLinearTest, WHITTLE_INTEGER_CPUS,
+                          dynamic_linear_any);
 WHITTLE_TEST_EACH_VARIANT(IntegerAddTest, WHITTLE_VECTOR_CPUS, integer_add_any);
-WHITTLE_TEST_EACH_VARIANT(QuantizeTest, WHITTLE_VECTOR_CPUS, decomposed_quantize_any);
-WHITTLE_TEST_EACH_VARIANT(ChooseScalesTest, WHITTLE_VECTOR_CPUS, choose_scales_any);
+WHITTLE_TEST_EACH_VARIANT(QuantizeTest, WHITTLE_VECTOR_CPUS,
+                          decomposed_quantize_any);
+WHITTLE_TEST_EACH_VARIANT(ChooseScalesTest, WHITTLE_VECTOR_CPUS,
+                          choose_scales_any);
 
 }  // namespace whittle::kernels

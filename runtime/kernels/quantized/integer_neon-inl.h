@@ -30,8 +30,8 @@ inline constexpr int kNeonRegisters = 16;
   AddTap(vget_high_u8(As<uint8x16_t>(b)), high.val[1], sums.vectors + 2);
 }
 
-inline constexpr auto kSumTaps =
-    SumTaps<AddTwoTaps, kNeonRegisters == 32 ? 4 : 1>;
+inline constexpr auto kSumTaps = SumTaps < AddTwoTaps,
+                      kNeonRegisters == 32 ? 4 : 1 > ;
 
 }  // namespace
 // NOLINTEND(google-build-namespaces)

@@ -45,14 +45,16 @@ class Rounder {
         max_(Spread<Reals>(how.max)),
         zero_point_(Spread<PanelBytes>(static_cast<uint8_t>(how.zero_point))) {}
 
-  [[gnu::always_inline]] PanelBytes operator()(const PanelOf<Reals>& reals) const {
+  [[gnu::always_inline]] PanelBytes operator()(
+      const PanelOf<Reals>& reals) const {
     // Adding this leaves the rounded value in the low bits.
     constexpr float kNoFraction = 0x1.8p23F;
     PanelOf<Ints> bits;
     WHITTLE_UNROLLED_LOOP
     for (int i = 0; i < kVectors; ++i) {
-      bits.vectors[i] = As<Ints>(
-          Lesser(Greater(reals.vectors[i] * factor_, min_), max_) + kNoFraction);
+      bits.vectors[i] =
+          As<Ints>(Lesser(Greater(reals.vectors[i] * factor_, min_), max_) +
+                   kNoFraction);
     }
     return Narrow(bits) + zero_point_;
   }
@@ -73,8 +75,7 @@ void Prepare(const uint8_t* from, int64_t count, uint8_t flip, void* to) {
   WHITTLE_SCALAR_LOOP
   for (; i + kStep <= count; i += kStep) {
     if constexpr (kForm == OperandForm::kWide) {
-      Store(Widen(Load<HalfBytes>(from + i)) ^ flip,
-            operands + i);
+      Store(Widen(Load<HalfBytes>(from + i)) ^ flip, operands + i);
     } else {
       Store(Load<Bytes>(from + i) ^ flip, operands + i);
     }
@@ -103,7 +104,8 @@ void SubtractProducts(const int32_t* of_rows, const int32_t* of_channels,
   const Ints sum = Load<Ints>(sums + first) + Load<Ints>(terms.offsets + first);
   const Reals scaled =
       __builtin_convertvector(sum, Reals) * Load<Reals>(terms.factors + first);
-  return Times(scaled, Spread<Reals>(scale)) + Load<Reals>(terms.biases + first);
+  return Times(scaled, Spread<Reals>(scale)) +
+         Load<Reals>(terms.biases + first);
 }
 
 // Writes whole panels.
@@ -209,7 +211,8 @@ void QuantizeBytes(const float* reals, int64_t count, const IntegerOutput& how,
     const float* const from = Whole(reals + i, count - i, spare);
     PanelOf<Reals> panel;
     WHITTLE_UNROLLED_LOOP
-    for (int j = 0; j < kVectors; ++j) panel.vectors[j] = Load<Reals>(from + j * kLanes);
+    for (int j = 0; j < kVectors; ++j)
+      panel.vectors[j] = Load<Reals>(from + j * kLanes);
     StoreUpTo(round(panel), count - i, out + i);
   }
 }

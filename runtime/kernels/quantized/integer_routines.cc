@@ -46,7 +46,8 @@ template <int kLane>
 [[gnu::always_inline]] inline void AddLane(int16x8_t weights, int16x4_t quad,
                                            int32x4x2_t& sums) {
   sums.val[0] = vmlal_lane_s16(sums.val[0], vget_low_s16(weights), quad, kLane);
-  sums.val[1] = vmlal_lane_s16(sums.val[1], vget_high_s16(weights), quad, kLane);
+  sums.val[1] =
+      vmlal_lane_s16(sums.val[1], vget_high_s16(weights), quad, kLane);
 }
 
 template <int kRows>

@@ -106,21 +106,21 @@ template <Cpu kCpu>
 struct Routines;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define WHITTLE_ROUTINES(cpu, layers, loops)                   \
-  namespace layers {                                           \
-  extern const LayerRoutines kLayerRoutines;                   \
-  }                                                            \
-  namespace loops {                                            \
-  QuantizeRoutine QuantizeBytes;                               \
-  AddRoutine AddBytes;                                         \
-  RangeRoutine FindRange;                                      \
-  }                                                            \
-  template <>                                                  \
-  struct Routines<Cpu::cpu> {                                  \
-    static constexpr auto* kLayers = &layers::kLayerRoutines;  \
-    static constexpr auto* kQuantize = loops::QuantizeBytes;   \
-    static constexpr auto* kAdd = loops::AddBytes;             \
-    static constexpr auto* kRange = loops::FindRange;          \
+#define WHITTLE_ROUTINES(cpu, layers, loops)                  \
+  namespace layers {                                          \
+  extern const LayerRoutines kLayerRoutines;                  \
+  }                                                           \
+  namespace loops {                                           \
+  QuantizeRoutine QuantizeBytes;                              \
+  AddRoutine AddBytes;                                        \
+  RangeRoutine FindRange;                                     \
+  }                                                           \
+  template <>                                                 \
+  struct Routines<Cpu::cpu> {                                 \
+    static constexpr auto* kLayers = &layers::kLayerRoutines; \
+    static constexpr auto* kQuantize = loops::QuantizeBytes;  \
+    static constexpr auto* kAdd = loops::AddBytes;            \
+    static constexpr auto* kRange = loops::FindRange;         \
   };
 WHITTLE_ROUTINES(kPlain, plain, plain)
 WHITTLE_ROUTINES(kAvx2, on_avx2, on_avx2)
@@ -135,7 +135,9 @@ WHITTLE_ROUTINES(kI8mm, on_i8mm, plain)
 }  // namespace whittle::kernels
 
 // The features that layers have variants for.
-#define WHITTLE_INTEGER_CPUS(X, ...) \
-  WHITTLE_VECTOR_CPUS(X, __VA_ARGS__) WHITTLE_AVX_VNNI(X, __VA_ARGS__) WHITTLE_AVX512_VNNI(X, __VA_ARGS__) WHITTLE_DOTPROD(X, __VA_ARGS__) WHITTLE_I8MM(X, __VA_ARGS__)
+#define WHITTLE_INTEGER_CPUS(X, ...)                                   \
+  WHITTLE_VECTOR_CPUS(X, __VA_ARGS__)                                  \
+  WHITTLE_AVX_VNNI(X, __VA_ARGS__) WHITTLE_AVX512_VNNI(X, __VA_ARGS__) \
+      WHITTLE_DOTPROD(X, __VA_ARGS__) WHITTLE_I8MM(X, __VA_ARGS__)
 
 #endif  // WHITTLE_RUNTIME_KERNELS_QUANTIZED_INTEGER_ROUTINES_H_

@@ -58,10 +58,12 @@ template <typename Half>
   constexpr bool kSigned = std::is_same_v<Half, HalfSignedBytes>;
   if constexpr (sizeof(Half) == 32) {
     const auto all = As<__m256i>(bytes);
-    return As<Shorts>(kSigned ? _mm512_cvtepi8_epi16(all) : _mm512_cvtepu8_epi16(all));
+    return As<Shorts>(kSigned ? _mm512_cvtepi8_epi16(all)
+                              : _mm512_cvtepu8_epi16(all));
   } else if constexpr (sizeof(Half) == 16) {
     const auto all = As<__m128i>(bytes);
-    return As<Shorts>(kSigned ? _mm256_cvtepi8_epi16(all) : _mm256_cvtepu8_epi16(all));
+    return As<Shorts>(kSigned ? _mm256_cvtepi8_epi16(all)
+                              : _mm256_cvtepu8_epi16(all));
   } else {
     const __m128i all = _mm_cvtsi64_si128(As<int64_t>(bytes));
     return As<Shorts>(kSigned ? _mm_srai_epi16(_mm_unpacklo_epi8(all, all), 8)
@@ -78,15 +80,20 @@ template <typename Vector>
   const Vector* const v = panel.vectors;
 #if defined(__x86_64__)
   if constexpr (sizeof(Vector) == 64) {
-    return As<PanelBytes>(_mm512_maskz_cvtepi32_epi8(UINT16_MAX, As<__m512i>(v[0])));
+    return As<PanelBytes>(
+        _mm512_maskz_cvtepi32_epi8(UINT16_MAX, As<__m512i>(v[0])));
   } else if constexpr (sizeof(Vector) == 32) {
-    const __m256i shorts = _mm256_packus_epi32(As<__m256i>(v[0] & UINT8_MAX), As<__m256i>(v[1] & UINT8_MAX));
-    const __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(shorts), _mm256_extracti128_si256(shorts, 1));
+    const __m256i shorts = _mm256_packus_epi32(As<__m256i>(v[0] & UINT8_MAX),
+                                               As<__m256i>(v[1] & UINT8_MAX));
+    const __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(shorts),
+                                           _mm256_extracti128_si256(shorts, 1));
     return As<PanelBytes>(_mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
   } else {
-    return As<PanelBytes>(_mm_packus_epi16(
-        _mm_packs_epi32(As<__m128i>(v[0] & UINT8_MAX), As<__m128i>(v[1] & UINT8_MAX)),
-        _mm_packs_epi32(As<__m128i>(v[2] & UINT8_MAX), As<__m128i>(v[3] & UINT8_MAX))));
+    return As<PanelBytes>(
+        _mm_packus_epi16(_mm_packs_epi32(As<__m128i>(v[0] & UINT8_MAX),
+                                         As<__m128i>(v[1] & UINT8_MAX)),
+                         _mm_packs_epi32(As<__m128i>(v[2] & UINT8_MAX),
+                                         As<__m128i>(v[3] & UINT8_MAX))));
   }
 #elif defined(__aarch64__)
   return As<PanelBytes>(vuzp1q_u8(
@@ -109,25 +116,32 @@ template <typename Vector = Ints>
   if constexpr (sizeof(Vector) == 64) {
     return As<Vector>(_mm512_maskz_cvtepu8_epi32(UINT16_MAX, all));
   } else if constexpr (sizeof(Vector) == 32) {
-    return As<Vector>(_mm256_cvtepu8_epi32(index == 0 ? all : _mm_unpackhi_epi64(all, all)));
+    return As<Vector>(
+        _mm256_cvtepu8_epi32(index == 0 ? all : _mm_unpackhi_epi64(all, all)));
   } else {
     const __m128i zero = _mm_setzero_si128();
-    const __m128i half = index < 2 ? _mm_unpacklo_epi8(all, zero) : _mm_unpackhi_epi8(all, zero);
-    return As<Vector>(index % 2 == 0 ? _mm_unpacklo_epi16(half, zero) : _mm_unpackhi_epi16(half, zero));
+    const __m128i half =
+        index < 2 ? _mm_unpacklo_epi8(all, zero) : _mm_unpackhi_epi8(all, zero);
+    return As<Vector>(index % 2 == 0 ? _mm_unpacklo_epi16(half, zero)
+                                     : _mm_unpackhi_epi16(half, zero));
   }
 #elif defined(__ARM_NEON)
   const auto all = As<uint8x16_t>(bytes);
-  const uint16x8_t half = vmovl_u8(index < 2 ? vget_low_u8(all) : vget_high_u8(all));
-  return As<Vector>(vmovl_u16(index % 2 == 0 ? vget_low_u16(half) : vget_high_u16(half)));
+  const uint16x8_t half =
+      vmovl_u8(index < 2 ? vget_low_u8(all) : vget_high_u8(all));
+  return As<Vector>(
+      vmovl_u16(index % 2 == 0 ? vget_low_u16(half) : vget_high_u16(half)));
 #else
   index *= kLanes;
-  return Vector{bytes[index], bytes[index + 1], bytes[index + 2], bytes[index + 3]};
+  return Vector{bytes[index], bytes[index + 1], bytes[index + 2],
+                bytes[index + 3]};
 #endif
 }
 
 // The bytes of `a` and `b` in turn, for the channels of vector `index`.
 template <typename Vector = Shorts>
-[[gnu::always_inline]] inline Vector Interleave(PanelBytes a, PanelBytes b, int index) {
+[[gnu::always_inline]] inline Vector Interleave(PanelBytes a, PanelBytes b,
+                                                int index) {
 #if defined(__x86_64__)
   const __m128i low = _mm_unpacklo_epi8(As<__m128i>(a), As<__m128i>(b));
   const __m128i high = _mm_unpackhi_epi8(As<__m128i>(a), As<__m128i>(b));
@@ -138,7 +152,8 @@ template <typename Vector = Shorts>
   } else {
     const __m128i zero = _mm_setzero_si128();
     const __m128i half = index < 2 ? low : high;
-    return As<Vector>(index % 2 == 0 ? _mm_unpacklo_epi8(half, zero) : _mm_unpackhi_epi8(half, zero));
+    return As<Vector>(index % 2 == 0 ? _mm_unpacklo_epi8(half, zero)
+                                     : _mm_unpackhi_epi8(half, zero));
   }
 #else
   return As<Vector>(WidenPart(a, index) | WidenPart(b, index) << 16);
@@ -162,8 +177,7 @@ template <auto kAddPairs, int kRows>
   WHITTLE_SCALAR_LOOP
   for (const int16_t* const end = operands + depth; operands != end;
        operands += 4, weights += 4 * kWidth) {
-    const Shorts first =
-        Widen(Load<HalfSignedBytes>(weights));
+    const Shorts first = Widen(Load<HalfSignedBytes>(weights));
     const Shorts second = Widen(Load<HalfSignedBytes>(weights + 2 * kLanes));
     WHITTLE_UNROLLED_LOOP
     for (int row = 0; row < kRows; ++row) {
@@ -175,14 +189,16 @@ template <auto kAddPairs, int kRows>
   }
   WHITTLE_UNROLLED_LOOP
   for (int row = 0; row < kRows; ++row) {
-    Store(AddNeighbours(low[row], high[row], std::make_index_sequence<kLanes>()),
-          sums + row * kTileChannels);
+    Store(
+        AddNeighbours(low[row], high[row], std::make_index_sequence<kLanes>()),
+        sums + row * kTileChannels);
   }
 }
 
 // LayerRoutines::sum_rows, from functions that sum `kChannels` of one panel for
 // `kRows` rows and for a single one.
-template <typename Operand, int kChannels, int kRows, auto kSumRows, auto kSumRow>
+template <typename Operand, int kChannels, int kRows, auto kSumRows,
+          auto kSumRow>
 void SumByPanel(const void* operands, int64_t depth,
                 const QuantizedPanel* panel, Tile tile) {
   WHITTLE_SCALAR_LOOP
@@ -265,7 +281,8 @@ void SumTaps(const uint8_t* const* taps, int64_t pairs, int64_t first,
       for (int64_t pair = 0; pair < pairs; ++pair) {
         WHITTLE_UNROLLED_LOOP
         for (int i = 0; i < kPixels; ++i) {
-          const uint8_t* const* const two = taps + 2 * ((row + i) * pairs + pair);
+          const uint8_t* const* const two =
+              taps + 2 * ((row + i) * pairs + pair);
           kAddTapPair(Load<PanelBytes>(two[0] + first) ^ flip,
                       Load<PanelBytes>(two[1] + first) ^ flip, weights[pair],
                       sums[i]);
@@ -274,7 +291,8 @@ void SumTaps(const uint8_t* const* taps, int64_t pairs, int64_t first,
       WHITTLE_UNROLLED_LOOP
       for (int i = 0; i < kPixels * kVectors; ++i) {
         Store(sums[i / kVectors].vectors[i % kVectors],
-              tile.sums + (row + i / kVectors) * kTileChannels + channel + i % kVectors * kLanes);
+              tile.sums + (row + i / kVectors) * kTileChannels + channel +
+                  i % kVectors * kLanes);
       }
     }
   }

@@ -34,8 +34,10 @@ void DequantizeGroups(const DequantizeGroupsParams& params, Buffers buffers) {
 }
 
 // Flipping the bit `sign` and subtracting it extends a byte's sign.
-[[gnu::always_inline]] inline uint32_t SumProducts(const uint8_t* left, int sign,
-                                                   const int8_t* right, int64_t depth) {
+[[gnu::always_inline]] inline uint32_t SumProducts(const uint8_t* left,
+                                                   int sign,
+                                                   const int8_t* right,
+                                                   int64_t depth) {
   uint32_t sum = 0;
   WHITTLE_VECTOR_LOOP
   for (int64_t i = 0; i < depth; ++i)
@@ -50,26 +52,31 @@ struct ProductJob {
 };
 
 // Each row of the weight is read once, while the input stays in the cache.
-void MultiplyColumns(const void* job, int64_t begin, int64_t end, int /*thread*/) {
+void MultiplyColumns(const void* job, int64_t begin, int64_t end,
+                     int /*thread*/) {
   const auto& [params, buffers, sum] = *static_cast<const ProductJob*>(job);
   for (int64_t column = begin; column < end; ++column) {
     for (int64_t row = 0; row < params.rows; ++row) {
       buffers.at<uint32_t>(0)[row * params.columns + column] =
-          sum(buffers.at<uint8_t>(1) + row * params.depth, params.is_left_signed ? 128 : 0,
+          sum(buffers.at<uint8_t>(1) + row * params.depth,
+              params.is_left_signed ? 128 : 0,
               buffers.at<int8_t>(2) + column * params.depth, params.depth);
     }
   }
 }
 
-void ByteProduct(const ByteProductParams& params, Buffers buffers, decltype(&SumProducts) sum) {
+void ByteProduct(const ByteProductParams& params, Buffers buffers,
+                 decltype(&SumProducts) sum) {
   const ProductJob job = {params, buffers, sum};
-  ParallelFor(buffers.threads(), params.columns, params.rows * params.columns * params.depth,
-              MultiplyColumns, &job);
+  ParallelFor(buffers.threads(), params.columns,
+              params.rows * params.columns * params.depth, MultiplyColumns,
+              &job);
 }
 
 }  // namespace
 
 WHITTLE_KERNEL(dequantize_groups, WHITTLE_FLOAT32, DequantizeGroups)
-WHITTLE_KERNEL_WITH_VARIANTS(byte_product, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, ByteProduct, kVectorised<kCpu, SumProducts>)
+WHITTLE_KERNEL_WITH_VARIANTS(byte_product, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS,
+                             ByteProduct, kVectorised<kCpu, SumProducts>)
 
 }  // namespace whittle::kernels

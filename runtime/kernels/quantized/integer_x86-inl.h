@@ -10,7 +10,8 @@ namespace whittle::kernels::on_avx2 {
 constexpr int kLanes = 8;
 #include "runtime/kernels/quantized/integer_vectors-inl.h"
 
-[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a, Shorts b) {
+[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a,
+                                                   Shorts b) {
   return sums + As<Ints>(_mm256_madd_epi16(As<__m256i>(a), As<__m256i>(b)));
 }
 
@@ -28,7 +29,8 @@ namespace whittle::kernels::on_avx_vnni {
 constexpr int kLanes = 8;
 #include "runtime/kernels/quantized/integer_vectors-inl.h"
 
-[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a, Shorts b) {
+[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a,
+                                                   Shorts b) {
   return As<Ints>(_mm256_dpwssd_avx_epi32(As<__m256i>(sums), As<__m256i>(a),
                                           As<__m256i>(b)));
 }
@@ -54,7 +56,8 @@ namespace whittle::kernels::on_avx512 {
 constexpr int kLanes = 16;
 #include "runtime/kernels/quantized/integer_vectors-inl.h"
 
-[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a, Shorts b) {
+[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a,
+                                                   Shorts b) {
   return sums + As<Ints>(_mm512_madd_epi16(As<__m512i>(a), As<__m512i>(b)));
 }
 
@@ -72,7 +75,8 @@ namespace whittle::kernels::on_avx512_vnni {
 constexpr int kLanes = 16;
 #include "runtime/kernels/quantized/integer_vectors-inl.h"
 
-[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a, Shorts b) {
+[[gnu::always_inline]] static inline Ints AddPairs(Ints sums, Shorts a,
+                                                   Shorts b) {
   // clang would split the intrinsic into two instructions.
   __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
   return sums;
@@ -104,28 +108,31 @@ void SumRows(const void* operands, int64_t depth, const QuantizedPanel* panel,
     const int64_t left = tile.rows - row;
     functions[left >= 6   ? 0
               : left >= 2 ? 1
-                          : 2](static_cast<const uint8_t*>(operands) + row * depth,
-                               depth, panel->weights(),
-                               tile.sums + row * kTileChannels);
+                          : 2](
+        static_cast<const uint8_t*>(operands) + row * depth, depth,
+        panel->weights(), tile.sums + row * kTileChannels);
     row += left >= 6 ? 6 : 2;
   }
 }
 
 // The channels of four panels. Unpacking works within each quarter of a vector,
 // so each quarter gets four channels of every panel.
-[[gnu::always_inline]] inline __m512i LoadPanels(const uint8_t* from, uint8_t flip) {
+[[gnu::always_inline]] inline __m512i LoadPanels(const uint8_t* from,
+                                                 uint8_t flip) {
   const auto quads = As<Ints>(Load<Bytes>(from) ^ flip);
   Ints order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   __asm__("" : "+v"(order));  // Or clang merges the shuffles into slower ones.
   constexpr __mmask16 kAll = 0xFFFF;
-  return _mm512_maskz_permutexvar_epi32(kAll, As<__m512i>(order), As<__m512i>(quads));
+  return _mm512_maskz_permutexvar_epi32(kAll, As<__m512i>(order),
+                                        As<__m512i>(quads));
 }
 
 // Takes half the time of SumTaps for a tile that has all its panels.
 void SumWideTaps(const uint8_t* const* taps, int64_t pairs, int64_t first,
                  uint8_t flip, const TapPair* weights, Tile tile) {
   if (tile.channels <= kTileChannels - kWidth)
-    return SumTaps<AddTapPair<AddPairs>, 4>(taps, pairs, first, flip, weights, tile);
+    return SumTaps<AddTapPair<AddPairs>, 4>(taps, pairs, first, flip, weights,
+                                            tile);
   const __m512i zero = _mm512_setzero_si512();
   WHITTLE_SCALAR_LOOP
   for (int64_t row = 0; row < tile.rows; row += kPixelsAtOnce) {

@@ -14,7 +14,8 @@ constexpr int64_t kCacheLine = 64;
 constexpr int64_t RoundUp(int64_t a, int64_t b) { return DivideUp(a, b) * b; }
 
 int64_t InputSize(const LayerShape& shape) {
-  return shape.batch * shape.window.inputs() * shape.groups * shape.group_inputs;
+  return shape.batch * shape.window.inputs() * shape.groups *
+         shape.group_inputs;
 }
 
 // How the work is cut up, and where the parts of the scratch start, in bytes.
@@ -49,7 +50,8 @@ struct Plan {
     padding = take(channelwise ? panels * kWidth : 1);
     tap_pairs = take(channelwise ? panels * pairs * sizeof(TapPair) : 0);
     // A depthwise layer's last panel would reach beyond the input.
-    const bool copies = shape.planar != 0 || (channelwise && channels % kWidth != 0);
+    const bool copies =
+        shape.planar != 0 || (channelwise && channels % kWidth != 0);
     copy = take(copies ? InputSize(shape) + kWidth : 0);
     shared_size = size;
   }
@@ -131,7 +133,8 @@ class Job {
     const int64_t channels = shape.groups * shape.group_inputs;
     const int64_t pixels = shape.window.inputs();
     WHITTLE_SCALAR_LOOP
-    for (int64_t image = 0; image < shape.batch; ++image, from += pixels * channels) {
+    for (int64_t image = 0; image < shape.batch;
+         ++image, from += pixels * channels) {
       WHITTLE_SCALAR_LOOP
       for (int64_t first = 0; first < pixels; first += kPixels) {
         const int64_t end = Least(pixels, first + kPixels);
@@ -139,7 +142,8 @@ class Job {
         for (int64_t channel = 0; channel < channels; ++channel) {
           WHITTLE_SCALAR_LOOP
           for (int64_t i = first; i < end; ++i)
-            to[(image * pixels + i) * channels + channel] = from[channel * pixels + i];
+            to[(image * pixels + i) * channels + channel] =
+                from[channel * pixels + i];
         }
       }
     }
@@ -210,7 +214,8 @@ class Job {
         const int skip = pair % 2 == 0 ? 16 : 0;
         WHITTLE_VECTOR_LOOP
         for (int64_t i = 0; i < kWidth; ++i) {
-          const int32_t low = (quads[i] << (skip + 8) >> 24) - own.zero_points[i];
+          const int32_t low =
+              (quads[i] << (skip + 8) >> 24) - own.zero_points[i];
           const int32_t high = (quads[i] << skip >> 24) - own.zero_points[i];
           quads[i] = (low & UINT16_MAX) | high << 16;
         }
@@ -268,9 +273,10 @@ class Job {
                     inputs);
       }
       if (gather_ != nullptr) {
-        gather_(layer_.shape,
-                {input_ + group * inputs, scratch_ + plan_.padding, first, rows},
-                depth, gathered);
+        gather_(
+            layer_.shape,
+            {input_ + group * inputs, scratch_ + plan_.padding, first, rows},
+            depth, gathered);
       }
     }
     const RowTerms own = RowTermsOf(thread);

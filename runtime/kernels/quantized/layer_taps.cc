@@ -136,8 +136,7 @@ void GatherRows(const LayerShape& shape, const RowBlock& block, int64_t stride,
     WHITTLE_SCALAR_LOOP
     for (int64_t k = 0; k < patch.taps; k += joined) {
       CopyPieces(patch.pixel + k * patch.tap_step, patch.row_step, patch.count,
-                 joined * inputs,
-                 first + k * inputs, stride);
+                 joined * inputs, first + k * inputs, stride);
     }
   });
 }

@@ -21,7 +21,8 @@ void ForEachPiece(ThreadPool* threads, int64_t count, Visit visit) {
       threads, DivideUp(count, kPiece), 4 * count,
       [](const void* context, int64_t begin, int64_t end, int /*thread*/) {
         const Job& own = *static_cast<const Job*>(context);
-        own.visit(begin * kPiece, Least(end * kPiece, own.count) - begin * kPiece);
+        own.visit(begin * kPiece,
+                  Least(end * kPiece, own.count) - begin * kPiece);
       },
       &job);
 }

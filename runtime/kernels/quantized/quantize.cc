@@ -92,7 +92,9 @@ void DequantizeChannels(const ChannelQuantizeParams& params, Buffers buffers) {
   });
 }
 
-[[gnu::always_inline]] inline void AddInFixedPoint(const QuantizedAddParams* params, const uint8_t* a, const uint8_t* b, int64_t count, uint8_t* out) {
+[[gnu::always_inline]] inline void AddInFixedPoint(
+    const QuantizedAddParams* params, const uint8_t* a, const uint8_t* b,
+    int64_t count, uint8_t* out) {
   const auto [total, a_factor, b_factor, offset, shift, zero_point, least] =
       *params;
   const auto mask = static_cast<int32_t>((uint32_t{1} << shift) - 1);
@@ -106,10 +108,15 @@ void DequantizeChannels(const ChannelQuantizeParams& params, Buffers buffers) {
   }
 }
 
-[[gnu::noinline]] void QuantizedAdd(const QuantizedAddParams& params, Buffers buffers, decltype(&AddInFixedPoint) add) {
-  ForEachPiece(buffers.threads(), params.count, [&](int64_t first, int64_t count) {
-    add(&params, buffers.at<uint8_t>(1) + first, buffers.at<uint8_t>(2) + first, count, buffers.at<uint8_t>(0) + first);
-  });
+[[gnu::noinline]] void QuantizedAdd(const QuantizedAddParams& params,
+                                    Buffers buffers,
+                                    decltype(&AddInFixedPoint) add) {
+  ForEachPiece(buffers.threads(), params.count,
+               [&](int64_t first, int64_t count) {
+                 add(&params, buffers.at<uint8_t>(1) + first,
+                     buffers.at<uint8_t>(2) + first, count,
+                     buffers.at<uint8_t>(0) + first);
+               });
 }
 
 void RoundToHalf(const int64_t& count, Buffers buffers) {
@@ -129,7 +136,9 @@ WHITTLE_KERNEL(quantize, WHITTLE_UNTYPED, Quantize)
 WHITTLE_KERNEL(dequantize, WHITTLE_UNTYPED, Dequantize)
 WHITTLE_KERNEL(quantize_channels, WHITTLE_UNTYPED, QuantizeChannels)
 WHITTLE_KERNEL(dequantize_channels, WHITTLE_UNTYPED, DequantizeChannels)
-WHITTLE_KERNEL_WITH_VARIANTS(quantized_add, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, QuantizedAdd, kVectorised<kCpu, AddInFixedPoint>)
+WHITTLE_KERNEL_WITH_VARIANTS(quantized_add, WHITTLE_UNTYPED,
+                             WHITTLE_VECTOR_CPUS, QuantizedAdd,
+                             kVectorised<kCpu, AddInFixedPoint>)
 WHITTLE_KERNEL(round_to_half, WHITTLE_UNTYPED, RoundToHalf)
 
 }  // namespace whittle::kernels

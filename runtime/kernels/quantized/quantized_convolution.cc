@@ -9,7 +9,8 @@ namespace {
 [[gnu::always_inline]] inline int32_t Nearest(float x) {
   constexpr float kNoFraction = 0x1p23F;
   constexpr float kLargest = 0x1.fffffep30F;
-  const float shift = std::fabs(x) < kNoFraction ? std::copysign(kNoFraction, x) : 0;
+  const float shift =
+      std::fabs(x) < kNoFraction ? std::copysign(kNoFraction, x) : 0;
   x = x > -kLargest ? x : -kLargest;
   x = x < kLargest ? x : kLargest;
   x += shift;
@@ -30,8 +31,9 @@ void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
   }
 }
 
-[[gnu::noinline]] void Convolve(const QuantizedConvolutionParams& params, Buffers buffers,
-              const LayerRoutines* routines) {
+[[gnu::noinline]] void Convolve(const QuantizedConvolutionParams& params,
+                                Buffers buffers,
+                                const LayerRoutines* routines) {
   const Requantization& how = params.requantization;
   RunConvolution({.shape = params,
                   .input = buffers.at<uint8_t>(2),
@@ -50,6 +52,8 @@ void FindTerms(const IntegerLayer& layer, const QuantizedPanel& panel,
 
 }  // namespace
 
-WHITTLE_KERNEL_WITH_VARIANTS(quantized_convolution, WHITTLE_UNTYPED, WHITTLE_INTEGER_CPUS, Convolve, Routines<kCpu>::kLayers)
+WHITTLE_KERNEL_WITH_VARIANTS(quantized_convolution, WHITTLE_UNTYPED,
+                             WHITTLE_INTEGER_CPUS, Convolve,
+                             Routines<kCpu>::kLayers)
 
 }  // namespace whittle::kernels

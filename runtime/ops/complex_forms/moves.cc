@@ -46,7 +46,8 @@ Value ComplexCast(ComplexCall& complex) {
   const bool stayed = real->storage == self->storage;
   if (stayed && self->dtype == complex.dtype()) return complex.operand(0);
   if (IsComplex(complex.dtype())) return complex.Join(parts);
-  return stayed ? CopyAs(call, real, real->dtype, PreservedStrides(real)) : real;
+  return stayed ? CopyAs(call, real, real->dtype, PreservedStrides(real))
+                : real;
 }
 
 Value ComplexViewAsDType(ComplexCall& complex) {

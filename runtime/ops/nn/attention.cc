@@ -103,8 +103,8 @@ WHITTLE_ARGUMENTS(kSrc, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias, kProjWeight,
 // Projects the query, the key and the value, which are `inputs`, and splits
 // them into [batch, heads, length, width].
 AttentionInputs SplitIntoHeads(OperatorCall& call, Tensor* const (&inputs)[3],
-                         ArgumentIndex first, Tensor* mask,
-                         const Value& mask_type) {
+                               ArgumentIndex first, Tensor* mask,
+                               const Value& mask_type) {
   WHITTLE_ARGUMENTS_FROM(first, kEmbedDim, kNumHeads, kQkvWeight, kQkvBias,
                          kProjWeight, kProjBias);
   const Dims& sizes = inputs[0]->sizes;
@@ -330,9 +330,9 @@ constexpr Declaration kOperators[] = {
      kContraction},
     {WHITTLE_FUNCTION(TransformerEncoderLayer),
      DTypeRule::kFirst,
-     {&kernels::kMatMul, &kernels::kAttention,
-      &kernels::kHideNonzero, &kernels::kAdd, &kernels::kNormalizeRows,
-      &kernels::kGelu, &kernels::kRelu},
+     {&kernels::kMatMul, &kernels::kAttention, &kernels::kHideNonzero,
+      &kernels::kAdd, &kernels::kNormalizeRows, &kernels::kGelu,
+      &kernels::kRelu},
      "aten::_transformer_encoder_layer_fwd(Tensor src, int embed_dim, int "
      "num_heads, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, "
      "Tensor proj_bias, bool use_gelu, bool norm_first, float eps, Tensor "

@@ -98,13 +98,13 @@ struct Layer {
   void Launch(KernelId<IntegerLayerParams> kernel, Tensor* out) {
     if (!call.ok()) return;
     const int64_t scales = params.scales_rows != 0 ? params.shape.batch : 1;
-    call.Launch(
-        kernel, DType::kFloat32, params,
-        {out, call.Scratch(DType::kInt64, params.shape.ScratchSize(call.thread_count()))},
-        {input, weight, bias,
-         ChannelVector(call, call.arg(kInputScale), scales),
-         ChannelVector(call, call.arg(kInputZeroPoint), scales)},
-        "the input's dtype cannot hold its zero point");
+    call.Launch(kernel, DType::kFloat32, params,
+                {out, call.Scratch(DType::kInt64, params.shape.ScratchSize(
+                                                      call.thread_count()))},
+                {input, weight, bias,
+                 ChannelVector(call, call.arg(kInputScale), scales),
+                 ChannelVector(call, call.arg(kInputZeroPoint), scales)},
+                "the input's dtype cannot hold its zero point");
   }
 
   OperatorCall& call;
@@ -196,11 +196,12 @@ void IntegerConv(OperatorCall& call) {
   ReadWindow(layer, rank);
   Dims sizes = OutputSizes(input, rank, shape.window);
   sizes[channel_dim] = layer.shape[0];
-  if (IsContiguous(input) && input->sizes[channel_dim] > 1 && shape.window.inputs() > 1) {
+  if (IsContiguous(input) && input->sizes[channel_dim] > 1 &&
+      shape.window.inputs() > 1) {
     shape.planar = 1;
   } else {
     layer.input =
-      LaidOut(call, input, input->sizes, ChannelsLast(input->sizes, rank));
+        LaidOut(call, input, input->sizes, ChannelsLast(input->sizes, rank));
   }
   Tensor* const out =
       call.NewTensor(OutputDType(call), sizes, ChannelsLast(sizes, rank));
@@ -348,7 +349,8 @@ constexpr Declaration kOperators[] = {
      DTypeRule::kFirst,
      {&kernels::kMaxPool},
      "whittle::integer_max_pool2d(Tensor self, int[2] kernel_size, int[2] "
-     "stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor",
+     "stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> "
+     "Tensor",
      kPure,
      {.shape = ShapeRule::kSameRank}},
     {WHITTLE_FUNCTION(IntegerLookup),

@@ -166,7 +166,8 @@ Tensor* Launch(OperatorCall& call, QuantizedConvolutionParams& params,
   Tensor* const out = call.NewTensor(integers->dtype, sizes, strides);
   if (!call.ok()) return out;
   call.Launch(kernels::kQuantizedConvolution, DType::kFloat32, params,
-              {out, call.Scratch(DType::kInt64, params.ScratchSize(call.thread_count()))},
+              {out, call.Scratch(DType::kInt64,
+                                 params.ScratchSize(call.thread_count()))},
               {integers, packed});
   return Mark(out, output);
 }
@@ -220,7 +221,8 @@ void Convolve(OperatorCall& call, int dimensions, bool transposed, bool relu) {
   const MemoryFormat format =
       rank == 3 ? MemoryFormat::kChannelsLast3d : MemoryFormat::kChannelsLast;
   params.planar = IsContiguous(input) && !IsContiguousIn(format, input) ? 1 : 0;
-  call.Return(Launch(call, params, params.planar != 0 ? input : DenseIn(call, input, format),
+  call.Return(Launch(call, params,
+                     params.planar != 0 ? input : DenseIn(call, input, format),
                      object[kPackedItem].tensor(), sizes,
                      StridesIn(format, sizes), kOutputScale, relu));
 }
@@ -262,7 +264,8 @@ Tensor* ApplyDynamic(OperatorCall& call) {
   const kernels::DynamicLinearParams params = {
       sizes.Product(0, sizes.rank() - 1), layer.inputs, layer.outputs};
   call.Launch(kernels::kDynamicLinear, DType::kFloat32, params,
-              {out, call.Scratch(DType::kInt64, params.ScratchSize(call.thread_count()))},
+              {out, call.Scratch(DType::kInt64,
+                                 params.ScratchSize(call.thread_count()))},
               {Contiguous(call, call.tensor(kX)), layer.weights});
   return out;
 }

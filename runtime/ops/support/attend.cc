@@ -21,10 +21,10 @@ Dims WithMatrix(Dims sizes, int64_t rows, int64_t columns) {
 int64_t ShareHeads(OperatorCall& call, const Dims& query, Dims& sizes) {
   const int dim = sizes.rank() - 3;
   const int64_t wanted = query[query.rank() - 3];
-  if (!call.Check(
-          dim >= 0 && query.rank() >= 3 && sizes[dim] > 0 &&
-              wanted % sizes[dim] == 0,
-          "the heads of shape {} cannot share those of shape {}", query, sizes))
+  if (!call.Check(dim >= 0 && query.rank() >= 3 && sizes[dim] > 0 &&
+                      wanted % sizes[dim] == 0,
+                  "the heads of shape {} cannot share those of shape {}", query,
+                  sizes))
     return 1;
   const int64_t sharing = wanted / sizes[dim];
   sizes[dim] = wanted;

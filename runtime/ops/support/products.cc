@@ -41,7 +41,8 @@ Tensor* MatrixProduct(OperatorCall& call, Tensor* a, Tensor* b, Tensor* addend,
   }
   Tensor* const out = call.NewTensor(dtype, sizes);
   Tensor* const scratch =
-      call.Scratch(dtype, call.thread_count() * kernels::GemmScratchSize(sizes[rank - 1], depth));
+      call.Scratch(dtype, call.thread_count() *
+                              kernels::GemmScratchSize(sizes[rank - 1], depth));
   call.Launch(kernels::kMatMul, dtype, params, {out, scratch},
               {operands[0], operands[1], operands[2]});
   return Convert(call, out, a->dtype);

@@ -114,7 +114,8 @@ void NonMaximumSuppression(OperatorCall& call) {
   Tensor* const kept = call.NewTensor(DType::kInt64, {count});
   Tensor* const kept_count = call.Scratch(DType::kInt64, 1);
   call.Launch(kernels::kSuppressBoxes, dtype, {count, call.real(kIouThreshold)},
-              {kept, kept_count, call.Scratch(DType::kInt64, count), call.Scratch(dtype, 4 * count)},
+              {kept, kept_count, call.Scratch(DType::kInt64, count),
+               call.Scratch(dtype, 4 * count)},
               {Dense(call, boxes, dtype), Dense(call, scores, dtype)});
   if (const auto* size = static_cast<const int64_t*>(call.Read(kept_count)))
     call.Return(call.View(kept, {*size}, {1}, 0));

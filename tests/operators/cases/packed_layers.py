@@ -54,7 +54,9 @@ ACTIVATIONS = (
 
 def activated_case(name, *arguments):
     layer = linear if name == "packed_linear" else conv
-    return case(f"whittle::{name}.activated", *arguments, reference=lambda *given: ACTIVATIONS[given[-1]](layer(*given[:-1])))
+    return case(
+        f"whittle::{name}.activated", *arguments, reference=lambda *given: ACTIVATIONS[given[-1]](layer(*given[:-1]))
+    )
 
 
 def gated(x, *rest):
@@ -65,7 +67,9 @@ def gated(x, *rest):
 
 
 def gated_case(x, weights, gate, addend=None):
-    return case("whittle::packed_conv.gated", x, *weights, *RELU6, [1, 1], [0, 0], [1, 1], gate, addend, reference=gated)
+    return case(
+        "whittle::packed_conv.gated", x, *weights, *RELU6, [1, 1], [0, 0], [1, 1], gate, addend, reference=gated
+    )
 
 
 SAME = [1, 1], [1, 1], [1, 1]
@@ -94,7 +98,10 @@ CASES = [
     conv_case("depthwise_conv", t(2, 19, 9, 14), (t(3, 5, 19), t(19)), RELU6, [2, 1], [1, 2], [1, 1]),
     conv_case("depthwise_conv", t(2, 16, 9), (t(1, 3, 16), t(16)), OPEN, [1], [4], [2]),
     conv_case("packed_conv", torch.full((1, 3, 2, 2), math.nan), panels(1, 5, 1, 1, 3), RELU6, *SAME),
-    *(activated_case("packed_linear", 4 * t(3, 7), *panels(1, 21, 1, 1, 7), *OPEN, kind) for kind in range(len(ACTIVATIONS))),
+    *(
+        activated_case("packed_linear", 4 * t(3, 7), *panels(1, 21, 1, 1, 7), *OPEN, kind)
+        for kind in range(len(ACTIVATIONS))
+    ),
     activated_case("packed_conv", t(2, 6, 9, 8), *panels(2, 19, 3, 2, 3), *RELU6, [2, 1], [1, 2], [1, 2], 0),
     activated_case("winograd_conv", t(2, 16, 7, 9), *DENSE, *OPEN, *SAME, 1),
     activated_case("winograd_conv", t(1, 16, 2, 9), *DENSE, *OPEN, *SAME, 0),

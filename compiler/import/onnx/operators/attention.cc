@@ -193,13 +193,15 @@ void RotaryEmbedding(NodeCall& c) {
   const int64_t turned = c.Integer("rotary_embedding_dim");
   const Int pairs = turned > 0 ? turned / 2 : c.input(2).Size(1);
   const bool is_joined = x.rank() == 3;
-  const Term heads = !is_joined  ? x.term()
-                     : turned > 0 ? Heads(x, c.Integer("num_heads"))
-                                  : x.Unflatten(2, {-1, 2 * pairs}).Transpose(1, 2);
+  const Term heads = !is_joined ? x.term()
+                     : turned > 0
+                         ? Heads(x, c.Integer("num_heads"))
+                         : x.Unflatten(2, {-1, 2 * pairs}).Transpose(1, 2);
   // A single number is the first position.
   const Term positions =
-      given.rank() == 2 ? given.term()
-                        : c.emitter.Range(0, x.Size(is_joined ? 1 : 2)).Unsqueeze(0) + given;
+      given.rank() == 2
+          ? given.term()
+          : c.emitter.Range(0, x.Size(is_joined ? 1 : 2)).Unsqueeze(0) + given;
   const Term y = Rotated(heads, positions, c.input(2), c.input(3), pairs,
                          c.Flag("interleaved"));
   c.ReturnOperand({is_joined ? JoinedHeads(y) : y, x.type, x.shape});
@@ -208,13 +210,23 @@ void RotaryEmbedding(NodeCall& c) {
 // Causal attention whose new keys and values go into a cache, each sample's at
 // its own place.
 void GroupQueryAttention(NodeCall& c) {
-  enum Input { kPastKey = 3, kPastValue, kLastKey, kLength, kCosines, kSines, kOthers };
+  enum Input {
+    kPastKey = 3,
+    kPastValue,
+    kLastKey,
+    kLength,
+    kCosines,
+    kSines,
+    kOthers
+  };
   const bool has_others = std::any_of(
-      c.inputs.begin() + std::min<int64_t>(kOthers, std::ssize(c.inputs)), c.inputs.end(),
-      [](const Operand& input) { return bool{input}; });
+      c.inputs.begin() + std::min<int64_t>(kOthers, std::ssize(c.inputs)),
+      c.inputs.end(), [](const Operand& input) { return bool{input}; });
   if (has_others || c.Wants(3) || c.Real("softcap") != 0 ||
       c.Integer("smooth_softmax") == 1)
-    Unsupported("Whittle has it without softcap, smooth_softmax, the inputs after sin_cache and the fourth output");
+    Unsupported(
+        "Whittle has it without softcap, smooth_softmax, the inputs after "
+        "sin_cache and the fourth output");
   Emitter& e = c.emitter;
   const Operand& x = c.input(0);
   const int64_t count = c.Integer("num_heads");
@@ -238,7 +250,8 @@ void GroupQueryAttention(NodeCall& c) {
                    c.input(kCosines).Size(1), c.Flag("rotary_interleaved"));
   };
   const Int kept = c.has(kPastKey) ? c.input(kPastKey).Size(2) : 0;
-  const Ints shape = {x.Size(0), shared, Max(c.input(kLength).ToInt(), kept), width};
+  const Ints shape = {x.Size(0), shared, Max(c.input(kLength).ToInt(), kept),
+                      width};
   const Term places = positions.Unsqueeze(1).Unsqueeze(3);
   const auto cached = [&](const Operand& past, const Term& fresh) {
     const Term room = past ? Padded(past, {0, 0}, {shape[2] - kept, 0})
@@ -252,11 +265,13 @@ void GroupQueryAttention(NodeCall& c) {
   Term visible = age.With("aten::ge", 0);
   if (const int64_t window = c.Integer("local_window_size"); window > 0)
     visible = visible.Call("aten::logical_and", {age.With("aten::lt", window)});
-  const Term y = Attended(c, rotated(all.Narrow(1, 0, count)), key, value, visible,
-                          /*is_causal=*/false, /*shares_heads=*/shared != count);
-  c.outputs = {{JoinedHeads(y), x.type, Ints{x.Size(0), x.Size(1), width * count}},
-               {key, x.type, shape},
-               {value, x.type, shape}};
+  const Term y =
+      Attended(c, rotated(all.Narrow(1, 0, count)), key, value, visible,
+               /*is_causal=*/false, /*shares_heads=*/shared != count);
+  c.outputs = {
+      {JoinedHeads(y), x.type, Ints{x.Size(0), x.Size(1), width * count}},
+      {key, x.type, shape},
+      {value, x.type, shape}};
 }
 
 constexpr Handler kHandlers[] = {

@@ -259,8 +259,10 @@ bool FuseScaledSums(NodeCall& c, const Operand& sums, const Operand& scales) {
       Dequantized(layer->input(0), {input_scale, layer->optional(2)});
   const Operand w = Dequantized(
       weight, {weight_scale, layer->optional(3), conv != nullptr ? 0 : -1});
-  const Term y = conv != nullptr ? Convolved(*conv, x, w, {}) : Multiplied(x, w);
-  c.Return(biased != nullptr ? y + biased->input(1).To(DType::kFloat32) * scales : y);
+  const Term y =
+      conv != nullptr ? Convolved(*conv, x, w, {}) : Multiplied(x, w);
+  c.Return(biased != nullptr ? y + biased->input(1).To(DType::kFloat32) * scales
+                             : y);
   return true;
 }
 

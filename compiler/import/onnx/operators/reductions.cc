@@ -70,7 +70,9 @@ class Reduction {
   // Whether it covers just the height and the width of images.
   bool IsOverPlanes() const {
     return x_.HasRank(4) && axes_.size() == 2 && NumbersOf(axes_) &&
-           std::ranges::is_permutation(Ints{x_.Axis(axes_[0]), x_.Axis(axes_[1])}, Ints{2, 3}, &Int::IsSame);
+           std::ranges::is_permutation(
+               Ints{x_.Axis(axes_[0]), x_.Axis(axes_[1])}, Ints{2, 3},
+               &Int::IsSame);
   }
 
   void Return(const Term& y) {

@@ -90,7 +90,8 @@ void Reshape(NodeCall& c) {
   if (open != wanted.end() && x.shape) {
     const Int size = InferredSize(*x.shape, wanted);
     shape[open - wanted.begin()] = size;
-    // PyTorch cannot work it out if another size is 0, as when a detector finds nothing.
+    // PyTorch cannot work it out if another size is 0, as when a detector finds
+    // nothing.
     if (size.number()) *open = size;
   }
   c.ReturnOperand(
