@@ -25,6 +25,7 @@ _REPEATED_STAGES = [
         ("fuse_norms", "Recognise layer norm and RMS norm where they are spelled out"),
         ("fuse_attention", "Fuse the products, scale, mask and softmax of attention"),
     ],
+    [("require_batch", "Refuse an input without a batch at once, if the batch norms would refuse it later")],
     [
         ("fuse_bn", "Fold batch norms into convolutions and linear layers"),
         ("fuse_mul_add", "Fuse multiplications and additions of constants"),

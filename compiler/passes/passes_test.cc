@@ -178,6 +178,26 @@ TEST(PassesTest, FuseBnNeedsNoSecondPathForADeclaredRank) {
     return %y)")));
 }
 
+// Without a batch, the first norm needs a length of 2, and the second of 1.
+std::string TwoNormalizedLayers(int stride) {
+  return absl::StrCat(R"(
+    %a = aten::conv1d(%1, float32[2, 1, 1]{1, 2})
+    %b = aten::batch_norm(%a, None, None, float32[2]{1, 1}, float32[2]{4, 4}, False, 0.1, 0.0, True)
+    %c = aten::relu_(%b)
+    %d = aten::conv1d(%c, float32[1, 2, 1]{1, 2}, None, [)",
+                      stride, R"(])
+    %e = aten::batch_norm(%d, None, None, float32[1]{1}, float32[1]{4}, False, 0.1, 0.0, True)
+    return %e)");
+}
+
+TEST(PassesTest, RequireBatchOnlyWhereNoInputWithoutOneCouldPass) {
+  const std::string text =
+      After({"require_batch", "fuse_bn"}, WithBody(TwoNormalizedLayers(1)));
+  EXPECT_TRUE(absl::StrContains(text, "must have 3 dimensions")) << text;
+  EXPECT_FALSE(absl::StrContains(text, "aten::transpose")) << text;
+  ExpectNoRewrite({"require_batch"}, TwoNormalizedLayers(2));
+}
+
 TEST(PassesTest, DeclaredRanksMustFitTheSignature) {
   const auto error_of = [](std::string_view ranks) {
     graph::Module module = Parsed(R"(

@@ -356,8 +356,8 @@ case(
 )
 case(
     "tensorflow_loop",
-    """s = Shape(x) narrow = Cast<to=6>(s) real = Cast<to=1>(narrow) first = Slice(real, ZERO, ONE) back = Cast<to=6>(first)
-    n = Squeeze(back, ZERO) limit = Cast<to=7>(n) starts = Less(I, n)
+    """s = Shape(x) narrow = Cast<to=6>(s) real = Cast<to=1>(narrow) first = Slice(real, ZERO, ONE)
+    back = Cast<to=6>(first) n = Squeeze(back, ZERO) limit = Cast<to=7>(n) starts = Less(I, n)
     count, y, steps = Loop(limit, starts, I, h) <body = g (int64 trip, bool c, int32 i, float[] state)
         => (bool more, int32 next, float[] fresh, float[] out) {
       at = Unsqueeze(i, ZERO) rows = Gather(x, at) row = Squeeze(rows, ZERO) sum = Add(row, state)

@@ -50,7 +50,7 @@ class M(Module):
       n = n + 3
       if n % 2 == 0 and n not in [2, 4]:
         break
-    found = annotate(List[Optional[int]], [self.first_above(x), self.first_above(x, 1.), self.first_above(x, limit=99.)])
+    found = annotate(List[Optional[int]], [self.first_above(x), self.first_above(x, 1.), self.first_above(x, limit=9.)])
     return 2 * -x ** 2 + (n if x.size(0) > 2 else 1 - 2 - 3), found
 """
 

@@ -245,7 +245,7 @@ class Strings(nn.Module):
         return (
             text,
             f"é{x.dim()}",
-            "%d" % x.size(0),
+            "%d" % x.size(0),  # noqa: UP031
             text[1:-1],
             lines,
             text[:3].expandtabs(4),
