@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "compiler/graph/constants.h"
+#include "model/arrays.h"
 #include "model/model.h"
 #include "runtime/runner/folders.h"
 #include "util/process.h"
@@ -14,11 +15,12 @@ namespace {
 
 const char* RunUnder() { return std::getenv("WHITTLE_RUN_UNDER"); }
 
-core::Value ReadFolder(const std::string& folder, core::RunContext& context) {
-  core::Vector<core::Value> tensors;
-  runner::ReadInputs(folder.c_str(), tensors, context);
-  return graph::SequenceOf(core::Kind::kTuple,
-                           std::vector(tensors.begin(), tensors.end()));
+absl::StatusOr<core::Value> ReadFolder(const std::string& folder) {
+  WHITTLE_ASSIGN_OR_RETURN(const auto arrays, model::ReadArrays(folder));
+  std::vector<core::Value> tensors;
+  tensors.reserve(arrays.size());
+  for (const model::Array& array : arrays) tensors.push_back(array.tensor);
+  return graph::SequenceOf(core::Kind::kTuple, tensors);
 }
 
 }  // namespace
@@ -40,10 +42,9 @@ absl::StatusOr<Difference> CompareWithRunner(
   if (RunsOnAnotherDevice()) command.insert(command.begin(), RunUnder());
   command.insert(command.end(), {"--inputs=" + in, "--outputs=" + got});
   WHITTLE_RETURN_IF_ERROR(util::RunProgram(command));
-  Difference difference =
-      DifferenceOf(ReadFolder(got, context), ReadFolder(want, context));
-  WHITTLE_RETURN_IF_ERROR(model::ToStatus(context.status));
-  return difference;
+  WHITTLE_ASSIGN_OR_RETURN(const core::Value result, ReadFolder(got));
+  WHITTLE_ASSIGN_OR_RETURN(const core::Value wanted, ReadFolder(want));
+  return DifferenceOf(result, wanted);
 }
 
 }  // namespace whittle::compiler

@@ -45,8 +45,7 @@ absl::StatusOr<DType> ParseTypeCode(const std::string& code) {
   std::string name = code;
   if (RE2::FullMatch(code, R"(([bcfiu])(\d\d?))", &kind, &width)) {
     name = code == "b1" ? "bool" : absl::StrCat(kinds.at(kind), 8 * width);
-    if (const std::optional<DType> dtype = catalog::ParseDType(name);
-        dtype && !IsComplex(*dtype))
+    if (const std::optional<DType> dtype = catalog::ParseDType(name))
       return *dtype;
   }
   return absl::InvalidArgumentError(absl::StrCat(
@@ -110,8 +109,9 @@ absl::StatusOr<Value> ParseNpy(loader::Bytes file) {
   WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
   const core::Storage& storage = *tensor.tensor()->storage;
   std::memcpy(storage.data, file.data + first + length, storage.size);
-  for (int64_t at = 0; byte_order == ">" && at < storage.size; at += width)
-    std::reverse(storage.data + at, storage.data + at + width);
+  const int part = ElementSize(PartType(dtype));
+  for (int64_t at = 0; byte_order == ">" && at < storage.size; at += part)
+    std::reverse(storage.data + at, storage.data + at + part);
   loader::CheckBools(tensor, context.status);
   WHITTLE_RETURN_IF_ERROR(ToStatus(context.status));
   return tensor;

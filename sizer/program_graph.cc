@@ -214,7 +214,9 @@ void ProgramGraph::AddCosts(v1::Report& report) const {
       cost.set_name(name);
       cost.set_exclusive_bytes(Saving(item.nodes));
       std::vector<bool> seen = core_;
-      cost.set_shared_bytes(Reach(item.nodes, seen) - cost.exclusive_bytes());
+      // In a compiled model, all is core.
+      cost.set_shared_bytes(std::max<int64_t>(
+          Reach(item.nodes, seen) - cost.exclusive_bytes(), 0));
     }
     std::stable_sort(rows.begin(), rows.end(),
                      [](const auto& a, const auto& b) {

@@ -94,7 +94,11 @@ Fact OnlyOutput(const graph::Node& node, std::span<const Fact> inputs,
       return inputs[0].constant ? Fact::Constant(!inputs[0].constant->flag())
                                 : Fact::OfKind(Kind::kBool);
     case NodeKind::kIsInstance:
-      return Fact::OfKind(Kind::kBool);
+      for (const std::string& type : node.types) {
+        if ((inputs[0].type.kinds & graph::KindsNamed(type)) != 0)
+          return Fact::OfKind(Kind::kBool);
+      }
+      return Fact::Constant(false);
     case NodeKind::kDType:
       return DTypeOf(inputs[0]);
     case NodeKind::kDim:

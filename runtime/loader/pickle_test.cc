@@ -65,7 +65,7 @@ TEST(Pickle, AnObjectIsHandedBackWithItsState) {
 }
 
 TEST(Pickle, AnUnknownFunctionIsToldFromOneThatWasPruned) {
-  EXPECT_EQ(Unpickled("cbuiltins\ncomplex\n)R."sv).code(),
+  EXPECT_EQ(Unpickled("cbuiltins\nbytearray\n)R."sv).code(),
             ErrorCode::kUnsupported);
   EXPECT_EQ(Unpickled("ctorch._utils\n_rebuild_qtensor\n)R."sv).code(),
             ErrorCode::kNotInRuntime);

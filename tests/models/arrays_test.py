@@ -108,8 +108,8 @@ def flip_a_bit(path):
     [
         ({"left": A, "rihgt": B}, None, '"rihgt" is no input of forward, which takes left, right'),
         ({"arr_0": A, "left": B}, None, "given twice"),
-        ({"left": A.astype(np.complex64)}, None, "left.npy: its dtype complex64 is not supported"),
-        ({"left": A.astype(np.uint16)}, None, "uint16"),
+        ({"left": A.astype(np.uint16)}, None, "left.npy: its dtype uint16 is not supported"),
+        ({"left": A.astype(np.complex64), "right": A}, None, "an input cannot be complex"),
         ({"left": np.array([{}])}, None, "dtype O is not supported"),
         ({"left": np.zeros(2, [("a", "f4")])}, None, "is not supported"),
         ({"left": np.zeros([1] * 9, np.float32)}, None, "at most 8 dimensions"),

@@ -77,7 +77,7 @@ def test_the_first_format_still_reads(read):
 
 class Lacking(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
-        return torch.fft.fft(torch.linalg.pinv(x))
+        return torch.linalg.eig(torch.linalg.ldl_factor(x)[0])[0]
 
     @torch.jit.export
     def other(self, x: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ class Lacking(nn.Module):
 @pytest.mark.parametrize("flags", [[], ["--input_dims=2,2"]])
 def test_lacked_operators_fail_with_their_methods(trace, tmp_path, flags):
     _, printed = trace(*flags, models=[save(Lacking(), tmp_path / "lacking.ptl")], code=1)
-    for use in ("aten::linalg_pinv", "aten::fft_fft, in forward", "aten::linalg_eigvals, in other"):
+    for use in ("aten::linalg_ldl_factor", "aten::linalg_eig, in forward", "aten::linalg_eigvals, in other"):
         assert use in printed
 
 
@@ -95,13 +95,13 @@ class RarelyLacking(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if self.training:
             x = torch.linalg.eigvals(x)
-        return torch.fft.fft(x) if x.dim() == 5 else x
+        return torch.linalg.eig(x)[0] if x.dim() == 5 else x
 
 
 def test_a_lacked_operator_that_need_not_run_is_name_only(trace, tmp_path):
     text, printed = trace(models=[save(RarelyLacking(), tmp_path / "rare.ptl", (ROW,))])
-    assert {"aten::fft_fft", "aten::linalg_eigvals"} <= set(yaml.safe_load(text)["operators"]) - linked(text)
-    assert "warning: Whittle does not implement aten::fft_fft" in printed and "eigvals" not in printed
+    assert {"aten::linalg_eig", "aten::linalg_eigvals"} <= set(yaml.safe_load(text)["operators"]) - linked(text)
+    assert "warning: Whittle does not implement aten::linalg_eig" in printed and "eigvals" not in printed
 
 
 def test_says_which_code_did_not_run(trace, tmp_path):

@@ -352,7 +352,7 @@ case(
     "a = Greater(x, Z) b = NonZero(a) i = Transpose(b) y = Reshape(i, S)",
     x=f(3, 4),
     Z=100.0,
-    S=[0, -1, 1],
+    S=[-1, 2, 1],
 )
 case(
     "tensorflow_loop",

@@ -179,7 +179,7 @@ def test_a_squeeze_and_excitation_block_becomes_packed_layers(shapes, tmp_path):
 
 
 HELP = subprocess.run([OPTIMIZER, "--help"], capture_output=True, text=True, check=True).stdout
-PASSES = re.findall(r"^ +--(\w+)", HELP[HELP.index("Passes (") :], re.MULTILINE)
+PASSES = re.findall(r"^ +--(\w+)", HELP[HELP.index("Passes (") : HELP.index("[Option Group: The model]")], re.MULTILINE)
 assert "fuse_bn" in PASSES
 
 

@@ -73,7 +73,7 @@ def test_libraries_models_and_archives_are_looked_into(libraries, write):
 
     text = whittle("size", package)
     assert "(APK)" in text and "Java bytecode" in text and ".text" in text and "weights" in text
-    assert "weigh" in whittle("size", package, "--member=libapp.so", "--by=symbol")
+    assert "weigh" in whittle("size", package, "--member=libapp.so", "--by=symbol", "--limit=0")
     assert report_of(package, "--member=assets/sdk/jni/libinner.so")["unstrippedBytes"] == len(libraries[1])
     assert LIBRARY in whittle_error("size", package, "--member=classes.dex")
     assert "is no package" in whittle_error("size", MODEL, "--member=data.pkl")

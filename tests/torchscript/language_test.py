@@ -19,8 +19,8 @@ def test_scripted(program, tmp_path):
 
 
 def test_a_function(tmp_path):
-    function = torch.jit.CompilationUnit("def f(x, n: int = 2):\n  return x * n\n").f
-    assert_imports(save(function, tmp_path / "m.pt"), (SMALL,), (SMALL, 5))
+    function = torch.jit.CompilationUnit("def f(x, n: int):\n  return x * n\n").f
+    assert_imports(save(function, tmp_path / "m.pt"), (LARGE, 2), (SMALL, 5))
 
 
 # The serializer spells these out, but PyTorch reads them in an archive that was edited.
@@ -28,7 +28,8 @@ EDITED = """
 class M(Module):
   __parameters__ = []
   def first_above(self: __torch__.M, x: Tensor, limit: Optional[float] = None) -> Optional[int]:
-    if limit is None: return None
+    if limit is None:
+      return None
     count = 0
     for i in range(0, torch.size(x, 0)):
       for value in [float(x[i][0]), float(x[i][1]), float(x[i][2])]:
@@ -66,7 +67,7 @@ def test_a_raise_keeps_its_class_and_message(tmp_path):
 
 OLD_OPERATORS = {
     "torch.div(torch.to(x, 4), 2)": 3,
-    "torch.div(torch.to(x, 4), torch.full([], 3, dtype=4))": 3,
+    "torch.div(torch.to(x, 4), torch.full(annotate(List[int], []), 3, dtype=4))": 3,
     "torch.full([2], 3)": 4,
     "torch.linspace(0, 1, None)": 7,
     "torch.logspace(0, 1, None, 2.)": 8,

@@ -197,6 +197,17 @@ Typed Emitter::CallOverload(const Overload& overload, const Match& match) {
                                                           : value.var);
     }
   }
+  // An empty list from the file has no type of its own to give the dtype.
+  if ((schema.name == "aten::tensor" ||
+       schema.name == "aten::as_tensor.list") &&
+      inputs[1]->constant() != nullptr && inputs[1]->constant()->is_none()) {
+    Type item = match.binding[0]->value.type;
+    while (item.is(kList)) item = Type(item.items()[0]);
+    if (item.is(kInt) || item.is(kBool)) {
+      inputs[1] = flow_.builder().Constant(
+          static_cast<int>(item.is(kInt) ? DType::kInt64 : DType::kBool));
+    }
+  }
   graph::Node* const node = flow_.builder().TryOperator(schema.name, inputs);
   if (const std::optional<core::Value> folded = Fold(*node, overload.results)) {
     node->Erase();
