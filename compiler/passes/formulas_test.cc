@@ -116,8 +116,8 @@ TEST(FormulasTest, GatedActivations) {
 
 constexpr std::string_view kLayerNorm = R"(
     %mean = aten::mean.dim(%x, [-1], True)
-    %d = aten::sub.Tensor(%x, %mean)
-    %squares = aten::pow.Tensor_Scalar(%d, 2.0)
+    %d: float32[2, 4, 3] = aten::sub.Tensor(%x, %mean)
+    %squares: float32[2, 4, 3] = aten::pow.Tensor_Scalar(%d, 2.0)
     %variance = aten::mean.dim(%squares, [2], True)
     %sum = aten::add.Scalar(%variance, 0.25)
     %root = aten::sqrt(%sum)

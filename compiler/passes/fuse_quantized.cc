@@ -167,6 +167,28 @@ bool IsIntegerProduct(const Node* node) {
   return node->op != nullptr && node->name == "aten::_int_mm";
 }
 
+// On a CPU with VNNI, torchao adds this to its inputs, and takes as many times
+// each column's sum from the product.
+constexpr int kUnsignedShift = 128;
+
+bool UndoesUnsignedShift(PassContext& context, const Node& node,
+                         const core::Tensor& weight) {
+  if (node.name != "aten::sub_.Tensor" && node.name != "aten::sub.Tensor")
+    return false;
+  const Value* const taken = context.Fixed(node.input(1));
+  const Value* const alpha = node.input(2)->constant();
+  const int64_t columns = weight.sizes[1];
+  if (taken == nullptr || taken->tensor() == nullptr || alpha == nullptr ||
+      alpha->real() != 1 || taken->tensor()->dtype != DType::kInt32 ||
+      !(taken->tensor()->sizes == core::Dims{1, columns}))
+    return false;
+  std::vector<double> sums(columns);
+  int64_t index = 0;
+  for (const double element : graph::ElementsOf(weight))
+    sums[index++ % columns] += kUnsignedShift * element;
+  return sums == graph::ElementsOf(*taken->tensor());
+}
+
 class Fuser {
  public:
   explicit Fuser(PassContext& context)
@@ -230,10 +252,16 @@ class Fuser {
         context_.types().OfInput(*product, 0).sizes.size() != 2 ||
         sums.uses().size() != 1)
       return false;
-    Node* const cast = sums.uses()[0].node;
+    Node* const reader = sums.uses()[0].node;
+    const bool is_shifted =
+        context_.types().OfInput(*product, 0).dtypes == SetOf(DType::kUInt8) &&
+        UndoesUnsignedShift(context_, *reader, *weight) &&
+        reader->output()->uses().size() == 1;
+    const Var* const exact = is_shifted ? reader->output() : &sums;
+    Node* const cast = exact->uses()[0].node;
     if (cast->op == nullptr || cast->owner() != product->owner() ||
         !graph::IsCallOf(*cast, {"aten::to", "aten::_to_copy"}) ||
-        sums.uses()[0].index != 0)
+        cast->input(0) != exact)
       return false;
     const Var* const dtype = InputNamed(*cast, "dtype");
     if (dtype == nullptr || dtype->constant() == nullptr ||
@@ -256,12 +284,14 @@ class Fuser {
     const Clamp none;
     context_.Replace(
         cast,
-        {b.Call("whittle::integer_linear",
-                {product->input(0), b.Constant(1.0), b.Constant(0),
-                 b.Constant(packed), b.IntList({channels, weight->sizes[0]}),
-                 b.Constant(filled(0)), b.Constant(none.min),
-                 b.Constant(none.max), b.Constant(1.0), b.Constant(0),
-                 b.Constant(static_cast<int>(DType::kFloat32))})});
+        {b.Call(
+            "whittle::integer_linear",
+            {product->input(0), b.Constant(1.0),
+             b.Constant(is_shifted ? kUnsignedShift : 0), b.Constant(packed),
+             b.IntList({channels, weight->sizes[0]}), b.Constant(filled(0)),
+             b.Constant(none.min), b.Constant(none.max), b.Constant(1.0),
+             b.Constant(0), b.Constant(static_cast<int>(DType::kFloat32))})});
+    if (is_shifted) reader->Erase();
     EraseUnused({product});
     return true;
   }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "compiler/graph/print.h"
 #include "compiler/graph/text_testing.h"
 #include "compiler/passes/declare_ranks.h"
@@ -291,8 +292,9 @@ TEST(PassesTest, PackLayersTakesInAnAdditionInPlaceOnlyOfFloat32) {
 
 TEST(PassesTest, PackLayersTakesInAnActivationThatAloneReadsTheLayer) {
   const auto fuses = [](std::string_view rest) {
-    const std::string body =
-        absl::StrCat("%y = aten::linear(%1, float32[16, 16])\n", rest);
+    const std::string body = absl::StrReplaceAll(
+        absl::StrCat("\n%y = aten::linear(%1, float32[16, 16])\n", rest),
+        {{"\n", "\n  "}});
     return absl::StrContains(After({"pack_layers"}, WithBody(body)),
                              "whittle::packed_linear.activated");
   };

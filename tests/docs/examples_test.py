@@ -37,9 +37,11 @@ def commands():
 @pytest.fixture
 def folder(tmp_path):
     """What the pages' reader is taken to have."""
-    for model in Path("tests/docs").glob("*.pt*"):
+    for model in [*Path("tests/docs").glob("*.pt*"), Path("tests/docs/net.onnx")]:
         shutil.copyfile(model, tmp_path / model.name)
     shutil.copyfile("app/digits.ptl", tmp_path / "digits.ptl")
+    for name in ("encoder.pt2", "decoder.pt2"):
+        shutil.copyfile(tmp_path / "net.pt2", tmp_path / name)
     caffe2 = {"init_net.pb": "", "predict_net.pb": "", "in/0.npy": "image.npy", "out/0.npy": "scores.npy"}
     for sample, name in caffe2.items():
         shutil.copyfile(f"tests/caffe2/samples/nchw/{sample}", tmp_path / (name or sample))
@@ -110,7 +112,8 @@ def test_exports_give_files_that_whittle_takes(script, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(script, {"torch": torch, "model": nn.Sequential(nn.Linear(224, 4), nn.ReLU())})
     (model,) = tmp_path.iterdir()
-    assert "verified on 3 runs" in run(whittle, "optimize", model, "--input_dims=2,3,224,224", "-o", "out.ptl").stdout
+    inputs = [] if model.suffix == ".pt2" else ["--input_dims=2,3,224,224"]
+    assert "verified on 3 runs" in run(whittle, "optimize", model, *inputs, "-o", "out.ptl").stdout
 
 
 def test_links_lead_to_pages_and_headings():

@@ -44,7 +44,8 @@ def write_model(form, folder, width=30):
     else:
         graph = onnx.parser.parse_model(
             '<ir_version: 8, opset_import: ["": 17]> g (float[1, 40] x) => (float[1, N] y) { '
-            "a = Gemm<transB = 1>(x, w, b) c = Gemm<transB = 1>(x, v) d = Cast<to = 1>(steps) e = Mul(a, c) y = Add(e, d) }"
+            "a = Gemm<transB = 1>(x, w, b) c = Gemm<transB = 1>(x, v) d = Cast<to = 1>(steps) "
+            "e = Mul(a, c) y = Add(e, d) }"
         )
         names = {"w": "first.weight", "b": "first.bias", "v": "twin.weight"}
         for node in graph.graph.node:

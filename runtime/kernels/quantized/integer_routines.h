@@ -135,10 +135,10 @@ WHITTLE_ROUTINES(kI8mm, on_i8mm, plain)
 }  // namespace whittle::kernels
 
 // The features that layers have variants for.
-#define WHITTLE_INTEGER_CPUS(X, ...)                                  \
-  WHITTLE_VECTOR_CPUS(X, __VA_ARGS__)                                 \
-  WHITTLE_AVX_VNNI(X, __VA_ARGS__)                                    \
-  WHITTLE_AVX512_VNNI(X, __VA_ARGS__) WHITTLE_DOTPROD(X, __VA_ARGS__) \
-      WHITTLE_I8MM(X, __VA_ARGS__)
+#define WHITTLE_INTEGER_CPUS(X, ...)  \
+  WHITTLE_VECTOR_CPUS(X, __VA_ARGS__) \
+  WHITTLE_AVX_VNNI(X, __VA_ARGS__)    \
+  WHITTLE_AVX512_VNNI(X, __VA_ARGS__) \
+  WHITTLE_DOTPROD(X, __VA_ARGS__) WHITTLE_I8MM(X, __VA_ARGS__)
 
 #endif  // WHITTLE_RUNTIME_KERNELS_QUANTIZED_INTEGER_ROUTINES_H_

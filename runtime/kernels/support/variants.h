@@ -47,13 +47,13 @@ template <typename Result, typename Params, typename... Routines>
 #define WHITTLE_I8MM(X, ...) X(i8mm, kI8mm, __VA_ARGS__)
 #define WHITTLE_RELAXED_SIMD(X, ...) X(relaxed_simd, kRelaxedSimd, __VA_ARGS__)
 
-#define WHITTLE_EVERY_CPU(X, ...)                              \
-  WHITTLE_AVX2(X, __VA_ARGS__)                                 \
-  WHITTLE_AVX512(X, __VA_ARGS__)                               \
-  WHITTLE_AVX_VNNI(X, __VA_ARGS__)                             \
-  WHITTLE_AVX512_VNNI(X, __VA_ARGS__)                          \
-  WHITTLE_DOTPROD(X, __VA_ARGS__) WHITTLE_I8MM(X, __VA_ARGS__) \
-      WHITTLE_RELAXED_SIMD(X, __VA_ARGS__)
+#define WHITTLE_EVERY_CPU(X, ...)     \
+  WHITTLE_AVX2(X, __VA_ARGS__)        \
+  WHITTLE_AVX512(X, __VA_ARGS__)      \
+  WHITTLE_AVX_VNNI(X, __VA_ARGS__)    \
+  WHITTLE_AVX512_VNNI(X, __VA_ARGS__) \
+  WHITTLE_DOTPROD(X, __VA_ARGS__)     \
+  WHITTLE_I8MM(X, __VA_ARGS__) WHITTLE_RELAXED_SIMD(X, __VA_ARGS__)
 // The features with wider vectors.
 #define WHITTLE_VECTOR_CPUS(X, ...) \
   WHITTLE_AVX2(X, __VA_ARGS__) WHITTLE_AVX512(X, __VA_ARGS__)

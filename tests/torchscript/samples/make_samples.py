@@ -79,8 +79,8 @@ def main(folder):
     for name, model in models.items():
         path = f"{folder}/torch_{VERSION[0]}_{VERSION[1]}_{name}"
         model.save(path + ".pt")
-        # PyTorch 1.1 switches dropout on in a model that it loads, whatever the file says.
-        answers = (model if VERSION < (1, 2) else torch.jit.load(path + ".pt"))(x)
+        with torch.no_grad():  # With gradients, PyTorch 1.1 applies dropout even in eval mode.
+            answers = torch.jit.load(path + ".pt")(x)
         answers = answers if isinstance(answers, tuple) else (answers,)
         np.savez(path + ".npz", *[tensor.detach().numpy() for tensor in (x, *answers)])
 
