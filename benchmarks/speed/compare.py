@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from benchmarks.speed import int8, models, runners
-from benchmarks.speed.peers import PEERS, export_onnx, load_onnx
+from benchmarks.speed.peers import PEERS, export_onnx
 
 SECONDS_A_TURN = 0.15
 
@@ -59,7 +59,9 @@ def export(name: str, folder: Path) -> None:
     if model.int8:
         export_onnx(model, folder / "model.onnx")
         int8.quantize(model, folder / "model.onnx")
-        np.save(folder / "want.npy", load_onnx(folder / "model.onnx", list(model.inputs))())
+        want, tolerance = int8.answer(model, folder / "model.onnx")
+        np.save(folder / "tolerance.npy", tolerance)
+        np.save(folder / "want.npy", want)
         return
     torch.export.save(torch.export.export(model.module, model.inputs), folder / "model.pt2")
     for file, peer in {peer.file: peer for peer in PEERS.values()}.items():
@@ -67,7 +69,9 @@ def export(name: str, folder: Path) -> None:
             peer.export(models.make(name), folder / file)  # An exporter may change its module.
         except Exception as error:  # A peer that cannot take a model is left out of its row.
             print(f"  {file} failed: {str(error)[:200]}")
-    np.save(folder / "want.npy", model.module(*model.inputs).numpy())
+    want = model.module(*model.inputs).numpy()
+    np.save(folder / "tolerance.npy", 2e-4 * np.abs(want).max())
+    np.save(folder / "want.npy", want)
 
 
 def code_bytes(program: Path, scratch: Path) -> int:
@@ -79,7 +83,7 @@ def code_bytes(program: Path, scratch: Path) -> int:
 
 def measure(folder: Path, rounds: int, code_sizes: dict[Path, int]) -> dict[str, Figures]:
     engines: dict[str, runners.Runner | PeerProcess] = {way: runners.Runner(way, folder) for way in runners.WAYS}
-    for name in PEERS:
+    for name in (name for name, peer in PEERS.items() if (folder / peer.file).exists()):
         try:
             engines[name] = PeerProcess(name, folder)
         except json.JSONDecodeError:

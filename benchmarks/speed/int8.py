@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import torch
 
 from benchmarks.speed.models import Model
@@ -21,3 +22,15 @@ def quantize(model: Model, path: Path) -> None:
     )
     reader = SimpleNamespace(get_next=partial(next, batches, None))
     tools.quantize_static(path, path, reader, per_channel=True, activation_type=tools.QuantType.QUInt8)
+
+
+def answer(model: Model, path: Path) -> tuple[np.ndarray, float]:
+    """ONNX Runtime's answer and a tolerance. Ties round either way, so it differs from itself without its optimizer."""
+    ort, answers = importlib.import_module("onnxruntime"), []
+    for level in (ort.GraphOptimizationLevel.ORT_ENABLE_ALL, ort.GraphOptimizationLevel.ORT_DISABLE_ALL):
+        options = ort.SessionOptions()
+        options.graph_optimization_level = level
+        session = ort.InferenceSession(path, options)
+        feed = {given.name: x.numpy() for given, x in zip(session.get_inputs(), model.inputs, strict=True)}
+        answers.append(session.run(None, feed)[0])
+    return answers[0], max(5e-2 * np.abs(answers[0]).max(), 2 * np.abs(answers[0] - answers[1]).max())

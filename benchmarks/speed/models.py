@@ -28,10 +28,27 @@ def image_model(name: str) -> Model:
     return Model(module, (torch.randn(1, 3, 224, 224),))
 
 
+def trained_weights(repository: str) -> Any:
+    path = importlib.import_module("huggingface_hub").hf_hub_download(repository, "model.safetensors")
+    return importlib.import_module("safetensors.torch").load_file(path)
+
+
 def trained_resnet18() -> Model:
     model = image_model("resnet18")
-    path = importlib.import_module("huggingface_hub").hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
-    model.module.load_state_dict(importlib.import_module("safetensors.torch").load_file(path))
+    model.module.load_state_dict(trained_weights("timm/resnet18.a1_in1k"))
+    return model
+
+
+def trained_mobilenet_v2() -> Model:
+    """timm has the same layers as torchvision, in the same order, under other names."""
+    model, weights = image_model("mobilenet_v2"), trained_weights("timm/mobilenetv2_100.ra_in1k")
+    blocks = sorted({".".join(name.split(".")[:3]) for name in weights if name.startswith("blocks.")})
+    inner = ["conv_pw", "bn1", "conv_dw", "bn2", "conv_pwl", "bn3"]
+    layers = ["conv_stem", "bn1", *(f"{blocks[0]}.{name}" for name in ("conv_dw", "bn1", "conv_pw", "bn2"))]
+    layers += [*(f"{block}.{name}" for block in blocks[1:] for name in inner), "conv_head", "bn2", "classifier"]
+    own = [layer for layer in model.module.modules() if hasattr(layer, "weight")]
+    for layer, name in zip(own, layers, strict=True):
+        layer.load_state_dict({key: weights[f"{name}.{key}"] for key in layer.state_dict()})
     return model
 
 
@@ -54,11 +71,11 @@ MODELS: dict[str, Callable[[], Model]] = {
     "keyword": lambda: Model(networks.KeywordSpotter(), (torch.randn(1, 40, 101),)),
     "encoder": lambda: Model(networks.TextEncoder(), (torch.randint(0, 2000, (1, 128)),)),
     "mobilenet_v3_small": partial(image_model, "mobilenet_v3_small"),
-    "mobilenet_v2": partial(image_model, "mobilenet_v2"),
+    "mobilenet_v2": trained_mobilenet_v2,
     "efficientnet_b0": partial(image_model, "efficientnet_b0"),
     "resnet18": trained_resnet18,
     "minilm": sentence_encoder,
-    "mobilenet_v2_int8": lambda: image_model("mobilenet_v2")._replace(int8="static"),
+    "mobilenet_v2_int8": lambda: trained_mobilenet_v2()._replace(int8="static"),
     "resnet18_int8": lambda: trained_resnet18()._replace(int8="static"),
     "minilm_int8": lambda: sentence_encoder()._replace(int8="dynamic"),
 }

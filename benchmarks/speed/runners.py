@@ -22,8 +22,7 @@ aot_model(name = "{0}_aot", model = "{1}", input_files = {2}, cpu_features = ["a
 
 def check_answer(got: np.ndarray, folder: Path) -> None:
     want = np.load(folder / "want.npy")
-    tolerance = 5e-2 if folder.name.endswith("_int8") else 2e-4
-    np.testing.assert_allclose(got.ravel(), want.ravel(), atol=tolerance * np.abs(want).max())
+    np.testing.assert_allclose(got.ravel(), want.ravel(), atol=np.load(folder / "tolerance.npy"))
 
 
 def build(folders: list[Path]) -> None:

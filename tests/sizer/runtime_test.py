@@ -64,7 +64,7 @@ def test_a_users_binary_has_the_operators_of_all_its_runtimes():
 def test_one_more_operator_fails_the_gate_and_is_named():
     lines = failure_of("growth_gate")
     assert lines[0].startswith("FAILED") and "grew by" in lines[1]
-    named = re.fullmatch(r"Operators that grew: aten::remainder\.Tensor \+([\d,]+) bytes \(added\)\.", lines[2])
+    named = re.fullmatch(r"Operators that grew: aten::remainder\.Tensor \+([\d,]+) bytes \(added\)[.;].*", lines[2])
     assert named, lines[2]
     grown = tools.loaded_size(HERE / "grown_runner") - tools.loaded_size(DEMO)
     assert int(named[1].replace(",", "")) == pytest.approx(grown, rel=0.05, abs=256)

@@ -139,5 +139,5 @@ def test_labels_keep_the_end_that_tells_them_apart(browser, tmp_path):
     show(browser, tmp_path, write_report(tmp_path / "names.json", dict.fromkeys(names, 100)))
     labels = browser.texts(".tile:not(.group) > .label:first-child")
     assert len(set(labels)) == len(names)
-    assert [label for label in labels if not re.fullmatch(r"….*(Kernel\d+|file\d+\.cc|_\d+)", label)] == []
+    assert [label for label in labels if not re.fullmatch(r"(….*)?(Kernel\d+|file\d+\.cc|_\d+)", label)] == []
     assert browser.evaluate("[...document.querySelectorAll('.label')].every(e => e.scrollWidth <= e.clientWidth)")

@@ -238,7 +238,7 @@ class Numbers(nn.Module):
 
 class Strings(nn.Module):
     def forward(self, x: Tensor):
-        text = "a\tb \"c\" 'd' \\ \x01" + chr(13) + "\ne\n" + str(x.size(0))
+        text = "a\tb \"c\" 'd' \\ \x01" + chr(11 + x.dim()) + "\ne\n" + str(x.size(0))
         words = ["One Two", "one", "_a1", "1a", "a\n"]
         tests = [(w.istitle(), w.isidentifier(), w.isprintable()) for w in words[x.size(0) - 2 :]]
         lines = text.splitlines(), text.splitlines(True)
