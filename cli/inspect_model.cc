@@ -139,6 +139,7 @@ absl::StatusOr<std::string> DescribeFile(const std::string& path,
   if (importer != nullptr && importer->describe != nullptr)
     return DescribeModel(model, importer->format, importer->describe(file));
   if (loader::compact::IsCompact(
+          // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
           {file.bytes().data(), std::ssize(file.bytes())}))
     return DescribeModel(model, "compact file");
   return DescribeModel(model,

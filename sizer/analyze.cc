@@ -14,7 +14,7 @@
 #include "sizer/binary/binary.h"
 #include "sizer/link_info.h"
 #include "sizer/names/names.h"
-#include "sizer/package/package_report.h"
+#include "sizer/package_report.h"
 #include "sizer/partition.h"
 #include "sizer/program_graph.h"
 #include "sizer/report.h"

@@ -74,6 +74,7 @@ std::string_view SpanOfFields(std::string_view message, uint32_t numbers) {
     const char* const first = span.data() != nullptr ? span.data()
                               : field->is_varint     ? start
                                                      : field->bytes.data();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
     span = {first, message.data()};
   }
   return span;

@@ -61,9 +61,10 @@ class Formula {
         if (node != nodes_.front() && constant->tensor() != nullptr &&
             constant->tensor()->rank() > 0)
           return false;
-      } else if (!IsUndisturbed(context_, *input, *node)) {
-        return false;
-      } else if (IsElementwise(input->producer())) {
+        continue;
+      }
+      if (!IsUndisturbed(context_, *input, *node)) return false;
+      if (IsElementwise(input->producer())) {
         if (!Add(input->producer())) return false;
       } else if (variable_ == nullptr) {
         variable_ = input;

@@ -13,8 +13,6 @@
 namespace whittle::compiler {
 namespace {
 
-using core::Value;
-
 bool IsFakeQuantizer(const Node& node) {
   return graph::IsCallOf(
       node, {"aten::fake_quantize_per_tensor_affine",

@@ -25,7 +25,7 @@ class Cache(nn.Module):
 
 
 def heads(attention: Any, states: Tensor) -> Tensor:
-    return states.unflatten(-1, (attention.num_heads, attention.head_dim)).transpose(1, 2)
+    return torch.unflatten(states, -1, (attention.num_heads, attention.head_dim)).transpose(1, 2)
 
 
 def attend(attention: Any, states: Tensor, cache: Any, mask: Tensor | None = None) -> Any:

@@ -55,6 +55,7 @@ enum class Opcode : uint8_t {
 
 template <Opcode... kOpcodes>
 inline constexpr uint64_t kSetOfOpcodes =
+    // NOLINTNEXTLINE(google-readability-casting)
     (... | (uint64_t{1} << static_cast<int>(kOpcodes)));
 
 // Every runtime has these. The others are the build feature "instructions".

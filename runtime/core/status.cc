@@ -50,8 +50,8 @@ void Status::PutInteger(int64_t number) {
 }
 
 void Status::PutArgument(uint32_t kind, int64_t word) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* const address =
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       reinterpret_cast<const void*>(static_cast<intptr_t>(word));
   if (kind == kInteger) {
     PutInteger(word);

@@ -57,6 +57,7 @@ class Vector : public RawVector {
     return static_cast<T*>(Grow(count, sizeof(T), pool));
   }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   [[nodiscard]] bool Append(T value) {
     if (!Reserve(size_ + 1, sizeof(T), nullptr)) return false;
     new (begin() + size_++) T(std::move(value));

@@ -34,7 +34,9 @@ class Resolver {
       if (std::strcmp(reported_[i].text(), use.name.text()) == 0) return;
     }
     context_.status.Append<ErrorCode::kNotInRuntime>(
+        // NOLINTNEXTLINE(google-readability-casting)
         reported_.size() == 0 ? core::Format("this runtime lacks {}")
+                              // NOLINTNEXTLINE(google-readability-casting)
                               : core::Format(", {}"),
         use.name.text());
     core::Append(reported_, use.name, context_);

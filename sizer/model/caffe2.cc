@@ -112,6 +112,7 @@ class Reader {
       if (open.size() == 2 && key == "name") argument = text;
       if (token != "}" || open.empty()) continue;
       if (open.size() == 2 && argument == "values")
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
         values = {open.back() + 1, token.data()};
       open.pop_back();
       if (!open.empty()) continue;

@@ -19,6 +19,7 @@ inline std::string_view ViewOf(loader::Bytes bytes) {
 }
 
 inline loader::Bytes BytesOf(std::string_view view) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   return {view.data(), std::ssize(view)};
 }
 

@@ -23,7 +23,7 @@ std::string Spelled(const pb::TypeProto& type) {
                         Spelled(type.sequence_type().elem_type()));
   if (!type.has_tensor_type()) return type.has_map_type() ? "map" : "unknown";
   const pb::TypeProto::Tensor& tensor = type.tensor_type();
-  const std::string name = NameOf(static_cast<ElementType>(tensor.elem_type()));
+  std::string name = NameOf(static_cast<ElementType>(tensor.elem_type()));
   if (!tensor.has_shape()) return name;
   const auto append = [](std::string* out,
                          const pb::TensorShapeProto::Dimension& size) {

@@ -128,6 +128,7 @@ class SampleReader {
 // NOLINTNEXTLINE(bugprone-random-generator-seed): repeatable.
 class SampleMaker {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed)
   explicit SampleMaker(const Program& program) : program_(program) {}
 
   absl::StatusOr<Value> Make(const Tree& tree) {

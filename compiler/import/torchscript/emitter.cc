@@ -104,7 +104,8 @@ core::Value Emitter::DefaultOf(const Parameter& parameter) {
 }
 
 void Translation::Step(int count) {
-  if ((steps += count) > kMaxSteps) {
+  steps += count;
+  if (steps > kMaxSteps) {
     OverLimit("with its calls inlined, the code has more than ", kMaxSteps,
               " parts");
   }

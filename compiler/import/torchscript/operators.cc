@@ -215,6 +215,7 @@ Typed Emitter::CallOverload(const Overload& overload, const Match& match) {
   }
   ++translation_.operator_uses[schema.name];
   std::vector<Typed> results;
+  results.reserve(overload.results.size());
   for (const Type& type : overload.results) {
     results.push_back({node->output(static_cast<int>(results.size())),
                        match.Substitute(type)});

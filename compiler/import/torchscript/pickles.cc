@@ -81,6 +81,7 @@ Unpickled ReadPickle(const model::ModelFile& file, const std::string& name,
                                      catalog::ToolRuntime().quantization},
                                     tensors};
   const Value value =
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
       loader::Unpickler<HostCalls>({pickle->data(), std::ssize(*pickle)},
                                    source, context)
           .Run();

@@ -11,6 +11,7 @@ const catalog::Operator& AsOfVersion(const catalog::Operator& op, int version) {
         changed.old_argument_count == 0)
       return *catalog::FindOperator(changed.old_name);
   }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter)
   return op;
 }
 

@@ -163,6 +163,7 @@ void SlideOrConvolveRows(const void* context, int64_t begin, int64_t end,
 
 template <Cpu kCpu>
 constexpr RangeFunction kRows =
+    // NOLINTNEXTLINE(google-readability-casting)
     kSlidesWindows<kCpu> ? SlideOrConvolveRows<kCpu> : ConvolveRows;
 
 template <Cpu kCpu>

@@ -16,6 +16,7 @@ inline constexpr bool kSlidesWindows =
 #if defined(__aarch64__)
     true;
 #else
+    // NOLINTNEXTLINE(google-readability-casting)
     Extends(kCpu, Cpu::kAvx512) || AlwaysHas(Cpu::kAvx512);
 #endif
 

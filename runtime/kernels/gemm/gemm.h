@@ -108,6 +108,7 @@ template <typename T, Cpu kCpu>
 inline constexpr MultiplyFunction<T> kMultiply = MultiplyPlainly<T>;
 template <Cpu kCpu>
 inline constexpr MultiplyFunction<float> kMultiply<float, kCpu> =
+    // NOLINTNEXTLINE(google-readability-casting)
     MultiplyFloats<kCpu>;
 
 }  // namespace whittle::kernels

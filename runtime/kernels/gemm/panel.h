@@ -15,6 +15,7 @@ inline constexpr int64_t kMostPanels = 4;
 // A vector of AVX-512 is a whole panel, so its tiles need several.
 template <Cpu kCpu>
 inline constexpr int64_t kPanelsAtOnce =
+    // NOLINTNEXTLINE(google-readability-casting)
     Extends(kCpu, Cpu::kAvx512) || AlwaysHas(Cpu::kAvx512) ? kMostPanels : 1;
 
 // out = clamp(rows * panels + bias + addend)

@@ -11,6 +11,7 @@
 // Shorter and narrower tiles take what is left over.
 
 namespace whittle::kernels::HWY_NAMESPACE {
+// NOLINTNEXTLINE(google-build-namespaces)
 namespace {
 
 constexpr bool kMasksColumns = kLanes == kPanelWidth;

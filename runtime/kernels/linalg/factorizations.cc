@@ -126,7 +126,7 @@ void MatrixExp(const MatrixSizes& sizes, Buffers buffers) {
     });
     int halvings = 0;
     double scale = std::isfinite(norm) ? 1 : NAN;
-    for (; norm * scale > 0.5; scale /= 2) ++halvings;
+    for (; norm * scale > 0.5; ++halvings) scale /= 2;
     for (int k = kTerms; k > 0; --k) {
       Multiply(x, sum, scale / k, 1, next);
       std::swap(sum, next);

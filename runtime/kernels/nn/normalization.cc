@@ -42,9 +42,11 @@ template <typename T>
 using SumAround = double (*)(const T* data, int64_t count, T center);
 
 template <typename T, Cpu kCpu>
+// NOLINTNEXTLINE(google-readability-casting)
 constexpr SumAround<T> kSum = kVectorised<kCpu, SumAroundLoop<T, false>>;
 template <typename T, Cpu kCpu>
 constexpr SumAround<T> kSumOfSquares =
+    // NOLINTNEXTLINE(google-readability-casting)
     kVectorised<kCpu, SumAroundLoop<T, true>>;
 
 // Moves a running statistic towards the mean, over the batch, of the new one.

@@ -36,8 +36,11 @@ template <typename T, bool kTanh>
 }
 
 template <typename T, Cpu kCpu>
-constexpr Squashers<T> kSquashers = {kVectorised<kCpu, Squash<T, false>>,
-                                     kVectorised<kCpu, Squash<T, true>>};
+// NOLINTNEXTLINE(google-readability-casting)
+constexpr Squashers<T> kSquashers = {
+    kVectorised<kCpu, Squash<T, false>>,
+    // NOLINTNEXTLINE(google-readability-casting)
+    kVectorised<kCpu, Squash<T, true>>};
 
 template <typename T>
 void LstmCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
@@ -90,6 +93,7 @@ void ReluCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
 template <typename T, Cpu kCpu>
 constexpr MatVecFunction kMultiplyVector = nullptr;
 template <Cpu kCpu>
+// NOLINTNEXTLINE(google-readability-casting)
 constexpr MatVecFunction kMultiplyVector<float, kCpu> = MultiplyVector<kCpu>;
 
 bool AreValid(const int64_t* batch_sizes, const RecurrentParams& params) {

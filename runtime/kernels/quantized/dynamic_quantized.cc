@@ -17,6 +17,7 @@ struct DynamicRoutines {
 
 template <Cpu kCpu>
 constexpr DynamicRoutines kDynamicRoutines = {
+    // NOLINTNEXTLINE(google-readability-casting)
     Routines<kCpu>::kLayers, Routines<kCpu>::kRange, Routines<kCpu>::kQuantize};
 
 struct InputQuantization {

@@ -105,7 +105,7 @@ using RangeRoutine = RealRange(const float* reals, int64_t count);
 template <Cpu kCpu>
 struct Routines;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-dynamic-static-initializers)
 #define WHITTLE_ROUTINES(cpu, layers, loops)                  \
   namespace layers {                                          \
   extern const LayerRoutines kLayerRoutines;                  \
@@ -130,7 +130,7 @@ WHITTLE_ROUTINES(kAvx512Vnni, on_avx512_vnni, on_avx512)
 WHITTLE_ROUTINES(kDotprod, on_dotprod, plain)
 WHITTLE_ROUTINES(kI8mm, on_i8mm, plain)
 #undef WHITTLE_ROUTINES
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses, bugprone-dynamic-static-initializers)
 
 }  // namespace whittle::kernels
 

@@ -77,6 +77,7 @@ using FoldColumns = void (*)(const typename Fold::In* in, int64_t rows,
 
 template <typename Fold, Cpu kCpu = Cpu::kPlain>
 inline constexpr FoldColumns<Fold> kFoldColumns =
+    // NOLINTNEXTLINE(google-readability-casting)
     kVectorised<kCpu, FoldColumnsLoop<Fold>>;
 
 template <typename Fold>

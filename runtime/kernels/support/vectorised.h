@@ -49,6 +49,7 @@ consteval auto LoopFor(Result (*)(Args...)) -> Result (*)(Args...) {
 
 // A pointer to a copy of kLoop, which must be always_inline.
 template <Cpu kCpu, auto kLoop>
+// NOLINTNEXTLINE(google-readability-casting)
 inline constexpr auto kVectorised = internal::LoopFor<kCpu, kLoop>(kLoop);
 
 }  // namespace whittle::kernels

@@ -233,7 +233,8 @@ bool PoolSensitively(const RoiAlignParams& p, Buffers buffers) {
         (static_cast<int64_t>(region[0]) * p.channels + channel) *
             p.in_sizes[0] * p.in_sizes[1];
     buffers.at<int32_t>(1)[i] = static_cast<int32_t>(channel);
-    if (!kPool(p, region + 1, channel % bins, plane, buffers.at<T>(0)[i] = 0))
+    buffers.at<T>(0)[i] = 0;
+    if (!kPool(p, region + 1, channel % bins, plane, buffers.at<T>(0)[i]))
       return false;
   }
   return true;

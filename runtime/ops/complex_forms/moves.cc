@@ -24,7 +24,7 @@ Value ComplexByParts(ComplexCall& complex) {
 
 // For factories that give real numbers, whatever their operand holds.
 Value ComplexFromReal(ComplexCall& complex) {
-  const Value real = complex.RunReal({{complex.parts(0).real}});
+  Value real = complex.RunReal({{complex.parts(0).real}});
   if (!IsComplex(complex.dtype())) return real;
   Tensor* const out = NewComplex(complex.call(), complex.dtype(),
                                  real.tensor()->sizes, real.tensor()->strides);

@@ -23,8 +23,8 @@ const Tensor* FindComplex(const Value& value, core::RunContext& context,
   if (const Tensor* const tensor = value.tensor())
     return IsComplex(tensor->dtype) ? tensor : nullptr;
   if (value.is(Kind::kObject) || depth == kMaxDepth) return nullptr;
-  if (depth > 0 && (context.left.steps -= value.size()) < 0)
-    context.OverLimit("steps");
+  if (depth > 0) context.left.steps -= value.size();
+  if (depth > 0 && context.left.steps < 0) context.OverLimit("steps");
   for (int64_t i = 0; i < value.size() && context.ok(); ++i) {
     if (const Tensor* const found = FindComplex(value[i], context, depth + 1))
       return found;

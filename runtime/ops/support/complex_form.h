@@ -47,9 +47,11 @@ struct ComplexForm {
 };
 
 // Those of each file in runtime/ops/complex_forms.
+// NOLINTBEGIN(bugprone-dynamic-static-initializers)
 extern const std::span<const ComplexForm> kComplexMoves;
 extern const std::span<const ComplexForm> kComplexElementwise;
 extern const std::span<const ComplexForm> kComplexProducts;
+// NOLINTEND(bugprone-dynamic-static-initializers)
 
 // What the table has for one wrapped operator.
 struct ComplexEntry {

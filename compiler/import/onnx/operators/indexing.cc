@@ -53,6 +53,7 @@ std::vector<Term> Coordinates(const Operand& indices) {
   if (count < 1 || count > kMaxRank)
     Misfit("its indices have ", count, " coordinates");
   std::vector<Term> coordinates;
+  coordinates.reserve(count);
   for (int64_t i = 0; i < count; ++i) coordinates.push_back(indices.At(-1, i));
   return coordinates;
 }
@@ -79,6 +80,7 @@ void GatherND(NodeCall& c) {
   if (batch_dims < 0 || batch_dims >= indices.rank())
     Misfit("its batch_dims are out of range");
   std::vector<Term> by_axis;
+  by_axis.reserve(indices.rank());
   for (int dim = 0; dim < batch_dims; ++dim)
     by_axis.push_back(PositionsAlong(indices, dim, indices.rank() - 1));
   for (const Term& coordinate : Coordinates(indices))

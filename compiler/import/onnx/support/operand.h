@@ -44,11 +44,13 @@ struct Operand : Term {
   // Nothing if it is not fixed.
   std::optional<int64_t> ElementCount() const;
   // These use what is known, and ask the tensor only for the rest.
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   Int Size(const Int& dim) const;
   Term To(DType dtype) const;
   Int ToInt() const;
   Ints ToInts() const;  // All the elements.
   Argument Item() const;
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   // Nothing unless it is a small integer or bool tensor that is a constant or
   // was computed from sizes.

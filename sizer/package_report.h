@@ -1,8 +1,8 @@
 // Says where the bytes of a package went: an APK, AAR, AAB, IPA, wheel or any
 // other zip archive. Nothing is written to disk.
 
-#ifndef WHITTLE_SIZER_PACKAGE_PACKAGE_REPORT_H_
-#define WHITTLE_SIZER_PACKAGE_PACKAGE_REPORT_H_
+#ifndef WHITTLE_SIZER_PACKAGE_REPORT_H_
+#define WHITTLE_SIZER_PACKAGE_REPORT_H_
 
 #include <functional>
 #include <optional>
@@ -32,4 +32,4 @@ absl::StatusOr<std::optional<v1::Report>> AnalyzeIfPackage(
 
 }  // namespace whittle::sizer
 
-#endif  // WHITTLE_SIZER_PACKAGE_PACKAGE_REPORT_H_
+#endif  // WHITTLE_SIZER_PACKAGE_REPORT_H_

@@ -1,4 +1,4 @@
-#include "sizer/package/package_report.h"
+#include "sizer/package_report.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -127,7 +127,7 @@ class PackageReader {
       member.set_name(UserRow(entry.name));
       member.set_stored_bytes(static_cast<int64_t>(entry.stored_bytes));
       member.set_unpacked_bytes(static_cast<int64_t>(entry.unpacked_bytes));
-      const absl::Status opened = Open(*archive, i, depth, member);
+      absl::Status opened = Open(*archive, i, depth, member);
       if (absl::IsResourceExhausted(opened)) return opened;
       if (absl::IsDataLoss(opened)) return Damaged(label, opened.message());
       if (!opened.ok() && ++unopened <= kMostNotes)
