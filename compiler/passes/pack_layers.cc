@@ -238,6 +238,8 @@ bool PackLayers(PassContext& context) {
       [&](Node* node) { return FuseActivation(context, node); });
   changed |= context.RewriteTypedNodes(
       [&](Node* node) { return FuseGate(context, node); });
+  changed |= context.RewriteTypedNodes(
+      [&](Node* node) { return FuseConcatenation(context, node); });
   if (packer.changed_layout()) ReplaceViewsWithReshapes(context);
   return changed;
 }

@@ -1,7 +1,9 @@
 #include "compiler/passes/packed_fusions.h"
 
+#include <map>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "compiler/passes/layer.h"
 #include "runtime/kernels/conv/activation.h"
@@ -103,6 +105,54 @@ bool FuseGate(PassContext& context, Node* convolution) {
   inputs.insert(inputs.end() - 1, product->input(gate));
   context.Replace(convolution, {b.Call("whittle::packed_conv.gated", inputs)});
   product->Erase();
+  return true;
+}
+
+bool FuseConcatenation(PassContext& context, Node* cat) {
+  if (cat->name != "aten::cat") return false;
+  Node* const list = cat->input(0)->producer();
+  const core::Value* const dim = cat->input(1)->constant();
+  if (list == nullptr || list->kind != NodeKind::kMakeList ||
+      list->inputs().size() < 2 || dim == nullptr ||
+      !WhyNotPrivate(*list->output(), *cat).empty())
+    return false;
+  std::map<Node*, int64_t> offsets;
+  int64_t channels = 0;
+  for (const Var* part : list->inputs()) {
+    Node* const layer = part->producer();
+    if (layer == nullptr || layer->owner() != cat->owner() ||
+        (layer->name != "whittle::packed_conv" &&
+         layer->name != "whittle::winograd_conv") ||
+        part->uses().size() != 1)
+      return false;
+    const core::Value* const bias = layer->input(2)->constant();
+    const core::Value* const stride = InputNamed(*layer, "stride")->constant();
+    if (bias == nullptr || stride == nullptr) return false;
+    const int batched_rank = static_cast<int>(stride->size()) + 2;
+    if (dim->integer() != 1 - batched_rank &&
+        (dim->integer() != 1 || context.types().OfInput(*layer, 0).ranks !=
+                                    graph::OnlyRank(batched_rank)))
+      return false;
+    offsets[layer] = channels;
+    channels += bias->tensor()->numel();
+  }
+  std::vector<Node*> last_first;
+  for (Node* node = cat; last_first.size() < offsets.size();
+       node = node->previous()) {
+    if (offsets.contains(node)) last_first.push_back(node);
+  }
+  Var* whole = nullptr;
+  for (auto layer = last_first.rbegin(); layer != last_first.rend(); ++layer) {
+    Builder b = Builder::Before(*layer);
+    std::vector<Var*> inputs = (*layer)->inputs();
+    inputs.push_back(whole != nullptr ? whole : b.Constant(channels));
+    inputs.push_back(b.Constant(offsets[*layer]));
+    whole = b.Call((*layer)->name + (whole != nullptr ? ".next" : ".first"),
+                   inputs);
+  }
+  context.Replace(cat, {whole});
+  list->Erase();
+  for (Node* layer : last_first) layer->Erase();
   return true;
 }
 

@@ -21,6 +21,10 @@ bool FuseActivation(PassContext& context, Node* node);
 // convolution after it. It needs the types.
 bool FuseGate(PassContext& context, Node* convolution);
 
+// Lets convolutions write their parts of a concatenation of channels in place.
+// It needs the types.
+bool FuseConcatenation(PassContext& context, Node* cat);
+
 }  // namespace whittle::compiler
 
 #endif  // WHITTLE_COMPILER_PASSES_PACKED_FUSIONS_H_

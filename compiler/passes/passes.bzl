@@ -36,7 +36,7 @@ _REPEATED_STAGES = [
 
 # The fusions do not know packed layers, so each of these runs once, at the end.
 _FINAL_PASSES = [
-    ("pack_layers", "Pack weights, put channels last and fuse additions, activations and gates into layers"),
+    ("pack_layers", "Pack weights, put channels last and fuse additions, activations, gates and concatenations into layers"),
     ("share_weights", "Store equal weights once"),
     ("mark_replayable", "Let the runtime replay the kernel calls of methods without state"),
 ]

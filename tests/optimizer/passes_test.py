@@ -178,6 +178,20 @@ def test_a_squeeze_and_excitation_block_becomes_packed_layers(shapes, tmp_path):
     assert not any(counts[f"aten::{name}"] for name in ("silu", "hardswish", "gelu", "sigmoid", "mul.Tensor", "conv2d"))
 
 
+@pytest.mark.parametrize(("dim", "is_fused"), [(-3, True), (2, False)])
+def test_convolutions_write_a_concatenation_in_place(dim, is_fused, tmp_path):
+    def forward(self, x):
+        wide, narrow = self.wide(x).relu(), self.narrow(x)
+        return torch.cat([narrow, self.other(x), wide], self.dim)
+
+    layers = {"wide": nn.Conv2d(32, 32, 3, padding=1), "narrow": nn.Conv2d(32, 32, 1), "other": nn.Conv2d(32, 32, 1)}
+    model = module_of(forward, **layers)
+    model.dim = dim
+    counts = Optimised(tmp_path, model, [(2, 32, 9, 8), (32, 3, 3)]).counts
+    assert counts["whittle::winograd_conv.first"] == is_fused and counts["whittle::packed_conv.next"] == 2 * is_fused
+    assert counts["aten::cat"] == (not is_fused)
+
+
 HELP = subprocess.run([OPTIMIZER, "--help"], capture_output=True, text=True, check=True).stdout
 PASSES = re.findall(r"^ +--(\w+)", HELP[HELP.index("Passes (") : HELP.index("[Option Group: The model]")], re.MULTILINE)
 assert "fuse_bn" in PASSES

@@ -143,7 +143,7 @@ void MultiplyItems(const void* context, int64_t begin, int64_t end, int) {
       .run = params.group_inputs,
       .panel_step = job.panel_size,
       .bias = bias,
-      .out_stride = params.outputs(),
+      .out_stride = params.outputs() + params.gap,
       .range = params.range};
   if (product.width_step == product.run) {
     product.run *= product.width;

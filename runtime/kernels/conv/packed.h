@@ -26,6 +26,9 @@ struct PackedParams {
   // The input's, in elements: batch, row, pixel and channel.
   int64_t strides[4];
   OutputRange range;
+  // Elements between the output's pixels, where other layers write theirs. Only
+  // kPackedConvolution and kWinograd take any.
+  int64_t gap;
 
   int64_t inputs() const { return groups * group_inputs; }
   int64_t outputs() const { return groups * group_outputs; }

@@ -213,7 +213,7 @@ HWY_NOINLINE void GatherSums(const float* from, int64_t from_line, int64_t step,
 HWY_INLINE void WriteOutputs(const Block& block, const float* sums,
                              int64_t first_channel, int64_t count) {
   const PackedParams& params = block.params;
-  const int64_t channels = params.group_outputs;
+  const int64_t channels = params.group_outputs + params.gap;
   const Vector min = Splat(params.range.min);
   const Vector max = Splat(params.range.max);
   float* const out = block.buffers.at<float>(0);

@@ -118,8 +118,8 @@ struct Layer {
   template <typename Params>
   Tensor* Launch(KernelId<Params> kernel, const Params& with,
                  int64_t scratch_size, Tensor* addend = nullptr) {
-    Tensor* const out =
-        call.NewTensor(DType::kFloat32, sizes, ChannelsLast(sizes));
+    if (out == nullptr)
+      out = call.NewTensor(DType::kFloat32, sizes, ChannelsLast(sizes));
     Tensor* const scratch = scratch_size != 0
                                 ? call.Scratch(DType::kFloat32, scratch_size)
                                 : nullptr;
@@ -138,7 +138,8 @@ struct Layer {
   Tensor* weight = Contiguous(call, call.tensor(kWeight));
   Tensor* const bias = Contiguous(call, call.tensor(kBias));
   PackedParams params = {};
-  Dims sizes;  // Of the output.
+  Dims sizes;             // Of the output.
+  Tensor* out = nullptr;  // If null, it is made.
   int channel_dim = 0;
 };
 
@@ -286,6 +287,48 @@ void ReturnSum(OperatorCall& call, Reader read, Method method) {
             {product, addend, call.arg(kMin), call.arg(kMax)});
 }
 
+// Writes the layer's outputs to the channels of `whole` from `offset` on.
+void ReturnWhole(Layer& layer, Method method, Tensor* whole, int64_t offset) {
+  OperatorCall& call = layer.call;
+  const int dim = layer.channel_dim;
+  const int64_t outputs = layer.params.outputs();
+  Dims sizes = layer.sizes;
+  sizes[dim] = whole->sizes[dim];
+  if (!call.Check(whole->sizes == sizes && whole->dtype == DType::kFloat32 &&
+                      offset >= 0 && offset <= sizes[dim] - outputs,
+                  "cannot join shapes {} and {} along dimension {}",
+                  whole->sizes, layer.sizes, dim))
+    return;
+  Tensor* const part = Narrowed(call, whole, dim, offset, outputs);
+  if (whole->strides == layer.ChannelsLast(sizes)) {
+    layer.out = part;
+    layer.params.gap = sizes[dim] - outputs;
+    method(layer, nullptr);
+  } else {
+    CopyInto(call, part, method(layer, nullptr));
+  }
+  call.Return(whole);
+}
+
+// The first layer of a concatenation makes its tensor, and the others fill it.
+void ReturnFirstPart(OperatorCall& call, Method method) {
+  WHITTLE_LAST_ARGUMENTS(call, kChannels, kOffset);
+  Layer layer(call);
+  if (!ReadConvolution(layer)) return;
+  Dims sizes = layer.sizes;
+  sizes[layer.channel_dim] = call.integer(kChannels);
+  ReturnWhole(layer, method,
+              call.NewTensor(DType::kFloat32, sizes, layer.ChannelsLast(sizes)),
+              call.integer(kOffset));
+}
+
+void ReturnNextPart(OperatorCall& call, Method method) {
+  WHITTLE_LAST_ARGUMENTS(call, kWhole, kOffset);
+  Layer layer(call);
+  if (ReadConvolution(layer))
+    ReturnWhole(layer, method, call.tensor(kWhole), call.integer(kOffset));
+}
+
 }  // namespace
 
 void PackedLinear(OperatorCall& call) { ReturnLayer(call, ReadLinear, Direct); }
@@ -303,6 +346,15 @@ void WinogradConv(OperatorCall& call) {
 }
 void WinogradConvAdd(OperatorCall& call) {
   ReturnSum(call, ReadConvolution, WinogradOrDirect);
+}
+
+void PackedConvFirst(OperatorCall& call) { ReturnFirstPart(call, Direct); }
+void PackedConvNext(OperatorCall& call) { ReturnNextPart(call, Direct); }
+void WinogradConvFirst(OperatorCall& call) {
+  ReturnFirstPart(call, WinogradOrDirect);
+}
+void WinogradConvNext(OperatorCall& call) {
+  ReturnNextPart(call, WinogradOrDirect);
 }
 
 void DepthwiseConv(OperatorCall& call) {
@@ -436,6 +488,34 @@ constexpr Declaration kOperators[] = {
      ", Tensor gate, Tensor? addend) -> Tensor",
      kContraction,
      kOnPanelsWithAddend},
+    {WHITTLE_FUNCTION(PackedConvFirst),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution},
+     "whittle::packed_conv.first" WHITTLE_CONVOLUTION
+     ", int channels, int offset) -> Tensor",
+     kContraction - kDeterministic,
+     kOnPanels},
+    {WHITTLE_FUNCTION(PackedConvNext),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution},
+     "whittle::packed_conv.next" WHITTLE_CONVOLUTION
+     ", Tensor(a!) whole, int offset) -> Tensor(a!)",
+     kContraction,
+     kOnPanels},
+    {WHITTLE_FUNCTION(WinogradConvFirst),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution, &kernels::kWinograd},
+     "whittle::winograd_conv.first" WHITTLE_CONVOLUTION
+     ", int channels, int offset) -> Tensor",
+     kContraction - kDeterministic,
+     kOnPanels},
+    {WHITTLE_FUNCTION(WinogradConvNext),
+     DTypeRule::kFirst,
+     {&kernels::kPackedConvolution, &kernels::kWinograd},
+     "whittle::winograd_conv.next" WHITTLE_CONVOLUTION
+     ", Tensor(a!) whole, int offset) -> Tensor(a!)",
+     kContraction,
+     kOnPanels},
 };
 WHITTLE_OPERATOR_FAMILY(packed_layers, kOperators);
 

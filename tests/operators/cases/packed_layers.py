@@ -72,6 +72,24 @@ def gated_case(x, weights, gate, addend=None):
     )
 
 
+def next_part(*arguments):
+    *settings, whole, offset = arguments
+    part = conv(*settings)
+    if whole.dtype != torch.float32:
+        raise RuntimeError("the layer takes float32")
+    whole.narrow(1, offset, part.size(1)).copy_(part)
+    return whole
+
+
+def part_cases(name, x, weights):
+    channels, settings = len(weights[1]), (x, *weights, *RELU6, *SAME)
+    whole = t(len(x), channels + 7, *x.shape[2:]).contiguous(memory_format=torch.channels_last)
+    yield case(f"whittle::{name}.first", *settings, channels, 0, reference=lambda *given: conv(*given[:-2]))
+    yield case(f"whittle::{name}.next", *settings, whole, 3, reference=next_part)
+    yield refused(f"whittle::{name}.next", *settings, whole, 8, saying="cannot join")
+    yield refused(f"whittle::{name}.next", *settings, whole[:, :, 1:], 0, saying="cannot join")
+
+
 SAME = [1, 1], [1, 1], [1, 1]
 DENSE = panels(1, 16, 3, 3, 16)
 
@@ -106,6 +124,8 @@ CASES = [
     activated_case("winograd_conv", t(2, 16, 7, 9), *DENSE, *OPEN, *SAME, 1),
     activated_case("winograd_conv", t(1, 16, 2, 9), *DENSE, *OPEN, *SAME, 0),
     activated_case("depthwise_conv", t(2, 19, 9, 14), t(3, 5, 19), t(19), *OPEN, [2, 1], [1, 2], [1, 1], 0),
+    *part_cases("packed_conv", t(2, 3, 5, 6), panels(1, 5, 3, 3, 3)),
+    *part_cases("winograd_conv", t(2, 16, 7, 9), DENSE),
     gated_case(t(1, 5, 6, 7), panels(1, 19, 1, 1, 5), t(1, 5, 1, 1)),
     gated_case(t(1, 5, 2, 2), panels(1, 19, 1, 1, 5), t(1, 5, 1, 1), t(1, 19, 2, 2)),
     gated_case(t(2, 6, 6, 7), panels(2, 3, 1, 1, 3), t(2, 6, 1, 1)),
