@@ -16,6 +16,7 @@ using kernels::Activation;
 // How far a node may be moved, and how far back a gate's pooling may be.
 constexpr int kMostNodesBetween = 32;
 constexpr int kMostGateNodes = 10;
+constexpr int64_t kLeastActivatedChannels = 4;
 
 std::optional<Activation> MatchActivation(const Node& node) {
   if (node.name.ends_with(".out")) return std::nullopt;
@@ -74,6 +75,10 @@ bool FuseActivation(PassContext& context, Node* node) {
   // The overloads have something fused into them already.
   if (!IsPackedLayer(layer) || layer->name.find('.') != std::string::npos ||
       !WhyNotPrivate(*layer->output(), *node).empty())
+    return false;
+  // So few outputs would not repay the fused kernel's code.
+  const core::Value* const bias = layer->input(2)->constant();
+  if (bias == nullptr || bias->tensor()->numel() < kLeastActivatedChannels)
     return false;
   Builder b = Builder::Before(layer);
   std::vector<Var*> inputs = layer->inputs();

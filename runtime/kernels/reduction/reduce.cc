@@ -12,8 +12,8 @@ namespace {
 enum class Finish : uint8_t { kAsItIs, kDivide, kRoot };
 
 template <typename Fold, typename Out, Finish How = Finish::kAsItIs>
-void Reduce(const ReduceParams& params, Buffers buffers,
-            FoldColumns<Fold> fold_columns) {
+[[gnu::noinline]] void Reduce(const ReduceParams& params, Buffers buffers,
+                              FoldColumns<Fold> fold_columns) {
   constexpr int64_t kColumns = 128;
   const auto [outer, length, inner] = params.lanes;
   Out* out = buffers.at<Out>(0);
