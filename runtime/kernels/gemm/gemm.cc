@@ -116,11 +116,12 @@ HWY_NOINLINE void Pack(const Gemm<float>& gemm, const Block& block) {
 }
 
 // Multiplies kTileRows rows of A by kVectors vectors of packed columns, and
-// returns how many columns that is.
+// returns how many columns that is. Inlined, it would lose registers to its
+// caller.
 template <int kVectors>
-HWY_INLINE int64_t MultiplyTile(const float* const* a_rows, int64_t a_step,
-                                const float* panel, int64_t depth,
-                                float* tile) {
+HWY_NOINLINE int64_t MultiplyTile(const float* const* a_rows, int64_t a_step,
+                                  const float* panel, int64_t depth,
+                                  float* tile) {
   Vector sums[kTileRows * kVectors];
   WHITTLE_UNROLLED_LOOP
   for (Vector& sum : sums) sum = hn::Zero(kTag);
