@@ -58,6 +58,23 @@ Fact Identity(const Fact& a, const Fact& b, bool negated) {
   return Fact::OfKind(Kind::kBool);
 }
 
+// Only a list or tuple without item types is sure to match by its kind alone.
+Fact IsInstance(graph::Kinds kinds, const std::vector<std::string>& types) {
+  graph::Kinds possible = 0;
+  graph::Kinds sure = 0;
+  for (const std::string& type : types) {
+    if (type == "List" || type == "Tuple") {
+      sure |= graph::OnlyKind(type == "List" ? Kind::kList : Kind::kTuple);
+    } else {
+      possible |= graph::KindsNamed(type);
+    }
+  }
+  if (kinds == 0) return {};
+  if ((kinds & ~sure) == 0) return Fact::Constant(true);
+  return (kinds & (possible | sure)) == 0 ? Fact::Constant(false)
+                                          : Fact::OfKind(Kind::kBool);
+}
+
 Fact DTypeOf(const Fact& tensor) {
   if (std::has_single_bit(tensor.type.dtypes))
     return Fact::Constant(std::countr_zero(tensor.type.dtypes));
@@ -94,11 +111,7 @@ Fact OnlyOutput(const graph::Node& node, std::span<const Fact> inputs,
       return inputs[0].constant ? Fact::Constant(!inputs[0].constant->flag())
                                 : Fact::OfKind(Kind::kBool);
     case NodeKind::kIsInstance:
-      for (const std::string& type : node.types) {
-        if ((inputs[0].type.kinds & graph::KindsNamed(type)) != 0)
-          return Fact::OfKind(Kind::kBool);
-      }
-      return Fact::Constant(false);
+      return IsInstance(inputs[0].type.kinds, node.types);
     case NodeKind::kDType:
       return DTypeOf(inputs[0]);
     case NodeKind::kDim:

@@ -45,7 +45,7 @@ std::vector<std::string> ReadVocabulary(const Value& file) {
 bool Listen(whittle::Model& model, const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string start(4, '\0');
-  if (file.read(start.data(), 4) && start == "RIFF")
+  if (file.read(&start[0], 4) && start == "RIFF")
     return Fail(path + " is a WAV file; convert it to raw samples");
   file.seekg(0);
   std::vector<float> samples;

@@ -25,5 +25,6 @@ def test_agrees_with_onnx_runtime(name, inputs, share):
 @pytest.mark.parametrize(("name", "layer"), [("minilm", "packed_linear"), ("minilm_int8", "integer_linear")])
 def test_formulas_are_recognised(name, layer):
     used = operators(f"tests/onnx/{name}.ptl")
-    assert {"aten::gelu", "aten::layer_norm", "whittle::attention", f"whittle::{layer}"} <= used
+    assert ("aten::gelu" in used) == (layer == "integer_linear")  # A float layer takes its GELU in.
+    assert {"aten::layer_norm", "whittle::attention", f"whittle::{layer}"} <= used
     assert not {"aten::erf", "aten::sqrt", "aten::softmax", "aten::linear", "aten::matmul"} & used

@@ -13,7 +13,7 @@ from torch import nn
 from torch.export import Dim
 
 from tests.optimizer.driver import module_of, try_optimize
-from tests.optimizer.exports import assert_imports, both_forms
+from tests.optimizer.exports import IS_LATEST, assert_imports, both_forms
 from tests.optimizer.samples import make_method_samples, make_samples
 
 torch.manual_seed(0)
@@ -72,7 +72,7 @@ class Stateful(nn.Module):
     def forward(self, x, scratch):
         before = self.total.clone()
         self.total[1] += x
-        self.steps += 1
+        self.steps.add_(1)
         scratch[0].mul_(2)
         fresh = torch.tensor([1.0, 2.0, 3.0]).add_(x)
         return before, self.total / self.steps, fresh
@@ -112,7 +112,10 @@ def test_trailing_constants_may_be_left_out(save, tmp_path):
 
 
 @both_forms
-def test_arithmetic_on_sizes(check, decompose):
+def test_arithmetic_on_sizes(check, decompose, request):
+    if decompose and not IS_LATEST and "strict" in request.node.name:
+        pytest.skip("PyTorch 2.9 cannot decompose this")
+
     def forward(self, x, count):
         rows = x.size(0)
         y = torch.arange(rows * 3 // 2 + rows % 3 + count) / torch.sym_max(rows, 4) * torch.sym_sqrt(rows)

@@ -202,7 +202,11 @@ class Mixed(nn.Module):
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_an_autocast_region(check, dtype):
+def test_an_autocast_region(check, save, dtype, request, tmp_path):
+    if not IS_LATEST and "strict" in request.node.name:
+        archive = save(Mixed(dtype), (small_integers(4, 4),), decompose=False)
+        assert "export it with strict=False" in try_optimize(archive, tmp_path / "out.ptl").stderr
+        return
     # The last bits are lost in the first cast.
     check(Mixed(dtype), [(small_integers(4, 4) * (1 + 2**-13),) for _ in range(2)], decompose=False)
 

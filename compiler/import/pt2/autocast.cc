@@ -71,4 +71,16 @@ bool RevealsAutocast(const Graph& graph, const Node& call,
   return false;
 }
 
+bool HidesAutocast(const Graph& graph, const Node& call,
+                   const catalog::Operator& op) {
+  constexpr std::string_view kAlwaysNarrowed[] = {
+      "aten::addmm",  "aten::bmm",    "aten::conv1d",
+      "aten::conv2d", "aten::conv3d", "aten::linear",
+      "aten::matmul", "aten::mm",     "aten::scaled_dot_product_attention"};
+  const TensorMeta* const result =
+      call.outputs.empty() ? nullptr : graph.MetaOf(call.outputs[0]);
+  return result != nullptr && result->dtype == DType::kFloat32 &&
+         std::ranges::count(kAlwaysNarrowed, op.schema.name) > 0;
+}
+
 }  // namespace whittle::compiler::pt2

@@ -31,6 +31,11 @@ std::optional<Cast> AutocastOf(const Graph& graph, const Node& call,
 bool RevealsAutocast(const Graph& graph, const Node& call,
                      const catalog::Operator& op);
 
+// Whether a call within a region is recorded as if there were none, as in the
+// strict exports of PyTorch 2.9.
+bool HidesAutocast(const Graph& graph, const Node& call,
+                   const catalog::Operator& op);
+
 }  // namespace whittle::compiler::pt2
 
 #endif  // WHITTLE_COMPILER_IMPORT_PT2_AUTOCAST_H_

@@ -214,6 +214,13 @@ class GuardWriter {
       return base.text == "L" ? FindParameter(key.text) : nullptr;
     const bool is_in_parameter =
         base.form == Form::kIndex && base.operands[0].form == Form::kName;
+    // Strict exports of PyTorch 2.9 name a dynamic int by its position.
+    if (is_in_parameter && base.operands[1].text == "args" &&
+        key.form == Form::kNumber && FindParameter("args") == nullptr &&
+        FindParameter("args_0") == nullptr) {
+      const auto index = static_cast<size_t>(key.number.integer());
+      return index < parameters_.size() ? &parameters_[index] : nullptr;
+    }
     // Strict exports of PyTorch 2.16 number the leaves.
     if (is_in_parameter && base.operands[1].text == "flat_args" &&
         key.form == Form::kNumber && FindParameter("flat_args") == nullptr) {

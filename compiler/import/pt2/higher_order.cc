@@ -72,8 +72,12 @@ absl::Status ImportAutocast(GraphImporter& importer, const Node& node) {
   WHITTLE_ASSIGN_OR_RETURN(const Values operands,
                            Positional(importer, node, kGraph + 1));
   std::optional<bool> enabled;
-  if (std::string_view(node.inputs[0].constant.text()) == "cpu")
-    enabled = node.inputs[2].constant.flag();
+  if (std::string_view(node.inputs[0].constant.text()) == "cpu") {
+    // PyTorch switches a region of float32 off.
+    enabled =
+        node.inputs[2].constant.flag() &&
+        node.inputs[1].constant.integer() != static_cast<int>(DType::kFloat32);
+  }
   WHITTLE_ASSIGN_OR_RETURN(
       const Values results,
       importer.ImportSubgraph(node, kGraph, operands, importer.builder(),

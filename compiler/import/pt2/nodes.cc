@@ -267,6 +267,12 @@ absl::Status GraphImporter::ImportCall(const Node& node,
       std::ranges::any_of(op.schema.arguments, &catalog::Argument::is_written))
     return CannotBatch("a write to a tensor that is not batched");
 
+  if (autocast_ && HidesAutocast(exported_, node, op)) {
+    return absl::InvalidArgumentError(
+        "the export has the wrong dtypes in an autocast region, as PyTorch "
+        "2.9's strict ones do; export it with strict=False");
+  }
+
   std::optional<Cast> cast;
   if (!autocast_)
     findings_.was_traced_under_autocast |= RevealsAutocast(exported_, node, op);
