@@ -32,13 +32,14 @@ FEW = 3
 DTYPES = os.environ.get("WHITTLE_DTYPES", "").replace(",", " ").split()
 REFUSALS = ("training mode", "dropout is for training", "float32 and float64 alone", "tensor of shape [0]")
 REFUSALS += ("use the real and imaginary parts", "ScalarType 9 is not", "ScalarType 10 is not", "window must be real")
+REFUSALS += ("which complex matrices lack", "8-bit integers would wrap")
 # These also run at complex64 by default.
 SPECTRAL = re.compile(r"fft\..*|i?stft")
 UNSETTLED = {
     "nn.functional.binary_cross_entropy_with_logits": "with negative weights, a sum cancels and leaves its rounding",
 }
 OPEN_TIES = re.compile(r"aten::(sort|argsort|topk|kthvalue|mode|(nan)?median\.dim)")
-ROUNDED_ONCE = re.compile(r"aten::(.*(loss|entropy).*|grid_sampler.*|histc|native_layer_norm)")
+ROUNDED_ONCE = re.compile(r"aten::(.*(loss|entropy).*|grid_sampler.*|histc|native_layer_norm|.*matrix_exp)")
 # The least number of samples that must be compared, of all and of a few for each operator. Otherwise it is half.
 FLOORS_OF_ALL = {
     "float32": 12_300,
@@ -221,9 +222,34 @@ def agrees_in_float32(name, args, kwargs):
 
 def agrees_as_product(name, args, kwargs):
     """Nearly dependent columns magnify rounding in Q, PyTorch's too, but not in the product of the factors."""
-    if name != "aten::linalg_qr" or torch.linalg.cond(args[0]).max() < 100:
+    if (
+        name != "aten::linalg_qr"
+        or args[0].is_complex()
+        or not args[0].numel()
+        or torch.linalg.cond(args[0]).max() < 100
+    ):
         return False
     return passes(harness.case(name, values=of_qr), args, kwargs)
+
+
+def agrees_with_wide_weights(name, args, kwargs):
+    """PyTorch sums cov's weights at their own dtype, even if the observations have a wider one."""
+
+    def reference(x, *, aweights, **rest):
+        return torch.cov(x, aweights=aweights.to(x.dtype), **rest)
+
+    applies = name == "aten::cov" and args[0].dtype == torch.float64 and kwargs.get("aweights") is not None
+    return applies and passes(harness.case(name, reference=reference), args, kwargs)
+
+
+def agrees_in_complex128(name, args, kwargs):
+    """PyTorch's complex64 power loses digits in its logarithm."""
+
+    def reference(*args):
+        return torch.pow(*(x.to(torch.complex128) for x in args)).to(torch.complex64)
+
+    applies = name == "aten::pow.Tensor_Tensor" and args[0].dtype == torch.complex64
+    return applies and passes(harness.case(name, reference=reference), args, kwargs)
 
 
 def check_call(operator, args, kwargs, in_place=False):
@@ -244,6 +270,13 @@ def check_call(operator, args, kwargs, in_place=False):
     name = name_of(operator)
     if name in ("aten::fmod.Tensor", "aten::remainder.Tensor") and ((args[0] / args[1]).isinf() & (args[1] != 0)).any():
         raise DroppedError("a quotient overflows, for which PyTorch's scalar and vector code disagree")
+    if re.match(r"aten::(b?add(b?mm|mv|r)|lerp)", name) and any(
+        isinstance(x, complex) for x in (*args, *kwargs.values())
+    ):
+        raise DroppedError("a documented refusal: beta, alpha and a weight of lerp are real")
+    if name == "aten::_conj" and args[0].clone().stride() != args[0].stride():
+        raise DroppedError("a documented difference: conj gives a dense copy")
+    in_place &= name != "aten::mvlgamma" or args[0].is_floating_point()  # On integers, PyTorch's would abort.
     test = harness.case(name, values=INVARIANTS.get(name, not is_undefined(operator)))
     try:
         expected = harness.check_call(test, name, args, kwargs, may_fail=False)
@@ -251,9 +284,14 @@ def check_call(operator, args, kwargs, in_place=False):
             if form == "in_place" and expected[0].shape == args[0].shape:
                 harness.check_call(test, name, args, kwargs, may_fail="freely")
     except AssertionError as failure:
-        if not any(
-            agrees(name, args, kwargs) for agrees in (agrees_but_for_ties, agrees_in_float32, agrees_as_product)
-        ):
+        others = (
+            agrees_but_for_ties,
+            agrees_in_float32,
+            agrees_as_product,
+            agrees_with_wide_weights,
+            agrees_in_complex128,
+        )
+        if not any(agrees(name, args, kwargs) for agrees in others):
             yield explain(failure, name, args, kwargs)
 
 

@@ -57,6 +57,11 @@ Trapezoids FindTrapezoids(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kY, kX, kDim);
   Tensor* const y = call.tensor(kY);
   const int dim = ExistingDim(call, y, call.integer(kDim));
+  for (const Tensor* given : {y, call.tensor(kX)}) {
+    call.Check(given == nullptr || !IsInteger(given->dtype) ||
+                   ElementSize(given->dtype) > 1,
+               "sums of 8-bit integers would wrap; convert them to floats");
+  }
   const DType dtype = FloatingOrDefault(ResultType({y, call.arg(kX)}));
   const DType compute = ComputeType(dtype);
   Tensor* const samples = Convert(call, y, compute);

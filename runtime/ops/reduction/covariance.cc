@@ -34,13 +34,20 @@ Tensor* RowSums(OperatorCall& call, Tensor* rows) {
                 PlanReduction(call, rows, rows->dtype, 1U << 1, true));
 }
 
+DType ResultDType(OperatorCall& call) {
+  const DType dtype = call.tensor(kSelf)->dtype;
+  const Tensor* const weights = call.tensor(kAweights);
+  return FloatingOrDefault(
+      weights != nullptr ? PromoteTypes(dtype, weights->dtype) : dtype);
+}
+
 // A matrix, at the dtype that kernels compute in.
 Tensor* Covariances(OperatorCall& call) {
   Tensor* const self = call.tensor(kSelf);
   call.Check(self->rank() <= 2 && self->dtype != DType::kBool,
              "needs a vector or a matrix of numbers, not {} {}", self->dtype,
              self->sizes);
-  const DType dtype = ComputeType(FloatingOrDefault(self->dtype));
+  const DType dtype = ComputeType(ResultDType(call));
   Tensor* const rows = Convert(call, WithRankAtLeast(call, self, 2), dtype);
   const int64_t count = rows->sizes[1];
   Tensor* weights = Fill(call, call.NewTensor(dtype, {1, count}), 1);
@@ -73,7 +80,7 @@ Tensor* Covariances(OperatorCall& call) {
 void ReturnSqueezed(OperatorCall& call, Tensor* matrix) {
   call.Return(
       Convert(call, matrix->numel() == 1 ? Reshaped(call, matrix, {}) : matrix,
-              FloatingOrDefault(call.tensor(kSelf)->dtype)));
+              ResultDType(call)));
 }
 
 }  // namespace
@@ -90,19 +97,14 @@ void Correlation(OperatorCall& call) {
   ReturnSqueezed(call, Map(call, kernels::kClamp, dtype, {ratios, -1, 1}));
 }
 
-// The weights take no part in the promotion.
-constexpr Traits kAtLeastFloat32 = {.results = {Gives::kWorkingOrAlso},
-                                    .also = SetOf(DType::kFloat32)};
-
 constexpr Declaration kOperators[] = {
     {WHITTLE_FUNCTION(Covariance),
-     DTypeRule::kFirst,
+     DTypeRule::kPromoteToFloat,
      {&kernels::kAdd, &kernels::kMul, &kernels::kDiv, &kernels::kSum,
       &kernels::kMaximum, &kernels::kMatMul},
      "aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, "
      "Tensor? aweights=None) -> Tensor",
-     kPure,
-     kAtLeastFloat32},
+     kPure},
     {WHITTLE_FUNCTION(Correlation),
      DTypeRule::kPromoteToFloat,
      {&kernels::kAdd, &kernels::kMul, &kernels::kDiv, &kernels::kSum,
