@@ -274,14 +274,16 @@ def whittle_sort_objects(items, reverse: bool=False):
 # Strings. As in PyTorch, these know only ASCII.
 def aten_zfill(self: str, width: int):
   return self.rjust(width, "0")
+# Unlike Python, TorchScript splits at both of CR LF, and gives each end as an item.
 def aten_splitlines(self: str, keepends: bool=False):
   lines = annotate(List[str], [])
   start = 0
   for i in range(len(self)):
-    if self[i] in ["\n", "\r", "\v", "\f", "\x1c", "\x1d", "\x1e"] and i >= start:
-      end = i + 2 if self[i:i + 2] == "\r\n" else i + 1
-      lines.append(self[start:end if keepends else i])
-      start = end
+    if self[i] in ["\n", "\r", "\v", "\f", "\x1c", "\x1d", "\x1e"]:
+      lines.append(self[start:i])
+      if keepends:
+        lines.append(self[i])
+      start = i + 1
   if start < len(self):
     lines.append(self[start:])
   return lines
