@@ -303,7 +303,7 @@ def aten_isprintable(self: str):
       return False
   return True
 def aten_isidentifier(self: str):
-  return self.replace("_", "a").isalnum() and not self[0].isdigit()
+  return self.isalnum() and not self[0].isdigit()  # TorchScript takes no underscore.
 )python";
 
 ByName<std::vector<Function>> ParsePrelude() {
