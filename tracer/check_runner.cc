@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "catalog/cpu_features.h"
 #include "catalog/custom_ops.h"
 #include "compiler/runner_check.h"
 #include "runtime/core/dense_copy.h"
@@ -27,6 +28,7 @@ struct Job {
   std::vector<std::string> bundles;
   std::vector<std::string> custom_ops;
   model::InputFlags inputs;
+  std::string cpu_features;
   bool other_instructions = false;
 };
 
@@ -41,6 +43,7 @@ Job ParseJob(std::span<char*> args) {
     if (flag == "--model_input_path") job.models.push_back(value);
     if (flag == "--bundle") job.bundles.push_back(value == "-" ? "" : value);
     if (flag == "--custom_ops") job.custom_ops.push_back(value);
+    if (flag == "--cpu_features") job.cpu_features = value;
     if (flag == "--other_instructions") job.other_instructions = true;
     job.inputs.Take(flag, value);
   }
@@ -82,7 +85,7 @@ absl::Status CompareAnswers(const Job& job, const model::Model& model,
   const bool is_random =
       std::ranges::any_of(recording.operators(), [](const auto& entry) {
         const catalog::Operator& op = *catalog::FindOperator(entry.first);
-        return !op.declaration->promises.Include(ops::kDeterministic) &&
+        return !op.declaration->promises.Include(ops::kStateless) &&
                !op.kernels().empty();
       });
   if (!equal && !is_random)
@@ -95,7 +98,18 @@ absl::Status CompareAnswers(const Job& job, const model::Model& model,
   return absl::OkStatus();
 }
 
-absl::Status Check(const Job& job) {
+absl::Status Check(Job job) {
+  // Each instruction set rounds in its own way.
+  WHITTLE_ASSIGN_OR_RETURN(const catalog::CpuFeatures features,
+                           catalog::ParseCpuFeatures(job.cpu_features));
+  // Without its base, a feature that the CPU lacks leaves a mixture of kernels.
+  for (const kernels::Cpu cpu : features) {
+    const kernels::Cpu base = BaseOf(cpu);
+    job.other_instructions |= MayHave(cpu) && !Has(cpu) &&
+                              base != kernels::Cpu::kPlain &&
+                              !features.contains(base);
+  }
+  catalog::UseOnly(features);
   for (const std::string& path : job.custom_ops)
     WHITTLE_RETURN_IF_ERROR(catalog::LoadCustomOps(path));
   std::vector<std::string> notes;

@@ -107,4 +107,4 @@ def pruned_runtime(
     )
     size_report(name = name + "_size", binary = name + "_runner", base = Label("//catalog:full_runner"), **kwargs)
     if models:
-        runner_test(name = name + "_test", runner = name + "_runner", yaml = name + "_ops", **(traced | kwargs))
+        runner_test(name = name + "_test", runner = name + "_runner", yaml = name + "_ops", cpu_features = cpu_features_text(cpu_features), **(traced | kwargs))

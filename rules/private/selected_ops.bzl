@@ -55,6 +55,7 @@ selected_ops = rule(
 
 def _runner_test_impl(ctx):
     flags, files = _models_and_inputs(ctx, lambda file: file.short_path)
+    flags.append("--cpu_features=" + ctx.attr.cpu_features)
     if any([flag.startswith(("-m", "-ffast", "-ffp")) for flag in ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts]):
         flags.append("--other_instructions")
     return check_test(ctx, flags + ["--selected_ops=" + ctx.file.yaml.short_path], files + [ctx.file.yaml])
@@ -64,6 +65,7 @@ runner_test = rule(
     test = True,
     fragments = ["cpp"],
     attrs = _MODEL_ATTRS | {
+        "cpu_features": attr.string(mandatory = True),
         "runner": attr.label(executable = True, cfg = "target", mandatory = True),
         "yaml": attr.label(allow_single_file = True, mandatory = True),
         # The tracer's libraries are built for this configuration already.
