@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "gtest/gtest.h"
-#include "runtime/kernels/support/cpu_fixture.h"
+#include "runtime/kernels/testing/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "gtest/gtest.h"
 #include "runtime/kernels/gemm/panel.h"
-#include "runtime/kernels/support/cpu_fixture.h"
+#include "runtime/kernels/testing/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {

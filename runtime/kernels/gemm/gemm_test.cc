@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "runtime/kernels/support/cpu_fixture.h"
+#include "runtime/kernels/testing/cpu_fixture.h"
 
 namespace whittle::kernels {
 namespace {

@@ -12,7 +12,7 @@
 #include "runtime/kernels/quantized/dynamic_quantized.h"
 #include "runtime/kernels/quantized/integer_weights.h"
 #include "runtime/kernels/quantized/quantized_convolution.h"
-#include "runtime/kernels/support/cpu_fixture.h"
+#include "runtime/kernels/testing/cpu_fixture.h"
 
 namespace whittle::kernels {
 

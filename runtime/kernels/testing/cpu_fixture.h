@@ -1,8 +1,8 @@
 // For tests that compare each variant of a kernel that this CPU runs with
 // obvious loops. Inputs are small integers, so every sum is exact in any order.
 
-#ifndef WHITTLE_RUNTIME_KERNELS_SUPPORT_CPU_FIXTURE_H_
-#define WHITTLE_RUNTIME_KERNELS_SUPPORT_CPU_FIXTURE_H_
+#ifndef WHITTLE_RUNTIME_KERNELS_TESTING_CPU_FIXTURE_H_
+#define WHITTLE_RUNTIME_KERNELS_TESTING_CPU_FIXTURE_H_
 
 #include <ostream>
 #include <random>
@@ -84,4 +84,4 @@ class VariantTest : public testing::TestWithParam<Variant<Function>> {
   {#feature, Cpu::cpu, on_##feature::symbol},
 // NOLINTEND(bugprone-macro-parentheses)
 
-#endif  // WHITTLE_RUNTIME_KERNELS_SUPPORT_CPU_FIXTURE_H_
+#endif  // WHITTLE_RUNTIME_KERNELS_TESTING_CPU_FIXTURE_H_
