@@ -35,12 +35,11 @@ template <typename T, bool kTanh>
   }
 }
 
+// NOLINTBEGIN(google-readability-casting)
 template <typename T, Cpu kCpu>
-// NOLINTNEXTLINE(google-readability-casting)
-constexpr Squashers<T> kSquashers = {
-    kVectorised<kCpu, Squash<T, false>>,
-    // NOLINTNEXTLINE(google-readability-casting)
-    kVectorised<kCpu, Squash<T, true>>};
+constexpr Squashers<T> kSquashers = {kVectorised<kCpu, Squash<T, false>>,
+                                     kVectorised<kCpu, Squash<T, true>>};
+// NOLINTEND(google-readability-casting)
 
 template <typename T>
 void LstmCell(int64_t hidden, const T* input, T* gates, const T* /*h*/,
