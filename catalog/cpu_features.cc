@@ -14,7 +14,9 @@
 #include "runtime/kernels/elementwise/comparisons.h"
 #include "runtime/kernels/gemm/matmul.h"
 #include "runtime/kernels/gemm/panel.h"
+#include "runtime/kernels/narrow/rounded.h"
 #include "runtime/kernels/nn/attention.h"
+#include "runtime/kernels/nn/cached_attention.h"
 #include "runtime/kernels/nn/normalization.h"
 #include "runtime/kernels/nn/pooling.h"
 #include "runtime/kernels/nn/recurrent.h"
@@ -72,6 +74,9 @@ CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
       {kMaxPoolPixels.id, vectors},
       {kSoftmax.id, vectors},
       {kAttention.id, vectors},
+      {kAttendToFloat32.id, vectors},
+      {kAttendToFloat16.id, vectors},
+      {kAttendToBFloat16.id, vectors},
       {kChannelMoments.id, vectors},
       {kNormalizeRows.id, vectors},
 
@@ -97,9 +102,16 @@ CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
       {kDynamicLinear.id, integers},
       {kDynamicRecurrent.id, integers},
       {kQuantizedConvolution.id, integers},
+      {kRoundedInt8Linear.id, WHITTLE_SET(WHITTLE_ROUNDED_CPUS)},
+      {kRoundedInt4Linear.id, WHITTLE_SET(WHITTLE_ROUNDED_CPUS)},
   };
   if (const auto found = by_id.find(kernel.id); found != by_id.end())
     return found->second;
+  for (size_t form = 0; form < std::size(kNarrowLinear); ++form) {
+    if (kernel.id == kNarrowLinear[form].id ||
+        kernel.id == kWidenPanels[form].id)
+      return vectors;
+  }
   // Every other ElementKernel repays its variants.
   for (const uint32_t id :
        {kWiden.id, kFromInt64.id, kFromFloat64.id, kEqual.id, kNotEqual.id,

@@ -22,6 +22,8 @@
 #include "compiler/optimize_report.h"
 #include "compiler/passes/declare_ranks.h"
 #include "compiler/passes/mark_replayable.h"
+#include "compiler/passes/narrow_weights.h"
+#include "compiler/quantize/calibration.h"
 #include "compiler/source_model.h"
 #include "compiler/types/inference.h"
 #include "compiler/verify.h"
@@ -34,10 +36,8 @@
 namespace whittle::compiler {
 namespace {
 
-double DefaultTolerance(WeightFormat weights) {
-  if (weights == WeightFormat::kInt8) return 1e-1;
-  return weights == WeightFormat::kFloat16 ? 2e-2 : kDefaultTolerance;
-}
+// A difference of floats is at most twice their largest magnitude.
+constexpr double kAnyFiniteError = 2;
 
 absl::Status CheckNoBatchNorm(const graph::Module& module,
                               const std::vector<SkippedFusion>& skipped) {
@@ -128,7 +128,11 @@ absl::Status CheckPortable(const OperatorCounts& counts) {
 
 // No tolerance allows for an infinite error.
 const char* Remedy(const OptimizeRequest& request, double error) {
-  if (request.weights != WeightFormat::kUnchanged)
+  if (request.narrowing.max_size && std::isfinite(error))
+    return "raise the tolerance or max_size";
+  if (request.narrowing.activations && std::isfinite(error))
+    return "raise the tolerance, or keep wider weights or activations";
+  if (request.narrowing.narrows())
     return std::isfinite(error) ? "raise the tolerance, or keep wider weights"
                                 : "keep wider weights";
   return std::isfinite(error) ? "raise the tolerance, or switch a pass off"
@@ -149,8 +153,10 @@ class Optimization {
         examples_(examples),
         expected_(expected),
         report_(report),
-        tolerance_(
-            request.tolerance.value_or(DefaultTolerance(request.weights))) {}
+        tolerance_(request.tolerance.value_or(
+            request.narrowing.max_size ? kAnyFiniteError
+                                       : request.narrowing.DefaultTolerance())),
+        plan_(request.narrowing.Plan()) {}
 
   absl::StatusOr<model::Model> RunInMemory() {
     WHITTLE_ASSIGN_OR_RETURN(model::Model optimized, Transform());
@@ -174,6 +180,64 @@ class Optimization {
     step_.emplace(std::move(what));
   }
 
+  absl::Status StartCalibration() {
+    WHITTLE_ASSIGN_OR_RETURN(
+        std::vector<model::Example> samples,
+        ReadCalibration(request_.narrowing.calibration, original_, examples_));
+    if (samples.empty()) return absl::OkStatus();
+    BeginStep("running the calibration inputs");
+    absl::StatusOr<Verifier> started =
+        Verifier::Start(original_, std::move(samples), /*redraws=*/false);
+    if (!started.ok()) {
+      return {started.status().code(),
+              absl::StrCat("the model fails on a calibration input: ",
+                           started.status().message())};
+    }
+    calibrated_ = *std::move(started);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<SkippedFusion>> Rewrite(graph::Module& module) {
+    Pipeline pipeline(module, request_.passes, plan_, [this](const Pass& pass) {
+      BeginStep(absl::StrCat("running the pass ", pass.name));
+    });
+    const Narrowing narrowing = {request_.narrowing,
+                                 original_,
+                                 calibrated_ ? &*calibrated_ : nullptr,
+                                 tolerance_,
+                                 request_.passes.portable,
+                                 report_};
+    WHITTLE_RETURN_IF_ERROR(narrowing.Prepare(module, pipeline, plan_));
+    std::vector<SkippedFusion> skipped = pipeline.Finish();
+    changes_state_ = !IsMarkedStateless(module);
+    if (request_.compact && !request_.replay) RemovePlanningMarks(module);
+    BeginStep("narrowing the weights");
+    Restorer restorer(module);
+    if (!request_.passes.portable) MakeZerosAtLoad(module, restorer);
+    if (request_.narrowing.narrows())
+      NarrowOtherWeights(module, plan_, restorer);
+    restorer.Finish();
+    plan_.ForgetChoices();
+    return skipped;
+  }
+
+  // With calibration inputs, the tolerance is for those. The examples are often
+  // noise, far from the range that the model was narrowed for.
+  double ToleranceOfExamples() const {
+    return calibrated_ ? kAnyFiniteError : tolerance_;
+  }
+
+  absl::Status VerifyCalibration(const model::Model& optimized) {
+    WHITTLE_ASSIGN_OR_RETURN(const Difference difference,
+                             calibrated_->Compare(optimized, tolerance_));
+    report_ << absl::StrFormat(
+        "  verified on %d calibration inputs: largest error %.2g",
+        calibrated_->examples().size(), difference.error);
+    if (tolerance_ != kAnyFiniteError) report_ << ", tolerance " << tolerance_;
+    report_ << "\n";
+    return CheckWithinTolerance(difference, tolerance_);
+  }
+
   absl::StatusOr<model::Model> Transform() {
     verifier_ = Verifier::Start(original_, examples_);
     if (absl::IsResourceExhausted(verifier_.status()))
@@ -182,19 +246,14 @@ class Optimization {
       WHITTLE_RETURN_IF_ERROR(
           CheckExpectedOutputs(original_, "before it is optimised, the model"));
     }
+    WHITTLE_RETURN_IF_ERROR(StartCalibration());
     BeginStep("making the graph");
     WHITTLE_ASSIGN_OR_RETURN(graph::Module module, source_.TakeGraph());
     const OperatorCounts before = CountOperators(module);
     WHITTLE_RETURN_IF_ERROR(
         DeclareInputRanks(module, request_.input_ranks, examples_));
-    const std::vector<SkippedFusion> skipped =
-        RunPasses(module, request_.passes, [this](const Pass& pass) {
-          BeginStep(absl::StrCat("running the pass ", pass.name));
-        });
-    changes_state_ = !IsMarkedStateless(module);
-    if (request_.compact && !request_.replay) RemoveReplayMarks(module);
-    BeginStep("narrowing the weights");
-    narrowed_ = NarrowWeights(module, request_.weights);
+    WHITTLE_ASSIGN_OR_RETURN(const std::vector<SkippedFusion> skipped,
+                             Rewrite(module));
     BeginStep("lowering the graph");
     WHITTLE_RETURN_IF_ERROR(CheckMissingOperators(module, original_, report_));
 
@@ -224,22 +283,25 @@ class Optimization {
           verifier_.status().message(),
           missing.empty() ? "" : "\nWhittle does not implement ", missing));
     }
+    if (calibrated_) WHITTLE_RETURN_IF_ERROR(VerifyCalibration(optimized));
     const std::vector<model::Example>& examples = verifier_->examples();
-    PrintUnverified(original_, examples, report_);
+    if (!calibrated_) PrintUnverified(original_, examples, report_);
     if (examples.empty()) return absl::OkStatus();
     WHITTLE_ASSIGN_OR_RETURN(const Verification verified,
-                             verifier_->Verify(optimized, tolerance_));
-    WHITTLE_RETURN_IF_ERROR(CheckWithinTolerance(verified));
+                             verifier_->Verify(optimized, ToleranceOfExamples()));
+    WHITTLE_RETURN_IF_ERROR(
+        CheckWithinTolerance(verified, ToleranceOfExamples()));
     report_ << absl::StrFormat(
-        "  verified on %d runs%s: largest error %.2g, tolerance %g\n",
+        "  %s on %d runs%s: largest error %.2g%s\n",
+        calibrated_ ? "measured" : "verified",
         verified.runs + verified.tied_runs,
         examples[0].made_up ? " of made-up inputs" : "",
-        std::max(verified.error, verified.tied_error), tolerance_);
+        std::max(verified.error, verified.tied_error),
+        calibrated_ ? "" : absl::StrCat(", tolerance ", tolerance_));
     if (verified.tied_runs > 0) {
       report_ << "  " << verified.tied_runs
               << " of them are over the tolerance, but there the original "
-                 "itself moves about as much if its quantizers round ties the "
-                 "other way\n";
+                 "itself moves about as much if it rounds ties the other way\n";
     }
     if (verified.unstable_runs > 0) {
       report_ << "  " << verified.unstable_runs
@@ -269,8 +331,9 @@ class Optimization {
     return absl::OkStatus();
   }
 
-  absl::Status CheckWithinTolerance(const Difference& difference) const {
-    if (difference.error <= tolerance_) return absl::OkStatus();
+  absl::Status CheckWithinTolerance(const Difference& difference,
+                                    double tolerance) const {
+    if (difference.error <= tolerance) return absl::OkStatus();
     return absl::FailedPreconditionError(
         absl::StrFormat("the optimised model differs from the original by "
                         "%.2g, and the tolerance is %g (%s); %s",
@@ -294,12 +357,19 @@ class Optimization {
     for (const model::ModelFile& part : source_.files())
       size_before += part.size();
     PrintRow(report_, "file size in bytes", size_before, std::ssize(file));
-    if (request_.weights != WeightFormat::kUnchanged) {
-      report_ << "  " << narrowed_.count
+    if (request_.narrowing.narrows()) {
+      report_ << "  " << plan_.narrowed()
               << " weights are stored narrow, which saves "
-              << narrowed_.bytes_saved << " bytes\n";
+              << plan_.bytes_saved() << " bytes\n";
     }
     WHITTLE_RETURN_IF_ERROR(Verify(optimized));
+    if (const std::optional<int64_t> most = request_.narrowing.max_size;
+        most && std::ssize(file) > *most) {
+      return absl::FailedPreconditionError(absl::StrFormat(
+          "the nearest result, whose choices and error are above, has %d "
+          "bytes, and max_size is %d; raise max_size",
+          file.size(), *most));
+    }
     util::LargeFiles files = {{request_.output, file}};
     if (!request_.bundle.empty())
       files[request_.bundle] = EmitExamplesFile(examples_);
@@ -314,8 +384,8 @@ class Optimization {
     WHITTLE_ASSIGN_OR_RETURN(model::Model written, model::Model::Load(file));
     if (verifier_->examples().empty()) return written.RestoreState();
     WHITTLE_ASSIGN_OR_RETURN(const Difference difference,
-                             verifier_->Compare(written, tolerance_));
-    return CheckWithinTolerance(difference);
+                             verifier_->Compare(written, ToleranceOfExamples()));
+    return CheckWithinTolerance(difference, ToleranceOfExamples());
   }
 
   const OptimizeRequest& request_;
@@ -325,11 +395,12 @@ class Optimization {
   const ExpectedOutputs* const expected_;  // Null if the user gave none.
   std::ostream& report_;
   const double tolerance_;
+  WeightPlan plan_;
   const util::Activity whole_{"optimising " + original_.name()};
   std::optional<util::Activity> step_;
   // A failure waits, since a missing operator is the better explanation.
   absl::StatusOr<Verifier> verifier_;
-  NarrowedWeights narrowed_;
+  std::optional<Verifier> calibrated_;
   bool changes_state_ = true;
   std::map<std::string, std::string> extra_files_;
 };
@@ -345,10 +416,7 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
   if (!request.compact && request.checksum)
     return absl::InvalidArgumentError(
         "only a compact file can have a checksum; set the format to compact");
-  if (request.weights != WeightFormat::kUnchanged &&
-      !request.passes.IsOn("freeze"))
-    return absl::InvalidArgumentError(
-        "only frozen weights can be narrowed; leave freeze on");
+  WHITTLE_RETURN_IF_ERROR(request.narrowing.Check(request.passes));
   WHITTLE_ASSIGN_OR_RETURN(
       SourceModel source,
       request.methods.empty()

@@ -10,7 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/expected_outputs.h"
-#include "compiler/passes/narrow_weights.h"
+#include "compiler/narrowing.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/source_model.h"
 #include "model/examples.h"
@@ -29,8 +29,8 @@ struct OptimizeRequest {
   std::vector<std::string> expected_outputs;  // As ExpectedOutputs reads them.
   std::string input_ranks;  // As DeclareInputRanks takes them.
   PassOptions passes;
-  WeightFormat weights = WeightFormat::kUnchanged;
-  std::optional<double> tolerance;  // The default depends on `weights`.
+  NarrowingRequest narrowing;
+  std::optional<double> tolerance;  // The default depends on `narrowing`.
   bool compact = false;             // Otherwise a .ptl file is written.
   bool checksum = false;
   bool replay = false;  // A .ptl file has it in any case.

@@ -13,6 +13,40 @@
 
 namespace whittle::compiler {
 
+inline void AddNarrowingFlags(CLI::App& app, NarrowingRequest& request) {
+  app.add_option_function<std::string>(
+         "--weights",
+         [&request](const std::string& name) {
+           request.chooses = name == "auto";
+           for (const WeightFormat format :
+                {WeightFormat::kFloat16, WeightFormat::kBFloat16,
+                 WeightFormat::kInt8, WeightFormat::kInt4}) {
+             if (name == NameOf(format)) request.weights = format;
+           }
+         },
+         "Keep weights narrow, in the file and in memory")
+      ->check(CLI::IsMember({"float16", "bfloat16", "int8", "int4", "auto"}));
+  app.add_option_function<std::string>(
+         "--activations",
+         [&request](const std::string&) { request.activations = true; },
+         "Round the inputs of layers, as they run or by the calibration inputs")
+      ->check(CLI::IsMember({"int8"}));
+  app.add_option("--calibration", request.calibration,
+                 "Real inputs for many calls of forward: .npy or .npz files")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option_function<std::string>(
+         "--max_size",
+         [&request](const std::string& text) {
+           request.max_size = model::ParseByteCount(text);
+           if (!request.max_size)
+             throw CLI::ValidationError(
+                 "--max_size", text + " is not a size; write it like 12MB");
+         },
+         "With --weights=auto: the least error in a file of at most this size")
+      ->type_name("SIZE");
+}
+
 inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
   CLI::Option_group* const files = app.add_option_group("The model");
   files->require_option(1, 0);
@@ -60,20 +94,13 @@ inline void AddOptimizeFlags(CLI::App& app, OptimizeRequest& request) {
                "Use only PyTorch's operators");
   app.add_flag("--strict", request.strict,
                "Fail if a batch norm is left, unless it reaches a step");
-  app.add_option_function<std::string>(
-         "--weights",
-         [&request](const std::string& format) {
-           request.weights =
-               format == "int8" ? WeightFormat::kInt8 : WeightFormat::kFloat16;
-         },
-         "Store weights narrow, and widen them at load")
-      ->check(CLI::IsMember({"float16", "int8"}));
+  AddNarrowingFlags(app, request.narrowing);
   app.add_option_function<double>(
          "--tolerance",
          [&request](double tolerance) { request.tolerance = tolerance; },
          "The largest error allowed, as a share of an output's largest "
          "magnitude "
-         "(default: 0.001; 0.02 with float16 weights, and 0.1 with int8)")
+         "(default: 0.001, and from 0.02 to 0.5 with narrow weights)")
       ->check(CLI::NonNegativeNumber);
   app.add_flag("--print_graph", request.print_graph,
                "Print the optimised graph");

@@ -9,7 +9,9 @@
 #include "catalog/catalog.h"
 #include "catalog/custom_ops.h"
 #include "model/values.h"
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/quantized/decomposed.h"
+#include "runtime/kernels/support/half.h"
 
 namespace whittle::compiler {
 namespace {
@@ -44,7 +46,28 @@ constexpr KernelFunction kQuantizers[kTieBreakers] = {
     QuantizeShifted<0>, QuantizeShifted<1>, QuantizeShifted<2>,
     QuantizeShifted<3>, QuantizeShifted<4>, QuantizeShifted<5>};
 
-// The tools' runtime with one kernel replaced.
+// In steps of a 16-bit float. An integer weight that was rounded to 16 bits
+// moves a sum by a good part of one.
+constexpr double kHalfShifts[kTieBreakers] = {0x1p-6,  -0x1p-6, 0x1p-4,
+                                              -0x1p-4, 0x1p-2,  -0x1p-2};
+
+template <typename Half, int kBreaker>
+bool CastShifted(const void* params, const KernelArguments& arguments) {
+  constexpr double kStep = std::is_same_v<Half, kernels::Float16> ? 0x1p-11 : 0x1p-8;
+  return kernels::internal::Map(
+      [](double x) -> Half {
+        return Half::From(
+            static_cast<float>(x * (1 + kStep * kHalfShifts[kBreaker])));
+      },
+      params, arguments);
+}
+
+template <typename Half>
+constexpr KernelFunction kCasts[kTieBreakers] = {
+    CastShifted<Half, 0>, CastShifted<Half, 1>, CastShifted<Half, 2>,
+    CastShifted<Half, 3>, CastShifted<Half, 4>, CastShifted<Half, 5>};
+
+// The tools' runtime with those kernels replaced.
 struct Variant {
   std::vector<core::KernelEntry> kernels;
   Runtime runtime;
@@ -52,7 +75,10 @@ struct Variant {
 
 }  // namespace
 
-bool HasQuantizers(const model::Model& model) {
+bool HasTies(const model::Model& model) {
+  for (const auto& [dtype, bytes] : model::TensorBytes(model.program())) {
+    if (Contains(kHalfDTypes, dtype)) return true;
+  }
   for (const core::Function& function : model.program().functions) {
     for (const core::OperatorUse& use : function.operators) {
       const catalog::Operator* const op =
@@ -74,8 +100,15 @@ model::Model WithOtherTies(const model::Model& model, int breaker) {
     Runtime& runtime = variant.runtime = catalog::ToolRuntime();
     variant.kernels.assign(runtime.kernels,
                            runtime.kernels + runtime.kernel_count);
-    std::ranges::find(variant.kernels, kQuantizerKey, &core::KernelEntry::key)
-        ->function = kQuantizers[breaker];
+    const auto replace = [&](uint32_t key, KernelFunction function) {
+      std::ranges::find(variant.kernels, key, &core::KernelEntry::key)
+          ->function = function;
+    };
+    replace(kQuantizerKey, kQuantizers[breaker]);
+    replace(KernelKey(kernels::kFromFloat64.id, DType::kFloat16),
+            kCasts<kernels::Float16>[breaker]);
+    replace(KernelKey(kernels::kFromFloat64.id, DType::kBFloat16),
+            kCasts<kernels::BFloat16>[breaker]);
     runtime.kernels = variant.kernels.data();
   }
   std::unique_ptr<core::Program> program = model::CopyProgram(model.program());

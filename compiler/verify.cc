@@ -82,7 +82,8 @@ Verifier::Outcome Verifier::Call(model::Model& model,
 }
 
 absl::StatusOr<Verifier> Verifier::Start(const model::Model& original,
-                                         std::vector<model::Example> examples) {
+                                         std::vector<model::Example> examples,
+                                         bool redraws) {
   std::erase_if(examples, [&](const model::Example& example) {
     model::Model trial = original.Reload();
     return example.made_up && !Call(trial, example).result.ok();
@@ -92,6 +93,7 @@ absl::StatusOr<Verifier> Verifier::Start(const model::Model& original,
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): repeatable.
   for (const Draw draw :
        {Draw::kAsGiven, Draw::kWithinRange, Draw::kEitherSign}) {
+    if (draw != Draw::kAsGiven && !redraws) break;
     for (size_t i = 0; i < examples.size(); ++i) {
       model::Example call = Redrawn(examples[i], draw, random);
       Outcome want = Call(model, call);
@@ -146,7 +148,7 @@ bool Verifier::RoundingExplains(double error,
 }
 
 bool Verifier::TiesExplain(double error, size_t run) const {
-  if (!std::isfinite(error) || !HasQuantizers(*original_)) return false;
+  if (!std::isfinite(error) || !HasTies(*original_)) return false;
   for (int breaker = 0; breaker < kTieBreakers; ++breaker) {
     if (breaker == std::ssize(ties_)) {
       ties_.push_back(Replay(WithOtherTies(*original_, breaker), runs_.size())
@@ -189,6 +191,15 @@ absl::StatusOr<Difference> Verifier::Compare(const model::Model& optimized,
     if (error <= tolerance || !TiesExplain(error, i)) worst.Note(error, where);
   }
   return worst;
+}
+
+absl::StatusOr<std::vector<double>> Verifier::Errors(
+    const model::Model& optimized, size_t count) const {
+  WHITTLE_ASSIGN_OR_RETURN(const std::vector<Difference> differences,
+                           Replay(optimized, count));
+  std::vector<double> errors(count);
+  std::ranges::transform(differences, errors.begin(), &Difference::error);
+  return errors;
 }
 
 Values WithFloatsRedrawn(Values inputs) {

@@ -34,7 +34,8 @@ class Verifier {
   // Runs the original, which must outlive the verifier. Fails if it cannot run
   // an example, unless that is made up: then the example is left out.
   static absl::StatusOr<Verifier> Start(const model::Model& original,
-                                        std::vector<model::Example> examples);
+                                        std::vector<model::Example> examples,
+                                        bool redraws = true);
 
   const std::vector<model::Example>& examples() const { return examples_; }
 
@@ -44,6 +45,9 @@ class Verifier {
   // On the examples alone, without redrawn runs.
   absl::StatusOr<Difference> Compare(const model::Model& optimized,
                                      double tolerance) const;
+  // The error on each of the first `count` examples, with no allowance.
+  absl::StatusOr<std::vector<double>> Errors(const model::Model& optimized,
+                                             size_t count) const;
 
  private:
   struct Outcome {

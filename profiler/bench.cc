@@ -21,7 +21,7 @@ namespace whittle::profiler {
 namespace {
 
 using core::Value;
-using interpreter::MemoryPlanner;
+using core::MemoryPlanner;
 
 // One context, as an app would have it.
 class Runs {

@@ -101,6 +101,15 @@ WhittleValue* Run(whittle::Context* context, const char* method,
                            error);
 }
 
+bool Reset(whittle::Context* context, const char** error) {
+  whittle::Context empty;
+  const whittle::Result<Value> result =
+      (context != nullptr ? *context : empty).Reset();
+  if (error != nullptr) *error = nullptr;
+  if (!result.ok()) Fail(result.code(), result.error(), error);
+  return result.ok();
+}
+
 template <typename... Source>
 WhittleModel* Load(const WhittleRuntime* runtime, const WhittleLimits* given,
                    const char** error, Source... source) {
@@ -154,6 +163,11 @@ WhittleValue* whittle_model_run(WhittleModel* model, const char* method,
              method, inputs, count, error);
 }
 
+bool whittle_model_reset(WhittleModel* model, const char** error) {
+  return Reset(model != nullptr ? &Access::ContextOf(model->inner) : nullptr,
+               error);
+}
+
 WhittleValue* whittle_model_extra_file(const WhittleModel* model,
                                        const char* name, const char** error) {
   const whittle::Model empty;
@@ -179,6 +193,10 @@ WhittleValue* whittle_context_run(WhittleContext* context, const char* method,
                                   const char** error) {
   return Run(context != nullptr ? &context->inner : nullptr, method, inputs,
              count, error);
+}
+
+bool whittle_context_reset(WhittleContext* context, const char** error) {
+  return Reset(context != nullptr ? &context->inner : nullptr, error);
 }
 
 size_t whittle_context_arena_bytes(const WhittleContext* context) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/access.h"
+#include "runtime/core/replay.h"
 #include "runtime/core/tensor.h"
 #include "runtime/interpreter/session.h"
 #include "runtime/interpreter/state.h"
@@ -130,6 +131,23 @@ size_t Context::arena_bytes() const {
   const auto* const session = static_cast<interpreter::Session*>(session_);
   return session != nullptr ? session->memory.arena_size() + core::kAlignment
                             : 0;
+}
+
+Result<Value> Context::Reset() {
+  core::RunContext context;
+  auto* const session = static_cast<interpreter::Session*>(session_);
+  if (session == nullptr) {
+    context.Fail(kNotLoaded);
+  } else if (!session->state.is_none()) {
+    core::Value state = interpreter::CopyState(session->program, context);
+    if (context.ok()) session->state = std::move(state);
+    // The recorded launches hold the addresses of the old state.
+    if (core::Replay* const replay = session->memory.replay)
+      replay->state = core::Replay::State::kEmpty;
+  }
+  Result<Value> result = Access::NewResult<Value>();
+  Access::SetStatus(result, context.status);
+  return result;
 }
 
 Result<Value> Context::Run(const char* method, const Value* inputs,

@@ -221,6 +221,10 @@ class Context {
   }
   Result<Value> Run(const char* method, const Value* inputs, size_t count);
 
+  // Gives the context the attributes that are in the file again, and keeps its
+  // planned memory. The value is None. After an error, nothing has changed.
+  Result<Value> Reset();
+
   // An arena of this size, at any address, is enough for a run like the last.
   size_t arena_bytes() const;
 
@@ -263,6 +267,7 @@ class Model {
   Result<Value> Run(const char* method, const Value* inputs, size_t count) {
     return context_.Run(method, inputs, count);
   }
+  Result<Value> Reset() { return context_.Reset(); }
 
   // Any thread may call it. The context starts from the attributes in the file,
   // shares the weights, and must not run after the model is gone.

@@ -92,6 +92,9 @@ void whittle_model_free(WhittleModel* model);
 WhittleValue* whittle_model_run(WhittleModel* model, const char* method,
                                 WhittleValue* const* inputs, size_t count,
                                 const char** error);
+// Gives the model the attributes that are in the file again. After an error it
+// returns false, and nothing has changed.
+bool whittle_model_reset(WhittleModel* model, const char** error);
 // One of the _extra_files that the model was saved with, as a uint8 tensor.
 WhittleValue* whittle_model_extra_file(const WhittleModel* model,
                                        const char* name, const char** error);
@@ -105,6 +108,7 @@ void whittle_context_free(WhittleContext* context);
 WhittleValue* whittle_context_run(WhittleContext* context, const char* method,
                                   WhittleValue* const* inputs, size_t count,
                                   const char** error);
+bool whittle_context_reset(WhittleContext* context, const char** error);
 size_t whittle_context_arena_bytes(const WhittleContext* context);
 
 // These two are in @whittle//runtime:threads. `count` includes the calling

@@ -92,6 +92,8 @@ class BodyWriter {
       return absl::StrCat(buffer.place == Place::kArena ? "arena" : "weights",
                           " + ", buffer.offset + offset);
     }
+    if (buffer.place == Place::kState)
+      return absl::StrCat("state + ", buffer.offset + offset);
     const bool is_input = buffer.place == Place::kInput;
     const std::string name =
         is_input ? InputName(buffer.input) : OutputName(buffer.output);
@@ -101,7 +103,8 @@ class BodyWriter {
                               "char*>(", name, ") + ", offset);
   }
 
-  // Launches go on to change what starts as an input or as given numbers.
+  // Launches go on to change what starts as an input, as given numbers or
+  // as the model's state.
   void Initialize(int index) {
     const Buffer& buffer = model_.buffers[index];
     std::string source;
@@ -110,8 +113,8 @@ class BodyWriter {
     if (layout_.initial_offsets.contains(index))
       source = absl::StrCat("weights + ", layout_.initial_offsets.at(index));
     if (source.empty() || buffer.size == 0) return;
-    absl::StrAppend(&body_.statements, "  std::memcpy(", Address(index, 0),
-                    ", ", source, ", ", buffer.size, ");\n");
+    absl::StrAppend(buffer.is_state ? &body_.reset : &body_.statements,
+                    "  std::memcpy(", Address(index, 0), ", ", source, ", ", buffer.size, ");\n");
   }
 
   // Equal definitions share a name.

@@ -10,7 +10,7 @@
 namespace whittle::aot {
 
 // The code that runs the steps. The statements refer to the variables `arena`,
-// `weights` and `pool` and to the function's parameters, and return an error's
+// `weights`, `state` and `pool` and to the function's parameters, and return an error's
 // text.
 struct BodySource {
   // Of the kernels and their variants. Nothing else depends on the CPU
@@ -18,6 +18,7 @@ struct BodySource {
   std::string kernel_declarations;
   std::string definitions;  // Of parameters and loops.
   std::string statements;
+  std::string reset;  // Statements that fill the state, which is zeros by then.
 };
 
 BodySource WriteBody(const Launches& model, const std::vector<Step>& steps,

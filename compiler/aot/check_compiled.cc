@@ -76,17 +76,17 @@ absl::Status Check(const Job& job) {
   // The compiler took the same one.
   const std::vector<Value>& given =
       std::ranges::find(examples, job.method, &model::Example::method)->inputs;
-  // Only the optimizer's verification allows for a quantizer's ties.
-  const bool quantizes = compiler::HasQuantizers(source.original());
-  if (!quantizes)
+  // Only the optimizer's verification allows for ties.
+  const bool has_ties = compiler::HasTies(source.original());
+  if (!has_ties)
     WHITTLE_RETURN_IF_ERROR(CompareOn(job, source.original(), given, false));
   // Other floats may be ones on which rounding decides the result, so for them
   // the interpreter gets the same arithmetic.
   WHITTLE_ASSIGN_OR_RETURN(
       const model::Model optimized,
       compiler::OptimizeInMemory(
-          source, quantizes ? examples : std::vector<model::Example>()));
-  if (quantizes)
+          source, has_ties ? examples : std::vector<model::Example>()));
+  if (has_ties)
     WHITTLE_RETURN_IF_ERROR(CompareOn(job, optimized, given, false));
   return CompareOn(job, optimized, compiler::WithFloatsRedrawn(given), true);
 }

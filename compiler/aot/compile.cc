@@ -36,7 +36,8 @@ struct Outputs {
 // The code has the shapes, and the weights' places.
 std::string Token(const CompiledModel& model) {
   absl::Cord all = util::CordOf(ModelFilePreamble(model) +
-                                model.body.definitions + model.body.statements);
+                                model.body.definitions + model.body.statements +
+ model.body.reset);
   all.Append(model.layout.weights);
   uLong crc = crc32(0, nullptr, 0);
   uLong adler = adler32(0, nullptr, 0);
@@ -121,6 +122,8 @@ absl::StatusOr<Outputs> Generate(const CompileRequest& request,
   report << "  " << model.id << "\n  " << std::ssize(steps) - loops
          << " kernel calls and " << loops << " loops; " << layout.weights.size()
          << " bytes of weights, and " << layout.arena_bytes << " of arena\n";
+  if (layout.state_bytes > 0)
+    report << "  " << layout.state_bytes << " bytes of state\n";
 
   util::LargeFiles files;
   const auto add = [&](const std::string& path, const auto& contents) {

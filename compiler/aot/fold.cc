@@ -24,7 +24,8 @@ class Folder {
 
   void Run() {
     for (int i = 0; i < std::ssize(model_.buffers); ++i) {
-      if (model_.buffers[i].output >= 0) Compute(i);
+      if (model_.buffers[i].output >= 0 || model_.buffers[i].is_state)
+        Compute(i);
     }
     while (!pending_.empty()) {
       const int time = pending_.back();
@@ -51,6 +52,7 @@ class Folder {
   void Read(int index, int time) {
     Buffer& buffer = model_.buffers[index];
     const std::vector<int>& writers = writers_[index];
+    if (buffer.is_state) return;
     if (!writers.empty() && (buffer.depends_on_inputs ||
                              writers.back() >= time || !IsWorthStoring(index)))
       return Compute(index);
@@ -60,7 +62,9 @@ class Folder {
 
   void Compute(int index) {
     Buffer& buffer = model_.buffers[index];
-    const Place place = buffer.output >= 0 ? Place::kOutput : Place::kArena;
+    const Place place = buffer.is_state      ? Place::kState
+                        : buffer.output >= 0 ? Place::kOutput
+                                             : Place::kArena;
     if (std::exchange(buffer.place, place) == place) return;
     for (const int writer : writers_[index]) {
       if (!kept_[writer]) pending_.push_back(writer);

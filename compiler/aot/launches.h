@@ -19,19 +19,20 @@ namespace whittle::aot {
 
 // The bytes that a tensor and its views share.
 struct Buffer {
-  enum class Place { kUnused, kInput, kOutput, kWeights, kArena };
+  enum class Place { kUnused, kInput, kOutput, kWeights, kArena, kState };
 
   int64_t size = 0;
   bool depends_on_inputs = false;
   int input = -1;  // The input that it starts as.
   int output = -1;
+  bool is_state = false;  // Then it lasts from call to call, and has `initial`.
   // What it holds before its first launch, if it is a weight or was filled from
   // numbers, and what it held at the end of the recorded run.
   std::optional<std::string> initial;
   std::string_view final;
 
   Place place = Place::kUnused;
-  int64_t offset = 0;  // In the weights or the arena.
+  int64_t offset = 0;  // In the weights, the arena or the state.
 };
 
 struct View {

@@ -1,16 +1,17 @@
 #include "compiler/aot/layout.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
-#include "runtime/interpreter/memory_planner.h"
+#include "runtime/core/memory_planner.h"
 
 namespace whittle::aot {
 namespace {
 
 using Place = Buffer::Place;
-using Interval = interpreter::MemoryPlanner::Buffer;
+using Interval = core::MemoryPlanner::Buffer;
 
 int64_t Aligned(int64_t size) {
   return (size + core::kAlignment - 1) & -core::kAlignment;
@@ -47,7 +48,15 @@ Layout LayOut(Launches& model, const std::vector<Step>& steps) {
         layout.first_used[time].push_back(view.buffer);
         if (buffer.place == Place::kWeights) {
           buffer.offset = store(buffer.final, /*copies=*/false);
-        } else if (buffer.initial) {
+          return;
+        }
+        if (buffer.is_state) {
+          buffer.offset = layout.state_bytes;
+          layout.state_bytes += Aligned(std::max<int64_t>(buffer.size, 1));
+        }
+        if (buffer.initial &&
+            (!buffer.is_state ||
+             buffer.initial->find_first_not_of('\0') != std::string::npos)) {
           layout.initial_offsets[view.buffer] =
               store(*buffer.initial, /*copies=*/true);
         }
@@ -61,7 +70,7 @@ Layout LayOut(Launches& model, const std::vector<Step>& steps) {
   std::vector<Interval> intervals;
   intervals.reserve(lives.size());
   for (const auto& [index, life] : lives) intervals.push_back(life);
-  layout.arena_bytes = interpreter::MemoryPlanner::Pack(
+  layout.arena_bytes = core::MemoryPlanner::Pack(
       intervals.data(), intervals.data() + intervals.size());
   for (size_t i = 0; const auto& [index, life] : lives)
     model.buffers[index].offset = intervals[i++].offset;

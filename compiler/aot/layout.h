@@ -13,8 +13,9 @@ namespace whittle::aot {
 struct Layout {
   absl::Cord weights;       // It refers to the buffers' final bytes.
   int64_t arena_bytes = 0;  // From an aligned address.
+  int64_t state_bytes = 0;  // The same.
   // Where in the weights a buffer that launches go on to change has its first
-  // contents.
+  // contents. State that starts as zeros is left out.
   std::map<int, int64_t> initial_offsets;
   // For each step, the buffers that it is the first to use.
   std::vector<std::vector<int>> first_used;

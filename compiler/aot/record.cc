@@ -4,11 +4,12 @@
 #include <cstring>
 #include <map>
 #include <new>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "catalog/catalog.h"
+#include "compiler/aot/model_state.h"
 #include "compiler/graph/constants.h"
 #include "runtime/core/dense_copy.h"
 #include "runtime/core/operator_call.h"
@@ -29,37 +30,6 @@ absl::Status Refusal(std::string_view cause) {
       cause, ", so it cannot be compiled ahead of time; use pruned_runtime"));
 }
 
-void ForEachOwnValue(const core::Program& program,
-                     const std::function<void(const Value&)>& visit) {
-  std::vector<Value> roots = {program.module};
-  for (const core::Function& function : program.functions)
-    roots.push_back(function.constants);
-  graph::ForEachValue(graph::SequenceOf(Kind::kTuple, roots),
-                      [&](const Value& value) {
-                        visit(value);
-                        return true;
-                      });
-}
-
-// All that the model holds, apart from tensors' elements.
-std::string DescribeState(const core::Program& program) {
-  std::string text;
-  const auto add = [&](const Value& value) {
-    absl::StrAppend(&text, static_cast<int>(value.kind()), ":", value.integer(),
-                    ":", value.real(), ":",
-                    reinterpret_cast<uintptr_t>(value.cell()), ",");
-  };
-  ForEachOwnValue(program, [&](const Value& value) {
-    for (int64_t i = 0; i < value.size(); ++i) add(value[i]);
-    if (const core::Tensor* tensor = value.tensor()) {
-      add(tensor->storage);
-      absl::StrAppend(&text, tensor->offset, absl::StrJoin(tensor->sizes, " "),
-                      absl::StrJoin(tensor->strides, " "));
-    }
-  });
-  return text;
-}
-
 // Depth first, as the runner numbers them.
 void Flatten(const Value& value, std::vector<Value>& leaves) {
   if (value.sequence() == nullptr) {
@@ -78,8 +48,12 @@ void RunInTurn(ThreadPool* pool, void (*task)(void*, int), void* argument) {
 
 class Recorder final : public core::Observer {
  public:
-  Recorder(const core::Program& program, int max_threads)
-      : program_(program), threads_{max_threads, RunInTurn} {
+  // `state` numbers those of the model's storages that a call changes.
+  Recorder(const core::Program& program, int max_threads, std::set<int> state)
+      : program_(program),
+        model_state_(program),
+        state_(std::move(state)),
+        threads_{max_threads, RunInTurn} {
     resources_.UseThreads(&threads_);
     result_.launches.max_threads = max_threads;
     // Bytes that no launch writes must not differ from build to build.
@@ -89,25 +63,30 @@ class Recorder final : public core::Observer {
       return true;
     };
     context_.resources = &resources_;
-    ForEachOwnValue(program, [this](const Value& value) {
-      if (value.tensor() != nullptr)
-        origins_[value.tensor()->storage] = Origin::kModel;
-    });
+    for (const Value& storage : model_state_.storages())
+      origins_[storage.storage()] = Origin::kModel;
+    for (const int number : state_) {
+      core::Storage* const storage = model_state_.storages()[number].storage();
+      Buffer& buffer = buffers()[BufferOf(storage)];
+      buffer.is_state = buffer.depends_on_inputs = true;
+      buffer.initial.emplace(storage->data, storage->size);
+    }
   }
+
+  // With those that this call has changed.
+  const std::set<int>& state() const { return state_; }
 
   absl::StatusOr<Recording> Run(const model::Example& example) {
     std::vector<Value> inputs = model::DeepCopy(example.inputs);
     for (Value& input : inputs) input = core::DenseCopy(input, context_);
     WHITTLE_RETURN_IF_ERROR(AddInputs(example.method, inputs));
-    const std::string state = DescribeState(program_);
     const Value result = interpreter::CallMethod(
         program_, example.method.c_str(), inputs.data(),
         static_cast<int>(inputs.size()), this, context_);
-    if (DescribeState(program_) != state)
-      Refuse("the model changes its attributes");
     std::vector<Value> leaves;
     if (context_.ok()) Flatten(result, leaves);
     for (const Value& leaf : leaves) AddOutput(leaf);
+    if (context_.ok()) KeepAssignedTensors();
     WHITTLE_RETURN_IF_ERROR(refusal_);
     WHITTLE_RETURN_IF_ERROR(model::ToStatus(context_.status));
     for (size_t i = 0; i < buffers().size(); ++i) {
@@ -126,8 +105,9 @@ class Recorder final : public core::Observer {
   void OnRead(const core::Tensor& tensor) override {
     if (buffers()[BufferOf(tensor)].depends_on_inputs) {
       Refuse(
-          absl::StrCat("a branch or a shape depends on the inputs' values, "
-                       "through ",
+          absl::StrCat("a branch or a shape depends on the inputs' values",
+                       state_.empty() ? "" : " or on the model's state",
+                       ", through ",
                        operator_name_));
     }
   }
@@ -163,7 +143,7 @@ class Recorder final : public core::Observer {
     for (const core::Tensor* output : call.outputs) {
       if (output == nullptr) continue;
       if (origins_[output->storage] == Origin::kModel)
-        Refuse(absl::StrCat(operator_name_, " writes to the model's state"));
+        state_.insert(model_state_.NumberOf(output->storage));
       buffers()[BufferOf(*output)].depends_on_inputs = any_depends;
     }
   }
@@ -175,8 +155,23 @@ class Recorder final : public core::Observer {
 
   void Refuse(std::string_view cause) { refusal_.Update(Refusal(cause)); }
 
-  int BufferOf(const core::Tensor& tensor) {
-    core::Storage* const storage = tensor.storage;
+  // An attribute that was given another tensor keeps its place in the state,
+  // and gets that tensor's elements.
+  void KeepAssignedTensors() {
+    absl::StatusOr<std::vector<Assignment>> assignments =
+        model_state_.Assignments();
+    if (!assignments.ok()) return Refuse(assignments.status().message());
+    // One of the copies might overwrite what another takes.
+    for (Assignment& assignment : *assignments) {
+      if (origins_[assignment.after.tensor()->storage] == Origin::kModel)
+        assignment.after = Apply("aten::clone", {assignment.after, 0});
+    }
+    for (const auto& [before, after] : *assignments)
+      Apply("aten::copy_", {before, after, false});
+  }
+
+  int BufferOf(const core::Tensor& tensor) { return BufferOf(tensor.storage); }
+  int BufferOf(core::Storage* storage) {
     const auto [entry, is_new] = indices_.emplace(storage, buffers().size());
     if (is_new) {
       Buffer& buffer = buffers().emplace_back(Buffer{.size = storage->size});
@@ -233,6 +228,7 @@ class Recorder final : public core::Observer {
   bool FillsOwnBuffer(const core::Tensor& tensor) {
     const Buffer& buffer = buffers()[BufferOf(tensor)];
     return buffer.depends_on_inputs && buffer.input < 0 && buffer.output < 0 &&
+           !buffer.is_state &&
            core::IsContiguous(&tensor) &&
            tensor.numel() * ElementSize(tensor.dtype) == buffer.size;
   }
@@ -255,6 +251,8 @@ class Recorder final : public core::Observer {
   }
 
   const core::Program& program_;
+  const ModelState model_state_;
+  std::set<int> state_;
   ThreadPool threads_;
   core::Resources resources_;
   core::RunContext context_;
@@ -271,9 +269,16 @@ class Recorder final : public core::Observer {
 absl::StatusOr<Recording> Record(const model::Model& model,
                                  const model::Example& example,
                                  int max_threads) {
-  model::Model fresh = model.Reload();
-  WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());
-  return Recorder(fresh.program(), max_threads).Run(example);
+  // A call may read a tensor before it writes to it. So the first run only finds
+  // the state, if there is any.
+  for (std::set<int> state;;) {
+    model::Model fresh = model.Reload();
+    WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());
+    Recorder recorder(fresh.program(), max_threads, state);
+    absl::StatusOr<Recording> recording = recorder.Run(example);
+    if (!recording.ok() || recorder.state() == state) return recording;
+    state = recorder.state();
+  }
 }
 
 }  // namespace whittle::aot

@@ -318,6 +318,15 @@ std::set<int> AliasAnalysis::RepresentativesWithin(const Var* var) const {
   return found;
 }
 
+bool AliasAnalysis::MayAlias(const Var* a, const Var* b) const {
+  for (const Var* var : {a, b}) {
+    if (var->constant() == nullptr && !vars_.contains(var)) return true;
+  }
+  const std::set<int> within = RepresentativesWithin(a);
+  return std::ranges::any_of(RepresentativesWithin(b),
+                             [&](int id) { return within.contains(id); });
+}
+
 bool AliasAnalysis::IsWritten(const Var* var) const {
   if (var->constant() != nullptr) return IsWritten(*var->constant());
   return (FlagsOf(var) & (kWritten | kHoldsWritten)) != 0;

@@ -27,6 +27,8 @@ class AliasAnalysis {
   // The same number for variables that may alias. They must be no newer than
   // the analysis.
   int Representative(const Var* var) const;
+  // Whether the two, or what they hold, may share memory. They may be newer.
+  bool MayAlias(const Var* a, const Var* b) const;
   // Its own, and those of all that it may hold.
   std::set<int> RepresentativesWithin(const Var* var) const;
 

@@ -34,7 +34,7 @@ std::string After(std::string_view body, bool fuses = true) {
   for (const char* name : {"fold_constants", "remove_dead_code"})
     options.switches.at(name) = true;
   graph::Module module = WithBody(body);
-  RunPasses(module, options, [](const Pass&) {});
+  RunPasses(module, options);
   return graph::ToString(module, /*with_types=*/false);
 }
 

@@ -75,8 +75,11 @@ class Matcher {
 
   const Node* Softmax(const Var* weights) {
     const Node* softmax = expression_.Producer(weights, "aten::softmax");
+    if (softmax == nullptr)
+      softmax = expression_.Producer(weights, "aten::_softmax");
     if (softmax == nullptr) {
-      softmax = GuardedSoftmax(weights);
+      softmax = expression_.Producer(weights, "aten::_safe_softmax");
+      if (softmax == nullptr) softmax = GuardedSoftmax(weights);
       is_safe_ = true;
     }
     if (softmax == nullptr) return nullptr;

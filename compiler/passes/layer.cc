@@ -87,7 +87,8 @@ bool IsClampedLayer(const Node* node) {
 }
 
 std::optional<Layer> MatchLayer(PassContext& context, Node* node,
-                                std::string& reason, bool or_clamped) {
+                                std::string& reason, bool or_clamped,
+                                const Value* weight) {
   const auto fail = [&](const char* why) {
     reason = why;
     return std::nullopt;
@@ -95,7 +96,7 @@ std::optional<Layer> MatchLayer(PassContext& context, Node* node,
   const LayerForm* const form = FormOf(node);
   if (form == nullptr || (form->is_clamped && !or_clamped))
     return fail("its input does not come from a convolution or linear layer");
-  const Value* const weight = context.Fixed(node->input(1));
+  if (weight == nullptr) weight = context.Fixed(node->input(1));
   const Value* const bias = context.Fixed(node->input(2));
   if (weight == nullptr || bias == nullptr || weight->tensor() == nullptr)
     return fail("the layer's weights are not constant");

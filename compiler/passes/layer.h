@@ -35,8 +35,10 @@ bool IsLayer(const Node* node);
 bool IsClampedLayer(const Node* node);
 
 // Fails, with the reason, if it is no layer or its weights are not known.
+// `weight` stands in for one that is not a constant.
 std::optional<Layer> MatchLayer(PassContext& context, Node* node,
-                                std::string& reason, bool or_clamped = false);
+                                std::string& reason, bool or_clamped = false,
+                                const core::Value* weight = nullptr);
 
 struct Clamp {
   double min = -HUGE_VAL;

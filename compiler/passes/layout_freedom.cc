@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <climits>
 #include <map>
+#include <set>
+
+#include "catalog/catalog.h"
 
 namespace whittle::compiler {
 namespace {
@@ -37,7 +40,8 @@ class Timeline {
       for (int i = 0; i < std::ssize(node->inputs()); ++i) {
         const Var* const input = node->input(i);
         if (ViewsOrCopies(*node) && MayBeViewed(*node, i) &&
-            aliases_.IsWritten(input))
+            aliases_.IsWritten(input) && !IsLastUse(*node, *input) &&
+            !IsOnlyReadAtOnce(*node, *input))
           views_.emplace_back(aliases_.Representative(input), now_);
         // What outlives the call may be written by the next.
         if (input->constant() != nullptr || Keeps(*node)) Note(input, INT_MAX);
@@ -59,6 +63,51 @@ class Timeline {
   }
 
  private:
+  // Whether nothing but `node` has the tensor, which an operator has just made.
+  bool IsLastUse(const Node& node, const Var& tensor) const {
+    const Node* const maker = tensor.producer();
+    return maker != nullptr && maker->op != nullptr &&
+           maker->owner() == node.owner() && maker->outputs().size() == 1 &&
+           maker->op->schema.results[0].type == "Tensor" &&
+           !maker->op->schema.results[0].is_annotated() &&
+           graph::IsPromised(*maker, ops::kAliasesAsDeclared) &&
+           tensor.uses().size() == 1;
+  }
+
+  // Whether the result and its views have all been read before the next write
+  // to `tensor`, as the repeated heads of a cache are.
+  bool IsOnlyReadAtOnce(const Node& node, const Var& tensor) const {
+    constexpr int kMostNodes = 256;
+    std::set<const Node*> readers;
+    const auto add_readers = [&](const Node& viewer) {
+      for (const Var* output : viewer.outputs()) {
+        if (!aliases_.MayAlias(output, &tensor)) continue;
+        for (const graph::Use& use : output->uses()) readers.insert(use.node);
+      }
+    };
+    if (graph::HasEffects(node)) return false;
+    add_readers(node);
+    const Node* next = node.next();
+    for (int count = 0; !readers.empty(); next = next->next()) {
+      if (next == nullptr || ++count > kMostNodes ||
+          next->kind == NodeKind::kCallMethod || !next->blocks().empty())
+        return false;
+      for (int i = 0; i < std::ssize(next->inputs()); ++i) {
+        if (graph::WritesTo(*next, i) &&
+            aliases_.MayAlias(next->input(i), &tensor))
+          return false;
+      }
+      if (readers.erase(next) == 0) continue;
+      // A container might keep it.
+      if (next->op == nullptr ||
+          std::ranges::any_of(next->op->schema.arguments,
+                              &catalog::Argument::is_written))
+        return false;
+      add_readers(*next);
+    }
+    return true;
+  }
+
   bool MayBeViewed(const Node& node, int input) const {
     const int viewed = aliases_.Representative(node.input(input));
     return std::ranges::any_of(node.outputs(), [&](const Var* output) {

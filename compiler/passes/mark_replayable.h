@@ -7,10 +7,11 @@
 
 namespace whittle::compiler {
 
-// Whether every method has the mark, and so none changes state.
+// Whether every method is marked as changing no state.
 bool IsMarkedStateless(const graph::Module& module);
 
-void RemoveReplayMarks(graph::Module& module);
+// Removes the marks, and the hints of plan_growth, which link the planner too.
+void RemovePlanningMarks(graph::Module& module);
 
 }  // namespace whittle::compiler
 

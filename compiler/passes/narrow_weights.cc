@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "catalog/catalog.h"
-#include "compiler/passes/pass.h"
+#include "compiler/passes/layer_weights.h"
 
 namespace whittle::compiler {
 namespace {
@@ -15,8 +15,6 @@ namespace {
 using core::Value;
 using Layout = ops::WeightLayout;
 
-// Below this, the code and records for a weight cost more than it saves.
-constexpr int64_t kMinElements = 256;
 // int8 has a float32 scale for each channel, which short rows would not repay.
 constexpr int64_t kMinInt8Row = 4;
 constexpr double kMaxFloat16 = 65504;
@@ -81,7 +79,7 @@ std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format,
                                    Layout layout) {
   const core::Tensor* const tensor = value.tensor();
   if (tensor == nullptr || tensor->dtype != DType::kFloat32 ||
-      tensor->rank() < 2 || tensor->numel() < kMinElements ||
+      tensor->rank() < 2 || tensor->numel() < kLeastNarrowElements ||
       tensor->numel() * ElementSize(tensor->dtype) > tensor->storage->size)
     return std::nullopt;
   std::vector<int64_t> within = layout == Layout::kPanels
@@ -113,7 +111,9 @@ std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format,
     for (double& max : maxima) max = std::max(max / kMaxInt8, 1e-37);
     narrow.scale = graph::TensorOf(DType::kFloat32, channels, maxima);
   }
-  const DType dtype = narrow.scale.is_none() ? DType::kFloat16 : DType::kInt8;
+  const DType dtype = format == WeightFormat::kInt8      ? DType::kInt8
+                      : format == WeightFormat::kFloat16 ? DType::kFloat16
+                                                         : DType::kBFloat16;
   narrow.elements =
       Run("aten::empty_like", {value, static_cast<int>(dtype), {}, {}, {}, {}});
   for (const Slice& slice : narrow.slices) {
@@ -126,73 +126,76 @@ std::optional<NarrowTensor> Narrow(const Value& value, WeightFormat format,
   return narrow;
 }
 
-// Writes __setstate__, which fills every slot from a tuple.
-class Restorer {
+// Whether a layer multiplies with it. A table of positions or of sines suffers
+// more from rounding.
+bool IsMultiplied(const Var& constant) {
+  return std::ranges::any_of(constant.uses(), [](const graph::Use& use) {
+    return graph::IsPromised(*use.node, ops::kSumsProducts) ||
+           use.node->name.starts_with("aten::embedding");
+  });
+}
+
+// Such as the scales of integers.
+bool IsNarrowAlready(const Var& constant) {
+  return std::ranges::any_of(constant.uses(), [](const graph::Use& use) {
+    return use.node->op != nullptr &&
+           use.node->op->schema.IndexOf("scales").has_value();
+  });
+}
+
+class Narrower {
  public:
-  Restorer(graph::Module& module, WeightFormat format)
+  Narrower(graph::Module& module, WeightPlan& plan, Restorer& restorer)
       : module_(module),
-        format_(format),
-        method_(module.AddMethod("__setstate__")),
-        state_(method_.AddParameter({"state", "Any"})),
-        b_(method_.graph.body()) {
-    method_.return_type = "NoneType";
-    method_.graph.body()->AddResult(b_.None());
-    for (int slot = 0; slot < module.object().size(); ++slot)
-      b_.SetAttribute(method_.self(), slot, Saved(module.object()[slot]));
-  }
+        plan_(plan),
+        restorer_(restorer),
+        b_(restorer.builder()) {}
 
   // The slot that will hold a tensor or list of tensors, if it can be narrowed.
-  std::optional<int> SlotFor(const Value& value, Layout layout) {
+  std::optional<int> SlotFor(const Var& constant) {
+    const Value& value = *constant.constant();
     const auto [entry, is_new] = slots_.emplace(value.cell(), std::nullopt);
     if (!is_new) return entry->second;
-    if (Var* const wide = value.tensor() != nullptr ? Widened(value, layout)
-                                                    : WidenedList(value)) {
+    is_multiplied_ = IsMultiplied(constant);
+    if (Var* const wide = value.tensor() != nullptr
+                              ? Widened(value, LayoutOf(constant))
+                              : WidenedList(value)) {
       entry->second =
           module_.AddAttribute("weight" + std::to_string(slots_.size()), {});
-      b_.SetAttribute(method_.self(), *entry->second, wide);
+      restorer_.SetAttribute(*entry->second, wide);
     }
     return entry->second;
   }
 
-  NarrowedWeights Finish() {
-    if (result_.count == 0) {
-      module_.methods.pop_back();
-    } else {
-      module_.saved_state = graph::SequenceOf(core::Kind::kTuple, saved_);
-    }
-    return result_;
-  }
-
  private:
-  Var* Saved(const Value& value) {
-    saved_.push_back(value);
-    return b_
-        .Add(NodeKind::kTupleIndex,
-             {state_, b_.Constant(std::ssize(saved_) - 1)})
-        ->output();
+  WeightFormat FormatOf(const Value& weight) const {
+    const WeightFormat format = plan_.FormatOf(weight);
+    if (format < WeightFormat::kInt8) return format;
+    return is_multiplied_ || plan_.IsChosen(weight) ? WeightFormat::kInt8
+                                                    : WeightFormat::kFloat16;
   }
 
   // Null if it stays as it is.
   Var* Widened(const Value& value, Layout channels) {
     const core::Tensor& tensor = *value.tensor();
-    std::vector<int64_t> layout(tensor.sizes.begin(), tensor.sizes.end());
-    layout.insert(layout.end(), tensor.strides.begin(), tensor.strides.end());
-    const auto [entry, is_new] =
-        widened_.emplace(std::pair(tensor.data(), layout), nullptr);
+    const auto [entry, is_new] = widened_.emplace(KeyOf(tensor), nullptr);
+    const WeightFormat format = FormatOf(value);
     const std::optional<NarrowTensor> narrow =
-        is_new ? Narrow(value, format_, channels) : std::nullopt;
+        is_new && format != WeightFormat::kUnchanged
+            ? Narrow(value, format, channels)
+            : std::nullopt;
     if (!narrow) return entry->second;
 
-    ++result_.count;
-    result_.bytes_saved += tensor.numel() * ElementSize(tensor.dtype);
+    int64_t bytes = 0;
     for (const Value& part : {narrow->elements, narrow->scale})
-      result_.bytes_saved -= part.is_none() ? 0 : part.tensor()->storage->size;
+      bytes += part.is_none() ? 0 : part.tensor()->storage->size;
+    plan_.NoteNarrowed(tensor.numel() * ElementSize(tensor.dtype), bytes);
     return entry->second = Widen(*narrow);
   }
 
   Var* Widen(const NarrowTensor& narrow) {
-    Var* const elements = Saved(narrow.elements);
-    Var* const scale = narrow.scale.is_none() ? nullptr : Saved(narrow.scale);
+    Var* const elements = restorer_.Saved(narrow.elements);
+    Var* const scale = narrow.scale.is_none() ? nullptr : restorer_.Saved(narrow.scale);
     Var* const float32 = b_.Constant(static_cast<int>(DType::kFloat32));
     if (narrow.elements.tensor()->numel() <= kMostElementsWidenedAtOnce) {
       return scale == nullptr ? b_.Call("aten::to.dtype", {elements, float32})
@@ -222,36 +225,34 @@ class Restorer {
       items.push_back(Widened(item, Layout::kPlain));
     if (std::ranges::count(items, nullptr) == list.size()) return nullptr;
     for (int i = 0; i < list.size(); ++i) {
-      if (items[i] == nullptr) items[i] = Saved(list[i]);
+      if (items[i] == nullptr) items[i] = restorer_.Saved(list[i]);
     }
     return b_.List("List[Tensor]", items);
   }
 
   graph::Module& module_;
-  const WeightFormat format_;
-  graph::Method& method_;
-  Var* const state_;
-  Builder b_;
-  std::vector<Value> saved_;
+  WeightPlan& plan_;
+  Restorer& restorer_;
+  Builder& b_;
+  bool is_multiplied_ = false;  // The constant at hand.
   std::map<const core::Cell*, std::optional<int>> slots_;
-  std::map<std::pair<const char*, std::vector<int64_t>>, Var*> widened_;
-  NarrowedWeights result_;
+  std::map<ViewKey, Var*> widened_;
 };
 
 }  // namespace
 
-NarrowedWeights NarrowWeights(graph::Module& module, WeightFormat format) {
-  if (format == WeightFormat::kUnchanged) return {};
+void NarrowOtherWeights(graph::Module& module, WeightPlan& plan,
+                        Restorer& restorer) {
   const graph::AliasAnalysis aliases(module);
-  const size_t method_count = module.methods.size();
-  Restorer restorer(module, format);
-  for (size_t i = 0; i < method_count; ++i) {
-    const graph::Method& method = *module.methods[i];
-    if (method.class_name != module.class_name()) continue;
+  Narrower narrower(module, plan, restorer);
+  for (const std::unique_ptr<graph::Method>& each : module.methods) {
+    const graph::Method& method = *each;
+    if (method.class_name != module.class_name() ||
+        method.name == "__setstate__")
+      continue;
     for (Var* constant : method.graph.Constants()) {
-      if (aliases.IsWritten(constant)) continue;
-      const std::optional<int> slot =
-          restorer.SlotFor(*constant->constant(), LayoutOf(*constant));
+      if (aliases.IsWritten(constant) || IsNarrowAlready(*constant)) continue;
+      const std::optional<int> slot = narrower.SlotFor(*constant);
       while (slot && !constant->uses().empty()) {
         const graph::Use use = constant->uses().back();
         Builder b = use.node->kind == NodeKind::kResults
@@ -261,7 +262,6 @@ NarrowedWeights NarrowWeights(graph::Module& module, WeightFormat format) {
       }
     }
   }
-  return restorer.Finish();
 }
 
 }  // namespace whittle::compiler

@@ -1,7 +1,7 @@
 // Packs the weights of linear layers and of convolutions in one or two
 // dimensions, as runtime/kernels/conv/packed.h describes. Images then have
 // their channels last, and a layer can take in the addition or activation that
-// follows it.
+// follows it. A convolution's narrow weight is widened just before each use.
 
 #include <cmath>
 #include <cstring>
@@ -10,6 +10,7 @@
 
 #include "catalog/catalog.h"
 #include "compiler/passes/layer.h"
+#include "compiler/passes/layer_weights.h"
 #include "compiler/passes/layout_freedom.h"
 #include "compiler/passes/packed_fusions.h"
 #include "runtime/kernels/conv/packed.h"
@@ -27,6 +28,9 @@ constexpr int64_t kFreePadding = 4096;
 constexpr int64_t kLeastGroupOutputs = 4;
 // Below this, Winograd's transforms cost more than they save.
 constexpr int64_t kLeastWinogradChannels = 32;
+// A narrow weight is widened in parts of about this size, which stay in the
+// cache and bound the memory.
+constexpr int64_t kMostWidenedElements = 512 << 10;
 
 Value Run(const char* name, std::vector<Value> arguments) {
   return graph::TransformWeights(name, std::move(arguments));
@@ -78,7 +82,9 @@ Value PackDepthwise(const Value& weight) {
 class Packer {
  public:
   explicit Packer(PassContext& context)
-      : context_(context), free_layout_(!CanObserveStrides(context)) {
+      : context_(context),
+        free_layout_(!CanObserveStrides(context)),
+        weights_(context.module()) {
     context.module().ForEachNode([this](const Node* node) {
       for (int i = 0; i < std::ssize(node->inputs()); ++i) {
         const Value* const constant = node->input(i)->constant();
@@ -93,8 +99,10 @@ class Packer {
 
   bool Pack(Node* node) {
     std::string reason;
+    const Value stand_in = StandInForStored(*node);
     const std::optional<Layer> layer =
-        MatchLayer(context_, node, reason, /*or_clamped=*/true);
+        MatchLayer(context_, node, reason, /*or_clamped=*/true,
+                   stand_in.is_none() ? nullptr : &stand_in);
     if (!layer || layer->kind == Layer::Kind::kTransposed ||
         layer->dtype() != DType::kFloat32 || layer->batched_rank() > 4)
       return false;
@@ -128,6 +136,20 @@ class Packer {
   }
 
  private:
+  // float32 of the same shape, for a convolution's weight that is stored narrow.
+  Value StandInForStored(const Node& node) {
+    if (node.inputs().size() < 2 || UseOf(node, 1) != WeightUse::kConvolution ||
+        node.input(1)->constant() != nullptr ||
+        node.input(1)->type.dtypes != SetOf(DType::kFloat32))
+      return {};
+    const auto stored = ReadStoredWeight(context_, *node.input(1));
+    if (!stored) return {};
+    const core::Dims& sizes = stored->elements.tensor()->sizes;
+    return Run("aten::expand",
+               {graph::TensorOf(DType::kFloat32, {}, {0}),
+                graph::IntListOf({sizes.begin(), sizes.end()}), false});
+  }
+
   static bool IsConstant(const Var& var, double number) {
     return var.constant() != nullptr && var.constant()->real() == number;
   }
@@ -186,39 +208,97 @@ class Packer {
     if (used_otherwise_.contains(layer.weight.tensor()->storage))
       return "its weight has another use, and would be stored twice";
 
+    changed_layout_ |= layer.kind == Layer::Kind::kConvolution;
+    const NarrowWeight* const narrow =
+        layer.kind == Layer::Kind::kConvolution && !depthwise
+            ? weights_.Narrow(context_, *layer.node->input(1), layer.groups)
+            : nullptr;
+    if (narrow != nullptr) {
+      ReplaceInParts(layer, name, *narrow, sizes, settings);
+      return "";
+    }
+    if (layer.node->input(1)->constant() == nullptr)
+      return "its narrow weight is too small to pack";
+
     auto& [original, packed] = packed_[{layer.weight.cell(), layer.groups}];
     if (packed.is_none()) {
       original = layer.weight;
       const Value image = Reshape(original, {sizes.begin(), sizes.end()});
       packed =
           depthwise ? PackDepthwise(image) : PackPanels(image, layer.groups);
+      context_.plan().PassOn(original, packed);
     }
-    Replace(layer, name, packed, settings);
-    changed_layout_ |= layer.kind == Layer::Kind::kConvolution;
+    Builder b = Builder::Before(layer.node);
+    context_.Replace(layer.node, {Call(layer, name, b.Constant(packed),
+                                       BiasOf(layer), settings)});
     return "";
   }
 
-  void Replace(const Layer& layer, const std::string& name, const Value& packed,
-               const std::vector<std::vector<int64_t>>& settings) {
+  // FuseConcatenation then lets each part write its channels in place.
+  void ReplaceInParts(const Layer& layer, const std::string& name,
+                      const NarrowWeight& whole, const core::Dims& sizes,
+                      const std::vector<std::vector<int64_t>>& settings) {
     Builder b = Builder::Before(layer.node);
-    const Value bias =
-        layer.bias.is_none()
-            ? graph::TensorOf(DType::kFloat32, {layer.channels},
-                              std::vector<double>(layer.channels))
-            : Run("aten::contiguous", {layer.bias, 0});
+    const int64_t panels = whole.weight.tensor()->sizes[0];
+    const int64_t count =
+        layer.groups > 1
+            ? 1
+            : std::min(panels,
+                       kernels::DivideUp(sizes.Product(), kMostWidenedElements));
+    std::vector<Var*> parts;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t first = i * panels / count;
+      const int64_t own = (i + 1) * panels / count - first;
+      NarrowWeight part = whole;
+      Value bias = BiasOf(layer);
+      if (count > 1) {
+        for (Value* tensor : {&part.weight, &part.scales, &part.zero_points}) {
+          if (!tensor->is_none())
+            *tensor = Run("aten::narrow", {*tensor, 0, first, own});
+        }
+        part.outputs =
+            std::min(own * kPanelWidth, whole.outputs - first * kPanelWidth);
+        bias = Run("aten::narrow", {bias, 0, first * kPanelWidth, part.outputs});
+      }
+      Var* const wide =
+          CallNarrow(b, "whittle::widen_panels", part,
+                     {b.IntList({layer.groups, own / layer.groups, sizes[2],
+                                 sizes[3], sizes[1], kPanelWidth})});
+      parts.push_back(Call(layer, name, wide, bias, settings));
+    }
+    context_.Replace(
+        layer.node,
+        {count == 1
+             ? parts[0]
+             : b.Call("aten::cat", {b.List("List[Tensor]", parts),
+                                    b.Constant(1 - layer.batched_rank())})});
+  }
+
+  static Value BiasOf(const Layer& layer) {
+    return layer.bias.is_none()
+               ? graph::TensorOf(DType::kFloat32, {layer.channels},
+                                 std::vector<double>(layer.channels))
+               : Run("aten::contiguous", {layer.bias, 0});
+  }
+
+  static Var* Call(const Layer& layer, const std::string& name, Var* packed,
+                   const Value& bias,
+                   const std::vector<std::vector<int64_t>>& settings) {
+    Builder b = Builder::Before(layer.node);
     Var* const min = InputNamed(*layer.node, "min");
     std::vector<Var*> inputs = {
-        layer.node->input(0), b.Constant(packed), b.Constant(bias),
+        layer.node->input(0), packed, b.Constant(bias),
         min != nullptr ? min : b.Constant(-HUGE_VAL),
         min != nullptr ? InputNamed(*layer.node, "max") : b.Constant(HUGE_VAL)};
     for (const std::vector<int64_t>& setting : settings)
       inputs.push_back(b.IntList(setting));
-    context_.Replace(layer.node, {b.Call(name, inputs)});
+    return b.Call(name, inputs);
   }
 
   PassContext& context_;
   const bool free_layout_;
   bool changed_layout_ = false;
+  LayerWeights weights_;
   std::set<const core::Storage*> used_otherwise_;
   // By weight and groups. The original is held, so that its address stays its.
   std::map<std::pair<const core::Cell*, int64_t>, std::pair<Value, Value>>
@@ -231,7 +311,8 @@ bool PackLayers(PassContext& context) {
   if (context.options().portable) return false;
   Packer packer(context);
   bool changed =
-      context.RewriteNodes([&](Node* node) { return packer.Pack(node); });
+      context.RewriteTypedNodes([&](Node* node) { return packer.Pack(node); });
+  if (changed) RemoveDeadCode(context);
   changed |= context.RewriteTypedNodes(
       [&](Node* node) { return packer.FuseAddition(node); });
   changed |= context.RewriteNodes(

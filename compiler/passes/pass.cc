@@ -15,15 +15,19 @@ bool PassContext::Run(const Pass& pass) {
   skipped_[pass_].clear();
   const bool changed = pass.run(*this);
   if (!changed) return false;
-  aliases_.reset();
-  for (const std::unique_ptr<graph::Method>& method : module_.methods)
-    method->graph.ReleaseUnusedConstants();
-  types_are_current_ = false;
+  ForgetAnalyses();
   if (options_.verify_each_pass) {
     if (const absl::Status status = types::VerifyModule(module_); !status.ok())
       throw std::logic_error(absl::StrCat(pass.name, ": ", status.message()));
   }
   return true;
+}
+
+void PassContext::ForgetAnalyses() {
+  aliases_.reset();
+  for (const std::unique_ptr<graph::Method>& method : module_.methods)
+    method->graph.ReleaseUnusedConstants();
+  types_are_current_ = false;
 }
 
 void PassContext::InferTypes() {

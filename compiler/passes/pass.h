@@ -29,15 +29,21 @@ using graph::Var;
 
 class PassContext {
  public:
-  PassContext(graph::Module& module, const PassOptions& options)
-      : module_(module), options_(options) {}
+  PassContext(graph::Module& module, const PassOptions& options,
+              WeightPlan& plan)
+      : module_(module), options_(options), plan_(plan) {}
 
   graph::Module& module() const { return module_; }
   const PassOptions& options() const { return options_; }
+  WeightPlan& plan() const { return plan_; }
 
   // Runs a pass. The analyses describe the module as it was before that.
   bool Run(const Pass& pass);
-  graph::AliasAnalysis& aliases() { return *aliases_; }
+  void ForgetAnalyses();
+  graph::AliasAnalysis& aliases() {
+    if (!aliases_) aliases_.emplace(module_);
+    return *aliases_;
+  }
   // Call InferTypes before changing the module, and again to take changes in.
   void InferTypes();
   const types::Inferred& types() const { return types_.value(); }
@@ -64,6 +70,7 @@ class PassContext {
  private:
   graph::Module& module_;
   const PassOptions& options_;
+  WeightPlan& plan_;
   const Pass* pass_ = nullptr;
   graph::Method* method_ = nullptr;
   std::optional<graph::AliasAnalysis> aliases_;
@@ -78,6 +85,8 @@ class PassContext {
 // goes, so that a chain of constants and branches needs only one sweep.
 bool SimplifyNode(PassContext& context, Node* node);
 bool InlineTakenBranch(PassContext& context, Node* node);
+// For the passes that run after it for the last time.
+bool RemoveDeadCode(PassContext& context);
 
 }  // namespace whittle::compiler
 

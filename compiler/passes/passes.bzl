@@ -13,18 +13,23 @@ _REPEATED_STAGES = [
         ("unpack_layers", "Turn prepacked layers and products into plain layers"),
         ("find_integer_weights", "Dequantize weights that are stored as integers in one step, and pack those of 4 bits"),
         ("remove_dead_code", "Remove what nothing uses"),
+        ("update_in_place", "Write to a buffer in place, where a decomposed export copies it"),
     ],
     [
         ("simplify", "Remove needless tuples, lists and repeated checks"),
+        ("remove_identities", "Remove casts and views that change nothing"),
         ("share_subexpressions", "Compute equal expressions once"),
     ],
     [("keep_integers", "Leave quantized tensors as integers between layers")],
     [("fuse_quantized", "Put quantized layers and additions on integer kernels")],
+    [("recompose_products", "Recognise matmul and attention's softmax in a decomposed export")],
     [
         ("fuse_activations", "Recognise GELU, SiLU, Mish and hardswish where they are spelled out"),
         ("fuse_norms", "Recognise layer norm and RMS norm where they are spelled out"),
         ("fuse_attention", "Fuse the products, scale, mask and softmax of attention"),
+        ("fuse_rotary", "Recognise rotary embeddings"),
     ],
+    [("fuse_cached_attention", "Let attention read only the filled part of a cache, and share grouped heads")],
     [("require_batch", "Refuse an input without a batch at once, if the batch norms would refuse it later")],
     [
         ("fuse_bn", "Fold batch norms into convolutions and linear layers"),
@@ -36,9 +41,11 @@ _REPEATED_STAGES = [
 
 # The fusions do not know packed layers, so each of these runs once, at the end.
 _FINAL_PASSES = [
+    ("pack_narrow_layers", "Let linear layers and embeddings use 16-bit and integer weights as they are stored"),
     ("pack_layers", "Pack weights, put channels last and fuse additions, activations, gates and concatenations into layers"),
     ("share_weights", "Store equal weights once"),
-    ("mark_replayable", "Let the runtime replay the kernel calls of methods without state"),
+    ("plan_growth", "Let the memory plan leave room for a length that grows"),
+    ("mark_replayable", "Let the runtime replay the kernel calls of methods"),
 ]
 
 _STAGES = _REPEATED_STAGES + [_FINAL_PASSES]

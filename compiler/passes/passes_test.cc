@@ -25,7 +25,7 @@ std::string After(Names passes, graph::Module module) {
   PassOptions options = {.verify_each_pass = true};
   for (const Pass& pass : AllPasses()) options.switches[pass.name] = false;
   for (const char* name : passes) options.switches.at(name) = true;
-  RunPasses(module, options, [](const Pass&) {});
+  RunPasses(module, options);
   return graph::ToString(module, /*with_types=*/false);
 }
 

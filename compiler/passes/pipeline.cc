@@ -1,5 +1,8 @@
 #include "compiler/passes/pipeline.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "compiler/passes/pass.h"
 
 namespace whittle::compiler {
@@ -9,21 +12,42 @@ bool PassOptions::IsOn(std::string_view pass) const {
   return found == switches.end() || found->second;
 }
 
-std::vector<SkippedFusion> RunPasses(
-    graph::Module& module, const PassOptions& options,
-    const std::function<void(const Pass&)>& before_pass) {
-  PassContext context(module, options);
+Pipeline::Pipeline(graph::Module& module, const PassOptions& options,
+                   WeightPlan& plan, Listener before_pass)
+    : context_(std::make_unique<PassContext>(module, options, plan)),
+      before_pass_(std::move(before_pass)) {}
+
+Pipeline::~Pipeline() = default;
+
+void Pipeline::RunUpTo(std::string_view pass) {
+  RunStages(std::ranges::find(AllPasses(), pass, &Pass::name)->stage);
+}
+
+std::vector<SkippedFusion> Pipeline::Finish() {
+  RunStages(AllPasses().back().stage + 1);
+  return context_->Skipped();
+}
+
+void Pipeline::RunStages(int end) {
+  context_->ForgetAnalyses();
   const int last_stage = AllPasses().back().stage;
-  for (int stage = 0; stage <= last_stage;) {
+  for (int stage = 0; stage < end;) {
     bool changed = false;
     for (const Pass& pass : AllPasses()) {
-      if (pass.stage != stage || !options.IsOn(pass.name)) continue;
-      before_pass(pass);
-      changed |= context.Run(pass);
+      if (pass.stage != stage || !context_->options().IsOn(pass.name)) continue;
+      before_pass_(pass);
+      changed |= context_->Run(pass);
     }
     stage = changed && stage < last_stage ? 0 : stage + 1;
   }
-  return context.Skipped();
+  // The analyses hold the weights, which the caller may replace.
+  context_->ForgetAnalyses();
+}
+
+std::vector<SkippedFusion> RunPasses(graph::Module& module,
+                                     const PassOptions& options) {
+  WeightPlan plan;
+  return Pipeline(module, options, plan, [](const Pass&) {}).Finish();
 }
 
 }  // namespace whittle::compiler

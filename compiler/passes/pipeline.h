@@ -5,12 +5,14 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "compiler/graph/module.h"
+#include "compiler/weights/format.h"
 
 namespace whittle::compiler {
 
@@ -50,10 +52,32 @@ inline constexpr char kReachesStep[] =
     "it would round differently, and its result reaches a step such as floor, "
     "a comparison or a cast to an integer";
 
-// Returns the fusions that could not be made, in the order of the code.
-std::vector<SkippedFusion> RunPasses(
-    graph::Module& module, const PassOptions& options,
-    const std::function<void(const Pass&)>& before_pass = [](const Pass&) {});
+// Runs the passes in steps, between which the module may be changed.
+class Pipeline {
+ public:
+  using Listener = std::function<void(const Pass&)>;
+
+  // The arguments must outlive it.
+  Pipeline(graph::Module& module, const PassOptions& options, WeightPlan& plan,
+           Listener before_pass);
+  ~Pipeline();
+
+  // Runs the stages before the one that has that pass.
+  void RunUpTo(std::string_view pass);
+  // Runs them all. Returns the fusions that could not be made, in the order of
+  // the code.
+  std::vector<SkippedFusion> Finish();
+
+ private:
+  void RunStages(int end);
+
+  std::unique_ptr<PassContext> context_;
+  Listener before_pass_;
+};
+
+// All at once, with the weights unchanged.
+std::vector<SkippedFusion> RunPasses(graph::Module& module,
+                                     const PassOptions& options);
 
 // Whether the node is a batch norm of any form.
 bool IsBatchNorm(const graph::Node& node);

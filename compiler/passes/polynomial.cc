@@ -41,6 +41,34 @@ bool AreClose(const Polynomial& a, const Polynomial& b) {
   });
 }
 
+bool IsUnchangedUntil(PassContext& context, const Var& var, const Node& earlier,
+                      const Node& later) {
+  constexpr int kMostNodesBetween = 256;
+  const graph::AliasAnalysis& aliases = context.aliases();
+  if (!aliases.IsWritten(&var)) return true;
+  const Node* node = &earlier;
+  for (int count = 0; node != &later; node = node->next()) {
+    if (node == nullptr || ++count > kMostNodesBetween ||
+        node->kind == NodeKind::kCallMethod)
+      return false;
+    bool writes = false;
+    const auto visit = [&](const Node* each) {
+      for (int i = 0; i < std::ssize(each->inputs()); ++i)
+        writes |= graph::WritesTo(*each, i) &&
+                  aliases.MayAlias(each->input(i), &var);
+    };
+    visit(node);
+    for (const Block* block : node->blocks()) {
+      graph::ForEachNode(block, [&](const Node* inner) {
+        writes |= inner->kind == NodeKind::kCallMethod;
+        visit(inner);
+      });
+    }
+    if (writes) return false;
+  }
+  return true;
+}
+
 Expression::Expression(PassContext& context, Node* root)
     : context_(context),
       root_(*root),
@@ -52,7 +80,7 @@ Var* Expression::Read(const Node& reader, int input) {
   const graph::Type& type = context_.types().OfInput(reader, input);
   is_plain_ = is_plain_ && type.kinds == graph::OnlyKind(core::Kind::kTensor) &&
               type.dtypes == dtypes_ &&
-              !context_.aliases().IsWritten(reader.input(input));
+              IsUnchangedUntil(context_, *reader.input(input), reader, root_);
   return reader.input(input);
 }
 

@@ -21,6 +21,11 @@ using Polynomial = std::map<std::multiset<Var*>, double>;
 // when they are written to six digits.
 bool AreClose(const Polynomial& a, const Polynomial& b);
 
+// Whether `later` would read from `var` what `earlier` does, which comes before
+// it in its block.
+bool IsUnchangedUntil(PassContext& context, const Var& var, const Node& earlier,
+                      const Node& later);
+
 // Reads the expression that ends at one node. It looks only into values that
 // have a single reader in the same block, so what it has read is dead once that
 // node is replaced. It needs the context's types.
@@ -29,7 +34,7 @@ class Expression {
   Expression(PassContext& context, Node* root);
 
   // Whether the root gives float32 or float64, and each tensor that was read
-  // has that dtype and is never written to. Ask after reading.
+  // has that dtype and is unchanged at the root. Ask after reading.
   bool IsPlain() const { return is_plain_; }
 
   // The root's result, or that of the node's input.

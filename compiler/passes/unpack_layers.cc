@@ -86,7 +86,8 @@ bool UnpackLayers(PassContext& context) {
     if (node->op == nullptr) return false;
     if (node->name.starts_with("prepacked::") && node->name.ends_with("_run"))
       return UnpackPrepacked(context, node);
-    return (node->name == "aten::addmm" || node->name == "aten::matmul") &&
+    return (node->name == "aten::addmm" || node->name == "aten::mm" ||
+            node->name == "aten::matmul") &&
            UnpackProduct(context, node);
   });
 }

@@ -13,7 +13,7 @@ namespace {
 // Beyond this, the recording's memory would no longer be small.
 constexpr int64_t kMostLaunches = 2048;
 
-class Recording final : public Replay {
+class Recording : public Replay {
  public:
   void Start(const Value& inputs) {
     state = State::kRecording;
@@ -35,10 +35,7 @@ class Recording final : public Replay {
            const char* operator_name) override {
     for (const Tensor* output : launch.outputs)
       Require(output == nullptr || output->storage->planner != nullptr);
-    Require(launches_.size() < kMostLaunches &&
-            launches_.Add(
-                launch, kernel, operator_name,
-                [this](const Tensor* tensor) { return PointerTo(tensor); }));
+    Record(launch, kernel, operator_name);
   }
 
   void Finish(const char* method, const Value& result) override {
@@ -87,9 +84,25 @@ class Recording final : public Replay {
     return true;
   }
 
-  void Delete() override {
-    this->~Recording();
-    Free(this);
+ protected:
+  ~Recording() = default;
+
+  [[gnu::always_inline]] void Record(const KernelLaunch& launch,
+                                     KernelFunction kernel,
+                                     const char* operator_name) {
+    Require(launches_.size() < kMostLaunches &&
+            launches_.Add(
+                launch, kernel, operator_name,
+                [this](const Tensor* tensor) { return PointerTo(tensor); }));
+  }
+
+  void Require(bool condition) {
+    if (!condition) state = State::kEmpty;
+  }
+
+  bool is_first_launch() const { return launches_.size() == 0; }
+  bool IsInput(const Storage* storage) const {
+    return storage->planner == nullptr && Find(storage) >= 0;
   }
 
  private:
@@ -105,10 +118,6 @@ class Recording final : public Replay {
     int moving;  // Or -1, and then `offset` is an address.
     intptr_t offset;
   };
-
-  void Require(bool condition) {
-    if (!condition) state = State::kEmpty;
-  }
 
   // A storage of the run may have the address of an earlier one that has died.
   int Find(const Storage* storage) const {
@@ -183,17 +192,61 @@ class Recording final : public Replay {
   Vector<Value> kept_;  // The weights that launches read.
 };
 
-}  // namespace
+class StatelessRecording final : public Recording {
+ public:
+  void Delete() override {
+    this->~StatelessRecording();
+    Free(this);
+  }
+};
 
-void StartRecording(RunContext& context) {
+// Its launches may also write to the model's own tensors, which stay where they
+// are once they have been written to.
+class StatefulRecording final : public Recording {
+ public:
+  void Add(const KernelLaunch& launch, KernelFunction kernel,
+           const char* operator_name) override {
+    if (is_first_launch()) unwritten_.Truncate(0);
+    for (const Tensor* output : launch.outputs) {
+      if (output == nullptr || output->storage->planner != nullptr) continue;
+      Require(!IsInput(output->storage));
+      // Its first write has moved it from where an earlier launch read it.
+      for (const Storage* read : unwritten_) Require(read != output->storage);
+    }
+    for (const Tensor* input : launch.inputs) {
+      if (input != nullptr && input->storage->read_only)
+        Require(unwritten_.Append(input->storage));
+    }
+    Record(launch, kernel, operator_name);
+  }
+
+  void Delete() override {
+    this->~StatefulRecording();
+    Free(this);
+  }
+
+ private:
+  Vector<const Storage*> unwritten_;  // Only to compare.
+};
+
+template <typename NewRecording>
+[[gnu::always_inline]] inline void Start(RunContext& context) {
   Resources* const resources = context.resources;
   if (resources == nullptr || resources->inputs == nullptr) return;
   if (resources->replay == nullptr) {
-    void* const memory = Reallocate(nullptr, sizeof(Recording), nullptr);
+    void* const memory = Reallocate(nullptr, sizeof(NewRecording), nullptr);
     if (memory == nullptr) return;
-    resources->replay = new (memory) Recording;
+    resources->replay = new (memory) NewRecording;
   }
   static_cast<Recording*>(resources->replay)->Start(*resources->inputs);
+}
+
+}  // namespace
+
+void StartRecording(RunContext& context) { Start<StatelessRecording>(context); }
+
+void StartRecordingWithState(RunContext& context) {
+  Start<StatefulRecording>(context);
 }
 
 }  // namespace whittle::core

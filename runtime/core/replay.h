@@ -1,7 +1,8 @@
 // Repeats a run's kernel launches, without the interpreter or the operators.
 //
-// The optimizer starts each method that changes no state with the operator
-// whittle::replayable, which is all that links this code. If such a run keeps
+// The optimizer starts a method with the operator whittle::replayable if it
+// changes nothing in the model but the elements of its tensors. That operator
+// is all that links this code. If such a run keeps
 // to its memory plan and no operator looks at or fills a tensor itself, then
 // inputs of the same shapes make the same launches, on the same arena. The
 // inputs must be tensors, and the result a tensor or a sequence of new ones.
@@ -38,6 +39,8 @@ class Replay {
 
 // Records the rest of the run, if it is a session's.
 void StartRecording(RunContext& context);
+// The same for a model that writes to its own tensors.
+void StartRecordingWithState(RunContext& context);
 
 }  // namespace whittle::core
 

@@ -33,7 +33,7 @@ core::Value CallOnPlan(Session& session, const char* method,
                        const core::Value* inputs, int count,
                        core::RunContext& context) {
   using State = core::Replay::State;
-  MemoryPlanner& memory = session.memory;
+  core::MemoryPlanner& memory = session.memory;
   core::Value result;
   if (memory.replay != nullptr && memory.replay->state == State::kReady) {
     context.left = session.program.limits;

@@ -4,7 +4,7 @@
 #include "runtime/core/observer.h"
 #include "runtime/core/program.h"
 #include "runtime/core/run_context.h"
-#include "runtime/interpreter/memory_planner.h"
+#include "runtime/core/memory_planner.h"
 
 namespace whittle::interpreter {
 
@@ -33,7 +33,7 @@ struct Session {
   const core::Program& program;
   core::SessionCall planner;
   core::Observer* observer = nullptr;
-  MemoryPlanner memory{};
+  core::MemoryPlanner memory{};
   // From CopyState. If it is None, runs change the program's own.
   core::Value state;
 };

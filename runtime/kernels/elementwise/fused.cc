@@ -5,5 +5,6 @@
 namespace whittle::kernels {
 
 WHITTLE_ELEMENT_KERNEL(add_clamp, WHITTLE_NUMBERS, AddClamp)
+WHITTLE_ELEMENT_KERNEL(rotate, WHITTLE_FLOAT32, Rotate)
 
 }  // namespace whittle::kernels

@@ -6,6 +6,7 @@
 namespace whittle::kernels {
 
 inline constexpr ElementKernel kAddClamp{"add_clamp", kNumbers};
+inline constexpr ElementKernel kRotate{"rotate", kFloat32};
 
 namespace element {
 
@@ -15,6 +16,12 @@ T AddClamp(T a, T b, T min, T max) {
   const T sum = a + b;
   const T raised = sum < min ? min : sum;
   return raised > max ? max : raised;
+}
+
+// One coordinate of a point that is turned. `sign` is 1 or -1.
+template <typename T>
+T Rotate(T own, T cosine, T other, T sine, T sign) {
+  return own * cosine + sign * (other * sine);
 }
 
 }  // namespace element

@@ -12,6 +12,7 @@
 
 #include "hwy/highway.h"
 #include "runtime/kernels/gemm/gemm.h"
+#include "runtime/kernels/support/half.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace whittle::kernels::HWY_NAMESPACE {
@@ -27,6 +28,35 @@ inline constexpr bool kHas32Registers =
 HWY_INLINE Vector VectorAt(const float* from) { return hn::LoadU(kTag, from); }
 HWY_INLINE Vector Splat(float value) { return hn::Set(kTag, value); }
 HWY_INLINE void Put(Vector vector, float* to) { hn::StoreU(vector, kTag, to); }
+
+HWY_INLINE Vector VectorAt(const Float16* from) {
+  const hn::Rebind<hwy::float16_t, Tag> halves;
+  return hn::PromoteTo(
+      kTag, hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(from)));
+}
+HWY_INLINE Vector VectorAt(const BFloat16* from) {
+  const hn::Rebind<hwy::bfloat16_t, Tag> halves;
+  return hn::PromoteTo(
+      kTag, hn::LoadU(halves, reinterpret_cast<const hwy::bfloat16_t*>(from)));
+}
+
+// Enough sums to hide the latency of an addition, and to fill a vector.
+inline constexpr int kSumsAtOnce = Greatest(kLanes, 8);
+
+// Adds neighbouring lanes, until each of kSumsAtOnce vectors has one lane left.
+// Those are then in order, in the first vectors.
+HWY_INLINE void AddLanesOfEach([[maybe_unused]] Vector* sums) {
+#if HWY_TARGET != HWY_SCALAR
+  WHITTLE_UNROLLED_LOOP
+  for (int count = kSumsAtOnce / 2; count >= kSumsAtOnce / kLanes; count /= 2) {
+    WHITTLE_UNROLLED_LOOP
+    for (int i = 0; i < count; ++i) {
+      sums[i] = hn::Add(hn::ConcatEven(kTag, sums[2 * i + 1], sums[2 * i]),
+                        hn::ConcatOdd(kTag, sums[2 * i + 1], sums[2 * i]));
+    }
+  }
+#endif
+}
 
 // NaN passes through.
 template <typename V>

@@ -3,11 +3,7 @@
 
 // NOLINTBEGIN(google-build-namespaces, misc-definitions-in-headers)
 
-#if defined(__clang__)
-WHITTLE_BEGIN_TARGET("dotprod")
-#else
-WHITTLE_BEGIN_TARGET("arch=armv8.2-a+dotprod")
-#endif
+WHITTLE_BEGIN_DOTPROD
 namespace whittle::kernels::on_dotprod {
 
 constexpr int kLanes = 4;

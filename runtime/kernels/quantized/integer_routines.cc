@@ -7,28 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__SSE2__)
-#include <emmintrin.h>
-#elif defined(__ARM_NEON)
-#include <arm_neon.h>
-#elif defined(__wasm_simd128__)
-#include <wasm_simd128.h>
-#endif
-
-// The functions between these may use more than the compiler's flags allow.
-#define WHITTLE_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#if defined(__clang__)
-#define WHITTLE_BEGIN_TARGET(names)                                   \
-  WHITTLE_PRAGMA(clang attribute push(__attribute__((target(names))), \
-                                      apply_to = function))
-#define WHITTLE_END_TARGET WHITTLE_PRAGMA(clang attribute pop)
-#else
-#define WHITTLE_BEGIN_TARGET(names) \
-  WHITTLE_PRAGMA(GCC push_options) WHITTLE_PRAGMA(GCC target(names))
-#define WHITTLE_END_TARGET WHITTLE_PRAGMA(GCC pop_options)
-#endif
+#include "runtime/kernels/support/target.h"
 
 namespace whittle::kernels::plain {
 

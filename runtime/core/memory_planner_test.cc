@@ -1,4 +1,4 @@
-#include "runtime/interpreter/memory_planner.h"
+#include "runtime/core/memory_planner.h"
 
 #include <algorithm>
 #include <cstring>
@@ -7,15 +7,15 @@
 
 #include "gtest/gtest.h"
 
-namespace whittle::interpreter {
+namespace whittle::core {
 namespace {
 
 struct Marked {
-  core::Value value;
+  Value value;
   char mark;
 
   bool intact() const {
-    const core::Storage& storage = *value.storage();
+    const Storage& storage = *value.storage();
     return std::all_of(storage.data, storage.data + storage.size,
                        [this](char byte) { return byte == mark; });
   }
@@ -26,7 +26,7 @@ struct Marked {
 std::pair<std::vector<Marked>, int> RunOnce(MemoryPlanner& planner, int seed,
                                             int turn, int64_t scale) {
   std::mt19937 random(seed);
-  core::RunContext context;
+  RunContext context;
   context.resources = &planner;
   std::vector<Marked> live;
   int in_arena = 0;
@@ -34,9 +34,9 @@ std::pair<std::vector<Marked>, int> RunOnce(MemoryPlanner& planner, int seed,
   for (int step = 0; step < 60; ++step) {
     if (step == turn) random.seed(turn + 1000);
     if (live.empty() || random() % 9 < 5) {
-      const Marked made = {core::NewStorage(random() % 50 * scale, context),
+      const Marked made = {NewStorage(random() % 50 * scale, context),
                            static_cast<char>(step + turn)};
-      const core::Storage& storage = *made.value.storage();
+      const Storage& storage = *made.value.storage();
       std::memset(storage.data, made.mark, storage.size);
       in_arena += storage.allocation == nullptr ? 1 : 0;
       live.push_back(made);
@@ -88,4 +88,4 @@ TEST(MemoryPlanner, AGivenArenaIsNeverOverrun) {
 }
 
 }  // namespace
-}  // namespace whittle::interpreter
+}  // namespace whittle::core

@@ -1,13 +1,11 @@
-#include "runtime/interpreter/memory_planner.h"
+#include "runtime/core/memory_planner.h"
 
 #include <span>
 
 #include "runtime/core/replay.h"
 
-namespace whittle::interpreter {
+namespace whittle::core {
 
-using core::kAlignment;
-using core::Storage;
 
 namespace {
 
@@ -51,13 +49,13 @@ int64_t PlaceInOrder(std::span<Buffer> buffers) {
 
 MemoryPlanner::~MemoryPlanner() {
   if (replay != nullptr) replay->Delete();
-  core::ClosePool(pool);
-  core::Free(arena_.allocation);
+  ClosePool(pool);
+  Free(arena_.allocation);
 }
 
 void MemoryPlanner::UseArena(void* arena, int64_t size) {
   arena_is_lent_ = true;
-  arena_.data = core::AlignUp(arena);
+  arena_.data = AlignUp(arena);
   arena_.size = size - (arena_.data - static_cast<char*>(arena));
 }
 
@@ -66,9 +64,9 @@ bool MemoryPlanner::BeginRun() {
   count_ = clock_ = 0;
   on_plan_ = true;
   if (!arena_is_lent_ && arena_.size < planned_size_) {
-    core::Free(arena_.allocation);
+    Free(arena_.allocation);
     arena_.size = planned_size_;
-    if (!core::AllocateData(arena_, nullptr)) {
+    if (!AllocateData(arena_, nullptr)) {
       arena_.size = 0;
       return false;
     }
@@ -76,10 +74,10 @@ bool MemoryPlanner::BeginRun() {
   return !broken_;
 }
 
-bool MemoryPlanner::Place(core::Resources& resources, Storage& storage) {
+bool MemoryPlanner::Place(Resources& resources, Storage& storage) {
   auto& self = static_cast<MemoryPlanner&>(resources);
   if (self.count_ == kMaxBuffers || storage.size > INT64_MAX / 2 / kMaxBuffers)
-    return core::AllocateData(storage, self.pool);
+    return AllocateData(storage, self.pool);
   if (self.count_ == self.buffers_.size()) {
     self.on_plan_ = false;
     if (self.buffers_.Extend() == nullptr) return false;
@@ -94,11 +92,37 @@ bool MemoryPlanner::Place(core::Resources& resources, Storage& storage) {
   storage.release = Forget;
   storage.planner = &self;
   storage.plan_index = self.count_++;
-  if (!self.on_plan_) return core::AllocateData(storage, nullptr);
+  if (!self.on_plan_) return AllocateData(storage, nullptr);
   if (buffer.death == kEscapes || buffer.offset + size >= self.arena_.size)
-    return core::AllocateData(storage, self.pool);
+    return AllocateData(storage, self.pool);
   storage.data = self.arena_.data + buffer.offset;
   return true;
+}
+
+void MemoryPlanner::ExpectGrowth(Resources* resources, int64_t length,
+                                 int64_t bound) {
+  constexpr int64_t kMostGrowth = 1 << 16;
+  if (resources == nullptr || resources->place != Place || length < 1) return;
+  auto& self = static_cast<MemoryPlanner&>(*resources);
+  const int64_t growth = bound > 0 ? (bound - 1) / length + 1 : 2;
+  self.growth_ = growth < kMostGrowth ? growth : kMostGrowth;
+  self.place = PlaceWithRoom;
+}
+
+bool MemoryPlanner::PlaceWithRoom(Resources& resources, Storage& storage) {
+  constexpr int64_t kMostBytes = int64_t{1} << 30;
+  auto& self = static_cast<MemoryPlanner&>(resources);
+  const int64_t wanted = storage.size;
+  if (self.count_ < self.buffers_.size() && wanted < kMostBytes &&
+      self.buffers_[self.count_].birth == self.clock_) {
+    const int64_t planned = self.buffers_[self.count_].size;
+    // A leap has another cause, such as a prompt after single tokens.
+    if (wanted <= 2 * planned)
+      storage.size = wanted <= planned ? planned : wanted * self.growth_;
+  }
+  const bool placed = Place(resources, storage);
+  storage.size = wanted;
+  return placed;
 }
 
 void MemoryPlanner::Forget(Storage* storage) {
@@ -121,7 +145,7 @@ bool MemoryPlanner::EndRun() {
     storage->release = nullptr;
     storage->planner = nullptr;
     // The plan expected it to die, so it must leave the arena.
-    if (storage->allocation == nullptr) broken_ |= !core::MoveToHeap(*storage);
+    if (storage->allocation == nullptr) broken_ |= !MoveToHeap(*storage);
   }
   // A model whose every run differs would pay for a careful plan each time.
   if (!on_plan_)
@@ -161,4 +185,4 @@ int64_t MemoryPlanner::Pack(Buffer* begin, Buffer* end, bool briefly) {
   return best + 1;
 }
 
-}  // namespace whittle::interpreter
+}  // namespace whittle::core

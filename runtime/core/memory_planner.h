@@ -12,8 +12,8 @@
 // attributes, are not in the arena. They come from the pool, as do those beyond
 // kMaxBuffers, since packing takes quadratic time.
 
-#ifndef WHITTLE_RUNTIME_INTERPRETER_MEMORY_PLANNER_H_
-#define WHITTLE_RUNTIME_INTERPRETER_MEMORY_PLANNER_H_
+#ifndef WHITTLE_RUNTIME_CORE_MEMORY_PLANNER_H_
+#define WHITTLE_RUNTIME_CORE_MEMORY_PLANNER_H_
 
 #include <cstdint>
 
@@ -21,9 +21,9 @@
 #include "runtime/core/tensor.h"
 #include "runtime/core/vector.h"
 
-namespace whittle::interpreter {
+namespace whittle::core {
 
-class MemoryPlanner : public core::Resources {
+class MemoryPlanner : public Resources {
  public:
   static constexpr int kMaxBuffers = 4096;
   static constexpr int32_t kEscapes = INT32_MAX;
@@ -33,7 +33,7 @@ class MemoryPlanner : public core::Resources {
     int64_t offset;
     int32_t birth;
     int32_t death;  // Or kEscapes.
-    core::Storage* live;
+    Storage* live;
     // While packing.
     Buffer* above;  // The one at the next offset.
     int64_t priority;
@@ -54,6 +54,12 @@ class MemoryPlanner : public core::Resources {
   bool BeginRun();
   bool EndRun();
 
+  // For the rest of this run, a storage that has outgrown its place a little
+  // gets room to grow as `length` does, up to `bound`. So the plan soon holds
+  // for every length. A bound of 0 is unknown, and then the room is doubled. It
+  // does nothing unless the resources are a planner's.
+  static void ExpectGrowth(Resources* resources, int64_t length, int64_t bound);
+
   // Sets the offsets, and returns the arena's size. It tries less hard if
   // `briefly`.
   static int64_t Pack(Buffer* begin, Buffer* end, bool briefly = false);
@@ -61,13 +67,14 @@ class MemoryPlanner : public core::Resources {
   bool kept_to_plan() const { return on_plan_; }  // In the last run.
   // What the plan needs, from an aligned address.
   int64_t arena_size() const { return planned_size_; }
-  const core::Vector<Buffer>& buffers() const { return buffers_; }
+  const Vector<Buffer>& buffers() const { return buffers_; }
 
  private:
-  static bool Place(core::Resources& resources, core::Storage& storage);
-  static void Forget(core::Storage* storage);
+  static bool Place(Resources& resources, Storage& storage);
+  static bool PlaceWithRoom(Resources& resources, Storage& storage);
+  static void Forget(Storage* storage);
 
-  core::Vector<Buffer> buffers_;
+  Vector<Buffer> buffers_;
   int count_ = 0;  // Of this run.
   int32_t clock_ = 0;
   bool on_plan_ = false;
@@ -75,9 +82,10 @@ class MemoryPlanner : public core::Resources {
   bool broken_ = false;
   bool arena_is_lent_ = false;
   int64_t planned_size_ = 0;
-  core::Storage arena_ = {};
+  int64_t growth_ = 0;  // For PlaceWithRoom.
+  Storage arena_ = {};
 };
 
-}  // namespace whittle::interpreter
+}  // namespace whittle::core
 
-#endif  // WHITTLE_RUNTIME_INTERPRETER_MEMORY_PLANNER_H_
+#endif  // WHITTLE_RUNTIME_CORE_MEMORY_PLANNER_H_
