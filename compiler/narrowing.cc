@@ -55,8 +55,7 @@ absl::Status NarrowingRequest::Check(const PassOptions& passes) const {
     return refuse(
         "weights = \"auto\" measures the model on real inputs; name some in "
         "calibration");
-  if (max_size && !chooses)
-    return refuse("max_size needs weights = \"auto\"");
+  if (max_size && !chooses) return refuse("max_size needs weights = \"auto\"");
   if (!calibration.empty() && !narrows())
     return refuse("calibration has no use without weights or activations");
   if (activations &&
@@ -107,13 +106,13 @@ absl::Status Narrowing::Prepare(graph::Module& module, Pipeline& pipeline,
     WHITTLE_RETURN_IF_ERROR(QuantizeActivations(module, plan, calibrate));
   }
   if (request.chooses) {
-    // The kernels that ship round a little differently from those of the trials,
-    // and integer ones break ties differently.
-    Search search = {.samples = std::ssize(calibrated->examples()),
-                     .tolerance = tolerance * (request.activations ? 0.8 : 0.99),
-                     .max_size = request.max_size};
-    search.measure =
-        [&](int64_t count) -> absl::StatusOr<std::vector<double>> {
+    // The kernels that ship round a little differently from those of the
+    // trials, and integer ones break ties differently.
+    Search search = {
+        .samples = std::ssize(calibrated->examples()),
+        .tolerance = tolerance * (request.activations ? 0.8 : 0.99),
+        .max_size = request.max_size};
+    search.measure = [&](int64_t count) -> absl::StatusOr<std::vector<double>> {
       WHITTLE_ASSIGN_OR_RETURN(const model::Model model,
                                AsModel(module, original));
       return calibrated->Errors(model, count);

@@ -287,8 +287,9 @@ class Optimization {
     const std::vector<model::Example>& examples = verifier_->examples();
     if (!calibrated_) PrintUnverified(original_, examples, report_);
     if (examples.empty()) return absl::OkStatus();
-    WHITTLE_ASSIGN_OR_RETURN(const Verification verified,
-                             verifier_->Verify(optimized, ToleranceOfExamples()));
+    WHITTLE_ASSIGN_OR_RETURN(
+        const Verification verified,
+        verifier_->Verify(optimized, ToleranceOfExamples()));
     WHITTLE_RETURN_IF_ERROR(
         CheckWithinTolerance(verified, ToleranceOfExamples()));
     report_ << absl::StrFormat(
@@ -383,8 +384,9 @@ class Optimization {
                              model::ModelFile::Map(path, request_.output));
     WHITTLE_ASSIGN_OR_RETURN(model::Model written, model::Model::Load(file));
     if (verifier_->examples().empty()) return written.RestoreState();
-    WHITTLE_ASSIGN_OR_RETURN(const Difference difference,
-                             verifier_->Compare(written, ToleranceOfExamples()));
+    WHITTLE_ASSIGN_OR_RETURN(
+        const Difference difference,
+        verifier_->Compare(written, ToleranceOfExamples()));
     return CheckWithinTolerance(difference, ToleranceOfExamples());
   }
 

@@ -53,7 +53,8 @@ constexpr double kHalfShifts[kTieBreakers] = {0x1p-6,  -0x1p-6, 0x1p-4,
 
 template <typename Half, int kBreaker>
 bool CastShifted(const void* params, const KernelArguments& arguments) {
-  constexpr double kStep = std::is_same_v<Half, kernels::Float16> ? 0x1p-11 : 0x1p-8;
+  constexpr double kStep =
+      std::is_same_v<Half, kernels::Float16> ? 0x1p-11 : 0x1p-8;
   return kernels::internal::Map(
       [](double x) -> Half {
         return Half::From(

@@ -17,8 +17,9 @@ inline constexpr int kTieBreakers = 6;
 bool HasTies(const model::Model& model);
 
 // A copy that differs in one thing: values within a small share of a step
-// of a tie, at most 1/256 of an integer's or 1/4 of a 16-bit float's, are all rounded up or all rounded down. `breaker` is
-// below kTieBreakers, and chooses the share and the direction.
+// of a tie, at most 1/256 of an integer's or 1/4 of a 16-bit float's, are all
+// rounded up or all rounded down. `breaker` is below kTieBreakers, and chooses
+// the share and the direction.
 model::Model WithOtherTies(const model::Model& model, int breaker);
 
 }  // namespace whittle::compiler

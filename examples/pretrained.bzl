@@ -50,6 +50,7 @@ def pretrained_repositories():
         ("whittle_detr", "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", images),
         ("whittle_minilm", "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", text),
         ("whittle_mobilenet", "timm/mobilenetv2_100.ra_in1k", "5afa12513b048c79b9147a5d210e9bdc50035481", []),
+        ("whittle_smollm", "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", text + ["generation_config.json"]),
         ("whittle_whisper", "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", speech),
     ]:
         _pretrained_model(name = name, model = model, revision = revision, files = ["config.json", "model.safetensors"] + files)

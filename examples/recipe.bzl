@@ -22,6 +22,7 @@ def export(name, pretrained, outs, example = None):
               (" $(execpath %s)" % example if example else ""),
         tags = ["manual"],
         tools = [_PYTHON],
+        visibility = ["//benchmarks:__subpackages__"],
     )
 
 def recipe_test(name, pretrained, data, env = {}):

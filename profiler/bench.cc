@@ -20,8 +20,8 @@
 namespace whittle::profiler {
 namespace {
 
-using core::Value;
 using core::MemoryPlanner;
+using core::Value;
 
 // One context, as an app would have it.
 class Runs {

@@ -6,8 +6,10 @@
 namespace {
 
 int successes_left = -1;
+int allocations = 0;
 
 bool MayAllocate() {
+  ++allocations;
   if (successes_left < 0) return true;
   return successes_left-- > 0;
 }
@@ -35,5 +37,6 @@ namespace whittle::test {
 
 void FailAllocationAfter(int successes) { successes_left = successes; }
 bool AnAllocationFailed() { return std::exchange(successes_left, -1) < 0; }
+int CountAllocations() { return allocations; }
 
 }  // namespace whittle::test

@@ -12,6 +12,9 @@ void FailAllocationAfter(int successes);
 // Whether it has come to that. Either way, none fails from now on.
 bool AnAllocationFailed();
 
+// Those that were asked for so far.
+int CountAllocations();
+
 }  // namespace whittle::test
 
 #endif  // WHITTLE_TESTS_FAILING_ALLOCATOR_H_

@@ -114,7 +114,8 @@ class BodyWriter {
       source = absl::StrCat("weights + ", layout_.initial_offsets.at(index));
     if (source.empty() || buffer.size == 0) return;
     absl::StrAppend(buffer.is_state ? &body_.reset : &body_.statements,
-                    "  std::memcpy(", Address(index, 0), ", ", source, ", ", buffer.size, ");\n");
+                    "  std::memcpy(", Address(index, 0), ", ", source, ", ",
+                    buffer.size, ");\n");
   }
 
   // Equal definitions share a name.

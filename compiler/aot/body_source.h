@@ -10,8 +10,8 @@
 namespace whittle::aot {
 
 // The code that runs the steps. The statements refer to the variables `arena`,
-// `weights`, `state` and `pool` and to the function's parameters, and return an error's
-// text.
+// `weights`, `state` and `pool` and to the function's parameters, and return an
+// error's text.
 struct BodySource {
   // Of the kernels and their variants. Nothing else depends on the CPU
   // features.

@@ -35,9 +35,9 @@ struct Outputs {
 
 // The code has the shapes, and the weights' places.
 std::string Token(const CompiledModel& model) {
-  absl::Cord all = util::CordOf(ModelFilePreamble(model) +
-                                model.body.definitions + model.body.statements +
- model.body.reset);
+  absl::Cord all =
+      util::CordOf(ModelFilePreamble(model) + model.body.definitions +
+                   model.body.statements + model.body.reset);
   all.Append(model.layout.weights);
   uLong crc = crc32(0, nullptr, 0);
   uLong adler = adler32(0, nullptr, 0);

@@ -219,8 +219,9 @@ std::string Fill(std::string_view text, const CompiledModel& model,
        {"{first_reset}", has_state ? "  {prefix}_reset(state);\n" : ""}});
   const std::string whole = absl::StrReplaceAll(
       with_state,
-      {{"{reset_parameters}", embedded ? "void* state_memory"
-                                       : "const void* model_file, void* state_memory"},
+      {{"{reset_parameters}",
+        embedded ? "void* state_memory"
+                 : "const void* model_file, void* state_memory"},
        {"{check}", embedded ? "" : kCheckDeclaration},
        {"{threads_type}", threaded ? kThreadsType : ""},
        {"{pool}", threaded ? kPool : ""},

@@ -29,8 +29,8 @@ class ModelState {
     return numbers_.at(storage);
   }
 
-  // The attributes that have been given another tensor since. It fails, with the
-  // cause, for any change that copying their elements could not repeat.
+  // The attributes that have been given another tensor since. It fails, with
+  // the cause, for any change that copying their elements could not repeat.
   absl::StatusOr<std::vector<Assignment>> Assignments() const;
 
  private:

@@ -104,11 +104,9 @@ class Recorder final : public core::Observer {
 
   void OnRead(const core::Tensor& tensor) override {
     if (buffers()[BufferOf(tensor)].depends_on_inputs) {
-      Refuse(
-          absl::StrCat("a branch or a shape depends on the inputs' values",
-                       state_.empty() ? "" : " or on the model's state",
-                       ", through ",
-                       operator_name_));
+      Refuse(absl::StrCat("a branch or a shape depends on the inputs' values",
+                          state_.empty() ? "" : " or on the model's state",
+                          ", through ", operator_name_));
     }
   }
 
@@ -228,8 +226,7 @@ class Recorder final : public core::Observer {
   bool FillsOwnBuffer(const core::Tensor& tensor) {
     const Buffer& buffer = buffers()[BufferOf(tensor)];
     return buffer.depends_on_inputs && buffer.input < 0 && buffer.output < 0 &&
-           !buffer.is_state &&
-           core::IsContiguous(&tensor) &&
+           !buffer.is_state && core::IsContiguous(&tensor) &&
            tensor.numel() * ElementSize(tensor.dtype) == buffer.size;
   }
 
@@ -269,8 +266,8 @@ class Recorder final : public core::Observer {
 absl::StatusOr<Recording> Record(const model::Model& model,
                                  const model::Example& example,
                                  int max_threads) {
-  // A call may read a tensor before it writes to it. So the first run only finds
-  // the state, if there is any.
+  // A call may read a tensor before it writes to it. So the first run only
+  // finds the state, if there is any.
   for (std::set<int> state;;) {
     model::Model fresh = model.Reload();
     WHITTLE_RETURN_IF_ERROR(fresh.RestoreState());

@@ -238,7 +238,14 @@ void AliasAnalysis::AddOperator(const Node& node) {
   for (int i = 0; i < std::ssize(node.inputs()); ++i) {
     const int input = ClassOf(node.input(i));
     if (WritesTo(node, i)) {
-      const uint8_t flags = IsInPlace(node) ? kWritten : kWritten | kReshaped;
+      // As copy_ does, which has no functional form that it is made from.
+      const bool returns_it_as_it_was =
+          i == 0 && node.op->form != catalog::Form::kOut &&
+          node.op->declaration->traits.shape == ops::ShapeRule::kSameSizes &&
+          schema.results[0].alias.Overlaps(argument(i).alias);
+      const uint8_t flags = IsInPlace(node) || returns_it_as_it_was
+                                ? kWritten
+                                : kWritten | kReshaped;
       Mark(input, flags);
       if (argument(i).is_container() && argument(i).element_type() == "Tensor")
         Mark(FieldOf(input, kItems), flags);

@@ -8,16 +8,14 @@ namespace {
 // Follows views, in-place results and items back to where the tensor came from.
 // That is null for a parameter.
 const Node* OriginOf(const Var* var) {
-  for (const Node* node = var->producer();;
-       node = node->input(0)->producer()) {
+  for (const Node* node = var->producer();; node = node->input(0)->producer()) {
     if (node == nullptr || node->inputs().empty()) return node;
-    const bool passes_on =
-        node->op != nullptr
-            ? node->op->schema.results[0].is_annotated()
-            : node->kind == NodeKind::kUnpackTuple ||
-                  node->kind == NodeKind::kUnpackList ||
-                  node->kind == NodeKind::kTupleIndex ||
-                  node->kind == NodeKind::kDictIndex;
+    const bool passes_on = node->op != nullptr
+                               ? node->op->schema.results[0].is_annotated()
+                               : node->kind == NodeKind::kUnpackTuple ||
+                                     node->kind == NodeKind::kUnpackList ||
+                                     node->kind == NodeKind::kTupleIndex ||
+                                     node->kind == NodeKind::kDictIndex;
     if (!passes_on || node->input(0)->constant() != nullptr) return node;
   }
 }

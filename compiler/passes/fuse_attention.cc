@@ -4,6 +4,7 @@
 // aten::scaled_dot_product_attention would not do: it gives zeros for such rows
 // where a plain softmax gives NaN, and its result has other strides.
 
+#include <array>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -102,16 +103,25 @@ class Matcher {
   }
 
   const Node* FilledProduct(const Node& reader, int input) {
-    const Node* const filling =
+    // The inputs that are the scores, the mask and the number.
+    std::array<int, 3> roles = {0, 1, 2};
+    const Node* filling =
         expression_.Producer(reader.input(input), "aten::masked_fill");
-    if (filling == nullptr) return ScaledProduct(reader, input);
+    if (filling == nullptr) {
+      // As a decomposed export spells it.
+      filling = expression_.Producer(reader.input(input), "aten::where");
+      roles = {2, 0, 1};
+    }
+    if (filling == nullptr || filling->inputs().size() != 3)
+      return ScaledProduct(reader, input);
     expression_.Read(reader, input);
-    const std::optional<double> fill = expression_.Number(filling->input(2));
-    if (!fill || context_.aliases().IsWritten(filling->input(1)))
-      return nullptr;
-    const Node* const product = ScaledProduct(*filling, 0);
+    Var* const hidden = filling->input(roles[1]);
+    const std::optional<double> fill =
+        expression_.Number(filling->input(roles[2]));
+    if (!fill || context_.aliases().IsWritten(hidden)) return nullptr;
+    const Node* const product = ScaledProduct(*filling, roles[0]);
     if (product != nullptr) {
-      hidden_ = filling->input(1);
+      hidden_ = hidden;
       fill_ = *fill;
     }
     return product;

@@ -1,6 +1,6 @@
 // Puts attention on the kernel that reads a cache in place, if its keys are the
-// model's state or continue keys that it was given. Heads that were repeated for
-// a group of queries are then shared, and not copied.
+// model's state or continue keys that it was given. Heads that were repeated
+// for a group of queries are then shared, and not copied.
 
 #include <algorithm>
 #include <cmath>
@@ -19,8 +19,7 @@ constexpr int kRank = 4;
 constexpr int kHeads = 1;
 
 bool IsDim(const Var* var, int dim, int rank) {
-  return var->constant() != nullptr &&
-         var->constant()->is(core::Kind::kInt) &&
+  return var->constant() != nullptr && var->constant()->is(core::Kind::kInt) &&
          (var->constant()->integer() == dim ||
           var->constant()->integer() == dim - rank);
 }
@@ -54,12 +53,13 @@ class Fuser {
       if (type.ranks != graph::OnlyRank(kRank) || type.dtypes != query.dtypes)
         return false;
     }
-    const char* const name =
-        query.dtypes == SetOf(DType::kFloat32)   ? "whittle::cached_attention"
-        : query.dtypes == SetOf(DType::kFloat16) ? "whittle::cached_attention.float16"
-        : query.dtypes == SetOf(DType::kBFloat16)
-            ? "whittle::cached_attention.bfloat16"
-            : nullptr;
+    const char* const name = query.dtypes == SetOf(DType::kFloat32)
+                                 ? "whittle::cached_attention"
+                             : query.dtypes == SetOf(DType::kFloat16)
+                                 ? "whittle::cached_attention.float16"
+                             : query.dtypes == SetOf(DType::kBFloat16)
+                                 ? "whittle::cached_attention.bfloat16"
+                                 : nullptr;
     const bool is_read = node_->name == "whittle::attention"
                              ? ReadSpelledOut()
                              : ReadScaledDotProduct(query);
@@ -86,7 +86,8 @@ class Fuser {
     const bool is_first = mask_ == nullptr;
     mask_ = node_->input(input);
     mask_type_ = context_.types().OfInput(*node_, input);
-    return is_first && mask_type_.kinds == graph::OnlyKind(core::Kind::kTensor) &&
+    return is_first &&
+           mask_type_.kinds == graph::OnlyKind(core::Kind::kTensor) &&
            std::has_single_bit(mask_type_.dtypes) &&
            (mask_type_.dtypes & allowed) != 0;
   }

@@ -1,5 +1,5 @@
-// Recognises a rotary embedding, which turns each pair (x, y) by an angle. It is
-// spelled in three ways:
+// Recognises a rotary embedding, which turns each pair (x, y) by an angle. It
+// is spelled in three ways:
 //
 //   cat([x * cos - y * sin, y * cos + x * sin], -1)
 //   stack([x * cos - y * sin, y * cos + x * sin], -1)
@@ -65,10 +65,12 @@ class Matcher {
       for (const auto& [both, cos] : FactorsOf(plain)) {
         for (const auto& [swapped, sin] : FactorsOf(turned)) {
           const Node* const cat = expression_.Producer(swapped, "aten::cat");
-          const Node* const pair = cat != nullptr ? PairJoinedBy(*cat) : nullptr;
+          const Node* const pair =
+              cat != nullptr ? PairJoinedBy(*cat) : nullptr;
           const Node* const minus =
-              pair != nullptr ? expression_.Producer(pair->input(0), "aten::neg")
-                              : nullptr;
+              pair != nullptr
+                  ? expression_.Producer(pair->input(0), "aten::neg")
+                  : nullptr;
           if (minus != nullptr &&
               AreHalves(*both, *pair->input(1), *minus->input(0))) {
             return Replace({expression_.Read(*pair, 1),
@@ -97,7 +99,8 @@ class Matcher {
     return ways;
   }
 
-  // The list of two tensors that `join` joins along its result's last dimension.
+  // The list of two tensors that `join` joins along its result's last
+  // dimension.
   const Node* PairJoinedBy(const Node& join) {
     const Node* const list = join.input(0)->producer();
     return list != nullptr && list->kind == NodeKind::kMakeList &&
@@ -124,7 +127,8 @@ class Matcher {
     if (node->kind == NodeKind::kUnpackList && node->outputs().size() == 2) {
       const Node* const chunk = node->input(0)->producer();
       if (chunk == nullptr || chunk->name != "aten::chunk" ||
-          chunk->input(0) != &whole || expression_.Number(chunk->input(1)) != 2 ||
+          chunk->input(0) != &whole ||
+          expression_.Number(chunk->input(1)) != 2 ||
           !IsLastDim(chunk->input(2), whole.type))
         return std::nullopt;
       return &part == node->output(0) ? std::pair(int64_t{0}, size / 2)

@@ -28,10 +28,10 @@ WeightUse UseOf(const Node& node, int input) {
   if (node.name == "aten::linear" || node.name == "whittle::linear_clamp")
     return WeightUse::kLinear;
   const Var* const transposed = InputNamed(node, "transposed");
-  const bool is_plain = transposed != nullptr
-                            ? transposed->constant() != nullptr &&
-                                  !transposed->constant()->flag()
-                            : !node.name.starts_with("aten::conv_transpose");
+  const bool is_plain =
+      transposed != nullptr
+          ? transposed->constant() != nullptr && !transposed->constant()->flag()
+          : !node.name.starts_with("aten::conv_transpose");
   return is_plain ? WeightUse::kConvolution : WeightUse::kOther;
 }
 

@@ -195,7 +195,8 @@ class Narrower {
 
   Var* Widen(const NarrowTensor& narrow) {
     Var* const elements = restorer_.Saved(narrow.elements);
-    Var* const scale = narrow.scale.is_none() ? nullptr : restorer_.Saved(narrow.scale);
+    Var* const scale =
+        narrow.scale.is_none() ? nullptr : restorer_.Saved(narrow.scale);
     Var* const float32 = b_.Constant(static_cast<int>(DType::kFloat32));
     if (narrow.elements.tensor()->numel() <= kMostElementsWidenedAtOnce) {
       return scale == nullptr ? b_.Call("aten::to.dtype", {elements, float32})

@@ -136,7 +136,8 @@ class Packer {
   }
 
  private:
-  // float32 of the same shape, for a convolution's weight that is stored narrow.
+  // float32 of the same shape, for a convolution's weight that is stored
+  // narrow.
   Value StandInForStored(const Node& node) {
     if (node.inputs().size() < 2 || UseOf(node, 1) != WeightUse::kConvolution ||
         node.input(1)->constant() != nullptr ||
@@ -243,8 +244,8 @@ class Packer {
     const int64_t count =
         layer.groups > 1
             ? 1
-            : std::min(panels,
-                       kernels::DivideUp(sizes.Product(), kMostWidenedElements));
+            : std::min(panels, kernels::DivideUp(sizes.Product(),
+                                                 kMostWidenedElements));
     std::vector<Var*> parts;
     for (int64_t i = 0; i < count; ++i) {
       const int64_t first = i * panels / count;
@@ -258,7 +259,8 @@ class Packer {
         }
         part.outputs =
             std::min(own * kPanelWidth, whole.outputs - first * kPanelWidth);
-        bias = Run("aten::narrow", {bias, 0, first * kPanelWidth, part.outputs});
+        bias =
+            Run("aten::narrow", {bias, 0, first * kPanelWidth, part.outputs});
       }
       Var* const wide =
           CallNarrow(b, "whittle::widen_panels", part,

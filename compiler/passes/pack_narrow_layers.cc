@@ -18,7 +18,8 @@ constexpr DTypeSet kWide = SetOf(DType::kFloat32);
 Var* Cast(Builder& b, Var* tensor, DTypeSet from, DTypeSet to) {
   if (from == to || tensor == b.None()) return tensor;
   const int dtype = std::countr_zero(to);
-  return tensor->constant() != nullptr && tensor->constant()->tensor() != nullptr &&
+  return tensor->constant() != nullptr &&
+                 tensor->constant()->tensor() != nullptr &&
                  tensor->constant()->tensor()->rank() == 1
              ? b.Constant(graph::TransformWeights(
                    "aten::to.dtype",
@@ -105,12 +106,12 @@ class Packer {
         is_new ? ReadStoredWeight(context_, var) : std::nullopt;
     if (stored && stored->elements.tensor()->dtype != DType::kFloat32 &&
         stored->Move("aten::t", {})) {
-      entry->second = weights_.Pack(
-          context_, *stored,
-          stored->elements.tensor()->dtype == DType::kFloat16
-              ? WeightFormat::kFloat16
-              : WeightFormat::kBFloat16,
-          1);
+      entry->second =
+          weights_.Pack(context_, *stored,
+                        stored->elements.tensor()->dtype == DType::kFloat16
+                            ? WeightFormat::kFloat16
+                            : WeightFormat::kBFloat16,
+                        1);
     }
     return entry->second ? &*entry->second : nullptr;
   }
@@ -144,8 +145,8 @@ class Packer {
     return true;
   }
 
-  // The runtime would make these casts itself. Spelled out, they let pack_layers
-  // take the weight as it is stored.
+  // The runtime would make these casts itself. Spelled out, they let
+  // pack_layers take the weight as it is stored.
   bool ConvolveInFloat32(Node* node) {
     const Value* const weight = context_.Fixed(node->input(1));
     const DTypeSet dtypes = context_.types().OfInput(*node, 0).dtypes;

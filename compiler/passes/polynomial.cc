@@ -54,8 +54,8 @@ bool IsUnchangedUntil(PassContext& context, const Var& var, const Node& earlier,
     bool writes = false;
     const auto visit = [&](const Node* each) {
       for (int i = 0; i < std::ssize(each->inputs()); ++i)
-        writes |= graph::WritesTo(*each, i) &&
-                  aliases.MayAlias(each->input(i), &var);
+        writes |=
+            graph::WritesTo(*each, i) && aliases.MayAlias(each->input(i), &var);
     };
     visit(node);
     for (const Block* block : node->blocks()) {

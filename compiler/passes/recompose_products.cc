@@ -1,5 +1,5 @@
-// Undoes what a decomposed export makes of matmul and of attention's softmax, so
-// that fuse_attention finds them.
+// Undoes what a decomposed export makes of matmul and of attention's softmax,
+// so that fuse_attention finds them.
 
 #include <algorithm>
 #include <span>
@@ -63,8 +63,10 @@ bool RecomposeSafeSoftmax(PassContext& context, Node* where) {
     return node != nullptr ? expression.Producer(node->input(0), name)
                            : nullptr;
   };
-  const Node* const any = behind(behind(where, "aten::logical_not"), "aten::any");
-  const Node* const equal = behind(behind(any, "aten::logical_not"), "aten::eq");
+  const Node* const any =
+      behind(behind(where, "aten::logical_not"), "aten::any");
+  const Node* const equal =
+      behind(behind(any, "aten::logical_not"), "aten::eq");
   const Node* const zeros =
       expression.Producer(where->input(1), "aten::full_like");
   const Node* const softmax =

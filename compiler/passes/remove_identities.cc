@@ -1,5 +1,5 @@
-// Removes the casts and views that change nothing. Exports are full of them, and
-// they stand between the parts of the formulas that later passes look for.
+// Removes the casts and views that change nothing. Exports are full of them,
+// and they stand between the parts of the formulas that later passes look for.
 
 #include <algorithm>
 #include <bit>
@@ -12,10 +12,10 @@ namespace {
 // Whether the argument is absent, None or false.
 bool IsUnset(const Node& node, std::string_view name) {
   const Var* const var = InputNamed(node, name);
-  return var == nullptr ||
-         (var->constant() != nullptr &&
-          (var->constant()->is_none() ||
-           (var->constant()->is(core::Kind::kBool) && !var->constant()->flag())));
+  return var == nullptr || (var->constant() != nullptr &&
+                            (var->constant()->is_none() ||
+                             (var->constant()->is(core::Kind::kBool) &&
+                              !var->constant()->flag())));
 }
 
 // Then it returns the very tensor that it was given.

@@ -55,10 +55,12 @@ std::optional<StoredWeight> InBlocks(const Value& integers, Value scales,
                                      Value zero_points,
                                      const std::vector<int64_t>& blocked,
                                      const std::vector<int64_t>& varies) {
-  const auto split = graph::Evaluate("aten::reshape", {integers, IntListOf(blocked)});
+  const auto split =
+      graph::Evaluate("aten::reshape", {integers, IntListOf(blocked)});
   for (Value* part : {&scales, &zero_points}) {
     if (part->tensor() == nullptr) continue;
-    const auto shaped = graph::Evaluate("aten::reshape", {*part, IntListOf(varies)});
+    const auto shaped =
+        graph::Evaluate("aten::reshape", {*part, IntListOf(varies)});
     if (!shaped) return std::nullopt;
     *part = shaped->front();
   }
@@ -72,7 +74,8 @@ std::optional<StoredWeight> InBlocks(const Value& integers, Value scales,
 // Each scale is for a run of neighbours.
 std::optional<StoredWeight> InRuns(const Value& integers, const Value& scales,
                                    const Value& zero_points) {
-  const int64_t count = scales.tensor() != nullptr ? scales.tensor()->numel() : 1;
+  const int64_t count =
+      scales.tensor() != nullptr ? scales.tensor()->numel() : 1;
   return InBlocks(integers, scales, zero_points, {count, -1}, {count, 1});
 }
 
@@ -163,9 +166,8 @@ class Reader {
     const DTypeSet dtypes = node.output()->type.dtypes;
     const bool has_integers = !weight.scales.is_none();
     const DTypeSet wide = SetOf(DType::kFloat32);
-    if (dtypes != wide &&
-        !(has_integers && std::has_single_bit(dtypes) &&
-          (dtypes & kHalfDTypes) != 0))
+    if (dtypes != wide && !(has_integers && std::has_single_bit(dtypes) &&
+                            (dtypes & kHalfDTypes) != 0))
       return std::nullopt;
     if (graph::IsCallOf(node, {"aten::to", "aten::_to_copy"})) return weight;
     if (!has_integers) return std::nullopt;
@@ -209,7 +211,8 @@ class Reader {
       return Integers(weight.elements, changed->front(), zero_points);
     // An offset far beyond the integers' range would swamp them.
     constexpr double kMostSteps = 1024;
-    const std::vector<double> steps = graph::ElementsOf(*changed->front().tensor());
+    const std::vector<double> steps =
+        graph::ElementsOf(*changed->front().tensor());
     const auto moved = graph::Evaluate(
         "aten::add.Tensor", {zero_points, changed->front(), adds ? -1 : 1});
     if (!moved || !std::ranges::all_of(steps, [](double step) {
@@ -225,8 +228,7 @@ class Reader {
 
 }  // namespace
 
-bool StoredWeight::Move(std::string_view name,
-                        std::vector<Value> arguments) {
+bool StoredWeight::Move(std::string_view name, std::vector<Value> arguments) {
   arguments.emplace(arguments.begin());
   for (Value* part : {&elements, &scales, &zero_points}) {
     if (part->is_none()) continue;

@@ -24,9 +24,10 @@ const char* ViewOfScatter(const Node& node) {
 // Of the operators that change a part of their first input, or else "".
 std::string InPlaceForm(const Node& node) {
   if (graph::IsInPlace(node) ||
-      !graph::IsCallOf(node, {"aten::index_put", "aten::index_copy",
-                              "aten::index_add", "aten::index_fill",
-                              "aten::scatter", "aten::scatter_add", "aten::copy"}))
+      !graph::IsCallOf(
+          node, {"aten::index_put", "aten::index_copy", "aten::index_add",
+                 "aten::index_fill", "aten::scatter", "aten::scatter_add",
+                 "aten::copy"}))
     return "";
   const std::string_view base = graph::BaseName(node);
   const std::string name =
@@ -163,10 +164,10 @@ class Planner {
   // The source will share memory with the scatter's result, so it must not be
   // read once that has been updated in turn.
   bool OutlivesNoUpdate(const Node& scatter) {
-    return std::ranges::all_of(
-        UsesOf(scatter.input(1)), [&](const graph::Use& use) {
-          return times_[use.node] <= times_[&scatter];
-        });
+    return std::ranges::all_of(UsesOf(scatter.input(1)),
+                               [&](const graph::Use& use) {
+                                 return times_[use.node] <= times_[&scatter];
+                               });
   }
 
   const graph::AliasAnalysis& aliases_;

@@ -45,8 +45,9 @@ void WidenTensors(const std::vector<Value>& tensors) {
     if (wide.is_none()) {
       original = tensor.storage;
       const Value all = graph::TransformWeights(
-          "aten::as_strided", {value, graph::IntListOf({tensor.storage->size / 2}),
-                               graph::IntListOf({1}), 0});
+          "aten::as_strided",
+          {value, graph::IntListOf({tensor.storage->size / 2}),
+           graph::IntListOf({1}), 0});
       wide = graph::TransformWeights("aten::to.dtype",
                                      {all, kFloat32, false, false, {}});
     }
@@ -77,14 +78,15 @@ class Widener {
       Builder b = use.node->kind == NodeKind::kResults
                       ? Builder(use.node->owner())
                       : Builder::Before(use.node);
-      use.node->SetInput(use.index,
-                         b.Call("aten::to.dtype", {use.node->input(use.index),
-                                                   b.Constant(dtype)}));
+      use.node->SetInput(
+          use.index, b.Call("aten::to.dtype",
+                            {use.node->input(use.index), b.Constant(dtype)}));
     }
     for (const graph::Use& use : dtype_arguments_)
       use.node->SetInput(use.index,
                          use.node->owner()->graph().Constant(kFloat32));
-    for (Var* var : declared_) var->declared_type->dtypes = SetOf(DType::kFloat32);
+    for (Var* var : declared_)
+      var->declared_type->dtypes = SetOf(DType::kFloat32);
   }
 
  private:
@@ -147,7 +149,8 @@ class Widener {
         declared_.push_back(output);
     }
     if (node->op == nullptr) return;
-    const std::vector<catalog::Argument>& arguments = node->op->schema.arguments;
+    const std::vector<catalog::Argument>& arguments =
+        node->op->schema.arguments;
     for (int i = 0; i < std::ssize(arguments); ++i) {
       if (arguments[i].element_type() != "ScalarType") continue;
       const Value* const dtype = node->input(i)->constant();

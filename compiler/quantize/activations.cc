@@ -27,7 +27,8 @@ constexpr char kProbe[] = "aten::is_same_size";
 
 // The weight, if the node is a layer that an integer kernel could run.
 const Value* FloatWeightOf(const Node& node, const LayerWeights& weights) {
-  const WeightUse use = node.inputs().size() > 2 ? UseOf(node, 1) : WeightUse::kOther;
+  const WeightUse use =
+      node.inputs().size() > 2 ? UseOf(node, 1) : WeightUse::kOther;
   const Value* const weight =
       use != WeightUse::kOther ? node.input(1)->constant() : nullptr;
   const core::Tensor* const tensor =
@@ -84,7 +85,8 @@ class RangeFinder final : public core::Observer {
     };
     Range& range = *found->second;
     // A NaN is passed on, and leaves the tensor to be scaled as it runs.
-    range = {std::isnan(range.min) ? range.min : std::min(extreme("aten::min"), range.min),
+    range = {std::isnan(range.min) ? range.min
+                                   : std::min(extreme("aten::min"), range.min),
              std::max(extreme("aten::max"), range.max), true};
   }
 
@@ -127,15 +129,18 @@ class Rounder {
   void Insert() {
     for (const Point& point : points_) {
       const Range& range = point.range;
-      const bool is_fixed = range.is_seen && std::isfinite(range.max - range.min);
+      const bool is_fixed =
+          range.is_seen && std::isfinite(range.max - range.min);
       // One quantizer serves all readers, unless the tensor may change.
       Node* const producer = point.tensor->producer();
-      const bool is_shared = producer != nullptr && is_fixed &&
-                             point.readers.size() == point.tensor->uses().size() &&
-                             std::ranges::none_of(point.readers, [](const graph::Use& use) {
-                               return graph::WritesTo(*use.node, use.index);
-                             }) &&
-                             IsItsOwn(*point.tensor);
+      const bool is_shared =
+          producer != nullptr && is_fixed &&
+          point.readers.size() == point.tensor->uses().size() &&
+          std::ranges::none_of(point.readers,
+                               [](const graph::Use& use) {
+                                 return graph::WritesTo(*use.node, use.index);
+                               }) &&
+          IsItsOwn(*point.tensor);
       Var* shared = nullptr;
       if (is_shared) {
         Builder b = Builder::Before(producer->next() != nullptr
@@ -145,7 +150,8 @@ class Rounder {
       }
       for (const auto& [reader, index] : point.readers) {
         Builder b = Builder::Before(reader);
-        if (shared == nullptr && !is_fixed && !layers_.contains(reader)) continue;
+        if (shared == nullptr && !is_fixed && !layers_.contains(reader))
+          continue;
         reader->SetInput(index, shared != nullptr ? shared
                                 : is_fixed ? Fixed(b, point.tensor, range)
                                            : Dynamic(b, point.tensor));
@@ -185,7 +191,8 @@ class Rounder {
            (indices_.contains(var) || layers_.contains(BeforeClamps(var)));
   }
 
-  // Keeps the residual additions and the pooling before a layer on integers too.
+  // Keeps the residual additions and the pooling before a layer on integers
+  // too.
   void Extend(const Var* tensor) {
     Node* const node = BeforeClamps(tensor);
     if (node == nullptr || !extended_.insert(node).second) return;
@@ -204,7 +211,8 @@ class Rounder {
   static Var* Fixed(Builder& b, Var* tensor, const Range& range) {
     const double scale = static_cast<float>(
         std::max<double>((range.max - range.min) / UINT8_MAX, FLT_EPSILON));
-    const auto zero_point = static_cast<int64_t>(std::round(-range.min / scale));
+    const auto zero_point =
+        static_cast<int64_t>(std::round(-range.min / scale));
     return Rounded(b, "", tensor, b.Constant(scale), b.Constant(zero_point));
   }
 
@@ -221,9 +229,9 @@ class Rounder {
                       Var* scale, Var* zero_point) {
     for (const char* name : {"quantized_decomposed::quantize_per_tensor",
                              "quantized_decomposed::dequantize_per_tensor"}) {
-      tensor = b.Call(name + overload,
-                      {tensor, scale, zero_point, b.Constant(0),
-                       b.Constant(UINT8_MAX), b.Constant(kUInt8)});
+      tensor =
+          b.Call(name + overload, {tensor, scale, zero_point, b.Constant(0),
+                                   b.Constant(UINT8_MAX), b.Constant(kUInt8)});
     }
     return tensor;
   }
@@ -240,16 +248,16 @@ class Rounder {
 std::pair<Value, Value> ToInt8(const Value& weight) {
   std::vector<int64_t> within;
   for (int dim = 1; dim < weight.tensor()->rank(); ++dim) within.push_back(dim);
-  const Value largest = TransformWeights(
-      "aten::amax",
-      {TransformWeights("aten::abs", {weight}), graph::IntListOf(within), false});
+  const Value largest =
+      TransformWeights("aten::amax", {TransformWeights("aten::abs", {weight}),
+                                      graph::IntListOf(within), false});
   const Value scales = TransformWeights(
       "aten::clamp_min",
       {TransformWeights("aten::div.Scalar", {largest, INT8_MAX}), 1e-30});
   return {TransformWeights("quantized_decomposed::quantize_per_channel",
                            {weight, scales,
-                            TransformWeights("aten::mul.Scalar", {scales, 0}), 0,
-                            -INT8_MAX, INT8_MAX, kInt8}),
+                            TransformWeights("aten::mul.Scalar", {scales, 0}),
+                            0, -INT8_MAX, INT8_MAX, kInt8}),
           scales};
 }
 
@@ -280,11 +288,10 @@ void QuantizeTheirWeights(graph::Module& module, WeightPlan& plan) {
                         count + scales.tensor()->storage->size);
     }
     Builder b = Builder::Before(node);
-    node->SetInput(
-        1, b.Call("quantized_decomposed::dequantize_per_channel",
-                  {b.Constant(integers), b.Constant(scales), b.None(),
-                   b.Constant(0), b.Constant(-INT8_MAX), b.Constant(INT8_MAX),
-                   b.Constant(kInt8)}));
+    node->SetInput(1, b.Call("quantized_decomposed::dequantize_per_channel",
+                             {b.Constant(integers), b.Constant(scales),
+                              b.None(), b.Constant(0), b.Constant(-INT8_MAX),
+                              b.Constant(INT8_MAX), b.Constant(kInt8)}));
   });
 }
 

@@ -1,5 +1,5 @@
-// Quantizes a float32 model's activations, by giving it the operators that a PT2E
-// export has. The passes then put its layers on integer kernels.
+// Quantizes a float32 model's activations, by giving it the operators that a
+// PT2E export has. The passes then put its layers on integer kernels.
 
 #ifndef WHITTLE_COMPILER_QUANTIZE_ACTIVATIONS_H_
 #define WHITTLE_COMPILER_QUANTIZE_ACTIVATIONS_H_

@@ -26,7 +26,8 @@ size_t CountInputs(const core::Function& forward, const Inputs& example) {
                        }));
 }
 
-// How many calls the array holds, as a new first dimension or as a larger batch.
+// How many calls the array holds, as a new first dimension or as a larger
+// batch.
 int64_t CallsIn(const core::Tensor& array, const core::Tensor& like) {
   if (array.rank() == like.rank() + 1) return array.sizes[0];
   // The one dimension of a signal or of positions is no batch.
@@ -52,7 +53,8 @@ std::vector<Inputs> Split(const Inputs& arrays, const Inputs& example) {
       const core::Tensor& like = *example[i].tensor();
       const Value part =
           arrays[i].tensor()->rank() > like.rank()
-              ? graph::TransformWeights("aten::select.int", {arrays[i], 0, call})
+              ? graph::TransformWeights("aten::select.int",
+                                        {arrays[i], 0, call})
               : graph::TransformWeights(
                     "aten::narrow",
                     {arrays[i], 0, call * like.sizes[0], like.sizes[0]});
@@ -74,7 +76,8 @@ absl::StatusOr<std::vector<model::Example>> ReadCalibration(
       core::FindMethod(model.program(), model.program().module, "forward");
   if (forward == nullptr)
     return absl::InvalidArgumentError(
-        "calibration gives inputs of forward, and the model has no such method");
+        "calibration gives inputs of forward, and the model has no such "
+        "method");
   const auto first =
       std::ranges::find(examples, "forward", &model::Example::method);
   const Inputs example = first != examples.end() ? first->inputs : Inputs();
@@ -88,12 +91,11 @@ absl::StatusOr<std::vector<model::Example>> ReadCalibration(
     const bool is_one_array = std::filesystem::path(path).extension() == ".npy";
     if (is_one_array && arrays.size() < count) continue;
     // A folder or an archive may also hold several calls, one after another.
-    const size_t each =
-        arrays.size() % count == 0 &&
-                std::ranges::all_of(arrays, &std::string::empty,
-                                    &model::Array::name)
-            ? count
-            : arrays.size();
+    const size_t each = arrays.size() % count == 0 &&
+                                std::ranges::all_of(arrays, &std::string::empty,
+                                                    &model::Array::name)
+                            ? count
+                            : arrays.size();
     for (auto next = arrays.begin(); next != arrays.end(); next += each) {
       WHITTLE_ASSIGN_OR_RETURN(
           const Inputs inputs,

@@ -13,8 +13,9 @@
 namespace whittle::compiler {
 
 // Gives calls of forward. A .npz file or a folder holds the inputs of one call,
-// and so do as many .npy files in a row as forward has inputs. Arrays that stack
-// several calls are split, going by the shapes of the first of `examples`.
+// and so do as many .npy files in a row as forward has inputs. Arrays that
+// stack several calls are split, going by the shapes of the first of
+// `examples`.
 absl::StatusOr<std::vector<model::Example>> ReadCalibration(
     const std::vector<std::string>& paths, const model::Model& model,
     const std::vector<model::Example>& examples);

@@ -38,9 +38,8 @@ bool IsReadInPlace(const Node& node, int input, const core::Tensor& weight) {
 Candidate::Candidate(std::vector<Value> views, std::string reader,
                      bool takes_int4)
     : views_(std::move(views)),
-      description_(absl::StrCat(reader, " [",
-                                absl::StrJoin(views_[0].tensor()->sizes, ", "),
-                                "]")),
+      description_(absl::StrCat(
+          reader, " [", absl::StrJoin(views_[0].tensor()->sizes, ", "), "]")),
       original_(TransformWeights("aten::alias", {views_[0]})),
       forms_{{WeightFormat::kUnchanged,
               original_.tensor()->numel() * ElementSize(DType::kFloat32), 0}} {
@@ -56,7 +55,8 @@ Candidate::Candidate(std::vector<Value> views, std::string reader,
         takes_int4 ? narrow->bytes()
         : format == WeightFormat::kFloat16
             ? 2 * elements.numel()
-            : elements.numel() + elements.sizes[0] * ElementSize(DType::kFloat32);
+            : elements.numel() +
+                  elements.sizes[0] * ElementSize(DType::kFloat32);
     if (bytes >= forms_.back().bytes) continue;
     narrow_.push_back(*narrow);
     forms_.push_back(
@@ -103,7 +103,8 @@ std::vector<std::unique_ptr<Candidate>> FindCandidates(graph::Module& module) {
   std::vector<Found> found;
   std::map<ViewKey, size_t> indices;
   module.ForEachNode([&](const Node* node) {
-    for (int i = 0; node->op != nullptr && i < std::ssize(node->inputs()); ++i) {
+    for (int i = 0; node->op != nullptr && i < std::ssize(node->inputs());
+         ++i) {
       const Value* const constant = node->input(i)->constant();
       if (constant == nullptr || aliases.IsWritten(*constant)) continue;
       // A recurrent layer has its weights in a list.
@@ -112,9 +113,11 @@ std::vector<std::unique_ptr<Candidate>> FindCandidates(graph::Module& module) {
         const core::Tensor* const tensor = value.tensor();
         if (tensor == nullptr || tensor->dtype != DType::kFloat32 ||
             tensor->rank() < 2 || tensor->numel() < kLeastNarrowElements ||
-            tensor->numel() * ElementSize(tensor->dtype) > tensor->storage->size)
+            tensor->numel() * ElementSize(tensor->dtype) >
+                tensor->storage->size)
           continue;
-        const auto [entry, is_new] = indices.emplace(KeyOf(*tensor), found.size());
+        const auto [entry, is_new] =
+            indices.emplace(KeyOf(*tensor), found.size());
         if (is_new) found.push_back({.reader = node->name});
         Found& weight = found[entry->second];
         if (std::ranges::count(weight.views, value.cell(), &Value::cell) == 0)
@@ -128,8 +131,8 @@ std::vector<std::unique_ptr<Candidate>> FindCandidates(graph::Module& module) {
   std::vector<std::unique_ptr<Candidate>> candidates;
   for (const Found& weight : found) {
     activity.SetProgress(std::ssize(candidates), std::ssize(found));
-    candidates.push_back(std::make_unique<Candidate>(weight.views, weight.reader,
-                                                     weight.is_read_in_place));
+    candidates.push_back(std::make_unique<Candidate>(
+        weight.views, weight.reader, weight.is_read_in_place));
   }
   return candidates;
 }

@@ -24,7 +24,8 @@ class Candidate {
   };
 
   // `views` show the same elements. `reader` names an operator that uses them.
-  Candidate(std::vector<core::Value> views, std::string reader, bool takes_int4);
+  Candidate(std::vector<core::Value> views, std::string reader,
+            bool takes_int4);
   Candidate(const Candidate&) = delete;
   Candidate& operator=(const Candidate&) = delete;
   ~Candidate() { Take(0); }

@@ -1,7 +1,8 @@
 // Small errors of different weights add up in their squares. So each weight is
-// tried once, alone and at its narrowest, and every step to a narrower form gets
-// a price: the squared error that it adds for each byte that it saves. The steps
-// are then taken from the cheapest on, and the model itself tells how far.
+// tried once, alone and at its narrowest, and every step to a narrower form
+// gets a price: the squared error that it adds for each byte that it saves. The
+// steps are then taken from the cheapest on, and the model itself tells how
+// far.
 
 #include "compiler/quantize/choose.h"
 
@@ -37,8 +38,12 @@ struct Step {
   int64_t saved() const {
     return weight->forms()[form - 1].bytes - weight->forms()[form].bytes;
   }
-  bool is_next() const { return &weight->taken() == &weight->forms()[form - 1]; }
-  bool is_last_taken() const { return &weight->taken() == &weight->forms()[form]; }
+  bool is_next() const {
+    return &weight->taken() == &weight->forms()[form - 1];
+  }
+  bool is_last_taken() const {
+    return &weight->taken() == &weight->forms()[form];
+  }
 };
 
 class Chooser {
@@ -74,7 +79,8 @@ class Chooser {
       report << "  none is left to check that on; give more\n";
     } else {
       report << absl::StrFormat(
-          "  on the other %d, which it was not tuned on: largest error %.2g%s\n",
+          "  on the other %d, which it was not tuned on: largest error "
+          "%.2g%s\n",
           search_.samples - tuning_, held_out,
           widens ? ", so weights were widened until those passed too" : "");
     }
@@ -104,7 +110,8 @@ class Chooser {
   absl::Status PriceSteps() {
     util::Activity activity("measuring what each weight's rounding costs");
     WHITTLE_ASSIGN_OR_RETURN(const double floor, SquaredError());
-    for (int64_t done = 0; const std::unique_ptr<Candidate>& weight : weights_) {
+    for (int64_t done = 0;
+         const std::unique_ptr<Candidate>& weight : weights_) {
       activity.SetProgress(done++, std::ssize(weights_));
       const std::vector<Candidate::Form>& forms = weight->forms();
       const int last = static_cast<int>(forms.size()) - 1;

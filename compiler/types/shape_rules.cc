@@ -38,6 +38,8 @@ class ShapeRules {
       case ShapeRule::kMatrix:
         scope_.NarrowRanks(output_, OnlyRank(2));
         return;
+      case ShapeRule::kMatMul:
+        return MatMul();
       case ShapeRule::kLinear:
         return Linear();
       case ShapeRule::kConvolution:
@@ -125,6 +127,21 @@ class ShapeRules {
         scope_.NarrowSizes(output_, *sizes);
       return;
     }
+  }
+
+  // A vector loses its dimension, so this knows only matrices.
+  void MatMul() {
+    const std::vector<Var*> operands = {input_, node_.input(1)};
+    for (const Var* operand : operands) {
+      const Ranks ranks = scope_.RanksOf(operand);
+      if (ranks == 0 || Lowest(ranks) < 2) return;
+    }
+    BroadcastRanks(operands);
+    SetSize(0, scope_.SizeOf(operands[1], 0));
+    SetSize(1, scope_.SizeOf(operands[0], 1));
+    const int least = std::min(Lowest(scope_.RanksOf(output_)), kMaxRank);
+    for (int from_end = 2; from_end < least; ++from_end)
+      SetSize(from_end, BroadcastSize(operands, from_end));
   }
 
   void Linear() {

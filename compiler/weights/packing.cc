@@ -125,8 +125,10 @@ class PanelWriter {
     uint32_t* word = Lane<uint32_t>(result_.weight, row);
     for (int64_t k = 0; k < stored_depth_; word += kPanelWidth) {
       for (int i = 0; i < in_word(); ++i) {
-        *word |= (static_cast<uint32_t>(static_cast<int>(integers[k++]) + offset) & 255)
-                 << ShiftOf(form, i);
+        *word |=
+            (static_cast<uint32_t>(static_cast<int>(integers[k++]) + offset) &
+             255)
+            << ShiftOf(form, i);
       }
     }
   }
@@ -187,14 +189,16 @@ float LargestOf(std::span<const float> values) {
 }
 
 // The weight of largest magnitude becomes about -8, so that all 16 integers are
-// used. Of a few such scales, each fitted by least squares, this takes the best.
-// An error counts by the size of its weight, since large weights matter most.
+// used. Of a few such scales, each fitted by least squares, this takes the
+// best. An error counts by the size of its weight, since large weights matter
+// most.
 float FitInt4Scale(std::span<const float, kNarrowBlock> block) {
   const float largest = LargestOf(block);
   if (std::abs(largest) < 1e-30F) return 0;
   float best_scale = 0;
   float best_gain = -1;
-  for (const float steps : {8.0F, 7.0F, 7.25F, 7.5F, 7.75F, 8.25F, 8.5F, 9.0F}) {
+  for (const float steps :
+       {8.0F, 7.0F, 7.25F, 7.5F, 7.75F, 8.25F, 8.5F, 9.0F}) {
     constexpr int kLanes = 8;
     float products[kLanes] = {};
     float squares[kLanes] = {};
@@ -252,7 +256,8 @@ bool NarrowWeight::SuitsRoundedInputs() const {
 
 Value NarrowWeight::Widened() const {
   std::vector<Value> arguments = Arguments();
-  const Value& indices = arguments.emplace_back(Zeros(DType::kInt64, {outputs}));
+  const Value& indices =
+      arguments.emplace_back(Zeros(DType::kInt64, {outputs}));
   std::iota(ElementsIn<int64_t>(indices).begin(),
             ElementsIn<int64_t>(indices).end(), 0);
   return graph::TransformWeights(Overload("whittle::narrow_embedding"),
@@ -329,8 +334,8 @@ std::optional<NarrowWeight> PackIntegers(const Tensor& integers,
   if (group % kernels::kLeastNarrowGroup != 0) return std::nullopt;
 
   // Unsigned integers are moved to the middle of the signed range.
-  const bool is_nibble = (least >= -8 && greatest < 8) ||
-                         (least >= 0 && greatest < 16);
+  const bool is_nibble =
+      (least >= -8 && greatest < 8) || (least >= 0 && greatest < 16);
   const float shift = is_nibble                         ? (greatest < 8 ? 0 : 8)
                       : integers.dtype == DType::kUInt8 ? 128
                                                         : 0;

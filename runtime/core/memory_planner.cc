@@ -6,7 +6,6 @@
 
 namespace whittle::core {
 
-
 namespace {
 
 using Buffer = MemoryPlanner::Buffer;

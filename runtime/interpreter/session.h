@@ -1,10 +1,10 @@
 #ifndef WHITTLE_RUNTIME_INTERPRETER_SESSION_H_
 #define WHITTLE_RUNTIME_INTERPRETER_SESSION_H_
 
+#include "runtime/core/memory_planner.h"
 #include "runtime/core/observer.h"
 #include "runtime/core/program.h"
 #include "runtime/core/run_context.h"
-#include "runtime/core/memory_planner.h"
 
 namespace whittle::interpreter {
 

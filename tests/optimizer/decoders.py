@@ -19,6 +19,8 @@ class Style:
     attention: str = "sdpa"
     # halves or pairs.
     rotary: str = "halves"
+    # Whether attention gets only the filled part of the cache, in place of a mask that hides the rest.
+    sliced: bool = False
 
 
 class RmsNorm(nn.Module):
@@ -51,19 +53,18 @@ class Block(nn.Module):
         real, imaginary = pairs[..., 0], pairs[..., 1]
         return torch.stack([real * cos - imaginary * sin, imaginary * cos + real * sin], -1).flatten(3)
 
-    def stored(self, cache, new, positions):
+    def stored(self, cache, new, positions, start):
         if self.style.update == "index_copy":
             cache.index_copy_(2, positions, new)
         elif self.style.update == "index_put":
             cache[:, :, positions] = new
         else:
-            start = positions[0].item()
-            torch._check(start >= 0)
-            torch._check(start + new.size(2) <= LENGTH)
             cache[:, :, start : start + new.size(2)] = new
+        if self.style.sliced:
+            cache = cache[:, :, : start + new.size(2)]
         sharing = HEADS // self.own_heads
         if self.style.heads == "expand":
-            return cache[:, :, None].expand(-1, -1, sharing, -1, -1).reshape(1, HEADS, LENGTH, HEAD_WIDTH)
+            return cache[:, :, None].expand(-1, -1, sharing, -1, -1).reshape(1, HEADS, -1, HEAD_WIDTH)
         return cache.repeat_interleave(sharing, 1) if self.style.heads == "repeat_interleave" else cache
 
     def attended(self, query, keys, values, seen):
@@ -78,14 +79,14 @@ class Block(nn.Module):
             scores = scores.masked_fill(~seen, -torch.inf)
         return functional.softmax(scores, -1, dtype=torch.float32).to(query.dtype) @ values
 
-    def forward(self, x, positions, cos, sin, seen):
+    def forward(self, x, place, cos, sin, seen):
         normed = self.norms[0](x)
         query, key, value = (
             layer(normed).view(1, x.size(1), -1, HEAD_WIDTH).transpose(1, 2)
             for layer in (self.query, self.key, self.value)
         )
-        keys = self.stored(self.keys, self.rotated(key, cos, sin), positions)
-        mixed = self.attended(self.rotated(query, cos, sin), keys, self.stored(self.values, value, positions), seen)
+        keys = self.stored(self.keys, self.rotated(key, cos, sin), *place)
+        mixed = self.attended(self.rotated(query, cos, sin), keys, self.stored(self.values, value, *place), seen)
         x = x + self.out(mixed.transpose(1, 2).reshape(1, -1, WIDTH))
         normed = self.norms[1](x)
         return x + self.down(functional.silu(self.gate(normed)) * self.up(normed))
@@ -97,6 +98,7 @@ class Decoder(nn.Module):
     def __init__(self, style):
         super().__init__()
         torch.manual_seed(0)
+        self.style = style
         self.embedding, self.norm = nn.Embedding(VOCABULARY, WIDTH), RmsNorm()
         self.blocks = nn.ModuleList(Block(style) for _ in range(LAYERS))
         angles = torch.arange(LENGTH)[:, None] * 100 ** -torch.linspace(0, 1, HEAD_WIDTH // 2)
@@ -106,15 +108,20 @@ class Decoder(nn.Module):
 
     def forward(self, tokens, positions):
         x = self.embedding(tokens)
-        seen = torch.arange(LENGTH) <= positions[:, None]
+        start = None
+        if self.style.update == "slice":
+            start = positions[0].item()
+            torch._check(start >= 0)
+            torch._check(start + tokens.size(1) <= LENGTH)
+        seen = torch.arange(start + tokens.size(1) if self.style.sliced else LENGTH) <= positions[:, None]
         for block in self.blocks:
-            x = block(x, positions, self.cos[positions], self.sin[positions], seen)
+            x = block(x, (positions, start), self.cos[positions], self.sin[positions], seen)
         return functional.linear(self.norm(x), self.embedding.weight)
 
 
 def export(model, decomposed=False, tokens=3):
     """One token gives fixed shapes."""
-    count = torch.export.Dim("count", max=LENGTH)
+    count = torch.export.Dim("count", max=LENGTH - 1)
     program = torch.export.export(
         model,
         (torch.arange(tokens)[None] + 5, torch.arange(tokens)),

@@ -4,9 +4,11 @@ A request to driver.cc is a model's path, each call's method and a tuple of the 
 message and then, unless that is set, an Outcome for each call.
 """
 
+import collections
 import copy
 import functools
 import os
+import re
 import subprocess
 import tempfile
 import zipfile
@@ -47,6 +49,16 @@ def optimize(model, output, *flags):
     done = try_optimize(model, output, *flags)
     assert done.returncode == 0, done.stderr
     return output
+
+
+def optimize_and_count(model, output, *flags):
+    """Returns the report, and how often the result calls each operator, with its overload and without."""
+    done = try_optimize(model, output, *flags)
+    assert done.returncode == 0, done.stderr
+    counts = collections.Counter()
+    for name, overload, count in re.findall(r"^  (\w+::\w+)(\S*) +\d+ +(\d+)$", done.stdout, re.MULTILINE):
+        counts.update({name: int(count), name + overload: int(count)})
+    return done.stdout, +counts
 
 
 @functools.cache

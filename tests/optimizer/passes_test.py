@@ -1,6 +1,5 @@
 """What each pass does and refuses to do, with eager PyTorch as the reference."""
 
-import collections
 import re
 import subprocess
 
@@ -14,6 +13,7 @@ from tests.optimizer.driver import (
     OPTIMIZER,
     assert_agree,
     module_of,
+    optimize_and_count,
     run_on_lite_interpreter,
     run_on_pytorch,
     run_on_whittle,
@@ -39,15 +39,8 @@ class Optimised:
         self.original, self.file = folder / "original.ptl", folder / "optimised.ptl"
         scripted._save_for_lite_interpreter(str(self.original))
         self.dims = "--input_dims=" + ",".join(map(str, shapes[0]))
-        done = try_optimize(self.original, self.file, self.dims, *flags)
-        assert done.returncode == 0, done.stderr
-        self.report, self.calls, self.expected = done.stdout, calls, run_on_pytorch(model, calls)
-        rows = re.findall(r"^  (\w+::\w+)(\S*) +\d+ +(\d+)$", self.report, re.MULTILINE)
-        self.counts = collections.Counter()
-        for name, overload, count in rows:
-            self.counts[name] += int(count)
-            if overload:
-                self.counts[name + overload] += int(count)
+        self.report, self.counts = optimize_and_count(self.original, self.file, self.dims, *flags)
+        self.calls, self.expected = calls, run_on_pytorch(model, calls)
         if not any(flag.startswith("--weights") for flag in flags):
             assert_agree(run_on_whittle(self.file, calls), self.expected, "optimised")
 

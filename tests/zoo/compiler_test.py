@@ -131,9 +131,6 @@ def test_nothing_is_frozen_silently(module, extra, cause, tmp_path):
 
 def test_other_failures_name_their_remedy_and_write_nothing(tmp_path):
     outputs = [f"--output_source={tmp_path}/a.cc", f"--output_model={tmp_path}/a.bin"]
-    assert (
-        "writes to the model's state" in compile_model(HERE / "counter.ptl", "--input_dims=3", *outputs, code=1).stderr
-    )
     assert "give input_dims" in compile_model(HERE / "counter.ptl", *outputs, code=1).stderr
     assert "--clang" in compile_model(HERE / "ranker.ptl", *outputs, "--clang=no such", code=1).stderr
     late = [f"--output_source={tmp_path}/a.cc", f"--output_model={tmp_path}/z/a.bin", "--output_llvm", ""]

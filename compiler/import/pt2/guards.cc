@@ -40,6 +40,7 @@ bool IsLinear(const Expression& expression) {
 
 // Whether it asks how an input lies in memory.
 bool AsksForLayout(const Expression& expression) {
+  if (IsCall(expression, "IsNonOverlappingAndDenseIndicator")) return true;
   if (expression.form == Form::kCall &&
       expression.operands[0].form == Form::kAttribute) {
     const std::string& method = expression.operands[0].text;

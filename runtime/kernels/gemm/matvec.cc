@@ -31,8 +31,8 @@ void MultiplyRowsByVector(const MatVec& given) {
       const auto part = hn::LoadU(kTag, p.vector + k);
       WHITTLE_UNROLLED_LOOP
       for (int i = 0; i < kSumsAtOnce; ++i)
-        sums[i] = hn::MulAdd(part, hn::LoadU(kTag, rows + i * p.depth + k),
-                             sums[i]);
+        sums[i] =
+            hn::MulAdd(part, hn::LoadU(kTag, rows + i * p.depth + k), sums[i]);
     }
     AddLanesOfEach(sums);
     WHITTLE_UNROLLED_LOOP

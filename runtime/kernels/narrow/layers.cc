@@ -146,13 +146,12 @@ WHITTLE_SMALL_FUNCTION void Multiply(const NarrowLinearParams& params,
                                    Narrow form, WidenRoutine widen) {
   const NarrowPanel first = FirstPanel(form, shape, buffers, 1);
   const int64_t size = shape.depth * kPanelWidth;
-  ForEachRange(buffers.threads(), shape.panels,
-               kCostOfReading * shape.panels * size,
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t panel = begin; panel < end; ++panel)
-                   widen(first.After(panel),
-                         buffers.at<float>(0) + panel * size);
-               });
+  ForEachRange(
+      buffers.threads(), shape.panels, kCostOfReading * shape.panels * size,
+      [&](int64_t begin, int64_t end) {
+        for (int64_t panel = begin; panel < end; ++panel)
+          widen(first.After(panel), buffers.at<float>(0) + panel * size);
+      });
 }
 
 template <typename Half>
@@ -218,15 +217,15 @@ void FinishSums(const NarrowLinearParams& params, Buffers buffers,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define WHITTLE_NARROW_KERNELS(name, form, read)                               \
-  WHITTLE_KERNEL_WITH_VARIANTS(                                                \
-      name##_linear, WHITTLE_UNTYPED, WHITTLE_VECTOR_CPUS, Multiply, form,     \
-      NarrowRoutines<form, kCpu>::MultiplyRow,                                 \
-      NarrowRoutines<form, kCpu>::Widen, MultiplyPanel<kCpu>,                  \
-      kPanelsAtOnce<kCpu>)                                                     \
-  WHITTLE_KERNEL_WITH_VARIANTS(widen_##name##_panels, WHITTLE_UNTYPED,         \
-                               WHITTLE_VECTOR_CPUS, WidenPanels, form,         \
-                               NarrowRoutines<form, kCpu>::Widen)              \
+#define WHITTLE_NARROW_KERNELS(name, form, read)                         \
+  WHITTLE_KERNEL_WITH_VARIANTS(name##_linear, WHITTLE_UNTYPED,           \
+                               WHITTLE_VECTOR_CPUS, Multiply, form,      \
+                               NarrowRoutines<form, kCpu>::MultiplyRow,  \
+                               NarrowRoutines<form, kCpu>::Widen,        \
+                               MultiplyPanel<kCpu>, kPanelsAtOnce<kCpu>) \
+  WHITTLE_KERNEL_WITH_VARIANTS(widen_##name##_panels, WHITTLE_UNTYPED,   \
+                               WHITTLE_VECTOR_CPUS, WidenPanels, form,   \
+                               NarrowRoutines<form, kCpu>::Widen)        \
   WHITTLE_KERNEL(name##_rows, WHITTLE_UNTYPED, ReadRows<form, read>)
 // NOLINTEND(bugprone-macro-parentheses)
 WHITTLE_NARROW_KERNELS(float16, Narrow::kFloat16, ReadHalves<Float16>)

@@ -69,8 +69,9 @@ struct NarrowRowsParams {
   int64_t index_bytes;  // 4 or 8.
 };
 
-// An embedding. Buffers: float32 [count, depth]; the indices of output channels,
-// and the weights, scales and zero points. It fails for an index out of range.
+// An embedding. Buffers: float32 [count, depth]; the indices of output
+// channels, and the weights, scales and zero points. It fails for an index out
+// of range.
 inline constexpr Kernel<NarrowRowsParams> kNarrowRows[] = {
     {"float16_rows", kUntyped},
     {"bfloat16_rows", kUntyped},

@@ -62,10 +62,10 @@ template <Narrow kForm, int kHeight>
       const char* const from = tile.panels[i / kVectors].weights + offset;
       if (half == 0 && i % kVectors == 0) __builtin_prefetch(from + tile.ahead);
       const auto words = Load<Ints>(from + i % kVectors * sizeof(Ints));
-      weights[i] = kForm == Narrow::kInt4
-                       ? words >> 4 * half & 0x0F0F0F0F
-                       : words ^ static_cast<int32_t>(Dot<kForm>::kOffset *
-                                                      0x01010101U);
+      weights[i] =
+          kForm == Narrow::kInt4
+              ? words >> 4 * half & 0x0F0F0F0F
+              : words ^ static_cast<int32_t>(Dot<kForm>::kOffset * 0x01010101U);
     }
     WHITTLE_UNROLLED_LOOP
     for (int row = 0; row < kHeight; ++row) {

@@ -32,11 +32,11 @@ void ReturnAttention(OperatorCall& call, DType cache_dtype,
   Tensor* const value = call.tensor(kValue);
   Tensor* const mask = call.tensor(kMask);
   const bool mask_is_bool = mask != nullptr && mask->dtype == DType::kBool;
-  call.Check(query->dtype == DType::kFloat32 && key->dtype == cache_dtype &&
-                 value->dtype == cache_dtype &&
-                 (mask == nullptr || mask_is_bool ||
-                  mask->dtype == DType::kFloat32),
-             "needs a cache of {}, and float32 otherwise", cache_dtype);
+  call.Check(
+      query->dtype == DType::kFloat32 && key->dtype == cache_dtype &&
+          value->dtype == cache_dtype &&
+          (mask == nullptr || mask_is_bool || mask->dtype == DType::kFloat32),
+      "needs a cache of {}, and float32 otherwise", cache_dtype);
   const Dims& keys = key->sizes;
   Dims cache = {keys[0], keys[1]};
   Broadcast(call, cache, {value->sizes[0], value->sizes[1]});
@@ -54,8 +54,8 @@ void ReturnAttention(OperatorCall& call, DType cache_dtype,
     return;
   const int64_t batch = scores[0];
   const Dims sizes = {batch, scores[1], scores[2], value->sizes[3]};
-  Params params = {batch,   cache[1], sizes[1] / cache[1], sizes[2],
-                   keys[2], keys[3],  sizes[3]};
+  Params params = {batch,   cache[1], sizes[1] / cache[1], sizes[2], keys[2],
+                   keys[3], sizes[3]};
   Tensor* const operands[] = {
       call.NewTensor(DType::kFloat32, sizes,
                      StridesInOrder(sizes, {3, 1, 2, 0})),
@@ -132,7 +132,7 @@ void Rotary(OperatorCall& call) {
   call.Return(out);
 }
 
-#define WHITTLE_ATTENTION                                                  \
+#define WHITTLE_ATTENTION                                                     \
   "(Tensor query, Tensor key, Tensor value, Tensor? mask, float scale, bool " \
   "safe, float fill) -> Tensor"
 

@@ -40,17 +40,17 @@ struct Weights {
     shape.panels = kernels::DivideUp(outputs, kPanelWidth);
     int64_t steps = shape.depth;
     if (fits && has_scales) {
-      shape.stored_depth = (shape.depth + kernels::kNarrowBlock - 1) &
-                           -kernels::kNarrowBlock;
+      shape.stored_depth =
+          (shape.depth + kernels::kNarrowBlock - 1) & -kernels::kNarrowBlock;
       shape.group = group;
       shape.groups = kernels::DivideUp(shape.stored_depth, group);
       steps = shape.stored_depth * BitsOf(form) / 32;
       fits = ReadValues(scales, shape.scale_bytes) &&
              ReadValues(zero_points, shape.zero_point_bytes);
     }
-    const DType dtype = has_scales                 ? DType::kInt32
+    const DType dtype = has_scales         ? DType::kInt32
                         : form == kFloat16 ? DType::kFloat16
-                                                   : DType::kBFloat16;
+                                           : DType::kBFloat16;
     call.Check(fits && weight->dtype == dtype &&
                    weight->sizes == Dims{shape.panels, steps, kPanelWidth},
                "the file is damaged: these are not packed weights");
@@ -82,14 +82,13 @@ void ReturnLinear(OperatorCall& call, Narrow form, LinearId kernel,
   Tensor* const bias = Contiguous(call, call.tensor(kBias));
   Dims sizes = input->sizes;
   const int last = sizes.rank() - 1;
-  call.Check(
-      (bias == nullptr || (bias->dtype == DType::kFloat32 &&
-                           bias->sizes == Dims{weights.outputs})) &&
-          (!rounds || (weights.zero_points == nullptr &&
-                       (form == kInt8
-                            ? shape.groups == 1
-                            : shape.group % kernels::kNarrowBlock == 0))),
-      "the file is damaged: these are not packed weights");
+  call.Check((bias == nullptr || (bias->dtype == DType::kFloat32 &&
+                                  bias->sizes == Dims{weights.outputs})) &&
+                 (!rounds ||
+                  (weights.zero_points == nullptr &&
+                   (form == kInt8 ? shape.groups == 1
+                                  : shape.group % kernels::kNarrowBlock == 0))),
+             "the file is damaged: these are not packed weights");
   call.Check(input->dtype == DType::kFloat32, "the layer takes float32, not {}",
              input->dtype);
   if (!call.Check(last >= 0 && sizes[last] == shape.depth,
@@ -153,10 +152,12 @@ constexpr int IndexOf(Narrow form) { return static_cast<int>(form); }
 }  // namespace
 
 void Float16Linear(OperatorCall& call) {
-  ReturnLinear(call, kFloat16, kernels::kNarrowLinear[IndexOf(kFloat16)], false);
+  ReturnLinear(call, kFloat16, kernels::kNarrowLinear[IndexOf(kFloat16)],
+               false);
 }
 void BFloat16Linear(OperatorCall& call) {
-  ReturnLinear(call, kBFloat16, kernels::kNarrowLinear[IndexOf(kBFloat16)], false);
+  ReturnLinear(call, kBFloat16, kernels::kNarrowLinear[IndexOf(kBFloat16)],
+               false);
 }
 void Int8Linear(OperatorCall& call) {
   ReturnLinear(call, kInt8, kernels::kNarrowLinear[IndexOf(kInt8)], false);
@@ -198,8 +199,9 @@ void RoundedInt4Linear(OperatorCall& call) {
   ReturnLinear(call, kInt4, kernels::kRoundedInt4Linear, true);
 }
 
-#define WHITTLE_WEIGHTS \
-  "(Tensor weight, Tensor? scales, Tensor? zero_points, int[] shape, int group"
+#define WHITTLE_WEIGHTS                                                    \
+  "(Tensor weight, Tensor? scales, Tensor? zero_points, int[] shape, int " \
+  "group"
 #define WHITTLE_LINEAR \
   WHITTLE_WEIGHTS      \
   ", Tensor input, Tensor? bias, float min, float max) -> Tensor"
@@ -208,26 +210,26 @@ constexpr Traits kGivesFloats = {.results = {Gives::kFloat32}};
 constexpr Promises kRoundsProducts = kPure | kSumsProducts;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define WHITTLE_DECLARE_LAYERS(Form, overload)                               \
-  {WHITTLE_FUNCTION(Form##Linear),                                           \
-   DTypeRule::kNone,                                                         \
-   {&kernels::kNarrowLinear[IndexOf(k##Form)]},                      \
-   "whittle::narrow_linear." overload WHITTLE_LINEAR,                        \
-   kContraction,                                                             \
-   kGivesFloats},                                                            \
-      {WHITTLE_FUNCTION(Form##Embedding),                                    \
-       DTypeRule::kNone,                                                     \
-       {&kernels::kNarrowRows[IndexOf(k##Form)]},                    \
-       "whittle::narrow_embedding." overload WHITTLE_WEIGHTS                 \
-       ", Tensor indices) -> Tensor",                                        \
-       kContinuous,                                                          \
-       kGivesFloats},                                                        \
-  {                                                                          \
-    WHITTLE_FUNCTION(Widen##Form##Panels), DTypeRule::kNone,                 \
-        {&kernels::kWidenPanels[IndexOf(k##Form)]},                  \
-        "whittle::widen_panels." overload WHITTLE_WEIGHTS                    \
-        ", int[] size) -> Tensor",                                           \
-        kContinuous, kGivesFloats                                            \
+#define WHITTLE_DECLARE_LAYERS(Form, overload)               \
+  {WHITTLE_FUNCTION(Form##Linear),                           \
+   DTypeRule::kNone,                                         \
+   {&kernels::kNarrowLinear[IndexOf(k##Form)]},              \
+   "whittle::narrow_linear." overload WHITTLE_LINEAR,        \
+   kContraction,                                             \
+   kGivesFloats},                                            \
+      {WHITTLE_FUNCTION(Form##Embedding),                    \
+       DTypeRule::kNone,                                     \
+       {&kernels::kNarrowRows[IndexOf(k##Form)]},            \
+       "whittle::narrow_embedding." overload WHITTLE_WEIGHTS \
+       ", Tensor indices) -> Tensor",                        \
+       kContinuous,                                          \
+       kGivesFloats},                                        \
+  {                                                          \
+    WHITTLE_FUNCTION(Widen##Form##Panels), DTypeRule::kNone, \
+        {&kernels::kWidenPanels[IndexOf(k##Form)]},          \
+        "whittle::widen_panels." overload WHITTLE_WEIGHTS    \
+        ", int[] size) -> Tensor",                           \
+        kContinuous, kGivesFloats                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -210,7 +210,8 @@ constexpr Declaration kOperators[] = {
      {&kernels::kMatMul},
      "aten::linalg_matmul(Tensor self, Tensor other) -> Tensor;"
      "aten::matmul(Tensor self, Tensor other) -> Tensor [out]",
-     kContraction},
+     kContraction,
+     {.shape = ShapeRule::kMatMul}},
     {WHITTLE_FUNCTION(Mm),
      DTypeRule::kFirst,
      {&kernels::kMatMul},

@@ -18,6 +18,7 @@ enum class ShapeRule : uint8_t {
   kBroadcast,   // Of all the tensor arguments.
   kGivenSizes,  // The first list of ints has them, where they are not negative.
   kMatrix,
+  kMatMul,              // (a, b), whose batch dimensions broadcast.
   kLinear,              // (input, weight, ...)
   kConvolution,         // (input, weight, ...), with or without a batch.
   kBatchedConvolution,  // The same, but the input must have a batch.
