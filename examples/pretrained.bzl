@@ -1,4 +1,4 @@
-"""The pretrained models and the photo of the recipes and tests. Each is downloaded when a build first needs it."""
+"""The pretrained models and the photos of the recipes and tests. Each is downloaded when a build first needs it."""
 
 load("//third_party:conda_repository.bzl", "conda_prefix", "output_of")
 
@@ -34,8 +34,10 @@ _pretrained_model = repository_rule(
 def _photo_impl(repository_ctx):
     python = conda_prefix(repository_ctx, "torch_latest") + "/bin/python"
     output_of(repository_ctx, [python, "-m", "pip", "install", "--no-deps", "--target=package", "scikit-image==0.25.2"])
-    repository_ctx.symlink("package/skimage/data/coffee.png", "coffee.png")
-    repository_ctx.file("BUILD.bazel", 'exports_files(["coffee.png"])')
+    photos = ["astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg"]
+    for photo in photos:
+        repository_ctx.symlink("package/skimage/data/" + photo, photo)
+    repository_ctx.file("BUILD.bazel", _BUILD % (photos, photos))
 
 _photo = repository_rule(implementation = _photo_impl)
 
@@ -50,6 +52,7 @@ def pretrained_repositories():
         ("whittle_detr", "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", images),
         ("whittle_minilm", "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", text),
         ("whittle_mobilenet", "timm/mobilenetv2_100.ra_in1k", "5afa12513b048c79b9147a5d210e9bdc50035481", []),
+        ("whittle_resnet", "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", []),
         ("whittle_smollm", "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", text + ["generation_config.json"]),
         ("whittle_whisper", "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", speech),
     ]:

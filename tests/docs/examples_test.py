@@ -116,6 +116,14 @@ def test_exports_give_files_that_whittle_takes(script, tmp_path, monkeypatch):
     assert "verified on 3 runs" in run(whittle, "optimize", model, *inputs, "-o", "out.ptl").stdout
 
 
+def test_the_model_with_state_compiles(tmp_path, monkeypatch):
+    whittle, (script,) = program("WHITTLE"), blocks("docs/state.md", "python")
+    monkeypatch.chdir(tmp_path)
+    exec(script, {"torch": torch})
+    run(whittle, "compile", "smoother.pt2", "--output_llvm=")
+    assert "_STATE_BYTES" in Path("smoother.compiled.h").read_text()
+
+
 def test_links_lead_to_pages_and_headings():
     def headings(page):
         titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)

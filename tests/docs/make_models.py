@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -65,6 +66,7 @@ save(net, folder / "detector.ptl")
 save(net, folder / "net.ptl", image)
 torch.jit.script(net).save(folder / "net.pt")
 torch.export.save(torch.export.export(net, image), folder / "net.pt2")
+np.save(folder / "photos.npy", torch.rand(4, 3, 224, 224).numpy())
 torch.onnx.export(net, image, folder / "net.onnx", dynamo=False)
 torch.export.save(torch.export.export(Scaled(), (torch.ones(3),)), folder / "scaled.pt2")
 save(Endless(), folder / "endless.ptl")
