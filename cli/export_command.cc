@@ -60,8 +60,13 @@ void AddExportCommand(CLI::App& app, Action& action) {
       "--error_text", options->destination.error_text,
       "With --error_text=false, errors are short tokens for whittle explain");
   aot::AddCpuFeaturesFlag(*command, options->destination.cpu_features);
-  for (const char* flag : {"--error_text", "--dtypes", "--selected_ops",
-                           "--extra_ops", "--build_features"})
+  command->add_flag("--android", options->destination.android,
+                    "Add a Gradle module with a Java API, in android/");
+  command->add_flag("--swift", options->destination.swift,
+                    "Make the folder a Swift package too");
+  aot::AddOptimizeForFlag(*command, options->compile)->needs(compiled);
+  for (const char* flag : {"--android", "--swift", "--error_text", "--dtypes",
+                           "--selected_ops", "--extra_ops", "--build_features"})
     compiled->excludes(flag);
   command
       ->add_option("--method_name", options->compile.method,

@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "catalog/sources/sources.h"
 #include "catalog/table_source.h"
+#include "cmake_project/bindings.h"
 #include "cmake_project/folder.h"
 #include "cmake_project/link_graph.h"
 #include "cmake_project/texts.h"
@@ -68,6 +69,12 @@ bool IsHot(std::string_view source) {
          source.starts_with("runtime/aot/");
 }
 
+std::string CMakeList(const std::vector<std::string>& paths) {
+  std::string text;
+  for (const std::string& path : paths) absl::StrAppend(&text, "\n  ", path);
+  return text;
+}
+
 // `files` has NAME.h, NAME.cc and NAME_main.cc. `runner` is the runtime's
 // source that the last calls.
 absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
@@ -76,18 +83,17 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
   if (HasCustomOperators()) roots.sources.emplace_back("runtime/custom/run.cc");
   const std::set<std::string> library = SourcesToLink(roots);
   const std::set<std::string> around = SourcesToLink({.sources = {runner}});
-  std::string small;
-  std::string fast;
-  std::string of_runner;
-  absl::StrAppend(compiled ? &fast : &small, "\n  ", destination.name, ".cc");
+  LibrarySources sources;
+  std::vector<std::string> of_runner;
+  (compiled ? sources.fast : sources.small).push_back(destination.name + ".cc");
   for (const auto& [path, text] : catalog::RuntimeSources()) {
     const std::string source(path);
     if (!library.contains(source) && !around.contains(source)) continue;
     files[source] = text;
-    absl::StrAppend(!library.contains(source) ? &of_runner
-                    : IsHot(source)           ? &fast
-                                              : &small,
-                    "\n  ", source);
+    (!library.contains(source) ? of_runner
+     : IsHot(source)           ? sources.fast
+                               : sources.small)
+        .push_back(source);
   }
   catalog::AddIncludedSources(files);
   // The folder is on its users' include path, where Highway's headers would
@@ -101,9 +107,12 @@ absl::Status Write(const Destination& destination, Files files, LinkRoots roots,
       kCMakeTemplate, {{"@NAME@", destination.name},
                        {"@COMPILED@", compiled ? "ON" : "OFF"},
                        {"@ERROR_TEXT@", destination.error_text ? "ON" : "OFF"},
-                       {"@SMALL_SOURCES@", small},
-                       {"@FAST_SOURCES@", fast},
-                       {"@RUNNER_SOURCES@", of_runner}});
+                       {"@SMALL_SOURCES@", CMakeList(sources.small)},
+                       {"@FAST_SOURCES@", CMakeList(sources.fast)},
+                       {"@RUNNER_SOURCES@", CMakeList(of_runner)}});
+  if (destination.android) AddAndroidModule(destination.name, files);
+  if (destination.swift)
+    AddSwiftPackage(destination.name, sources, destination.error_text, files);
   const size_t count = files.size();
   WHITTLE_ASSIGN_OR_RETURN(const FolderUpdate update,
                            UpdateFolder(destination.folder, std::move(files)));
@@ -205,8 +214,8 @@ absl::Status ExportCompiled(aot::CompileRequest request,
   WHITTLE_ASSIGN_OR_RETURN(Files files, aot::CompileToFiles(request, report));
   const std::string& source = files[*request.source];
   LinkRoots roots = {
-      .symbols =
-          Captures(source, R"(Launch\(best::(\w+),)", "whittle::kernels::"),
+      .symbols = Captures(source, R"(Launch\((?:pool, )?best::(\w+),)",
+                          "whittle::kernels::"),
       .sources = {"runtime/aot/support.cc", "runtime/kernels/support/cpu.cc"}};
   Files included = {{*request.source, source}};
   catalog::AddIncludedSources(included);

@@ -19,6 +19,9 @@ struct Destination {
   std::string folder;
   std::string name;  // The default is made from the first model's file name.
   bool error_text = true;
+  // For a pruned runtime: whether to add a Gradle module and a Swift package.
+  bool android = false;
+  bool swift = false;
   std::string cpu_features = catalog::kDefaultCpuFeatures;
 };
 

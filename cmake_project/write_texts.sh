@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: write_texts.sh CMAKE_TEMPLATE LICENSE VERSION_SCRIPT ARCHIVE...
-# Prints the source that defines cmake_project/texts.h. It reads NM, FLAGS and FAST_FLAGS.
+# Prints the source that defines cmake_project/texts.h. It reads NM, FLAGS, FAST_FLAGS and BINDINGS.
 set -euo pipefail
 
 define() {
@@ -9,8 +9,20 @@ define() {
   echo ')text";'
 }
 
+with_flags() {
+  sed -e "s/@FLAGS@/$FLAGS/" -e "s/@FAST_FLAGS@/$FAST_FLAGS/" "$1"
+}
+
 echo '#include "cmake_project/texts.h"'
-sed -e "s/@FLAGS@/$FLAGS/" -e "s/@FAST_FLAGS@/$FAST_FLAGS/" "$1" | define kCMakeTemplate
+echo 'std::span<const whittle::catalog::SourceFile> whittle::cmake_project::BindingFiles() {'
+echo 'static const catalog::SourceFile kFiles[] = {'
+for file in $BINDINGS; do
+  printf '{"bindings/%s", R"text(' "${file##*bindings/}"
+  with_flags "$file"
+  echo ')text"},'
+done
+echo '}; return kFiles; }'
+with_flags "$1" | define kCMakeTemplate
 define kLicense <"$2"
 define kVersionScript <"$3"
 # The routines of WHITTLE_INSTANTIATE are the only weak symbols that another source needs.

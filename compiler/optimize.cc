@@ -446,9 +446,13 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
 
 absl::StatusOr<model::Model> OptimizeInMemory(
     SourceModel& source, const std::vector<model::Example>& examples,
-    const ExpectedOutputs* expected) {
+    const ExpectedOutputs* expected, bool saves_memory) {
   std::ostringstream unread;
-  return Optimization({}, source, examples, expected, unread).RunInMemory();
+  OptimizeRequest request;
+  request.passes.saves_memory = saves_memory;
+  request.passes.switches["pack_layers"] = !saves_memory;
+  return Optimization(request, source, examples, expected, unread)
+      .RunInMemory();
 }
 
 absl::StatusOr<model::Model> OpenAsShipped(const std::string& path,

@@ -45,10 +45,10 @@ absl::Status Optimize(const OptimizeRequest& request, std::ostream& report,
 
 // The program that Optimize would write with the default options, verified on
 // `examples` and against `expected`, if it is given. It takes the source's
-// graph.
+// graph. `saves_memory` is as in PassOptions.
 absl::StatusOr<model::Model> OptimizeInMemory(
     SourceModel& source, const std::vector<model::Example>& examples,
-    const ExpectedOutputs* expected = nullptr);
+    const ExpectedOutputs* expected = nullptr, bool saves_memory = false);
 
 // The program that a device gets for a model file: a lite interpreter file as
 // it is, and any other as Optimize would write it by default. Nothing has run.

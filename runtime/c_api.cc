@@ -1,6 +1,5 @@
 // One source, so that a shared library that asks for one function has them all.
 
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -8,6 +7,7 @@
 #include "runtime/access.h"
 #include "runtime/base/dtype_set.h"
 #include "runtime/core/vector.h"
+#include "runtime/platform/memory.h"
 #include "runtime/whittle.h"
 #include "runtime/whittle_c.h"
 
@@ -41,7 +41,7 @@ std::nullptr_t OutOfMemory(const char** error) {
 std::nullptr_t Fail(ErrorCode code, const char* text, const char** error) {
   if (error == nullptr) return nullptr;
   const size_t size = std::strlen(text) + 1;
-  auto* const copy = static_cast<char*>(std::malloc(size + 1));
+  auto* const copy = static_cast<char*>(whittle::platform::Allocate(size + 1));
   if (copy == nullptr) return OutOfMemory(error);
   std::memcpy(copy, text, size);
   copy[size] = static_cast<char>(code);
@@ -51,7 +51,7 @@ std::nullptr_t Fail(ErrorCode code, const char* text, const char** error) {
 
 template <typename Handle, typename T>
 Handle* New(T&& inner) {
-  void* const memory = std::malloc(sizeof(Handle));
+  void* const memory = whittle::platform::Allocate(sizeof(Handle));
   return memory != nullptr ? new (memory) Handle{std::forward<T>(inner)}
                            : nullptr;
 }
@@ -68,7 +68,7 @@ Handle* New(whittle::Result<T> result, const char** error) {
 template <typename Handle>
 void Delete(Handle* handle) {
   if (handle != nullptr) handle->~Handle();
-  std::free(handle);
+  whittle::platform::Deallocate(handle);
 }
 
 WhittleValue* NewValue(const Value& value) {
@@ -138,7 +138,8 @@ int whittle_error_code(const char* error) {
 }
 
 void whittle_error_free(const char* error) {
-  if (error != kOutOfMemory) std::free(const_cast<char*>(error));
+  if (error != kOutOfMemory)
+    whittle::platform::Deallocate(const_cast<char*>(error));
 }
 
 WhittleModel* whittle_model_load(const WhittleRuntime* runtime,

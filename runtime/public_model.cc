@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "runtime/interpreter/state.h"
 #include "runtime/loader/file.h"
 #include "runtime/loader/loader.h"
+#include "runtime/platform/memory.h"
 #include "runtime/whittle.h"
 
 namespace whittle {
@@ -24,7 +24,7 @@ constexpr char kNotLoaded[] =
 // Gives null after failing `status`.
 interpreter::Session* NewSession(const core::Program& program, Context& owner,
                                  core::Status& status) {
-  void* const memory = std::malloc(sizeof(interpreter::Session));
+  void* const memory = platform::Allocate(sizeof(interpreter::Session));
   if (memory == nullptr) {
     status.OutOfMemory();
     return nullptr;
@@ -40,7 +40,7 @@ Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
   Result<Model> result = Access::NewResult<Model>();
   Model& model = *result;
   void* const memory =
-      context.ok() ? std::malloc(sizeof(core::Program)) : nullptr;
+      context.ok() ? platform::Allocate(sizeof(core::Program)) : nullptr;
   if (memory == nullptr) {
     context.status.OutOfMemory();
   } else {
@@ -64,13 +64,13 @@ Result<Model> LoadFrom(const Runtime& runtime, const core::Value& file,
 }  // namespace
 
 internal::Message::~Message() {
-  if (text_ != kOutOfMemory) std::free(const_cast<char*>(text_));
+  if (text_ != kOutOfMemory) platform::Deallocate(const_cast<char*>(text_));
 }
 
 void Access::SetMessage(Message& message, const core::Status& status) {
   if (status.ok()) return;
   const size_t size = std::strlen(status.message()) + 1;
-  void* const copy = std::malloc(size);
+  void* const copy = platform::Allocate(size);
   message.text_ =
       copy != nullptr
           ? static_cast<char*>(std::memcpy(copy, status.message(), size))
@@ -97,7 +97,7 @@ Result<Model> Model::Load(const Runtime& runtime, const void* buffer,
 
 Model::~Model() {
   if (program_ != nullptr) static_cast<core::Program*>(program_)->~Program();
-  std::free(program_);
+  platform::Deallocate(program_);
 }
 
 Result<Context> Model::NewContext(const ContextOptions& options) const {
@@ -124,7 +124,7 @@ Result<Context> Model::NewContext(const ContextOptions& options) const {
 Context::~Context() {
   if (session_ != nullptr)
     static_cast<interpreter::Session*>(session_)->~Session();
-  std::free(session_);
+  platform::Deallocate(session_);
 }
 
 size_t Context::arena_bytes() const {

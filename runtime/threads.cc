@@ -1,12 +1,11 @@
 #include "runtime/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <atomic>
 #include <cstdint>
-#include <cstdlib>
 #include <new>
+
+#include "runtime/platform/memory.h"
+#include "runtime/platform/threads.h"
 
 namespace whittle {
 namespace {
@@ -17,7 +16,7 @@ constexpr int kSpins = 1 << 15;
 
 void Pause(int spin) {
   // With more threads than cores, the one that is waited for needs this core.
-  if (spin % 1024 == 1023) sched_yield();
+  if (spin % 1024 == 1023) platform::LetOthersRun();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -28,22 +27,21 @@ void Pause(int spin) {
 }  // namespace
 
 struct Threads::Shared {
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
+  platform::Monitor monitor;
   void (*task)(void*, int) = nullptr;  // Null tells the threads to end.
   void* argument = nullptr;
   std::atomic<uint32_t> round = 0;
   std::atomic<int> unfinished = 0;
   std::atomic<int> started = 0;
-  pthread_t threads[kMaxThreads] = {};
+  platform::Thread threads[kMaxThreads];
 
   void Announce(void (*next_task)(void*, int), void* next_argument) {
     task = next_task;
     argument = next_argument;
-    pthread_mutex_lock(&mutex);
+    monitor.Lock();
     round.fetch_add(1, std::memory_order_release);
-    pthread_cond_broadcast(&wake);
-    pthread_mutex_unlock(&mutex);
+    monitor.WakeAll();
+    monitor.Unlock();
   }
 
   void WaitForRoundAfter(uint32_t done) {
@@ -51,10 +49,9 @@ struct Threads::Shared {
       if (round.load(std::memory_order_acquire) != done) return;
       Pause(spin);
     }
-    pthread_mutex_lock(&mutex);
-    while (round.load(std::memory_order_acquire) == done)
-      pthread_cond_wait(&wake, &mutex);
-    pthread_mutex_unlock(&mutex);
+    monitor.Lock();
+    while (round.load(std::memory_order_acquire) == done) monitor.Wait();
+    monitor.Unlock();
   }
 
   static void* Work(void* pointer) {
@@ -79,12 +76,11 @@ Threads::Threads(int count) : ThreadPool{1, nullptr} {
     for (int spin = 0; shared.unfinished.load(std::memory_order_acquire) > 0;)
       Pause(spin++ % kSpins);
   };
-  void* const memory = std::malloc(sizeof(Shared));
+  void* const memory = platform::Allocate(sizeof(Shared));
   if (memory == nullptr) return;
   shared_ = new (memory) Shared;
   while (size < count && size < kMaxThreads &&
-         pthread_create(&shared_->threads[size], nullptr, Shared::Work,
-                        shared_) == 0) {
+         shared_->threads[size].Start<Shared::Work>(shared_)) {
     ++size;
   }
 }
@@ -92,8 +88,8 @@ Threads::Threads(int count) : ThreadPool{1, nullptr} {
 Threads::~Threads() {
   if (shared_ == nullptr) return;
   shared_->Announce(nullptr, nullptr);
-  for (int i = 1; i < size; ++i) pthread_join(shared_->threads[i], nullptr);
-  std::free(shared_);
+  for (int i = 1; i < size; ++i) shared_->threads[i].Join();
+  platform::Deallocate(shared_);
 }
 
 }  // namespace whittle

@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 #include <utility>
 
 #include "runtime/base/dtype.h"
@@ -117,6 +118,12 @@ class Value {
   Value(bool flag);
   Value(int number);
   Value(int64_t number);
+  // On bare metal, int32_t may be long.
+  // NOLINTBEGIN(google-runtime-int)
+  template <class T,
+            class = typename std::enable_if<std::is_same<T, long>::value>::type>
+  Value(T number) : Value(int64_t{number}) {}
+  // NOLINTEND(google-runtime-int)
   Value(double number);
   Value(const char* text);
   Value(const void*) = delete;

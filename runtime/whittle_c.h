@@ -116,6 +116,12 @@ size_t whittle_context_arena_bytes(const WhittleContext* context);
 WhittleThreads* whittle_threads_new(int count);
 void whittle_threads_free(WhittleThreads* threads);
 
+// On bare metal, all of the runtime's memory comes from these. Define both, or
+// they call malloc and free. A block must be aligned to 8 bytes, and NULL says
+// that there is none. They are not used where there is an operating system.
+void* whittle_allocate(size_t bytes);
+void whittle_deallocate(void* block);
+
 // These return NULL for a bad shape or dtype, or for lack of memory.
 WhittleValue* whittle_none(void);
 WhittleValue* whittle_bool(bool flag);

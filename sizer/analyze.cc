@@ -60,6 +60,10 @@ void AddSections(const Layout& layout, v1::Report& report) {
     report.set_memory_bytes(report.memory_bytes() + memory_bytes);
     report.set_loaded_bytes(report.loaded_bytes() +
                             std::min(file_bytes, memory_bytes));
+    if (layout.is_firmware) {
+      const bool in_ram = section.writable || file_bytes == 0;
+      report.set_ram_bytes(report.ram_bytes() + (in_ram ? memory_bytes : 0));
+    }
   }
 }
 

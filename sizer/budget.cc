@@ -107,7 +107,8 @@ absl::StatusOr<v1::Budget> ParseBudget(std::string_view max_stripped,
                                        std::string_view max_unstripped,
                                        std::string_view max_growth,
                                        std::string_view max_shipped,
-                                       std::string_view max_shipped_growth) {
+                                       std::string_view max_shipped_growth,
+                                       std::string_view max_ram) {
   v1::Budget budget;
   if (!max_stripped.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const int64_t bytes, ParseBytes(max_stripped));
@@ -120,6 +121,10 @@ absl::StatusOr<v1::Budget> ParseBudget(std::string_view max_stripped,
   if (!max_shipped.empty()) {
     WHITTLE_ASSIGN_OR_RETURN(const int64_t bytes, ParseBytes(max_shipped));
     budget.set_max_shipped_bytes(bytes);
+  }
+  if (!max_ram.empty()) {
+    WHITTLE_ASSIGN_OR_RETURN(const int64_t bytes, ParseBytes(max_ram));
+    budget.set_max_ram_bytes(bytes);
   }
   WHITTLE_ASSIGN_OR_RETURN(const GrowthLimit growth, ParseGrowth(max_growth));
   if (growth.bytes) budget.set_max_growth_bytes(*growth.bytes);
@@ -151,7 +156,8 @@ bool LimitsShipped(const v1::Budget& budget) {
 absl::Status ValidateBudget(const v1::Budget& budget) {
   if (std::min({budget.max_stripped_bytes(), budget.max_unstripped_bytes(),
                 budget.max_growth_bytes(), budget.max_shipped_bytes(),
-                budget.max_shipped_growth_bytes()}) >= 0 &&
+                budget.max_shipped_growth_bytes(), budget.max_ram_bytes()}) >=
+          0 &&
       budget.max_growth_percent() >= 0 &&
       budget.max_shipped_growth_percent() >= 0)
     return absl::OkStatus();
@@ -177,6 +183,13 @@ absl::StatusOr<v1::BudgetResult> CheckBudget(const v1::Report& report,
   if (budget.has_max_shipped_bytes()) {
     CheckLimit("shipped", ShippedBytes(report), budget.max_shipped_bytes(),
                result, LargestFile(report));
+  }
+  if (budget.has_max_ram_bytes() && !report.has_ram_bytes()) {
+    result.add_violations(
+        "RAM is limited, but it is known only for a microcontroller's linked "
+        "ELF program; build for one, or leave max_ram out.");
+  } else if (budget.has_max_ram_bytes()) {
+    CheckLimit("RAM", report.ram_bytes(), budget.max_ram_bytes(), result);
   }
   if (baseline != nullptr) {
     WHITTLE_RETURN_IF_ERROR(CheckComparable(*baseline, report));

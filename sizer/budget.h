@@ -10,10 +10,12 @@ namespace whittle::sizer {
 
 // Reads limits as users write them: "200KiB", and for growth also "2%". An
 // empty text sets no limit.
-absl::StatusOr<v1::Budget> ParseBudget(
-    std::string_view max_stripped, std::string_view max_unstripped,
-    std::string_view max_growth, std::string_view max_shipped = "",
-    std::string_view max_shipped_growth = "");
+absl::StatusOr<v1::Budget> ParseBudget(std::string_view max_stripped,
+                                       std::string_view max_unstripped,
+                                       std::string_view max_growth,
+                                       std::string_view max_shipped = "",
+                                       std::string_view max_shipped_growth = "",
+                                       std::string_view max_ram = "");
 
 // The limits that need no baseline.
 v1::Budget WithoutGrowth(v1::Budget budget);

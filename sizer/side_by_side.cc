@@ -18,7 +18,10 @@ std::string RenderSideBySide(const v1::Report& pruned,
   }
   // WebAssembly has one section for all data, whose segments count as symbols.
   for (const v1::Symbol& symbol : compiled.symbols()) {
-    if (symbol.name() == ".whittle.weights") embedded += symbol.file_bytes();
+    // Windows has them among the other constants.
+    if (symbol.name() == ".whittle.weights" ||
+        (symbol.section() == ".rdata" && symbol.name().ends_with("_weights")))
+      embedded += symbol.file_bytes();
   }
   Table table("stripped bytes", {"code", "weights", "in all"});
   const auto add = [&](std::string_view name, int64_t code, int64_t weights) {
@@ -31,6 +34,12 @@ std::string RenderSideBySide(const v1::Report& pruned,
   Document document(/*markdown=*/false, /*longest_name=*/0);
   document.AddHeading(compiled.name());
   document.AddSummary(table);
+  if (compiled.has_ram_bytes()) {
+    Table device("the compiled runner", {"bytes"});
+    device.AddRow("flash", {FormatCount(compiled.loaded_bytes())});
+    device.AddRow("RAM", {FormatCount(compiled.ram_bytes())});
+    document.AddSummary(device);
+  }
   return document.Take();
 }
 

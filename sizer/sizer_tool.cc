@@ -78,7 +78,7 @@ absl::Status Check(const v1::SizerJob::Check& job) {
   WHITTLE_ASSIGN_OR_RETURN(
       const v1::Budget budget,
       ParseBudget(job.max_stripped(), job.max_unstripped(), job.max_growth(),
-                  job.max_shipped(), job.max_shipped_growth()));
+                  job.max_shipped(), job.max_shipped_growth(), job.max_ram()));
   WHITTLE_ASSIGN_OR_RETURN(const v1::Report report, ReadReport(job.report()));
   const absl::StatusOr<v1::BudgetResult> result = Judge(job, budget, report);
   const bool passed = result.ok() && result->passed();

@@ -123,6 +123,13 @@ void AddTotals(const v1::Report& report, Document& document) {
   } else {
     AddChangedTotals(totals, document);
   }
+  if (report.has_ram_bytes()) {
+    Table table("on the device", {"bytes", ""});
+    for (const auto& [name, bytes] : {std::pair("flash", report.loaded_bytes()),
+                                      std::pair("RAM", report.ram_bytes())})
+      table.AddRow(name, {FormatCount(bytes), FormatRounded(bytes)});
+    document.AddSummary(table);
+  }
 }
 
 void AddCosts(std::string_view title, const Costs& costs,

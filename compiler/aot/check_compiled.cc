@@ -26,6 +26,7 @@ struct Job {
   std::string model;
   std::string init_net;
   std::string method;
+  bool saves_memory = false;
   std::vector<std::string> custom_ops;
   model::InputFlags inputs;
 };
@@ -41,6 +42,7 @@ Job ParseJob(std::span<char*> args) {
     if (flag == "--init_net") job.init_net = value;
     if (flag == "--method_name") job.method = value;
     if (flag == "--custom_ops") job.custom_ops.push_back(value);
+    if (flag == "--optimize_for") job.saves_memory = value == "memory";
     if (flag == "--bundle") job.inputs.bundle = value;
     job.inputs.Take(flag, value);
   }
@@ -85,7 +87,8 @@ absl::Status Check(const Job& job) {
   WHITTLE_ASSIGN_OR_RETURN(
       const model::Model optimized,
       compiler::OptimizeInMemory(
-          source, has_ties ? examples : std::vector<model::Example>()));
+          source, has_ties ? examples : std::vector<model::Example>(), nullptr,
+          job.saves_memory));
   if (has_ties)
     WHITTLE_RETURN_IF_ERROR(CompareOn(job, optimized, given, false));
   return CompareOn(job, optimized, compiler::WithFloatsRedrawn(given), true);

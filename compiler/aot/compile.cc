@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <ostream>
@@ -13,6 +14,7 @@
 #include "absl/strings/str_format.h"
 #include "compiler/aot/files.h"
 #include "compiler/aot/fold.h"
+#include "compiler/aot/lean_launches.h"
 #include "compiler/aot/llvm.h"
 #include "compiler/aot/record.h"
 #include "compiler/aot/spelling.h"
@@ -30,7 +32,9 @@ namespace fs = std::filesystem;
 
 struct Outputs {
   util::LargeFiles files;
-  std::vector<core::Value> storages;  // The files refer to their bytes.
+  // The files refer to the bytes of these two.
+  std::vector<core::Value> storages;
+  std::deque<std::string> added_bytes;
 };
 
 // The code has the shapes, and the weights' places.
@@ -67,7 +71,8 @@ absl::StatusOr<Recording> OptimizeAndRecord(
                                       examples, request.method));
   WHITTLE_ASSIGN_OR_RETURN(
       const model::Model optimized,
-      compiler::OptimizeInMemory(source, examples, expected.get()));
+      compiler::OptimizeInMemory(source, examples, expected.get(),
+                                 request.saves_memory()));
   optimized.file().ReleasePages();
   const util::Activity activity =
       model::LimitedActivity("recording " + request.method);
@@ -89,12 +94,18 @@ absl::StatusOr<Outputs> Generate(const CompileRequest& request,
   if ((name + request.version).find_first_of(":\n") != std::string::npos)
     return absl::InvalidArgumentError(
         "a name or version cannot hold a colon; give model_name another");
+  if (request.saves_memory() && request.max_threads > 1) {
+    return absl::InvalidArgumentError(
+        "a model that is optimised for memory runs on one thread; leave out "
+        "max_threads");
+  }
   WHITTLE_ASSIGN_OR_RETURN(Recording recording,
                            OptimizeAndRecord(request, original, examples));
   Launches& launches = recording.launches;
   FoldLaunches(launches);
+  if (request.saves_memory()) WHITTLE_RETURN_IF_ERROR(UseLeanKernels(launches));
   const std::vector<Step> steps = FuseLaunches(launches);
-  const Layout layout = LayOut(launches, steps);
+  const Layout layout = LayOut(launches, steps, request.saves_memory());
 
   const auto beside_model = [&](const char* extension) {
     return fs::path(request.model).replace_extension(extension).string();
@@ -149,7 +160,8 @@ absl::StatusOr<Outputs> Generate(const CompileRequest& request,
                              LlvmAssembly(model, request.clang));
     files[llvm] = assembly;
   }
-  return Outputs{std::move(files), std::move(recording.storages)};
+  return Outputs{std::move(files), std::move(recording.storages),
+                 std::move(launches.added_bytes)};
 }
 
 absl::StatusOr<Outputs> CompileInMemory(const CompileRequest& request,

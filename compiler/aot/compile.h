@@ -17,6 +17,8 @@
 namespace whittle::aot {
 
 struct CompileRequest {
+  bool saves_memory() const { return optimize_for == "memory"; }
+
   std::string model;
   std::string init_net;
   std::string name;  // The default is the model's file name.
@@ -27,6 +29,7 @@ struct CompileRequest {
   std::vector<std::string> expected_outputs;
   std::string cpu_features = catalog::kDefaultCpuFeatures;
   int max_threads = 1;
+  std::string optimize_for = "speed";  // Or "memory".
   bool embed_weights = false;
   std::string clang;
 

@@ -23,6 +23,14 @@ inline void AddCpuFeaturesFlag(
       });
 }
 
+inline CLI::Option* AddOptimizeForFlag(CLI::App& app, CompileRequest& request) {
+  return app
+      .add_option("--optimize_for", request.optimize_for,
+                  "With memory, the arena and the weights are as small as can "
+                  "be (default: speed)")
+      ->check(CLI::IsMember({"speed", "memory"}));
+}
+
 inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
   app.add_option("model,--model", request.model, compiler::kModelHelp)
       ->required();
@@ -52,6 +60,7 @@ inline void AddCompileFlags(CLI::App& app, CompileRequest& request) {
   app.add_flag("--embed_weights", request.embed_weights,
                "Link the weights in, from SOURCE.bin");
   AddCpuFeaturesFlag(app, request.cpu_features);
+  AddOptimizeForFlag(app, request);
   app.add_option("--max_threads", request.max_threads,
                  "Above 1, the function takes a pool of up to so many threads")
       ->check(CLI::Range(1, 256));

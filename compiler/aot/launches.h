@@ -6,6 +6,7 @@
 #define WHITTLE_COMPILER_AOT_LAUNCHES_H_
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -62,6 +63,10 @@ struct Launches {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   int max_threads = 1;  // The scratch buffers have room for so many.
+  // What rewritten launches, and the buffers that were added for them, refer
+  // to.
+  std::deque<std::string> added_bytes;
+  std::deque<std::vector<std::optional<View>>> added_operands;
 };
 
 template <typename Visit>
@@ -72,9 +77,7 @@ void ForEachView(const Launch& launch, Visit visit) {
   }
 }
 
-inline const kernels::KernelInfo& KernelOf(const Launch& launch) {
-  return *catalog::FindKernel(launch.kernel_id);
-}
+const kernels::KernelInfo& KernelOf(const Launch& launch);
 
 }  // namespace whittle::aot
 

@@ -13,13 +13,14 @@ namespace {
 using Place = Buffer::Place;
 using Interval = core::MemoryPlanner::Buffer;
 
-int64_t Aligned(int64_t size) {
-  return (size + core::kAlignment - 1) & -core::kAlignment;
+int64_t Aligned(int64_t size, int64_t alignment = core::kAlignment) {
+  return (size + alignment - 1) & -alignment;
 }
 
 }  // namespace
 
-Layout LayOut(Launches& model, const std::vector<Step>& steps) {
+Layout LayOut(Launches& model, const std::vector<Step>& steps, bool is_tight) {
+  const int64_t alignment = is_tight ? sizeof(double) : core::kAlignment;
   Layout layout = {.first_used = std::vector<std::vector<int>>(steps.size())};
   std::unordered_map<std::string_view, int64_t> stored;
   const auto store = [&](std::string_view bytes, bool copies) {
@@ -27,8 +28,8 @@ Layout LayOut(Launches& model, const std::vector<Step>& steps) {
     if (is_new) {
       layout.weights.Append(copies ? absl::Cord(bytes)
                                    : absl::MakeCordFromExternal(bytes, [] {}));
-      const std::string padding(Aligned(std::ssize(bytes)) - bytes.size(),
-                                '\0');
+      const std::string padding(
+          Aligned(std::ssize(bytes), alignment) - bytes.size(), '\0');
       layout.weights.Append(padding);
     }
     return entry->second;

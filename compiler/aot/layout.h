@@ -21,8 +21,8 @@ struct Layout {
   std::vector<std::vector<int>> first_used;
 };
 
-// Sets the buffers' offsets.
-Layout LayOut(Launches& model, const std::vector<Step>& steps);
+// Sets the buffers' offsets. Weights start at cache lines unless `is_tight`.
+Layout LayOut(Launches& model, const std::vector<Step>& steps, bool is_tight);
 
 }  // namespace whittle::aot
 

@@ -102,14 +102,27 @@ class Fuser {
            TakeMask(6, SetOf(DType::kBool));
   }
 
+  // The last size of an input, which a slice of other dimensions keeps.
+  Size DepthOf(const Node& reader, int input) const {
+    const std::vector<Size>& sizes =
+        context_.types().OfInput(reader, input).sizes;
+    const Node* const slice = reader.input(input)->producer();
+    if (sizes.size() != kRank) return {};
+    return !sizes.back().is_number() && slice != nullptr &&
+                   graph::IsCallOf(*slice, {"aten::slice", "aten::narrow"}) &&
+                   slice->input(1)->constant() != nullptr &&
+                   !IsDim(slice->input(1), kRank - 1, kRank)
+               ? DepthOf(*slice, 0)
+               : sizes.back();
+  }
+
   bool ReadScaledDotProduct(const graph::Type& query) {
     key_ = node_->input(1);
     scale_ = node_->input(6);
     safe_ = b_.Constant(true);
     fill_ = b_.Constant(-HUGE_VAL);
-    const Size depth = query.sizes.back().is_number()
-                           ? query.sizes.back()
-                           : context_.types().OfInput(*node_, 1).sizes.back();
+    const Size depth = query.sizes.back().is_number() ? query.sizes.back()
+                                                      : DepthOf(*node_, 1);
     if (scale_ == b_.None() && depth.is_number())
       scale_ = b_.Constant(1 / std::sqrt(depth.number()));
     return scale_->constant() != nullptr && scale_ != b_.None() &&

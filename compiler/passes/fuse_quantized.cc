@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/catalog.h"
 #include "compiler/graph/print.h"
+#include "compiler/passes/integer_averages.h"
 #include "compiler/passes/layer.h"
 #include "compiler/passes/layout_freedom.h"
 #include "compiler/passes/quantized_values.h"
@@ -428,10 +429,14 @@ bool FuseQuantized(PassContext& context) {
       [&](const Node* node) { has_integers |= IsIntegerProduct(node); });
   if (context.options().portable || !has_integers) return false;
   Fuser fuser(context);
+  // A convolution's result has other strides than an average's.
+  const bool respelled = context.options().saves_memory &&
+                         !CanObserveStrides(context) &&
+                         SpellAveragesAsLayers(context);
   const bool changed =
       context.RewriteTypedNodes([&](Node* node) { return fuser.Fuse(node); });
-  if (fuser.changed_layout()) ReplaceViewsWithReshapes(context);
-  return changed;
+  if (respelled || fuser.changed_layout()) ReplaceViewsWithReshapes(context);
+  return respelled || changed;
 }
 
 }  // namespace whittle::compiler

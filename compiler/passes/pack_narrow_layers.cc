@@ -76,6 +76,11 @@ class Packer {
                  .OfInput(*node, node->name == "aten::addmm" ? 1 : 0)
                  .dtypes != type.dtypes))
       return false;
+    if (type.dtypes != kWide && IsRoundedOnceScaled(*product.weight)) {
+      return context_.Skip(*node, *product.weight,
+                           "the model rounds each scaled weight to 16 bits; "
+                           "set `weights` to compute in float32 instead");
+    }
     Builder b = Builder::Before(node);
     const NarrowWeight* const weight =
         product.is_transposed ? Transposed(*product.weight)
@@ -97,6 +102,22 @@ class Packer {
          min != nullptr ? InputNamed(*node, "max") : b.Constant(HUGE_VAL)});
     context_.Replace(node, {Cast(b, result, kWide, type.dtypes)});
     return true;
+  }
+
+  // For a weight of 16-bit floats. The kernels scale sums, not weights, and
+  // would not give the model's answers.
+  bool IsRoundedOnceScaled(const Var& weight) {
+    const std::optional<StoredWeight> stored =
+        ReadStoredWeight(context_, weight);
+    const auto is_all = [](const Value& tensor, int number) {
+      const auto is = [&](const char* bound) {
+        const Value found = graph::TransformWeights(bound, {tensor});
+        return graph::ElementsOf(*found.tensor())[0] == number;
+      };
+      return is("aten::min") && is("aten::max");
+    };
+    return stored && !stored->scales.is_none() &&
+           !(is_all(stored->scales, 1) && is_all(stored->zero_points, 0));
   }
 
   // unpack_layers has transposed the float32 constants already.

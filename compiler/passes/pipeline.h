@@ -22,6 +22,8 @@ struct PassOptions {
   std::map<std::string, bool, std::less<>> switches;  // A missing one is on.
   // Use only the operators that PyTorch has.
   bool portable = false;
+  // Prefer small activations to speed, for a microcontroller.
+  bool saves_memory = false;
   // For tests: throw std::logic_error after a pass that breaks the module.
   bool verify_each_pass = false;
 };

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/catalog.h"
 #include "compiler/passes/layout_freedom.h"
+#include "compiler/passes/select_scatters.h"
 
 namespace whittle::compiler {
 namespace {
@@ -195,6 +196,19 @@ void Take(PassContext& context, const Step& step) {
 }  // namespace
 
 bool UpdateInPlace(PassContext& context) {
+  bool writes_back = false;
+  bool has_where = false;
+  context.module().ForEachNode([&](const Node* node) {
+    has_where |= node->name == "aten::where.self";
+    writes_back |= node->name == "aten::copy_" &&
+                   node->input(0)->producer() != nullptr &&
+                   node->input(0)->producer()->kind == NodeKind::kGetAttribute;
+  });
+  if (writes_back && has_where && !CanObserveStrides(context) &&
+      RecomposeSelectScatters(context)) {
+    ReplaceViewsWithReshapes(context);
+    return true;
+  }
   // All are planned first, since the analysis describes the module as it was.
   std::vector<std::pair<Node*, std::vector<Step>>> plans;
   for (const std::unique_ptr<graph::Method>& method :

@@ -15,13 +15,15 @@ load(":size_aspect.bzl", "runtime_manifest")
 _MODEL_ATTRS = INPUT_ATTRS | MODEL_FILE_ATTRS | CUSTOM_OPS_ATTRS | {
     "method": attr.string(),
     "model": attr.label(allow_single_file = True, mandatory = True),
+    "optimize_for": attr.string(values = ["speed", "memory"]),
 }
 
 def _model_and_inputs(ctx, path_of):
     """Returns the flags that name the model and its inputs, and the files."""
     given = given_inputs(ctx, path_of)
     others = other_model_files(ctx, path_of)
-    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method] + given.flags + others.flags + custom_ops_flags(ctx, path_of)
+    flags = ["--model=" + path_of(ctx.file.model), "--method_name=" + ctx.attr.method, "--optimize_for=" + ctx.attr.optimize_for]
+    flags += given.flags + others.flags + custom_ops_flags(ctx, path_of)
     files = [ctx.file.model] + given.files + others.files + ctx.files.custom_ops
     if ExampleInputsInfo in ctx.attr.model and not given.flags:
         files.append(ctx.attr.model[ExampleInputsInfo].bundle)
@@ -129,6 +131,7 @@ def aot_model(
         expected_outputs = [],
         cpu_features = DEFAULT_CPU_FEATURES,
         max_threads = 1,
+        optimize_for = "speed",
         **kwargs):
     """A cc_library with the model as one function, for fixed input shapes, and the header NAME.h.
 
@@ -149,19 +152,20 @@ def aot_model(
       expected_outputs: .npy or .npz files with the outputs that the model must give for its inputs.
       cpu_features: The instruction sets to link kernels for, such as "avx512" and "dotprod", or "all".
       max_threads: Above 1, the function also takes a pool of up to so many threads.
+      optimize_for: With "memory", the arena and the weights are as small as can be, for a microcontroller.
       **kwargs: Common attributes, such as visibility and tags, for all the targets.
     """
     inputs = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "model": model}
     inputs |= {"external_data": external_data, "init_net": init_net}
     settings = inputs | {"expected_outputs": expected_outputs, "method": method, "model_name": name, "prefix": identifier_of(name), "version": version}
-    settings |= {"cpu_features": cpu_features_text(cpu_features), "max_threads": max_threads}
+    settings |= {"cpu_features": cpu_features_text(cpu_features), "max_threads": max_threads, "optimize_for": optimize_for}
     hidden = kwargs | {"tags": kwargs.get("tags", []) + ["manual"], "visibility": ["//visibility:private"]}
     _library(name, settings, embed_weights, **kwargs)
     embedded = name if embed_weights else name + "_embedded"
     if not embed_weights:
         _library(embedded, settings, True, **hidden)
     device_binary(name = name + "_runner", srcs = [embedded + "_main.cc"], deps = [embedded, Label("//runtime/runner")], **kwargs)
-    _compiled_test(name = name + "_test", runner = name + "_runner", method = method, **(inputs | kwargs))
+    _compiled_test(name = name + "_test", runner = name + "_runner", method = method, optimize_for = optimize_for, **(inputs | kwargs))
 
     optimized_model(name = name + "_optimized", **(inputs | hidden))
     pruned_runtime(name = name + "_pruned", models = [name + "_optimized"], custom_ops = custom_ops, cpu_features = cpu_features, **hidden)

@@ -5,6 +5,7 @@ load("//tools/build:error_text.bzl", "without_error_text")
 load(":cpu_features.bzl", "DEFAULT_CPU_FEATURES", "cpu_features_text")
 load(":scripts.bzl", "identifier_of")
 load(":selected_ops.bzl", "runner_test", _selected_ops = "selected_ops")
+load(":shared_libraries.bzl", "c_library", "java_binding")
 load(":size.bzl", "size_report")
 load(":size_aspect.bzl", "runtime_manifest")
 
@@ -13,27 +14,6 @@ def _libraries(name, labels, error_text, **kwargs):
         return labels
     without_error_text(name = name, deps = labels, **kwargs)
     return [name]
-
-def _shared_library(name, function, **kwargs):
-    script = Label("//runtime:c_api.lds")
-
-    # Each of these brings in its whole object file.
-    roots = ["whittle_model_load", "whittle_threads_new", "whittle_runtime_" + function]
-    device_binary(
-        name = name + "_shared",
-        linkshared = True,
-        additional_linker_inputs = [script],
-        linkopts = select({
-            Label("@platforms//os:macos"): ["-Wl,-u,_" + root for root in roots] + ["-Wl,-exported_symbol,_whittle_*"],
-            "//conditions:default": ["-Wl,-u," + root for root in roots] + [
-                "-Wl,--version-script=$(execpath %s)" % script,
-                "-Wl,-soname,lib%s_shared.so" % name.split("/")[-1],
-            ],
-        }),
-        deps = [name, Label("//runtime:threads")],
-        # In some compilation modes it would have the operators compiled again, as position-independent code.
-        **(kwargs | {"tags": kwargs.get("tags", []) + ["manual"]})
-    )
 
 def pruned_runtime(
         name,
@@ -51,7 +31,8 @@ def pruned_runtime(
         **kwargs):
     """A cc_library with just what the models need, and the header NAME.h.
 
-    It also defines NAME_ops (the YAML), NAME_runner, NAME_shared, NAME_size and, if there are models, NAME_test.
+    It also defines NAME_ops (the YAML), NAME_runner, NAME_shared, NAME_size, the Java binding (NAME_jni, NAME_java and
+    NAME_android) and, if there are models, NAME_test.
 
     Args:
       name: The library's name.
@@ -98,7 +79,8 @@ def pruned_runtime(
         linkopts = GC_SECTIONS,
         **kwargs
     )
-    _shared_library(name, function, **kwargs)
+    c_library(name + "_shared", name, function, **kwargs)
+    java_binding(name, function, **kwargs)
     device_binary(
         name = name + "_runner",
         srcs = [name + "_main.cc"],

@@ -108,6 +108,7 @@ def _size_test_impl(ctx):
         max_stripped = ctx.attr.max_stripped,
         max_unstripped = ctx.attr.max_unstripped,
         max_growth = ctx.attr.max_growth,
+        max_ram = ctx.attr.max_ram,
         max_shipped = ctx.attr.max_shipped,
         max_shipped_growth = ctx.attr.max_shipped_growth,
         baseline = ctx.files.baseline[0].path if ctx.files.baseline else "",
@@ -131,6 +132,7 @@ _size_test = rule(
         "binary": _BINARY,
         "data": attr.label_list(allow_files = True),
         "max_growth": attr.string(),
+        "max_ram": attr.string(),
         "max_shipped": attr.string(),
         "max_shipped_growth": attr.string(),
         "max_stripped": attr.string(),
@@ -181,6 +183,7 @@ def size_test(
         max_shipped = None,
         max_shipped_growth = None,
         data = [],
+        max_ram = None,
         **kwargs):
     """Fails when a binary, a model or a package is over its budget, and says what grew.
 
@@ -196,12 +199,13 @@ def size_test(
       max_shipped: The most that may ship: the stripped binary and its models, or the model or package itself.
       max_shipped_growth: How far that may exceed the baseline's.
       data: More files that ship with `binary`. The models among them are counted.
+      max_ram: The most that a microcontroller's program may have of data that is written.
       **kwargs: Common attributes, such as visibility and tags.
     """
     for attribute, limit in (("max_growth", max_growth), ("max_shipped_growth", max_shipped_growth)):
         if baseline == None and limit != None:
             fail("size_test '%s' has a %s but no baseline; add baseline = \"%s.json\"" % (name, attribute, name))
-    if baseline == None and all([_limit(limit) == "" for limit in (max_stripped, max_unstripped, max_shipped)]):
+    if baseline == None and all([_limit(limit) == "" for limit in (max_stripped, max_unstripped, max_shipped, max_ram)]):
         fail("size_test '%s' has no limit; give it max_shipped, max_stripped, max_unstripped or a baseline" % name)
     if baseline != None and _limit(max_growth) == "" and _limit(max_shipped_growth) == "":
         max_growth = 0
@@ -218,6 +222,7 @@ def size_test(
         max_unstripped = _limit(max_unstripped),
         baseline = existing,
         max_growth = _limit(max_growth),
+        max_ram = _limit(max_ram),
         max_shipped = _limit(max_shipped),
         max_shipped_growth = _limit(max_shipped_growth),
         data = data,

@@ -78,7 +78,7 @@ def main_file(target):
     if info.files_to_run and info.files_to_run.executable:
         return info.files_to_run.executable
     files = info.files.to_list()
-    for extensions in (["a", "lo"], ["so", "dylib", "wasm"]):
+    for extensions in (["a", "lo"], ["so", "dylib", "dll", "wasm"]):
         libraries = [file for file in files if file.extension in extensions]
         if libraries:
             return libraries[0]

@@ -13,23 +13,14 @@
 #include "runtime/kernels/support/dispatch.h"
 #include "runtime/kernels/support/loops.h"
 #include "runtime/kernels/support/vectorised.h"
+#include "runtime/platform/weights_section.h"
 
-// Defines the symbol `name` as the bytes of the file `path` from `skip` on,
-// without passing them through the compiler's parser. Compile the source with
-// -fno-lto, or it is assembled during the link, far from the file.
-#if defined(__APPLE__)
-#define WHITTLE_EMBED_WEIGHTS(name, path, skip)                \
-  __asm__(".pushsection __DATA,__whittle\n.balign 64\n_" #name \
-          ":\n.incbin \"" path "\", " #skip "\n.popsection")
-#elif defined(__wasm__)
-#define WHITTLE_EMBED_WEIGHTS(name, path, skip)                    \
-  __asm__(".section .whittle.weights, \"\", @\n.balign 64\n" #name \
-          ":\n.incbin \"" path "\", " #skip "\n.size " #name ", . - " #name)
-#else
-#define WHITTLE_EMBED_WEIGHTS(name, path, skip)                      \
-  __asm__(".pushsection .whittle.weights, \"a\"\n.balign 64\n" #name \
-          ":\n.incbin \"" path "\", " #skip "\n.popsection")
-#endif
+// Generated code holds kernels' parameters and weights as the host laid them
+// out. They have only fields of fixed widths, so this is all that can differ.
+static_assert(std::endian::native == std::endian::little &&
+                  alignof(whittle::kernels::MapParams) == 8,
+              "a compiled model needs a little-endian target that aligns "
+              "64-bit numbers to 8 bytes; use a pruned runtime");
 
 // The path of the weights' file `name`, which is beside the source. A prefix
 // map changes __FILE__, so the rules and exports define this macro and pass the

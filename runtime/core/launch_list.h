@@ -97,6 +97,8 @@ class LaunchList {
   }
 
   int64_t size() const { return launches_.size(); }
+  RecordedLaunch<Operand>* begin() { return launches_.begin(); }
+  RecordedLaunch<Operand>* end() { return launches_.end(); }
   const RecordedLaunch<Operand>* begin() const { return launches_.begin(); }
   const RecordedLaunch<Operand>* end() const { return launches_.end(); }
   const RecordedLaunch<Operand>& operator[](int64_t index) const {

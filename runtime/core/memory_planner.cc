@@ -112,14 +112,20 @@ bool MemoryPlanner::PlaceWithRoom(Resources& resources, Storage& storage) {
   constexpr int64_t kMostBytes = int64_t{1} << 30;
   auto& self = static_cast<MemoryPlanner&>(resources);
   const int64_t wanted = storage.size;
-  if (self.count_ < self.buffers_.size() && wanted < kMostBytes &&
-      self.buffers_[self.count_].birth == self.clock_) {
-    const int64_t planned = self.buffers_[self.count_].size;
+  const int64_t index = self.count_;
+  bool has_room = false;
+  if (index < self.buffers_.size() && wanted < kMostBytes &&
+      self.buffers_[index].birth == self.clock_) {
+    const Buffer& planned = self.buffers_[index];
+    const int64_t before = planned.asked > 0 ? planned.asked : planned.size;
     // A leap has another cause, such as a prompt after single tokens.
-    if (wanted <= 2 * planned)
-      storage.size = wanted <= planned ? planned : wanted * self.growth_;
+    if (wanted <= 2 * planned.size) {
+      storage.size = wanted <= before ? planned.size : wanted * self.growth_;
+      has_room = wanted > before || planned.asked == 0;
+    }
   }
   const bool placed = Place(resources, storage);
+  if (index < self.count_) self.buffers_[index].asked = has_room ? 0 : wanted;
   storage.size = wanted;
   return placed;
 }

@@ -34,6 +34,9 @@ class MemoryPlanner : public Resources {
     int32_t birth;
     int32_t death;  // Or kEscapes.
     Storage* live;
+    // Where a length grows: the bytes that were last asked for, since the
+    // alignment hides the first steps. It is 0 once the buffer has room.
+    int64_t asked;
     // While packing.
     Buffer* above;  // The one at the next offset.
     int64_t priority;

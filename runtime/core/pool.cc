@@ -1,7 +1,7 @@
 #include "runtime/core/pool.h"
+#include "runtime/platform/memory.h"
 
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 
 namespace whittle::core {
@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kSizeClasses = 8 * sizeof(size_t);
 
-struct alignas(16) Header {
+struct alignas(platform::kHeapAlignment) Header {
   Pool* pool;
   union {
     size_t capacity;  // While the block is in use.
@@ -24,7 +24,7 @@ int SizeClass(size_t bytes) { return 64 - __builtin_clzll((bytes - 1) | 63); }
 
 struct Pool {
   Header* idle[kSizeClasses];  // Stacks, which only the owner pops.
-  int64_t references;          // The owner's, and one for each block.
+  intptr_t references;         // The owner's, and one for each block.
 
   // Stands at the top of each stack once the pool is closed.
   Header* closed() { return reinterpret_cast<Header*>(this); }
@@ -47,7 +47,7 @@ void ClosePool(Pool* pool) {
     Header* idle = __atomic_exchange_n(&top, pool->closed(), __ATOMIC_ACQUIRE);
     while (idle != nullptr) {
       Header* const next = idle->next;
-      std::free(idle);
+      platform::Deallocate(idle);
       __atomic_sub_fetch(&pool->references, 1, __ATOMIC_RELAXED);
       idle = next;
     }
@@ -75,7 +75,7 @@ void* Reallocate(void* block, size_t bytes, Pool* pool) {
     }
   }
   if (header == nullptr) {
-    header = static_cast<Header*>(std::malloc(sizeof(Header) + bytes));
+    header = static_cast<Header*>(platform::Allocate(sizeof(Header) + bytes));
     if (header == nullptr) return nullptr;
     header->pool = pool;
     if (pool != nullptr)
@@ -104,7 +104,7 @@ void Free(void* block) {
     }
     pool->Drop();
   }
-  std::free(header);
+  platform::Deallocate(header);
 }
 
 }  // namespace whittle::core

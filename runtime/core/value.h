@@ -1,6 +1,7 @@
 #ifndef WHITTLE_RUNTIME_CORE_VALUE_H_
 #define WHITTLE_RUNTIME_CORE_VALUE_H_
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -55,6 +56,9 @@ class Value {
   Value(bool flag) : kind_(Kind::kBool), integer_(flag ? 1 : 0) {}
   Value(int number) : kind_(Kind::kInt), integer_(number) {}
   Value(int64_t number) : kind_(Kind::kInt), integer_(number) {}
+  // NOLINTNEXTLINE(google-runtime-int): on bare metal, int32_t may be long.
+  template <std::same_as<long> Long>
+  Value(Long number) : Value(int64_t{number}) {}
   Value(double number) : kind_(Kind::kDouble), real_(number) {}
   Value(Cell* cell);  // Adds a reference. Null gives None.
   Value(const void*) = delete;
@@ -129,7 +133,7 @@ struct DictIndex {
   void (*close_gaps)(Sequence* dict);
   int64_t gaps;
   int64_t leading_gaps;
-  int64_t hashed;  // How many of the first entries are in the hash table.
+  intptr_t hashed;  // How many of the first entries are in the hash table.
   bool locked;
 };
 

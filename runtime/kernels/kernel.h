@@ -18,6 +18,7 @@
 #include "runtime/base/dtype_set.h"
 #include "runtime/base/kernel_function.h"
 #include "runtime/base/rank.h"
+#include "runtime/platform/system.h"
 
 namespace whittle::kernels {
 

@@ -1,12 +1,10 @@
 #include "runtime/runner/numbered_files.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
+#include "runtime/platform/folders.h"
 #include "runtime/runner/npy_format.h"
 
 namespace whittle::runner {
@@ -15,8 +13,10 @@ const char* NumberedPath(const char* folder, int index, bool partial) {
   // A path that does not fit is cut to the full buffer, which no system opens.
   static char texts[2][4100];
   char* const text = texts[partial ? 1 : 0];
-  std::snprintf(text, sizeof(texts[0]),
-                partial ? "%s/%d.npy.partial" : "%s/%d.npy", folder, index);
+  std::snprintf(
+      text, sizeof(texts[0]),
+      partial && platform::kCanRename ? "%s/%d.npy.partial" : "%s/%d.npy",
+      folder, index);
   return text;
 }
 
@@ -27,10 +27,10 @@ bool FailReading(const char* path, core::Status& status) {
 
 int CountInputs(const char* folder, core::Status& status) {
   int count = 0;
-  if (access(folder, R_OK) != 0) FailReading(folder, status);
+  if (!platform::CanRead(folder)) FailReading(folder, status);
   while (status.ok()) {
     const char* const path = NumberedPath(folder, count);
-    if (access(path, F_OK) == 0) {
+    if (platform::Exists(path)) {
       ++count;
     } else if (errno == ENOENT) {
       return count;
@@ -43,7 +43,7 @@ int CountInputs(const char* folder, core::Status& status) {
 
 OutputFolder::OutputFolder(const char* folder, core::Status& status)
     : folder_(folder), status_(status) {
-  if (mkdir(folder, 0777) != 0 && errno != EEXIST) Fail();
+  if (!platform::MakeFolder(folder) && errno != EEXIST) Fail();
 }
 
 void OutputFolder::Fail() {
@@ -64,15 +64,15 @@ void OutputFolder::Add(DType dtype, const core::Dims& shape,
 bool OutputFolder::Finish() {
   int renamed = 0;
   while (status_.ok() && renamed < count_) {
-    if (std::rename(NumberedPath(folder_, renamed, /*partial=*/true),
-                    NumberedPath(folder_, renamed)) == 0) {
+    if (platform::Rename(NumberedPath(folder_, renamed, /*partial=*/true),
+                         NumberedPath(folder_, renamed))) {
       ++renamed;
     } else {
       Fail();
     }
   }
   for (int index = 0; index < count_ && !status_.ok(); ++index)
-    unlink(NumberedPath(folder_, index, index >= renamed));
+    platform::Remove(NumberedPath(folder_, index, index >= renamed));
   return status_.ok();
 }
 

@@ -2,18 +2,13 @@
 
 #include <cinttypes>
 #include <cstdio>
-#include <ctime>
+
+#include "runtime/platform/clock.h"
 
 namespace whittle::runner {
 namespace {
 
 constexpr int kWarmUpRuns = 2;
-
-int64_t Now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
-}
 
 // Finds it a bit at a time, which is less code than a call of qsort.
 int64_t Median(const core::Vector<int64_t>& times) {
@@ -34,9 +29,10 @@ void PrintMedianTime(void (*run)(const void* argument), const void* argument,
   if (iterations == 0) return;
   core::Vector<int64_t> times;
   for (int64_t i = -kWarmUpRuns; i < iterations && status.ok(); ++i) {
-    const int64_t start = Now();
+    const int64_t start = platform::Nanoseconds();
     run(argument);
-    if (i >= 0 && !times.Append(Now() - start)) status.OutOfMemory();
+    if (i >= 0 && !times.Append(platform::Nanoseconds() - start))
+      status.OutOfMemory();
   }
   if (!status.ok()) return;
   std::printf("median_ns %" PRId64 "\n", Median(times));

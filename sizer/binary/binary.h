@@ -31,6 +31,7 @@ struct Layout {
     uint64_t address = 0;
     uint64_t alignment = 1;
     bool executable = false;
+    bool writable = false;  // Known only for ELF.
     bool strippable = false;
     // Whether it takes only the bytes that no earlier section took.
     bool remainder = false;
@@ -68,6 +69,8 @@ struct Layout {
   // Whether it holds only the coarsest parts, since the file's tables are
   // unusable.
   bool outline = false;
+  // Whether it is a 32-bit program for a device without an operating system.
+  bool is_firmware = false;
 };
 
 // What each piece of a linked program refers to.

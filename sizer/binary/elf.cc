@@ -94,6 +94,7 @@ absl::Status ReadSections(const object::ELFObjectFileBase& file,
         .address = section.getAddress(),
         .alignment = section.getAlignment().value(),
         .executable = section.isText(),
+        .writable = (section.getFlags() & elf::SHF_WRITE) != 0,
         .strippable = !loaded && name != ".shstrtab" &&
                       name != ".ARM.attributes" &&
                       !name.starts_with(".gnu.warning"),
@@ -161,6 +162,18 @@ absl::Status ReadSymbols(const object::ELFObjectFileBase& file,
   return absl::OkStatus();
 }
 
+// ELF does not say so. But a program for Linux or Android is linked
+// dynamically, or has a note that names its system.
+bool IsFirmware(const object::ELFObjectFileBase& file, const Layout& layout) {
+  return file.getEType() == elf::ET_EXEC && file.getBytesInAddress() == 4 &&
+         file.getEMachine() != elf::EM_386 &&
+         std::ranges::none_of(layout.sections, [](const auto& section) {
+           return section.name == ".dynamic" ||
+                  section.name == ".note.ABI-tag" ||
+                  section.name == ".note.android.ident";
+         });
+}
+
 }  // namespace
 
 absl::StatusOr<Layout> ReadElf(const object::ObjectFile& object_file) {
@@ -193,6 +206,7 @@ absl::StatusOr<Layout> ReadElf(const object::ObjectFile& object_file) {
                                  "), so no symbols are known")};
   }
   AddHeaders(headers, section_count, layout);
+  layout.is_firmware = IsFirmware(file, layout);
   return layout;
 }
 

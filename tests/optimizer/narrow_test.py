@@ -80,7 +80,7 @@ def decoder(tmp_path_factory):
 
 
 # The most bytes for a weight, with the file's code, and the largest error.
-FORMATS = {"float16": (2.3, 2e-3), "bfloat16": (2.3, 2e-2), "int8": (1.35, 3e-2), "int4": (0.95, 0.3)}
+FORMATS = {"float16": (2.4, 2e-3), "bfloat16": (2.4, 2e-2), "int8": (1.35, 3e-2), "int4": (0.95, 0.3)}
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -173,7 +173,7 @@ def test_verification_allows_for_ties_and_for_nothing_else(tmp_path):
     layer = nn.Module()
     layer.integers = nn.Buffer(torch.randint(-3, 4, (30, 20), dtype=torch.int8))
     report, _ = check(driver.module_of(forward, layer=layer), (8, 20), tmp_path, 1, tolerance=0.1)
-    assert "its quantizers round ties the other way" in report
+    assert "if it rounds ties the other way" in report
 
     # Here the float16 weights move the result, and no tie comes near.
     model = driver.module_of(lambda self, x: self.layer(rounded(x.sign(), 1.0)), layer=nn.Linear(20, 30))

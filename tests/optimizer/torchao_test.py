@@ -157,6 +157,17 @@ def test_bfloat16(name, tmp_path):
     torch.testing.assert_close(outcome.result, expected, rtol=2**-6, atol=2**-12)  # Two units in the last place.
 
 
+def test_bfloat16_with_scaled_weights_is_packed_on_request(tmp_path):
+    model = quantized(nn.Linear(WIDTH, HEIGHT, bias=False).bfloat16(), CONFIGS["int4"][0]())
+    inputs = (torch.randn(5, WIDTH).bfloat16(),)
+    source, result = save(model, inputs, tmp_path), tmp_path / "model.ptl"
+    assert "set `weights` to compute in float32" in try_optimize(source, result).stdout
+    assert b"whittle::narrow_linear.int4" in optimize(source, result, "--weights=int4").read_bytes()
+    (outcome,) = run_on_whittle(result, [inputs])
+    expected = model(*inputs)
+    assert (outcome.result - expected).abs().max() < 2**-6 * expected.abs().max()
+
+
 @pytest.mark.parametrize(
     "flag", ["--portable", "--freeze=false", "--fold_constants=false", "--find_integer_weights=false"]
 )

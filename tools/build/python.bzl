@@ -39,7 +39,7 @@ def python_binary(name, main, **kwargs):
     """Runs a script, for `bazel run`."""
     _launcher(name = name, srcs = [main], command = _paths([main]), **kwargs)
 
-def python_outputs(name, scripts, outs, data = [], **kwargs):
+def python_outputs(name, scripts, outs, data = [], python = "@whittle_torch//:bin/python", **kwargs):
     """Runs each script with PyTorch at hand. Its one argument is the folder for `outs`.
 
     Args:
@@ -47,9 +47,9 @@ def python_outputs(name, scripts, outs, data = [], **kwargs):
       scripts: Python files, which run in order.
       outs: The files that they write.
       data: Other files, and the Python modules that they import.
+      python: The interpreter.
       **kwargs: Common attributes.
     """
-    python = "@whittle_torch//:bin/python"
     line = "PYTHONPATH=. $$(readlink -f $(execpath %s)) -B $(execpath %s) $(RULEDIR)"
     commands = [line % (python, script) for script in scripts]
     native.genrule(name = name, srcs = scripts + data, outs = outs, cmd = " && ".join(commands), tools = [python], **kwargs)

@@ -15,7 +15,7 @@ constexpr int64_t kBlockElements = 40 << 10;
 // So do the panels of one product, and those of the next.
 constexpr int64_t kMostPanelElements = 64 << 10;
 constexpr int64_t kLeastBlockRows = 54;
-constexpr int64_t kMostBlockRows = 216;
+constexpr int64_t kMostBlockRows = platform::ForStack(216, 24);
 
 bool NeedsFrame(const PackedParams& params) {
   return params.height.padding + params.width.padding > 0 ||

@@ -18,7 +18,7 @@
 namespace whittle::kernels {
 namespace {
 
-constexpr int kPixelsAtOnce = 4;
+constexpr int kPixelsAtOnce = platform::ForStack(4, 1);
 
 struct PixelGroups {
   const float* inputs[kMaxDepthwiseTaps][kPixelsAtOnce];

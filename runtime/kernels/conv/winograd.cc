@@ -210,15 +210,23 @@ HWY_NOINLINE void GatherSums(const float* from, int64_t from_line, int64_t step,
   }
 }
 
-HWY_INLINE void WriteOutputs(const Block& block, const float* sums,
-                             int64_t first_channel, int64_t count) {
+WHITTLE_INLINE_WITH_ARRAYS void WriteOutputs(const Block& block,
+                                             const float* sums,
+                                             int64_t first_channel,
+                                             int64_t count) {
   const PackedParams& params = block.params;
   const int64_t channels = params.group_outputs + params.gap;
   const Vector min = Splat(params.range.min);
   const Vector max = Splat(params.range.max);
   float* const out = block.buffers.at<float>(0);
   const float* const addend = block.buffers.at<float>(5);
+#if WHITTLE_BARE_METAL
+  // The room for the weights, which follows the sums, is free by now.
+  float* const half_done =
+      const_cast<float*>(sums) + kPoints * block.sums_step();
+#else
   HWY_ALIGN float half_done[24 * kLanes];
+#endif
   HWY_ALIGN float pixels[24 * kLanes];
   for (int64_t tile = 0; tile < block.count; ++tile) {
     const auto [corner, rows, columns] = block.PlaceOf(tile);

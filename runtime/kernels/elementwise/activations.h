@@ -4,6 +4,7 @@
 #define WHITTLE_RUNTIME_KERNELS_ELEMENTWISE_ACTIVATIONS_H_
 
 #include <cmath>
+#include <numbers>
 
 #include "runtime/kernels/elementwise/fast_math.h"
 #include "runtime/kernels/elementwise/map.h"
@@ -56,13 +57,14 @@ T Silu(T x) {
 
 template <typename T>
 T Gelu(T x) {
-  return x * T{0.5} * (1 + FastErf(x * static_cast<T>(M_SQRT1_2)));
+  return x * T{0.5} *
+         (1 + FastErf(x * static_cast<T>(std::numbers::sqrt2 / 2)));
 }
 
 template <typename T>
 T GeluTanh(T x) {
   // (1 + tanh(y)) / 2 is sigmoid(2 y).
-  constexpr T kScale = M_SQRT2 * M_2_SQRTPI;
+  constexpr T kScale = std::numbers::sqrt2 * (2 * std::numbers::inv_sqrtpi);
   return x /
          (1 + FastExp(-kScale * (x + static_cast<T>(0.044715) * x * x * x)));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <numbers>
 
 #include "runtime/kernels/support/loops.h"
 
@@ -21,7 +22,7 @@ namespace {
     sum += term;
   }
   sum *= near ? std::exp(-size) * (order == 0 ? 1 : size / 2)
-              : 1 / std::sqrt(2 * M_PI * size);
+              : 1 / std::sqrt(2 * std::numbers::pi * size);
   return order == 0 ? sum : std::copysign(sum, x);
 }
 
@@ -30,11 +31,11 @@ namespace {
   double sum = 1;
   WHITTLE_SCALAR_LOOP
   for (int k = 7; k > 0; --k) sum = 1 - sum * (k - 0.5) / (x * x);
-  return sum * (M_2_SQRTPI / 2) / x;
+  return sum * std::numbers::inv_sqrtpi / x;
 }
 
 [[gnu::noinline]] double LogNormalCdf(double x) {
-  const double t = x * M_SQRT1_2;
+  const double t = x * (std::numbers::sqrt2 / 2);
   return x < -1 ? std::log(ScaledErfc(-t) / 2) - t * t
                 : std::log1p(-std::erfc(t) / 2);
 }
@@ -47,8 +48,8 @@ namespace {
   double x = -std::sqrt(-2 * goal);
   WHITTLE_SCALAR_LOOP
   for (int step = 0; tail > 0 && step < 7; ++step)
-    x -= (LogNormalCdf(x) - goal) * std::sqrt(M_PI_2) *
-         ScaledErfc(-x * M_SQRT1_2);
+    x -= (LogNormalCdf(x) - goal) * std::sqrt(std::numbers::pi / 2) *
+         ScaledErfc(-x * (std::numbers::sqrt2 / 2));
   return chance > 0.5 ? -x : x;
 }
 
@@ -86,18 +87,19 @@ namespace {
 template <typename T>
 T Trigamma(T x) {
   const bool reflected = x < 0.5;
-  const T sine = std::sin(static_cast<T>(M_PI) * x);
+  const T sine = std::sin(static_cast<T>(std::numbers::pi) * x);
   double at = reflected ? 1 - x : x;
   double sum = 0;
   WHITTLE_SCALAR_LOOP
   for (int k = 0; k < 6; ++k, ++at) sum += 1 / (at * at);
   const double r = 1 / (at * at);
   sum += (1 + 0.5 / at + r * (1 / 6.0 - r * (1 / 30.0 - r / 42))) / at;
-  return reflected ? M_PI * M_PI / (sine * sine) - sum : sum;
+  return reflected ? std::numbers::pi * std::numbers::pi / (sine * sine) - sum
+                   : sum;
 }
 
 [[gnu::noinline]] double MultivariateLogGamma(double x, int dimension) {
-  double sum = dimension * (dimension - 1) * std::log(M_PI) / 4;
+  double sum = dimension * (dimension - 1) * std::log(std::numbers::pi) / 4;
   for (int k = 0; k < dimension; ++k) sum += std::lgamma(x - k / 2.0);
   return sum;
 }

@@ -6,7 +6,7 @@ namespace whittle::kernels {
 namespace {
 
 // Elements that are not dense are gathered into blocks of this many.
-constexpr int64_t kBlockSize = 256;
+constexpr int64_t kBlockSize = platform::ForStack(256, 8);
 
 template <int Width>
 void CopyEach(char* to, int64_t to_stride, const char* from,

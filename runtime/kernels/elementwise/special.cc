@@ -1,6 +1,7 @@
 #include "runtime/kernels/elementwise/special.h"
 
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "runtime/kernels/elementwise/fast_math.h"
@@ -16,7 +17,7 @@ namespace {
   if (x < 0) {
     const double fraction = x - std::floor(x);
     if (!(fraction > 0)) return NAN;
-    sum = -M_PI / std::tan(M_PI * fraction);
+    sum = -std::numbers::pi / std::tan(std::numbers::pi * fraction);
     x = 1 - x;
   }
   while (x < 16) sum -= 1 / x++;
@@ -54,13 +55,14 @@ WHITTLE_MAP_KERNEL(entropy, WHITTLE_FLOATS, [](T x) -> T {
   return x == 0 ? 0 : -x * std::log(x);
 })
 WHITTLE_MAP_KERNEL(normal_cdf, WHITTLE_FLOATS, [](T x) -> T {
-  return (1 + std::erf(x * static_cast<T>(M_SQRT1_2))) / 2;
+  return (1 + std::erf(x * static_cast<T>(std::numbers::sqrt2 / 2))) / 2;
 })
 WHITTLE_MAP_KERNEL(xlog1py, WHITTLE_FLOATS, [](T a, T b) -> T {
   return a == 0 && !IsNan(b) ? 0 : a * std::log1p(b);
 })
 WHITTLE_MAP_KERNEL(logaddexp2, WHITTLE_FLOATS, [](T a, T b) -> T {
-  return LogAddExp(a * M_LN2, b * M_LN2) / M_LN2;
+  return LogAddExp(a * std::numbers::ln2, b * std::numbers::ln2) /
+         std::numbers::ln2;
 })
 WHITTLE_MAP_KERNEL(ldexp, WHITTLE_FLOATS,
                    [](T a, T b) -> T { return a * std::exp2(b); })

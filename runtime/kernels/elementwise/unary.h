@@ -4,6 +4,7 @@
 #define WHITTLE_RUNTIME_KERNELS_ELEMENTWISE_UNARY_H_
 
 #include <cmath>
+#include <numbers>
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/fast_math.h"
@@ -58,14 +59,14 @@ namespace internal {
   const double size = std::fabs(y);
   if (size == 1) return y * HUGE_VAL;
   const double log = std::log1p(-size) + std::log1p(size);
-  const double middle = 2 / (M_PI * 0.147) + log / 2;
+  const double middle = 2 / (std::numbers::pi * 0.147) + log / 2;
   double x = size < 0.01
                  ? size
                  : std::sqrt(std::sqrt(middle * middle - log / 0.147) - middle);
   for (int step = 0; step < 4; ++step) {
     const double excess =
         size < 0.5 ? std::erf(x) - size : 1 - size - std::erfc(x);
-    x -= excess / (M_2_SQRTPI * std::exp(-x * x));
+    x -= excess / ((2 * std::numbers::inv_sqrtpi) * std::exp(-x * x));
   }
   return std::copysign(x, y);
 }
@@ -237,9 +238,9 @@ T Frac(T x) {
 
 template <typename T>
 T Sinc(T x) {
-  return x == 0
-             ? 1
-             : std::sin(x * static_cast<T>(M_PI)) / (x * static_cast<T>(M_PI));
+  return x == 0 ? 1
+                : std::sin(x * static_cast<T>(std::numbers::pi)) /
+                      (x * static_cast<T>(std::numbers::pi));
 }
 
 template <typename T>

@@ -25,7 +25,10 @@ constexpr int64_t kDotLanes = hn::MaxLanes(kDotTag);
 using DotVector = hn::Vec<decltype(kDotTag)>;
 // Longer dot products are summed in parts, for accuracy.
 constexpr int64_t kDotDepth = 4096;
-constexpr int64_t kMaxSpareColumns = Least(4, kTileColumns);
+constexpr int64_t kMaxSpareColumns =
+    Least(platform::ForStack(4, 1), kTileColumns);
+constexpr int64_t kColumnsAtOnce = platform::ForStack(kBlockColumns, 32);
+constexpr int64_t kDepthAtOnce = platform::ForStack(kBlockDepth, 32);
 constexpr int64_t kCacheLine = 64 / sizeof(float);
 
 // The part of B that is packed.
@@ -37,7 +40,7 @@ struct Block {
   // A few columns beyond the last whole panel, such as the 49th pixel of 7 by
   // 7, would waste most of a tile. They are made contiguous, for dot products.
   int64_t spare_count;
-  float spare_columns[kMaxSpareColumns][kBlockDepth];
+  float spare_columns[kMaxSpareColumns][kDepthAtOnce];
 };
 
 // Packs the first columns of a B whose columns are contiguous, as a linear
@@ -94,7 +97,7 @@ HWY_NOINLINE void Pack(const Gemm<float>& gemm, const Block& block) {
   const bool in_place = gemm.read_b == nullptr && gemm.b.column_stride == 1;
   // The columns that go straight from B to their panels, and not by `line`.
   const int64_t direct = in_place ? count / kPanelWidth * kPanelWidth : 0;
-  HWY_ALIGN float line[kBlockColumns + kPanelWidth];
+  HWY_ALIGN float line[kColumnsAtOnce + kPanelWidth];
   std::memset(line + count, 0, kPanelWidth * sizeof(float));
   for (int64_t k = 0; k < depth; ++k) {
     const float* source = line;
@@ -303,11 +306,11 @@ HWY_INLINE void MultiplyByBlocks(const Gemm<float>& gemm,
   const Matrix<float> partial_sums = {gemm.c, gemm.c_row_stride, 1};
   // Blocks of about equal depth, so that the last is not a sliver.
   const int64_t step =
-      DivideUp(gemm.depth, Greatest(1, DivideUp(gemm.depth, kBlockDepth)));
-  for (int64_t column = 0; column < gemm.columns; column += kBlockColumns) {
+      DivideUp(gemm.depth, Greatest(1, DivideUp(gemm.depth, kDepthAtOnce)));
+  for (int64_t column = 0; column < gemm.columns; column += kColumnsAtOnce) {
     Block block;
     block.first_column = column;
-    block.columns = Least(kBlockColumns, gemm.columns - column);
+    block.columns = Least(kColumnsAtOnce, gemm.columns - column);
     block.first_k = 0;
     do {
       block.depth = Least(step, gemm.depth - block.first_k);

@@ -10,7 +10,7 @@ namespace whittle::kernels {
 namespace {
 
 // The rows that share one widening of the weights.
-constexpr int64_t kMostBlockRows = 216;
+constexpr int64_t kMostBlockRows = platform::ForStack(216, 24);
 // A weight that comes from memory takes as long as so many multiplications.
 constexpr int64_t kCostOfReading = 8;
 

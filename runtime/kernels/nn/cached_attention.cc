@@ -19,7 +19,7 @@ using Params = CachedAttentionParams;
 // A tile has so many queries, of one head of keys.
 constexpr int kTileRows = 4;
 // The softmax takes so many keys at a time, and rescales its earlier sums.
-constexpr int64_t kBlockKeys = 64;
+constexpr int64_t kBlockKeys = platform::ForStack(64, 16);
 
 // A tile with fewer queries repeats its last.
 struct Tile {

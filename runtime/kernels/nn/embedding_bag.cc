@@ -9,7 +9,7 @@ namespace whittle::kernels {
 namespace {
 
 // Sums are kept in double, for this many columns at a time.
-constexpr int64_t kColumns = 256;
+constexpr int64_t kColumns = platform::ForStack(256, 32);
 
 template <typename T>
 struct Bag {

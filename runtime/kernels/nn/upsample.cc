@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numbers>
 #include <utility>
 
 #include "runtime/kernels/support/loops.h"
@@ -85,7 +86,7 @@ void CubicTaps(const ResampleParams& p, Buffers buffers) {
 // Of radius 3.
 template <typename T>
 T LanczosWeight(T distance) {
-  const T angle = distance * static_cast<T>(M_PI);
+  const T angle = distance * static_cast<T>(std::numbers::pi);
   return angle == 0
              ? 1
              : 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle);

@@ -142,11 +142,12 @@ void FinishPanel(const int32_t* __restrict sums, int64_t rows,
   }
 }
 
-void Finish(Tile tile, const PanelTerms* terms, const float* scales,
-            int64_t scale_step, const IntegerOutput& how, uint8_t* out,
-            int64_t stride) {
+template <int kRows>
+[[gnu::always_inline]] inline void FinishRows(
+    Tile tile, const PanelTerms* terms, const float* scales, int64_t scale_step,
+    const IntegerOutput& how, uint8_t* out, int64_t stride) {
   const int64_t size = how.is_real != 0 ? sizeof(float) : 1;
-  alignas(64) uint8_t spare[kTileRows][kWidth * sizeof(float)];
+  alignas(64) uint8_t spare[kRows][kWidth * sizeof(float)];
   WHITTLE_SCALAR_LOOP
   for (int64_t first = 0; first < tile.channels;
        first += kWidth, out += kWidth * size) {
@@ -157,6 +158,23 @@ void Finish(Tile tile, const PanelTerms* terms, const float* scales,
     WHITTLE_SCALAR_LOOP
     for (int64_t row = 0; count < kWidth && row < tile.rows; ++row)
       __builtin_memcpy(out + row * stride, spare[row], count * size);
+  }
+}
+
+void Finish(Tile tile, const PanelTerms* terms, const float* scales,
+            int64_t scale_step, const IntegerOutput& how, uint8_t* out,
+            int64_t stride) {
+  constexpr int64_t kRows = platform::ForStack(kTileRows, 2);
+  if constexpr (kRows < kTileRows) {
+    WHITTLE_SCALAR_LOOP
+    for (int64_t row = 0; row < tile.rows; row += kRows) {
+      FinishRows<kRows>({tile.sums + row * kTileChannels,
+                         Least(kRows, tile.rows - row), tile.channels},
+                        terms, scales + row * scale_step, scale_step, how,
+                        out + row * stride, stride);
+    }
+  } else {
+    FinishRows<kRows>(tile, terms, scales, scale_step, how, out, stride);
   }
 }
 

@@ -68,6 +68,14 @@ namespace {
   return sums + As<Ints>(_mm_madd_epi16(As<__m128i>(a), As<__m128i>(b)));
 #elif defined(__wasm_simd128__)
   return sums + As<Ints>(wasm_i32x4_dot_i16x8(As<v128_t>(a), As<v128_t>(b)));
+#elif defined(__ARM_FEATURE_MVE)
+  return sums + As<Ints>(vmullbq_int_s16(As<int16x8_t>(a), As<int16x8_t>(b))) +
+         As<Ints>(vmulltq_int_s16(As<int16x8_t>(a), As<int16x8_t>(b)));
+#elif defined(__ARM_FEATURE_SIMD32)
+  WHITTLE_UNROLLED_LOOP
+  for (int i = 0; i < kLanes; ++i)
+    sums[i] = __smlad(As<Ints>(a)[i], As<Ints>(b)[i], sums[i]);
+  return sums;
 #else
   WHITTLE_UNROLLED_LOOP
   for (int i = 0; i < kLanes; ++i)

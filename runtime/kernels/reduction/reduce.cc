@@ -14,7 +14,7 @@ enum class Finish : uint8_t { kAsItIs, kDivide, kRoot };
 template <typename Fold, typename Out, Finish How = Finish::kAsItIs>
 [[gnu::noinline]] void Reduce(const ReduceParams& params, Buffers buffers,
                               FoldColumns<Fold> fold_columns) {
-  constexpr int64_t kColumns = 128;
+  constexpr int64_t kColumns = platform::ForStack(128, 16);
   const auto [outer, length, inner] = params.lanes;
   Out* out = buffers.at<Out>(0);
   const auto* in = buffers.at<const typename Fold::In>(1);

@@ -14,7 +14,7 @@ void ParallelFor(ThreadPool* threads, int64_t count, int64_t cost,
     int64_t piece;
     RangeFunction function;
     const void* job;
-    int64_t next;
+    intptr_t next;  // A 32-bit CPU has no wider atomics.
   } shares = {count, count / (kPiecesPerThread * threads->size) + 1, function,
               job, 0};
   threads->run(

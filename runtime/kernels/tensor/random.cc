@@ -9,7 +9,7 @@
 namespace whittle::kernels {
 namespace {
 
-constinit std::atomic<uint64_t> numbers_drawn{0};
+constinit std::atomic<size_t> numbers_drawn{0};
 
 // SplitMix64, which hashes a counter, so a call can reserve its own stretch of
 // the sequence.

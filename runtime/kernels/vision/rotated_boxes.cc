@@ -1,6 +1,7 @@
 #include "runtime/kernels/vision/rotated_boxes.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "runtime/kernels/support/loops.h"
 
@@ -28,8 +29,8 @@ struct Polygon {
 };
 
 [[gnu::noinline]] Point Turned(Point point, double degrees) {
-  const double cosine = std::cos(degrees * (M_PI / 180));
-  const double sine = std::sin(degrees * (M_PI / 180));
+  const double cosine = std::cos(degrees * (std::numbers::pi / 180));
+  const double sine = std::sin(degrees * (std::numbers::pi / 180));
   return {cosine * point.x + sine * point.y, cosine * point.y - sine * point.x};
 }
 

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <numbers>
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/unary.h"
@@ -88,8 +89,12 @@ void Neg(OperatorCall& call) { ReturnMapOfSelf(call, kernels::kNeg); }
 void Sign(OperatorCall& call) { ReturnMapOfSelf(call, kernels::kSign); }
 void Frac(OperatorCall& call) { ReturnMapOfSelf(call, kernels::kFrac); }
 
-void DegreesToRadians(OperatorCall& call) { ReturnScaled(call, M_PI / 180); }
-void RadiansToDegrees(OperatorCall& call) { ReturnScaled(call, 180 / M_PI); }
+void DegreesToRadians(OperatorCall& call) {
+  ReturnScaled(call, std::numbers::pi / 180);
+}
+void RadiansToDegrees(OperatorCall& call) {
+  ReturnScaled(call, 180 / std::numbers::pi);
+}
 
 void RoundDecimals(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kSelf, kDecimals);

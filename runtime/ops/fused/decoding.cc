@@ -38,16 +38,17 @@ void ReturnAttention(OperatorCall& call, DType cache_dtype,
           (mask == nullptr || mask_is_bool || mask->dtype == DType::kFloat32),
       "needs a cache of {}, and float32 otherwise", cache_dtype);
   const Dims& keys = key->sizes;
+  call.Check(query->rank() == 4 && keys.rank() == 4 && value->rank() == 4,
+             "the query, keys and values need four dimensions");
   Dims cache = {keys[0], keys[1]};
   Broadcast(call, cache, {value->sizes[0], value->sizes[1]});
   Dims scores = query->sizes;
   scores[3] = keys[2];
   Broadcast(call, scores, {cache[0], scores[1] == 1 ? cache[1] : 1, 1, 1});
   if (mask != nullptr) Broadcast(call, scores, mask->sizes);
-  if (!call.Check(query->rank() == 4 && keys.rank() == 4 &&
-                      value->rank() == 4 && scores.rank() == 4 &&
-                      cache[1] > 0 && scores[1] % cache[1] == 0 &&
-                      query->sizes[3] == keys[3] && value->sizes[2] == keys[2],
+  if (!call.Check(scores.rank() == 4 && cache[1] > 0 &&
+                      scores[1] % cache[1] == 0 && query->sizes[3] == keys[3] &&
+                      value->sizes[2] == keys[2],
                   "a query, keys and values of shapes {}, {} and {} cannot be "
                   "multiplied",
                   query->sizes, keys, value->sizes))

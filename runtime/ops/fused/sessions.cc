@@ -1,12 +1,11 @@
 // What a method tells its session, and the start of a model's state. Optimised
 // files name these operators, so their schemas must never change.
 
-#include <cstdlib>
-
 #include "runtime/core/memory_planner.h"
 #include "runtime/core/replay.h"
 #include "runtime/ops/support/arguments.h"
 #include "runtime/ops/support/declaration.h"
+#include "runtime/platform/memory.h"
 
 namespace whittle::ops {
 
@@ -40,8 +39,10 @@ void InitialZeros(OperatorCall& call) {
   const Value block = core::NewBorrowedStorage(nullptr, 0, nullptr, context);
   core::Storage* const owner = block.storage();
   if (owner == nullptr) return;
-  owner->release = [](core::Storage* self) { std::free(self->data); };
-  owner->data = static_cast<char*>(std::calloc(bytes + 1, 1));
+  owner->release = [](core::Storage* self) {
+    platform::Deallocate(self->data);
+  };
+  owner->data = static_cast<char*>(platform::AllocateZeros(bytes + 1));
   if (owner->data == nullptr) context.status.OutOfMemory();
   // A write changes a storage's `data`, so the tensor gets one of its own.
   const Value zeros =

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/special.h"
@@ -43,8 +44,9 @@ Tensor* Triangle(OperatorCall& call, Tensor* x, DType dtype) {
 
 // 0.42 + 0.5 cos(pi x) + 0.08 cos(2 pi x), as a polynomial in the first cosine.
 Tensor* TwoCosines(OperatorCall& call, Tensor* x, DType dtype) {
-  Tensor* const cosine = Map(call, kernels::kCos, dtype,
-                             {Map(call, kernels::kMul, dtype, {x, M_PI})});
+  Tensor* const cosine =
+      Map(call, kernels::kCos, dtype,
+          {Map(call, kernels::kMul, dtype, {x, std::numbers::pi})});
   return Map(
       call, kernels::kAdd, dtype,
       {0.34, cosine, Map(call, kernels::kAdd, dtype, {0.5, cosine, 0.16})});

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/unary.h"
@@ -234,8 +235,9 @@ void ExponentialAsSelf(OperatorCall& call) {
 void CauchyAsSelf(OperatorCall& call) {
   WHITTLE_ARGUMENTS(kSelf, kMedian, kSigma);
   call.Check(call.real(kSigma) > 0, "sigma must be positive");
-  Tensor* const angles = DrawUniform(
-      call, FloatStaging(call, NewShapedAsSelf(call)), -M_PI_2, M_PI_2);
+  Tensor* const angles =
+      DrawUniform(call, FloatStaging(call, NewShapedAsSelf(call)),
+                  -(std::numbers::pi / 2), (std::numbers::pi / 2));
   const DType dtype = angles->dtype;
   Tensor* const out =
       Map(call, kernels::kAdd, dtype,

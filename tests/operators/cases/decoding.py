@@ -57,7 +57,7 @@ CASES = [
         for half in HALVES
     ),
     refused(ATTENTION, t(1, 3, 1, 4), t(1, 2, 5, 4), t(1, 2, 5, 4), None, 1.0, True, 0.0, saying="cannot be"),
-    refused(ATTENTION, t(3, 1, 4), t(3, 5, 4), t(3, 5, 4), None, 1.0, True, 0.0, saying="cannot be"),
+    refused(ATTENTION, t(3, 1, 4), t(3, 5, 4), t(3, 5, 4), None, 1.0, True, 0.0, saying="four dimensions"),
     refused(ATTENTION, t(1, 1, 1, 4), *t(2, 1, 1, 5, 4).half(), None, 1.0, True, 0.0, saying="cache of float32"),
     *(
         case(ROTARY, t(2, 3, 5, 4), t(2, 3, 5, 4), t(5, 4), t(1, 5, 4), stacked, False, reference=rotary)

@@ -1,0 +1,5 @@
+/* What the JNI library exports. */
+{
+  global: Java_*;
+  local: *;
+};
