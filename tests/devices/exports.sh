@@ -63,7 +63,7 @@ part_cortex-m4() {
   binutils=$("$whittle_root/tools/setup/debian_packages.sh" binutils-arm-none-eabi)/usr
   local libc=$root/lib/picolibc/arm-none-eabi headers=("$root"/include/newlib/c++/*)
   local flags=(-mcpu=cortex-m4 -mfloat-abi=hard "-B$binutils/lib/arm-none-eabi/bin" -isystem "${headers[0]}"
-    -isystem "${headers[0]}/arm-none-eabi" -idirafter "$libc/include")
+    -isystem "${headers[0]}/arm-none-eabi" -isystem "$libc/include" -Wno-psabi)
   "$root/bin/arm-none-eabi-gcc" "${flags[@]}" -Os -c "$board/start.c"
   sed -e 's/@FLASH@/ORIGIN = 64, LENGTH = 3M/' -e 's/@RAM@/ORIGIN = 0x21000000, LENGTH = 16M/' "$board/board.ld" >board.ld
   check_both_kinds "" "$board/run.sh mps2-an386" -DCMAKE_SYSTEM_NAME=Generic -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY \
@@ -90,7 +90,7 @@ part_windows() {
 
 part_android() {
   local jdk=$toolchain/lib/jvm android
-  android=$("$whittle_root/tools/setup/debian_packages.sh" libandroid-23-java)/usr/share/java/com.android.android-23.jar
+  android=$("$whittle_root/tools/setup/debian_suite.sh" bullseye libandroid-23-java)/usr/share/java/com.android.android-23.jar
   "$whittle" export "${models[@]}" --name=rt --android -o rt
   JAVA_HOME=$jdk build rt/android -DCMAKE_CXX_COMPILER=g++
   [[ $(find rt -name '*.so') == rt/android/build/librt_jni.so ]] || die "the module has more than its one library"

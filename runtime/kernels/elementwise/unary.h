@@ -9,6 +9,7 @@
 
 #include "runtime/kernels/elementwise/fast_math.h"
 #include "runtime/kernels/elementwise/map.h"
+#include "runtime/platform/trigonometry.h"
 
 namespace whittle::kernels {
 
@@ -132,17 +133,17 @@ T Sqrt(T x) {
 
 template <typename T>
 T Sin(T x) {
-  return std::sin(x);
+  return platform::sin(x);
 }
 
 template <typename T>
 T Cos(T x) {
-  return std::cos(x);
+  return platform::cos(x);
 }
 
 template <typename T>
 T Tan(T x) {
-  return std::tan(x);
+  return platform::tan(x);
 }
 
 template <typename T>

@@ -105,7 +105,10 @@ class TensorPrinter {
       width_ = high + 1;
     } else if (high > 5 || high < 0) {
       width_ = 7;
-      scale_ = std::pow(10.0, high - 1);
+      // Not every C library's pow gives the nearest number.
+      char power[16];
+      std::snprintf(power, sizeof(power), "1e%d", static_cast<int>(high) - 1);
+      scale_ = std::strtod(power, nullptr);
     } else {
       width_ = high == 0 ? 7 : high + 6;
     }

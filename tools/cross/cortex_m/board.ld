@@ -23,7 +23,6 @@ SECTIONS {
   .tbss : { *(.tbss .tbss.*) } >flash
   board_tls_source = ADDR(.tdata);
   board_tls_source_end = ADDR(.tdata) + SIZEOF(.tdata);
-  ASSERT(SIZEOF(.tdata) + SIZEOF(.tbss) <= 56, "start.c has too little room for thread-local data")
 
   .data board_stack_top : {
     board_data = .;
@@ -34,6 +33,9 @@ SECTIONS {
   .bss (NOLOAD) : {
     board_bss = .;
     *(.bss .bss.* COMMON)
+    . = ALIGN(8);
+    board_thread_block = .;
+    . += 16 + SIZEOF(.tdata) + SIZEOF(.tbss);
     . = ALIGN(8);
     board_bss_end = .;
   } >ram AT>ram

@@ -16,9 +16,9 @@ extern char board_stack_top[], board_data[], board_data_end[],
     board_tls_source_end[];
 
 // The thread pointer is two words before the thread's data.
-__attribute__((used, aligned(8))) static char thread_block[8 + 64];
+extern char board_thread_block[];
 __attribute__((naked)) void __aeabi_read_tp(void) {
-  __asm__("ldr r0, =thread_block\nbx lr");
+  __asm__("ldr r0, =board_thread_block\nbx lr");
 }
 
 // The mode in which the console is opened says which stream it is.
@@ -94,7 +94,7 @@ __attribute__((naked)) void Reset(void) {
 __attribute__((used)) static void Start(void) {
   memcpy(board_data, board_data_source, board_data_end - board_data);
   memset(board_bss, 0, board_bss_end - board_bss);
-  memcpy(thread_block + 8, board_tls_source,
+  memcpy(board_thread_block + 8, board_tls_source,
          board_tls_source_end - board_tls_source);
   input_file = OpenConsole(SH_OPEN_R);
   output_file = OpenConsole(SH_OPEN_W);
