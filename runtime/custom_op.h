@@ -3,9 +3,9 @@
 // CustomCall and CustomBuffers.
 //
 //   struct Scale {
-//     static constexpr char kSchema[] = "my::scale(Tensor x, float by) ->
-//     Tensor"; static constexpr whittle::DType kDTypes[] =
-//     {whittle::DType::kFloat32};
+//     static constexpr char kSchema[] =
+//         "my::scale(Tensor x, float by) -> Tensor";
+//     static constexpr whittle::DType kDTypes[] = {whittle::DType::kFloat32};
 //
 //     void Prepare(whittle::CustomCall& call) {
 //       const whittle::CustomArgument x = call.argument(0);

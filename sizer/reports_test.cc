@@ -163,6 +163,17 @@ TEST(Budget, HoldsUpToEachLimitAndNoFurther) {
   EXPECT_TRUE(Passes(baseline, ParseBudget("", "", "0"), &report));
 }
 
+TEST(Budget, LimitsTheRamOfFirmwareAlone) {
+  v1::Report report = MakeReport({{"f", 1000}});
+  const auto budget = ParseBudget("", "", "", "", "", "1KiB");
+  EXPECT_CONTAINS(CheckBudget(report, *budget, nullptr)->violations(0),
+                  "microcontroller");
+  report.set_ram_bytes(1024);
+  EXPECT_TRUE(Passes(report, budget));
+  report.set_ram_bytes(1025);
+  EXPECT_FALSE(Passes(report, budget));
+}
+
 TEST(Budget, RefusesAMissingOrForeignBaseline) {
   v1::Report report = MakeReport({{"f", 1000}});
   report.set_compilation_mode("opt");

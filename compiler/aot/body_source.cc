@@ -6,10 +6,10 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "catalog/table_source.h"
 #include "compiler/aot/loop_source.h"
+#include "compiler/aot/params_source.h"
 #include "compiler/aot/spelling.h"
 #include "runtime/kernels/gemm/matmul.h"
 
@@ -19,21 +19,6 @@ namespace {
 using Place = Buffer::Place;
 
 constexpr char kSmallMatMul[] = "small_matmul_float32";
-
-// Parameters are mostly sizes, so they read best as 64-bit words.
-std::string Words(std::string bytes) {
-  bytes.resize(std::max<size_t>((bytes.size() + 7) / 8, 1) * 8);
-  std::vector<std::string> words;
-  for (size_t at = 0; at < bytes.size(); at += 8) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes.data() + at, 8);
-    words.push_back(absl::StrCat(at % 96 == 0 ? "\n    " : " ",
-                                 word <= UINT32_MAX
-                                     ? absl::StrCat(word)
-                                     : absl::StrFormat("%#x", word)));
-  }
-  return absl::StrJoin(words, ",");
-}
 
 std::string SymbolOf(const Launch& launch) {
   constexpr int64_t kMostSmallTerms = 1024;
@@ -142,17 +127,18 @@ class BodyWriter {
                                     "kernels::", body_.kernel_declarations),
           ";\n");
     }
+    const ParamsSource params = WriteParams(launch);
+    if (!params.header.empty() && declared_.insert(params.header).second)
+      absl::StrAppend(&body_.includes, "#include \"", params.header, "\"\n");
     std::vector<std::string> buffers;
     for (const std::optional<View>& view : launch.operands)
       buffers.push_back(view ? Address(view->buffer, view->offset) : "nullptr");
     while (buffers.back() == "nullptr") buffers.pop_back();
     return absl::StrCat(
         "Launch(", model_.max_threads > 1 ? "pool, " : "", "best::", symbol,
-        ", ",
-        Define("constexpr uint64_t ", "kParams",
-               absl::StrCat("[] = {",
-                            Words({launch.params.data(), launch.params.size()}),
-                            "};\n")),
+        ", &",
+        Define("constexpr auto ", "kParams",
+               absl::StrCat(" = ", params.type, params.initializer, ";\n")),
         ",\n              {", absl::StrJoin(buffers, ", "), "})");
   }
 

@@ -13,6 +13,7 @@ namespace whittle::aot {
 // `weights`, `state` and `pool` and to the function's parameters, and return an
 // error's text.
 struct BodySource {
+  std::string includes;
   // Of the kernels and their variants. Nothing else depends on the CPU
   // features.
   std::string kernel_declarations;

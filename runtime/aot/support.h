@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 #include "runtime/aot/arena.h"
 #include "runtime/kernels/elementwise/map.h"
@@ -15,12 +16,8 @@
 #include "runtime/kernels/support/vectorised.h"
 #include "runtime/platform/weights_section.h"
 
-// Generated code holds kernels' parameters and weights as the host laid them
-// out. They have only fields of fixed widths, so this is all that can differ.
-static_assert(std::endian::native == std::endian::little &&
-                  alignof(whittle::kernels::MapParams) == 8,
-              "a compiled model needs a little-endian target that aligns "
-              "64-bit numbers to 8 bytes; use a pruned runtime");
+static_assert(std::endian::native == std::endian::little,
+              "a compiled model's weights are little-endian");
 
 // The path of the weights' file `name`, which is beside the source. A prefix
 // map changes __FILE__, so the rules and exports define this macro and pass the
@@ -32,6 +29,26 @@ static_assert(std::endian::native == std::endian::little &&
 #endif
 
 namespace whittle::aot {
+
+template <typename Kernel>
+using ParamsOf = typename std::remove_cvref_t<Kernel>::Params;
+
+// Initialises an enumeration among a kernel's parameters.
+struct Enum {
+  template <typename T>
+    requires std::is_enum_v<T>
+  constexpr operator T() const {  // NOLINT(google-explicit-constructor)
+    return static_cast<T>(number);
+  }
+
+  int64_t number;
+};
+
+// The parameters of a custom operator, as the host laid them out.
+template <size_t kCount>
+struct alignas(8) Bytes {
+  unsigned char bytes[kCount];
+};
 
 // Calls a kernel on its outputs and then its inputs. Returns false if it finds
 // their values invalid.

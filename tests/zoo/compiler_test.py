@@ -30,6 +30,24 @@ def test_the_runner_reads_columns_first_too(tmp_path):
     np.testing.assert_allclose(read_folder(tmp_path / "out")[0], recorded("ranker", "out")[0], atol=1e-6)
 
 
+def test_optimising_for_memory_shrinks_the_arena_and_the_weights(tmp_path):
+    def compile_with(model, *flags, code=0):
+        outputs = [f"--output_source={tmp_path}/net.cc", "--output_llvm=", "--output_model="]
+        return run(program("WHITTLE"), "compile", HERE / model, *outputs, *flags, code=code)
+
+    def sizes(*flags):
+        report = compile_with("keyword.ptl", *flags).stdout
+        return [int(size) for size in re.search(r"(\d+) bytes of weights, and (\d+) of arena", report).groups()]
+
+    (weights, arena), (lean_weights, lean_arena) = sizes(), sizes("--optimize_for=memory")
+    assert lean_weights < weights and lean_arena < arena
+    assert (
+        "leave out max_threads"
+        in compile_with("keyword.ptl", "--optimize_for=memory", "--max_threads=2", code=1).stderr
+    )
+    assert "compile the original" in compile_with("mobilenet_v2_fast.ptl", "--optimize_for=memory", code=1).stderr
+
+
 def test_the_runner_refuses_other_inputs(tmp_path):
     features, ids, offsets = recorded("ranker", "in")
     for inputs, message in [

@@ -4,11 +4,12 @@
 #include <cmath>
 
 #include "runtime/kernels/support/loops.h"
+#include "runtime/platform/wide_float.h"
 
 namespace whittle::kernels {
 namespace {
 
-// Sums are kept in double, for this many columns at a time.
+// Sums are kept wide, for this many columns at a time.
 constexpr int64_t kColumns = platform::ForStack(256, 32);
 
 template <typename T>
@@ -25,12 +26,13 @@ void SumRows(const EmbeddingBagParams& params, const Bag<T>& bag, double scale,
              T* out) {
   for (int64_t start = 0; start < params.width; start += kColumns) {
     const int64_t count = std::min(kColumns, params.width - start);
-    double sums[kColumns];
+    platform::WideFloat<T> sums[kColumns];
     std::fill_n(sums, count, 0.0);
     for (int64_t i = bag.first; i < bag.end; ++i) {
       if (bag.indices[i] == params.skipped_row) continue;
       const T* const row = bag.table + bag.indices[i] * params.width + start;
-      const double weight = bag.weights != nullptr ? bag.weights[i] : 1;
+      const platform::WideFloat<T> weight =
+          bag.weights != nullptr ? bag.weights[i] : 1;
       WHITTLE_VECTOR_LOOP
       for (int64_t column = 0; column < count; ++column)
         sums[column] += weight * row[column];

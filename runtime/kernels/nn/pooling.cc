@@ -8,6 +8,7 @@
 #include "runtime/kernels/support/parallel.h"
 #include "runtime/kernels/support/variants.h"
 #include "runtime/kernels/support/vectorised.h"
+#include "runtime/platform/wide_float.h"
 
 namespace whittle::kernels {
 namespace {
@@ -69,7 +70,8 @@ int64_t Divisor(const PoolParams& params, const Span& a, const Span& b,
 
 template <typename T>
 void AveragePool(const PoolParams& params, Buffers buffers) {
-  using Sum = std::conditional_t<std::is_integral_v<T>, T, double>;
+  using Sum =
+      std::conditional_t<std::is_integral_v<T>, T, platform::WideFloat<T>>;
   T* out = buffers.at<T>(0);
   const auto pool_row = [&](const T* plane, const Span& depth,
                             const Span& height) {

@@ -14,12 +14,14 @@
 #include "runtime/kernels/elementwise/fast_math.h"
 #include "runtime/kernels/support/lanes.h"
 #include "runtime/kernels/support/vectorised.h"
+#include "runtime/platform/wide_float.h"
 
 namespace whittle::kernels {
 
 // What sums and products of T are kept in.
 template <typename T>
-using Wide = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
+using Wide = std::conditional_t<std::is_floating_point_v<T>,
+                                platform::WideFloat<T>, int64_t>;
 
 template <typename T>
 struct SumFold {

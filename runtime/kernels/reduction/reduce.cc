@@ -44,7 +44,7 @@ void ReduceBytes(const ReduceParams& params, Buffers buffers) {
 
 template <typename T>
 struct SquaresFold : SumFold<T> {
-  static double Term(double x) { return x * x; }
+  static Wide<T> Term(Wide<T> x) { return x * x; }
 };
 
 template <typename T>
@@ -69,10 +69,11 @@ void FindExtreme(const ReduceParams& params, Buffers buffers) {
 // Of `a`, or of `a - b` if `b` is not null.
 template <typename T>
 [[gnu::noinline]] T Norm(const T* a, const T* b, int64_t length, int64_t stride,
-                         double order) {
-  double total = order == -HUGE_VAL ? HUGE_VAL : 0;
+                         double given_order) {
+  const auto order = static_cast<Wide<T>>(given_order);
+  Wide<T> total = order == -INFINITY ? INFINITY : 0;
   for (int64_t i = 0; i < length * stride; i += stride) {
-    const double x = std::fabs(b != nullptr ? a[i] - b[i] : a[i]);
+    const Wide<T> x = std::fabs(b != nullptr ? a[i] - b[i] : a[i]);
     if (order == 2) {
       total += x * x;
     } else if (order == 1) {
@@ -120,11 +121,11 @@ void Variance(const ReduceParams& params, Buffers buffers) {
   const Lanes lanes = params.lanes;
   for (int64_t lane = 0; lane < lanes.count(); ++lane) {
     const T* const in = buffers.at<T>(2) + lanes.Start(lane);
-    double mean = 0;
+    Wide<T> mean = 0;
     WHITTLE_PLAIN_LOOP
     for (int64_t i = 0; i < lanes.length; ++i) mean += in[i * lanes.inner];
     mean /= lanes.length;
-    double squares = 0;
+    Wide<T> squares = 0;
     WHITTLE_PLAIN_LOOP
     for (int64_t i = 0; i < lanes.length; ++i)
       squares += SquaresFold<T>::Term(in[i * lanes.inner] - mean);
@@ -144,7 +145,7 @@ void LogSumExp(const ReduceParams& params, Buffers buffers) {
     for (int64_t i = 0; i < lanes.length; ++i)
       shift = Larger(shift, in[i * lanes.inner]);
     if (std::isinf(shift)) shift = 0;
-    double total = 0;
+    Wide<T> total = 0;
     for (int64_t i = 0; i < lanes.length; ++i)
       total += std::exp(in[i * lanes.inner] - shift);
     buffers.at<T>(0)[lane] = std::log(total) + shift;
