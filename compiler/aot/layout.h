@@ -21,7 +21,8 @@ struct Layout {
   std::vector<std::vector<int>> first_used;
 };
 
-// Sets the buffers' offsets. Weights start at cache lines unless `is_tight`.
+// Sets the buffers' offsets. With `is_tight`, weights do not start at cache
+// lines, and loops work in place where they can.
 Layout LayOut(Launches& model, const std::vector<Step>& steps, bool is_tight);
 
 }  // namespace whittle::aot

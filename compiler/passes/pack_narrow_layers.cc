@@ -76,7 +76,9 @@ class Packer {
                  .OfInput(*node, node->name == "aten::addmm" ? 1 : 0)
                  .dtypes != type.dtypes))
       return false;
-    if (type.dtypes != kWide && IsRoundedOnceScaled(*product.weight)) {
+    if (type.dtypes != kWide &&
+        context_.plan().usual() == WeightFormat::kUnchanged &&
+        IsRoundedOnceScaled(*product.weight)) {
       return context_.Skip(*node, *product.weight,
                            "the model rounds each scaled weight to 16 bits; "
                            "set `weights` to compute in float32 instead");

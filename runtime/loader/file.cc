@@ -12,12 +12,12 @@ namespace {
 
 // Returns 0 or an errno value.
 int Map(int descriptor, core::Storage* storage) {
-  int64_t size = 0;
-  if (const int error = platform::FindSize(descriptor, size)) return error;
-  if (size == 0) return 0;
+  const int64_t size = platform::SizeOf(descriptor);
+  if (size <= 0) return static_cast<int>(-size);
   if (size > PTRDIFF_MAX) return EFBIG;
-  if (const int error = platform::MapBytes(descriptor, size, storage->data))
-    return error;
+  char* const data = platform::MapBytes(descriptor, size);
+  if (data == platform::NotMapped()) return errno;
+  storage->data = data;
   storage->size = size;
   storage->release = [](core::Storage* mapped) {
     platform::UnmapBytes(mapped->data, mapped->size);

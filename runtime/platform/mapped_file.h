@@ -25,8 +25,8 @@
 
 namespace whittle::platform {
 
-// Each function that returns an int gives 0 or an errno value. MapBytes needs a
-// size above 0, and sets `data` only if it succeeds.
+// SizeOf gives a negated errno value if it fails. MapBytes needs a size above
+// 0. If it fails, it sets errno and gives NotMapped().
 
 #if defined(_WIN32)
 inline int OpenToRead(const char* path) {
@@ -34,21 +34,21 @@ inline int OpenToRead(const char* path) {
 }
 inline void Close(int descriptor) { _close(descriptor); }
 
-inline int FindSize(int descriptor, int64_t& size) {
-  size = _filelengthi64(descriptor);
-  return size < 0 ? errno : 0;
+inline int64_t SizeOf(int descriptor) {
+  const int64_t size = _filelengthi64(descriptor);
+  return size < 0 ? -errno : size;
 }
 
-inline int MapBytes(int descriptor, int64_t /*size*/, char*& data) {
+inline char* NotMapped() { return nullptr; }
+inline char* MapBytes(int descriptor, int64_t /*size*/) {
   const HANDLE mapping =
       CreateFileMappingW(reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)),
                          nullptr, PAGE_READONLY, 0, 0, nullptr);
-  if (mapping == nullptr) return EIO;
+  errno = mapping == nullptr ? EIO : ENOMEM;
+  if (mapping == nullptr) return nullptr;
   void* const view = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, 0);
   CloseHandle(mapping);  // The view holds it.
-  if (view == nullptr) return ENOMEM;
-  data = static_cast<char*>(view);
-  return 0;
+  return static_cast<char*>(view);
 }
 inline void UnmapBytes(char* data, int64_t /*size*/) { UnmapViewOfFile(data); }
 #else
@@ -58,49 +58,47 @@ inline void UnmapBytes(char* data, int64_t /*size*/) { UnmapViewOfFile(data); }
 inline int OpenToRead(const char* path) { return open(path, O_RDONLY); }
 
 // Semihosting's fstat knows no kinds of file.
-inline int FindSize(int descriptor, int64_t& size) {
-  size = lseek(descriptor, 0, SEEK_END);
-  return size < 0 || lseek(descriptor, 0, SEEK_SET) < 0 ? errno : 0;
+inline int64_t SizeOf(int descriptor) {
+  const int64_t size = lseek(descriptor, 0, SEEK_END);
+  return size < 0 || lseek(descriptor, 0, SEEK_SET) < 0 ? -errno : size;
 }
 #else
 [[gnu::always_inline]] inline int OpenToRead(const char* path) {
   return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-[[gnu::always_inline]] inline int FindSize(int descriptor, int64_t& size) {
-  struct stat facts{};
-  if (fstat(descriptor, &facts) != 0) return errno;
-  if (!S_ISREG(facts.st_mode)) return S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
-  size = facts.st_size;
-  return 0;
+[[gnu::always_inline]] inline int64_t SizeOf(int descriptor) {
+  struct stat facts;
+  if (fstat(descriptor, &facts) != 0) return -int64_t{errno};
+  if (S_ISREG(facts.st_mode)) return facts.st_size;
+  return S_ISDIR(facts.st_mode) ? -EISDIR : -ESPIPE;
 }
 #endif
 
 #if defined(__wasi__) || WHITTLE_BARE_METAL
-inline int MapBytes(int descriptor, int64_t size, char*& data) {
+inline char* NotMapped() { return nullptr; }
+inline char* MapBytes(int descriptor, int64_t size) {
   auto* const bytes = static_cast<char*>(Allocate(static_cast<size_t>(size)));
-  if (bytes == nullptr) return ENOMEM;
-  for (int64_t done = 0; done < size;) {
+  errno = bytes == nullptr ? ENOMEM : EIO;
+  for (int64_t done = 0; bytes != nullptr && done < size;) {
     const auto count =
         read(descriptor, bytes + done, static_cast<size_t>(size - done));
     if (count <= 0) {
-      const int error = count < 0 ? errno : EIO;
       Deallocate(bytes);
-      return error;
+      return nullptr;
     }
     done += count;
   }
-  data = bytes;
-  return 0;
+  return bytes;
 }
 inline void UnmapBytes(char* data, int64_t /*size*/) { Deallocate(data); }
 #else
-[[gnu::always_inline]] inline int MapBytes(int descriptor, int64_t size,
-                                           char*& data) {
-  void* const view = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (view == MAP_FAILED) return errno;
-  data = static_cast<char*>(view);
-  return 0;
+[[gnu::always_inline]] inline char* NotMapped() {
+  return static_cast<char*>(MAP_FAILED);
+}
+[[gnu::always_inline]] inline char* MapBytes(int descriptor, int64_t size) {
+  return static_cast<char*>(
+      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0));
 }
 [[gnu::always_inline]] inline void UnmapBytes(char* data, int64_t size) {
   munmap(data, size);

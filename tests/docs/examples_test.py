@@ -124,6 +124,12 @@ def test_the_model_with_state_compiles(tmp_path, monkeypatch):
     assert "_STATE_BYTES" in Path("smoother.compiled.h").read_text()
 
 
+def test_the_common_errors_are_whittles_own():
+    texts = Path(program("WHITTLE")).read_bytes()
+    quoted = re.findall(r"^\| `([^`]+)` \|", Path("docs/errors.md").read_text(), re.MULTILINE)
+    assert quoted and [text for text in quoted if text.encode() not in texts] == []
+
+
 def test_links_lead_to_pages_and_headings():
     def headings(page):
         titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)

@@ -84,6 +84,7 @@ def test_the_size_is_about_that_of_bazels(built, tmp_path, exported, of_bazel):
 
 def test_shared_libraries_export_the_c_api_and_nothing_else(built):
     functions = set(re.findall(r"\b(whittle_\w+)\([^)]", (built.parent / "rt/runtime/whittle_c.h").read_text()))
+    functions -= {"whittle_allocate", "whittle_deallocate"}  # A bare-metal program defines these.
     for library, name in (
         (built / "rt/librt_shared.so", "rt"),
         ("app/libpruned_runtime_shared.so", "app_pruned_runtime"),

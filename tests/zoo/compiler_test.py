@@ -36,7 +36,7 @@ def test_optimising_for_memory_shrinks_the_arena_and_the_weights(tmp_path):
         return run(program("WHITTLE"), "compile", HERE / model, *outputs, *flags, code=code)
 
     def sizes(*flags):
-        report = compile_with("keyword.ptl", *flags).stdout
+        report = compile_with("ranker.ptl", *flags).stdout
         return [int(size) for size in re.search(r"(\d+) bytes of weights, and (\d+) of arena", report).groups()]
 
     (weights, arena), (lean_weights, lean_arena) = sizes(), sizes("--optimize_for=memory")
