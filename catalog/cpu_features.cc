@@ -55,7 +55,7 @@ const Spelling& SpellingOf(Cpu cpu) {
 // this names more.
 CpuFeatures VariantsOf(const kernels::KernelInfo& kernel) {
   using namespace kernels;  // NOLINT(google-build-using-namespace)
-  const CpuFeatures vectors = WHITTLE_SET(WHITTLE_VECTOR_CPUS);
+  CpuFeatures vectors = WHITTLE_SET(WHITTLE_VECTOR_CPUS);
   const CpuFeatures panels = WHITTLE_SET(WHITTLE_PANEL_CPUS);
   const CpuFeatures integers = WHITTLE_SET(WHITTLE_INTEGER_CPUS);
   static const auto& by_id = *new std::map<uint32_t, CpuFeatures>{

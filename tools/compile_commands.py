@@ -40,10 +40,11 @@ def flags_by_source() -> dict[str, list[str]]:
     """Bazel's own flags for each source of the checkout, for use from its root."""
     quiet = ["--noshow_progress", "--ui_event_filters=-info"]
     # A wildcard in aquery would leave out the manual targets. Those of the recipes would download their models.
-    wanted = 'kind("^cc_(binary|library|test) ", //... - //examples/...)'
+    wanted = 'kind("^cc_(binary|library|test) ", //... - //examples/... - //benchmarks/language/...)'
     targets = output_of("tools/bazel", "query", wanted, *quiet).split()
     query = f'mnemonic("CppCompile", set({" ".join(targets)}))'
-    graph = json.loads(output_of("tools/bazel", "aquery", query, "--output=jsonproto", "--noinclude_artifacts", *quiet))
+    options = ["--output=jsonproto", "--noinclude_artifacts", "--skip_incompatible_explicit_targets"]
+    graph = json.loads(output_of("tools/bazel", "aquery", query, *options, *quiet))
     output_base = output_of("tools/bazel", "info", "output_base")
     commands = (action["arguments"] for action in graph["actions"])
     flags = {words[words.index("-c") + 1]: parsing_flags(words, output_base) for words in commands}

@@ -29,7 +29,7 @@ def assembly(source: str) -> str:
     arm = environment("aarch64")
     target = ["--target=aarch64-conda-linux-gnu", f"--sysroot={arm}/aarch64-conda-linux-gnu/sysroot"]
     flags = ["--no-default-config", f"--gcc-toolchain={arm}", "-std=c++20", "-O2", "-fwrapv", "-fno-exceptions", "-I."]
-    highway = ["-idirafter", environment("host") / "include"]
+    highway = ["-idirafter", str(environment("host") / "include")]
     clang = environment("toolchain") / "bin/clang++"
     return output_of(clang, *target, *flags, *highway, "-S", f"runtime/kernels/{source}", "-o", "-")
 
@@ -46,7 +46,7 @@ def main() -> None:
             if "i8mm" in name and core != "neoverse-v2":
                 rates.append("")
                 continue
-            mca = [environment("toolchain") / "bin/llvm-mca", "-mtriple=aarch64", f"-mcpu={core}", "-iterations=1000"]
+            mca = [f"{environment('toolchain')}/bin/llvm-mca", "-mtriple=aarch64", f"-mcpu={core}", "-iterations=1000"]
             cycles = int(output_of(*mca, given=loop).split("Total Cycles:")[1].split()[0]) / 1000
             rates.append(f"{products * len(product.findall(loop)) / cycles:.1f}")
         print(f"| {name} | {' | '.join(rates)} |")

@@ -129,7 +129,7 @@ class Rewriter {
             std::move(operands));
   }
 
-  View Add(Buffer buffer) {
+  View Add(const Buffer& buffer) {
     model_.buffers.push_back(buffer);
     return {Int32(std::ssize(model_.buffers) - 1), DType::kUInt8, 0,
             core::Dims{buffer.size}, core::Dims{1}};

@@ -109,7 +109,7 @@ std::vector<ParamsField> FindFields(std::index_sequence<kIndex...> /*values*/) {
   [[maybe_unused]] const FieldFinder finder = {
       reinterpret_cast<const char*>(&kOnes), fields};
   [[maybe_unused]] const Params unused{
-      Repeat<const FieldFinder&, kIndex>(finder)...};
+      static_cast<Repeat<const FieldFinder&, kIndex>>(finder)...};
   return fields;
 }
 #pragma GCC diagnostic pop

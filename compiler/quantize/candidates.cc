@@ -35,7 +35,7 @@ bool IsReadInPlace(const Node& node, int input, const core::Tensor& weight) {
 
 }  // namespace
 
-Candidate::Candidate(std::vector<Value> views, std::string reader,
+Candidate::Candidate(std::vector<Value> views, const std::string& reader,
                      bool takes_int4)
     : views_(std::move(views)),
       description_(absl::StrCat(

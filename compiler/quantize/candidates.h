@@ -24,7 +24,7 @@ class Candidate {
   };
 
   // `views` show the same elements. `reader` names an operator that uses them.
-  Candidate(std::vector<core::Value> views, std::string reader,
+  Candidate(std::vector<core::Value> views, const std::string& reader,
             bool takes_int4);
   Candidate(const Candidate&) = delete;
   Candidate& operator=(const Candidate&) = delete;

@@ -211,11 +211,12 @@ class StatefulRecording final : public Recording {
       if (output == nullptr || output->storage->planner != nullptr) continue;
       Require(!IsInput(output->storage));
       // Its first write has moved it from where an earlier launch read it.
-      for (const Storage* read : unwritten_) Require(read != output->storage);
+      for (const uintptr_t read : unwritten_)
+        Require(read != reinterpret_cast<uintptr_t>(output->storage));
     }
     for (const Tensor* input : launch.inputs) {
       if (input != nullptr && input->storage->read_only)
-        Require(unwritten_.Append(input->storage));
+        Require(unwritten_.Append(reinterpret_cast<uintptr_t>(input->storage)));
     }
     Record(launch, kernel, operator_name);
   }
@@ -226,7 +227,7 @@ class StatefulRecording final : public Recording {
   }
 
  private:
-  Vector<const Storage*> unwritten_;  // Only to compare.
+  Vector<uintptr_t> unwritten_;  // Storages, only to compare.
 };
 
 template <typename NewRecording>

@@ -126,10 +126,12 @@ template <Narrow kForm, int kHeight>
   }
 }
 
+// NOLINTBEGIN(google-readability-casting): it takes kForm for a cast.
 template <Narrow kForm>
 constexpr RoundedRoutines kRoutines = {
     RoundBlock, MultiplyTile<kForm, kRows>, MultiplyTile<kForm, 1>, kRows,
     kPanels,    Dot<kForm>::kOffset};
+// NOLINTEND(google-readability-casting)
 
 }  // namespace
 // NOLINTEND(google-build-namespaces)

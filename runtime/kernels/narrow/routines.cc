@@ -152,7 +152,8 @@ HWY_INLINE void MultiplyIntegers(const NarrowPanel& panel, const float* row,
                         Total(sums, i, kForm == Narrow::kInt4 ? 16 : 1));
       totals[i] = hn::MulAdd(steps, VectorOf(scales, i), totals[i]);
     }
-    if ((left -= run) != 0) continue;
+    left -= run;
+    if (left != 0) continue;
     left = shape.group;
     scales = scales.After(1);
     zero_points = zero_points.After(1);
