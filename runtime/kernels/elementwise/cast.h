@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/map.h"
+#include "runtime/platform/wide_float.h"
 
 namespace whittle::kernels {
 
@@ -28,6 +29,14 @@ namespace internal {
 inline int64_t Truncate(double value) {
   return value >= -0x1p63 && value < 0x1p63 ? static_cast<int64_t>(value)
                                             : INT64_MIN;
+}
+
+// libgcc's software conversion drops the sign of a NaN.
+[[gnu::always_inline]] inline float ToFloat32(double value) {
+  const auto rounded = static_cast<float>(value);
+  if constexpr (platform::kHasDouble) return rounded;
+  return __builtin_copysignf(rounded,
+                             __builtin_signbit(value) != 0 ? -1.0F : 1.0F);
 }
 
 }  // namespace internal
@@ -63,10 +72,12 @@ T FromFloat64(double x) {
     return x != 0;
   } else if constexpr (std::is_integral_v<T>) {
     return static_cast<T>(internal::Truncate(x));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return static_cast<T>(x);
+  } else if constexpr (std::is_same_v<T, double>) {
+    return x;
+  } else if constexpr (std::is_same_v<T, float>) {
+    return internal::ToFloat32(x);
   } else {
-    return T::From(static_cast<float>(x));
+    return T::From(internal::ToFloat32(x));
   }
 }
 

@@ -87,6 +87,12 @@ typename Fold::Total FoldRow(const typename Fold::In* in, int64_t length,
                              FoldColumns<Fold> fold_columns) {
   constexpr int64_t kWidth = 16;
   typename Fold::Total total = Fold::kStart;
+  if constexpr (!platform::kHasDouble) {
+    // A float32 total would lose the digits of a long row.
+    constexpr int64_t kPart = 2048;
+    for (; length > kPart; length -= kPart, in += kPart)
+      total = Fold::Join(total, FoldRow<Fold>(in, kPart, fold_columns));
+  }
   int64_t done = 0;
   if (length >= 3 * kWidth) {
     typename Fold::Total totals[kWidth];

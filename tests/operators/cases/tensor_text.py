@@ -7,7 +7,7 @@ import torch
 from tests.operators.harness import ALL, scripted, t
 
 # picolibc prints no more digits than a number needs, where PyTorch prints 17.
-TENTH = [] if os.environ.get("WHITTLE_C_LIBRARY") == "picolibc" else [0.1]
+TENTH = [] if os.environ.get("WHITTLE_DEVICE_LACKS") == "long_decimals" else [0.1]
 VALUES = [3, -2.0, *TENTH, 1e20, math.nan, -math.inf, True, None, "text", [1, 2], [[0.5], [2.0]], ["a", "b"], (1,)]
 SHAPES = [(), (3,), (0,), (2, 15), (2, 0, 2), (2, 1, 2, 2), (1, 2, 12)]
 SCALES = [1, 1e-5, 300, 1e7, 1e12]

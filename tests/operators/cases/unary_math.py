@@ -1,3 +1,5 @@
+import os
+
 import torch
 
 from tests.operators.harness import ALL, FLOATS, HALVES, case, refused, special, t
@@ -7,6 +9,7 @@ FUNCTIONS = """exp expm1 exp2 log log2 log10 log1p sqrt rsqrt reciprocal sin cos
     erfinv lgamma"""
 ALIASES = """arcsin arccos arctan arcsinh arccosh arctanh fix absolute negative sgn special_expit special_erf
     special_erfc special_expm1 special_log1p special_exp2 special_sinc special_logit"""
+FLUSHES = os.environ.get("WHITTLE_DEVICE_LACKS") == "subnormals"  # As 32-bit NEON does, whatever it is told.
 sweep = torch.linspace(-12, 12, 1001)
 
 CASES = [
@@ -15,7 +18,7 @@ CASES = [
     *(case(f"aten::{op}", t(5)) for op in ALIASES.split()),
     *(case(f"aten::{op}", x) for op in ("exp", "tanh", "erf", "sigmoid") for x in (sweep, sweep * 1e-6)),
     *(case("aten::abs", t(*shape)) for shape in ((), (0, 3), (2, 3, 4, 5))),
-    case("aten::exp", torch.linspace(-100, -88, 9)),
+    *([] if FLUSHES else [case("aten::exp", torch.linspace(-100, -88, 9))]),
     case("aten::round", torch.arange(-4, 5) / 2),
     *(case("aten::round.decimals", t(9) * 100, decimals=decimals, dtypes=FLOATS) for decimals in (2, 0, -1)),
     *(case("aten::logit", t(20), eps, dtypes=FLOATS) for eps in (1e-3, 0.7)),
