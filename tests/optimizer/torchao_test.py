@@ -162,7 +162,7 @@ def test_bfloat16_with_scaled_weights_is_packed_on_request(tmp_path):
     inputs = (torch.randn(5, WIDTH).bfloat16(),)
     source, result = save(model, inputs, tmp_path), tmp_path / "model.ptl"
     assert "set `weights` to compute in float32" in try_optimize(source, result).stdout
-    assert b"whittle::narrow_linear.int4" in optimize(source, result, "--weights=int4").read_bytes()
+    assert "whittle::narrow_linear.int4" in try_optimize(source, result, "--weights=int4").stdout
     (outcome,) = run_on_whittle(result, [inputs])
     expected = model(*inputs)
     assert (outcome.result - expected).abs().max() < 2**-6 * expected.abs().max()
