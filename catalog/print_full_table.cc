@@ -3,8 +3,9 @@
 #include <cstdio>
 
 #include "catalog/table_source.h"
+#include "util/rule_tools.h"
 
-int main() {
+int whittle::rule_tools::PrintFullTable(int /*argc*/, char** /*argv*/) {
   const std::string source =
       whittle::catalog::TableSource(whittle::catalog::FullTable(), "Full",
                                     whittle::catalog::AllCpuFeatures());

@@ -21,7 +21,6 @@ void AddExplainCommand(CLI::App& app, Action& action);
 void AddExportCommand(CLI::App& app, Action& action);
 void AddModelCommands(CLI::App& app, Action& action);
 void AddOptimizeCommand(CLI::App& app, Action& action);
-void AddServiceCommands(CLI::App& app, Action& action);
 void AddSizeCommands(CLI::App& app, Action& action);
 
 }  // namespace whittle::cli

@@ -4,8 +4,9 @@
 
 #include "compiler/optimize_flags.h"
 #include "util/command_line.h"
+#include "util/rule_tools.h"
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::Optimizer(int argc, char** argv) {
   whittle::compiler::OptimizeRequest request;
   CLI::App app("Optimises a PyTorch model, and verifies the result.",
                "optimizer");

@@ -6,6 +6,7 @@
 #include "server/common/command_line.h"
 #include "server/serve.h"
 #include "sizer/units.h"
+#include "util/process.h"
 
 namespace whittle::server {
 namespace {
@@ -93,7 +94,7 @@ void DefineServeCommand(CLI::App& command, Action& action) {
     if (is_child->count() > 0) AnalyzeStandardInput(options->uploads);
     std::vector<std::string>& child = options->analysis_command;
     child = {
-        "/proc/self/exe", kChildFlag,
+        util::PathOfThisProgram(), kChildFlag,
         absl::StrCat(kMemoryFlag, "=", options->uploads.memory_bytes),
         absl::StrCat(kMessageFlag, "=", options->uploads.max_message_bytes)};
     if (command.get_parent() != nullptr)

@@ -17,6 +17,7 @@
 #include "util/files.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
+#include "util/rule_tools.h"
 
 namespace whittle::sizer {
 namespace {
@@ -129,7 +130,7 @@ absl::Status Run(const std::string& path) {
 }  // namespace
 }  // namespace whittle::sizer
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::SizerTool(int argc, char** argv) {
   if (argc != 2) {
     std::cerr << "usage: sizer_tool JOB.json\n";
     return 2;

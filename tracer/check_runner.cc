@@ -17,6 +17,7 @@
 #include "tracer/tracer.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
+#include "util/rule_tools.h"
 
 namespace whittle::tracer {
 namespace {
@@ -150,7 +151,7 @@ absl::Status Check(Job job) {
 }  // namespace
 }  // namespace whittle::tracer
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::CheckRunner(int argc, char** argv) {
   return whittle::util::RunTool("check_runner", [&] {
     return whittle::tracer::Check(
         whittle::tracer::ParseJob({argv + 1, argv + argc}));

@@ -11,6 +11,7 @@
 #include "util/files.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
+#include "util/rule_tools.h"
 
 namespace whittle::tracer {
 namespace {
@@ -42,7 +43,7 @@ absl::Status Generate(const std::vector<std::string>& args) {
 }  // namespace
 }  // namespace whittle::tracer
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::GenerateTable(int argc, char** argv) {
   return whittle::util::RunTool("generate_table", [&] {
     return whittle::tracer::Generate({argv + 1, argv + argc});
   });

@@ -8,8 +8,9 @@
 #include "util/command_line.h"
 #include "util/files.h"
 #include "util/status_macros.h"
+#include "util/rule_tools.h"
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::ModelTracer(int argc, char** argv) {
   namespace tracer = whittle::tracer;
   CLI::App app(
       "Runs models and writes the operators, kernels and classes that they "

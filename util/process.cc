@@ -3,7 +3,12 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
 #include <cerrno>
+#include <climits>
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
@@ -31,6 +36,17 @@ absl::Status RunProgram(std::vector<std::string> command) {
       WIFSIGNALED(outcome)
           ? absl::StrCat(command[0], " ended with signal ", WTERMSIG(outcome))
           : absl::StrCat(command[0], " failed"));
+}
+
+std::string PathOfThisProgram() {
+#ifdef __APPLE__
+  char path[PATH_MAX] = {};
+  uint32_t size = sizeof(path);
+  _NSGetExecutablePath(path, &size);
+  return path;
+#else
+  return "/proc/self/exe";  // It holds even if the file has been replaced.
+#endif
 }
 
 }  // namespace whittle::util

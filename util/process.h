@@ -12,6 +12,9 @@ namespace whittle::util {
 // FailedPrecondition if it cannot start, and Unknown if it does not succeed.
 absl::Status RunProgram(std::vector<std::string> command);
 
+// A path at which this program can be started again.
+std::string PathOfThisProgram();
+
 }  // namespace whittle::util
 
 #endif  // WHITTLE_UTIL_PROCESS_H_

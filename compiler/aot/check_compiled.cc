@@ -15,6 +15,7 @@
 #include "compiler/verify.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
+#include "util/rule_tools.h"
 
 namespace whittle::aot {
 namespace {
@@ -97,7 +98,7 @@ absl::Status Check(const Job& job) {
 }  // namespace
 }  // namespace whittle::aot
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::CheckCompiled(int argc, char** argv) {
   return whittle::util::RunTool("check_compiled", [&] {
     return whittle::aot::Check(whittle::aot::ParseJob({argv + 1, argv + argc}));
   });

@@ -4,8 +4,9 @@
 
 #include "compiler/aot/compile_flags.h"
 #include "util/command_line.h"
+#include "util/rule_tools.h"
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::AotModelCompiler(int argc, char** argv) {
   whittle::aot::CompileRequest request;
   CLI::App app("Compiles a PyTorch model to C++, for fixed input shapes.",
                "aot_model_compiler");

@@ -4,8 +4,9 @@
 
 #include "compiler/convert/convert_flags.h"
 #include "util/command_line.h"
+#include "util/rule_tools.h"
 
-int main(int argc, char** argv) {
+int whittle::rule_tools::Converter(int argc, char** argv) {
   whittle::compiler::ConvertRequest request;
   CLI::App app("Converts a full TorchScript file to a .ptl.", "converter");
   whittle::compiler::AddConvertFlags(app, request);

@@ -69,7 +69,7 @@ _compile = rule(
         "source": attr.output(),
         "version": attr.string(),
         "weights": attr.output(),
-        "_compiler": attr.label(default = Label("//compiler:aot_model_compiler"), executable = True, cfg = "exec"),
+        "_compiler": attr.label(default = Label("//rules/tools:aot_model_compiler"), executable = True, cfg = "exec"),
     },
 )
 
@@ -82,7 +82,7 @@ _compiled_test = rule(
     test = True,
     attrs = _MODEL_ATTRS | {
         "runner": attr.label(executable = True, cfg = "target", mandatory = True),
-        "_check": attr.label(default = Label("//compiler/aot:check_compiled"), executable = True, cfg = "exec"),
+        "_check": attr.label(default = Label("//rules/tools:check_compiled"), executable = True, cfg = "exec"),
     },
 )
 

@@ -19,6 +19,6 @@ lite_model = rule(
     doc = "Converts a full TorchScript file to NAME.ptl, without optimising it.",
     attrs = CUSTOM_OPS_ATTRS | {
         "model": attr.label(allow_single_file = True, mandatory = True, doc = "A file written by torch.jit.save."),
-        "_converter": attr.label(default = Label("//compiler:converter"), executable = True, cfg = "exec"),
+        "_converter": attr.label(default = Label("//rules/tools:converter"), executable = True, cfg = "exec"),
     },
 )

@@ -55,6 +55,6 @@ optimized_model = rule(
         "strict": attr.bool(doc = "Fail if a batch norm is left, unless it reaches a step such as floor."),
         "tolerance": attr.string(doc = 'The largest error allowed, as a share of an output\'s largest magnitude, such as "1e-4".'),
         "weights": attr.string(values = ["", "float16", "bfloat16", "int8", "int4", "auto"], doc = "Keep weights narrow, in the file and in memory."),
-        "_optimizer": attr.label(default = Label("//compiler:optimizer"), executable = True, cfg = "exec"),
+        "_optimizer": attr.label(default = Label("//rules/tools:optimizer"), executable = True, cfg = "exec"),
     },
 )

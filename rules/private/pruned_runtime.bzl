@@ -52,7 +52,7 @@ def pruned_runtime(
     private = kwargs | {"visibility": ["//visibility:private"]}
     traced = {"custom_ops": custom_ops, "input_dims": input_dims, "input_files": input_files, "input_types": input_types, "models": models}
     function = identifier_of(name)
-    generator = Label("//tracer:generate_table")
+    generator = Label("//rules/tools:generate_table")
 
     _selected_ops(
         name = name + "_ops",

@@ -15,7 +15,7 @@ _push = rule(
     executable = True,
     attrs = {
         "report": attr.label(allow_single_file = [".json"], mandatory = True),
-        "_client": attr.label(default = "//server/client:report", executable = True, cfg = "exec"),
+        "_client": attr.label(default = "//rules/tools:report", executable = True, cfg = "exec"),
     },
 )
 

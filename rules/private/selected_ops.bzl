@@ -49,7 +49,7 @@ selected_ops = rule(
         "dtypes": attr.string(default = "safe", values = ["safe", "traced", "all"]),
         "extra_ops": attr.string_list(doc = "Operators to add, at every dtype."),
         "selected_ops": attr.label_list(allow_files = True, doc = "YAML files or operator lists to add."),
-        "_tracer": attr.label(default = "//tracer:model_tracer", executable = True, cfg = "exec"),
+        "_tracer": attr.label(default = "//rules/tools:model_tracer", executable = True, cfg = "exec"),
     },
 )
 
@@ -69,6 +69,6 @@ runner_test = rule(
         "runner": attr.label(executable = True, cfg = "target", mandatory = True),
         "yaml": attr.label(allow_single_file = True, mandatory = True),
         # The tracer's libraries are built for this configuration already.
-        "_check": attr.label(default = "//tracer:check_runner", executable = True, cfg = "exec"),
+        "_check": attr.label(default = "//rules/tools:check_runner", executable = True, cfg = "exec"),
     },
 )

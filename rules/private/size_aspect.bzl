@@ -37,7 +37,7 @@ runtime_manifest = rule(
     },
 )
 
-SIZER_TOOL = attr.label(default = "//sizer:sizer_tool", executable = True, cfg = "exec")
+SIZER_TOOL = attr.label(default = "//rules/tools:sizer_tool", executable = True, cfg = "exec")
 
 def run_sizer(ctx, job, inputs, outputs, message):
     """Runs one job of the sizer.

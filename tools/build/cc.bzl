@@ -70,6 +70,23 @@ def host_library(name, hot = False, copts = [], **kwargs):
 def host_binary(name, copts = [], **kwargs):
     cc_binary(name = name, copts = _HOST_COPTS + copts, **kwargs)
 
+def rule_tool(name, srcs = [], deps = []):
+    """A program that the rules run, and the library NAME_main with its function of util/rule_tools.h.
+
+    Args:
+      name: The program's name. The function's is the same in CamelCase.
+      srcs: The sources that define the function.
+      deps: The libraries that they use.
+    """
+    host_library(name = name + "_main", srcs = srcs, deps = deps + [Label("//util:rule_tools")], visibility = ["//cli:__pkg__"])
+    host_binary(
+        name = name,
+        srcs = [Label("//util:rule_tool_main.cc")],
+        local_defines = ["WHITTLE_RULE_TOOL=" + name.title().replace("_", "")],
+        deps = [name + "_main"],
+        visibility = ["//visibility:public"],
+    )
+
 def host_test(name, size = "small", copts = [], deps = [], **kwargs):
     cc_test(
         name = name,

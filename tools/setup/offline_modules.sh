@@ -1,26 +1,38 @@
 #!/usr/bin/env bash
-# Provides the Bazel modules that Whittle needs without Bazel's registry, and prints the bazelrc
-# that points at them. rules_cc and skylib come from Debian's packages and platforms from inside
-# Bazel. The other modules that bazel_tools names are never used and get empty stand-ins.
+# Usage: offline_modules.sh BAZEL_BINARY
+# Provides the Bazel modules that Whittle needs without Bazel's registry, and prints the bazelrc that points at them.
+# rules_cc and skylib come from Debian's packages, platforms from inside Bazel, and Highway from conda-forge. The other
+# modules get empty stand-ins: conda-forge's libraries take the place of Whittle's, and those of bazel_tools are not used.
 set -euo pipefail
 # shellcheck source=tools/setup/common.sh
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 bazel_binary=${1:?usage: offline_modules.sh BAZEL_BINARY}
-modules=$whittle_cache/modules-$(content_key "$0" "$whittle_root/.bazelversion")
-debian=$("$whittle_root/tools/setup/debian_packages.sh" bazel-rules-cc bazel-skylib) ||
-  die "set WHITTLE_OFFLINE=0 to take rules_cc from Bazel's registry instead"
-stand_ins=(apple_support buildozer protobuf rules_java rules_license rules_proto rules_python zlib)
+mapfile -t all_modules < <(
+  {
+    sed -n 's/^bazel_dep(name = "\([^"]*\)".*/\1/p' "$whittle_root/MODULE.bazel"
+    printf '%s\n' apple_support bazel_skylib buildozer rules_{java,license,proto,python}
+  } | LC_ALL=C sort -u
+)
+modules=$whittle_cache/modules-$(content_key "$0" "$whittle_root"/{.bazelversion,third_party/conda/highway.lock} - <<<"${all_modules[*]}")
+if [[ ! -e $modules/.complete ]]; then
+  debian=$("$whittle_root/tools/setup/debian_packages.sh" bazel-rules-cc bazel-skylib) ||
+    die "set WHITTLE_OFFLINE=0 to take rules_cc from Bazel's registry instead"
+  highway=$("$whittle_root/tools/setup/conda_env.sh" highway)
+fi
 
-copy_debian_modules() {
+copy_modules() {
   cp -R "$debian/usr/share/bazel/rules/cc" rules_cc
   cp -R "$debian/usr/share/bazel/tools/skylib" bazel_skylib
   sed -i /cc_host_toolchain_alias/d rules_cc/cc/BUILD # Bazel 7 has no such rule.
+  unzip -q "$bazel_binary" 'platforms/*'
+  mkdir highway
+  cp -R "$highway/include/hwy" highway
 }
 
 declare_modules() {
   local module
-  for module in rules_cc bazel_skylib platforms "${stand_ins[@]}"; do
+  for module in "${all_modules[@]}"; do
     mkdir -p "$module"
     echo "module(name = \"$module\")" >"$module/MODULE.bazel"
     touch "$module/BUILD" "$module/WORKSPACE"
@@ -44,8 +56,7 @@ create() {
   require unzip "install it with: apt-get install unzip"
   mkdir -p "$modules"
   cd "$modules"
-  copy_debian_modules
-  unzip -q "$bazel_binary" 'platforms/*'
+  copy_modules
   declare_modules
 }
 
