@@ -40,9 +40,8 @@ std::optional<int> RunServiceCommand(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   if (command != "serve" && command != "report") return std::nullopt;
   return util::RunTool("whittle", [argv] {
-    std::string server =
-        std::filesystem::canonical(util::PathOfThisProgram())
-            .replace_filename("whittle-server");
+    std::string server = std::filesystem::canonical(util::PathOfThisProgram())
+                             .replace_filename("whittle-server");
     argv[0] = server.data();
     execv(server.c_str(), argv);
     return absl::FailedPreconditionError(

@@ -27,5 +27,5 @@ define kLicense <"$2"
 define kVersionScript <"$3"
 # The routines of WHITTLE_INSTANTIATE are the only weak symbols that another source needs.
 "$NM" --print-file-name --extern-only --demangle "${@:4}" |
-  sed -nE -e 's| W (.*<\(whittle::kernels::Cpu\)[0-9]+>\()| T \1|' -e 's|^[^:]*/(runtime[a-z/]*)/lib[^/]*\.a:([a-z_0-9]+)[^:]*: *[0-9a-f]* +([BDRTU]) (.*whittle.*)|\1 \2 \3 \4|p' |
+  sed -nE -e 's| W (.*<\(whittle::kernels::Cpu\)[0-9]+>\()| T \1|' -e 's|^[^:]*/(runtime[a-z/]*)/lib[^/]*\.a:([a-z_0-9]+)[^:]*: *[0-9a-f]* +([BDRSTU]) (.*whittle.*)|\1 \2 \3 \4|p' |
   LC_ALL=C sort -u | define kSymbols

@@ -38,8 +38,19 @@ sigset_t BlockStopSignals() {
 }
 
 bool WaitForStop(const sigset_t& signals, absl::Duration longest) {
+#ifdef __APPLE__  // It has no sigtimedwait.
+  const absl::Time deadline = absl::Now() + longest;
+  do {
+    sigset_t pending;
+    sigpending(&pending);
+    if ((pending & signals) != 0) return true;
+    absl::SleepFor(absl::Milliseconds(100));
+  } while (absl::Now() < deadline);
+  return false;
+#else
   const timespec timeout = absl::ToTimespec(longest);
   return sigtimedwait(&signals, nullptr, &timeout) > 0;
+#endif
 }
 
 absl::StatusOr<std::string> DefaultDatabase() {

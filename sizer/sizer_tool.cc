@@ -15,9 +15,9 @@
 #include "sizer/side_by_side.h"
 #include "sizer/views.h"
 #include "util/files.h"
+#include "util/rule_tools.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
-#include "util/rule_tools.h"
 
 namespace whittle::sizer {
 namespace {

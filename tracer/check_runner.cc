@@ -15,9 +15,9 @@
 #include "tracer/recording.h"
 #include "tracer/selection_yaml.h"
 #include "tracer/tracer.h"
+#include "util/rule_tools.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
-#include "util/rule_tools.h"
 
 namespace whittle::tracer {
 namespace {

@@ -9,9 +9,9 @@
 #include "tracer/manifest.h"
 #include "tracer/selection_yaml.h"
 #include "util/files.h"
+#include "util/rule_tools.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
-#include "util/rule_tools.h"
 
 namespace whittle::tracer {
 namespace {

@@ -7,8 +7,8 @@
 #include "tracer/selection_yaml.h"
 #include "util/command_line.h"
 #include "util/files.h"
-#include "util/status_macros.h"
 #include "util/rule_tools.h"
+#include "util/status_macros.h"
 
 int whittle::rule_tools::ModelTracer(int argc, char** argv) {
   namespace tracer = whittle::tracer;

@@ -13,9 +13,9 @@
 #include "compiler/runner_check.h"
 #include "compiler/ties.h"
 #include "compiler/verify.h"
+#include "util/rule_tools.h"
 #include "util/status_macros.h"
 #include "util/tool_main.h"
-#include "util/rule_tools.h"
 
 namespace whittle::aot {
 namespace {

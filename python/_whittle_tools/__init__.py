@@ -1,4 +1,4 @@
-"""Holds Whittle's programs in the wheel. It is apart from `whittle` so that the commands start without loading numpy."""
+"""Holds Whittle's programs in the wheel. It is apart from `whittle` so that the commands start without numpy."""
 
 import os
 import signal

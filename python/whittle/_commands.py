@@ -46,7 +46,8 @@ def _flags(options: Mapping[str, Option]) -> Iterator[str]:
 
 def _run(command: str, files: Sequence[FilePath], options: Mapping[str, Option]) -> str:
     """Returns what the command printed. Its progress and warnings go to sys.stderr, which a notebook shows."""
-    words = [os.path.join(FOLDER, "bin", "whittle"), command, *_flags(options), "--", *files]
+    paths = ["./" + path if path.startswith("-") else path for path in map(os.fspath, files)]
+    words = [os.path.join(FOLDER, "bin", "whittle"), command, *paths, *_flags(options)]
     messages = ""
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output,
@@ -80,7 +81,7 @@ def _as_files(sources: Sequence[Source]) -> Iterator[list[FilePath]]:
                 exporter.save(source, files[-1])
             else:
                 raise TypeError(
-                    f"the model is a {type(source).__name__}; give a file's path, or the result of torch.export.export()"
+                    f"the model is a {type(source).__name__}; give a path, or the result of torch.export.export()"
                 )
         yield files
 

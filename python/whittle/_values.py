@@ -14,6 +14,12 @@ from ._error import Error
 _DTYPE_NAMES = {code: name for name, code in DTYPES.items()}
 
 
+def _checked_dtype(name: str) -> str:
+    if name not in DTYPES:
+        raise TypeError(f"an input has the dtype {name}; convert it to one of {', '.join(DTYPES)}")
+    return name
+
+
 class Converter(ExitStack):
     """Serves one call, and frees the runtime's values at its end. A caller who gives tensors gets tensors back."""
 
@@ -36,8 +42,6 @@ class Converter(ExitStack):
         return library.whittle_container(kind, items, len(items))
 
     def _tensor(self, array: "np.ndarray[Any, Any]", dtype: str) -> Any:
-        if dtype not in DTYPES:
-            raise TypeError(f"an input has the dtype {dtype}; convert it to one of {', '.join(DTYPES)}")
         dense = np.require(array, array.dtype.newbyteorder("="), "C")
         shape = (ctypes.c_int64 * array.ndim)(*array.shape)
         return library.whittle_tensor(DTYPES[dtype], dense.ctypes.data, shape, array.ndim)
@@ -47,13 +51,13 @@ class Converter(ExitStack):
         torch = sys.modules.get("torch")
         if torch and isinstance(value, torch.Tensor):
             self._torch = torch
-            dtype = str(value.dtype).removeprefix("torch.")
+            dtype = _checked_dtype(str(value.dtype).removeprefix("torch."))
             # numpy has no bfloat16, so its bits travel as integers.
             tensor = value.detach().view(torch.int16) if dtype == "bfloat16" else value
             return self._tensor(tensor.numpy(force=True), dtype)
         match value:
             case np.ndarray():
-                return self._tensor(value, value.dtype.name)
+                return self._tensor(value, _checked_dtype(value.dtype.name))
             case None:
                 return library.whittle_none()
             case bool() | np.bool_():
@@ -77,7 +81,9 @@ class Converter(ExitStack):
     def _tensor_to_python(self, handle: int) -> Any:
         dtype = _DTYPE_NAMES.get(library.whittle_value_dtype(handle))
         if dtype is None:
-            raise Error("the model returns a quantized or complex tensor; make it return dequantize() or view_as_real()")
+            raise Error(
+                "the model returns a quantized or complex tensor; make it return dequantize() or view_as_real()"
+            )
         shape = library.whittle_value_shape(handle)
         array = np.empty([shape[i] for i in range(library.whittle_value_rank(handle))], dtype.replace("bfloat", "uint"))
         ctypes.memmove(array.ctypes.data, library.whittle_value_data(handle), array.nbytes)

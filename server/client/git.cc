@@ -17,6 +17,8 @@
 #include "sizer/names/names.h"
 #include "util/status_macros.h"
 
+extern "C" char** environ;
+
 namespace whittle::server::git {
 namespace {
 

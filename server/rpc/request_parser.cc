@@ -1,6 +1,8 @@
 #include "server/rpc/request_parser.h"
 
+#ifdef __linux__
 #include <malloc.h>
+#endif
 
 #include <optional>
 #include <string>
@@ -68,6 +70,13 @@ absl::Status Decode(grpc::ByteBuffer& wire,
   return Malformed(*request.GetDescriptor());
 }
 
+// Otherwise each of glibc's heaps keeps the memory of its largest request.
+void ReturnFreeMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 }  // namespace
 
 grpc::Status ToGrpc(const absl::Status& status) {
@@ -108,8 +117,7 @@ absl::StatusOr<RequestParser::Share> RequestParser::Parse(
     }
     free_weight_ -= weight;
     share = Share(nullptr, [this, weight](void*) {
-      // Otherwise each thread's heap keeps the memory of its largest request.
-      if (weight > kHeavyWeight) malloc_trim(0);
+      if (weight > kHeavyWeight) ReturnFreeMemory();
       const absl::MutexLock returning(mutex_);
       free_weight_ += weight;
     });

@@ -1,9 +1,12 @@
 #include "server/rpc/upload.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #include <cerrno>
 #include <csignal>
@@ -33,7 +36,7 @@ constexpr int kRefused = 10;      // Why the file cannot be read.
 constexpr int kOutOfMemory = 11;  // Nothing.
 constexpr int kTooLarge = 12;     // The limit that the report is over.
 
-constexpr char kStandardInput[] = "/proc/self/fd/0";
+constexpr char kStandardInput[] = "/dev/fd/0";
 
 // The file has no name, so nothing is left behind, however the server ends.
 absl::StatusOr<int> OpenScratchFile() {
@@ -163,7 +166,9 @@ absl::StatusOr<v1::Report> UploadAnalyzer::RunChild(
 }
 
 void AnalyzeStandardInput(const UploadLimits& limits) {
+#ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
   Restrict(RLIMIT_CORE, 0);
   Restrict(RLIMIT_DATA, limits.memory_bytes);
   std::set_new_handler([] { _exit(kOutOfMemory); });

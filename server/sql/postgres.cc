@@ -1,8 +1,10 @@
-#include <endian.h>
+#include <arpa/inet.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +14,12 @@
 
 namespace whittle::server::sql {
 namespace {
+
+// macOS has no htobe64.
+uint64_t InNetworkOrder(uint64_t number) {
+  return std::bit_cast<uint64_t>(
+      std::array{htonl(number >> 32), htonl(number)});
+}
 
 // From the pg_type catalogue, where they are fixed.
 constexpr Oid kByteaType = 17;
@@ -35,7 +43,8 @@ struct WireParameters {
     integers.reserve(parameters.size());  // `values` points into it.
     for (const Parameter& value : parameters) {
       if (const auto* integer = std::get_if<int64_t>(&value)) {
-        const uint64_t& stored = integers.emplace_back(htobe64(*integer));
+        const uint64_t& stored =
+            integers.emplace_back(InNetworkOrder(*integer));
         Add(kInt8Type,
             {reinterpret_cast<const char*>(&stored), sizeof(stored)});
       } else if (const auto* text = std::get_if<std::string_view>(&value)) {

@@ -51,6 +51,7 @@ def examples_repository():
             "onnx": ["//docs:onnx.md"],
             "optimizer": ["//docs:optimizer.md"],
             "rules": ["//docs:rules.md"],
+            "speed": ["//docs:speed.md"],
         },
         additions = {
             "app": """
@@ -74,6 +75,7 @@ alias(name = "shared", actual = ":rt_shared")""",
                 "encoder.pt2": "//tests/docs:net.pt2",
             }) + """
 genrule(name = "main", outs = ["camera.cc"], cmd = "echo 'int main() {}' >$@")""",
+            "speed": _aliases({"net": "//tests/docs:net.ptl"}),
         },
     )
 

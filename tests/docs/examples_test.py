@@ -1,6 +1,6 @@
 """Runs the manual's examples. Building this test builds those in Starlark, C and C++.
 
-tests/consumer runs those of building.md, and tests/server what service.md shows.
+tests/consumer runs those of building.md, tutorial.md and architecture.md, and the README's first.
 """
 
 import os
@@ -21,12 +21,13 @@ from tests.models.support import program, run, write_folder
 
 ROOT = Path.cwd()
 EXAMPLES = next(ROOT.parent.glob("*whittle_examples"))
+RUN_ELSEWHERE = ["README.md", "service.md", "tutorial.md"]
 
 
 def commands():
     """Each line that calls `whittle`, and the output that the page shows for it."""
     for page in PAGES:
-        for block in blocks(page, "sh", "console") if page.name != "service.md" else []:
+        for block in blocks(page, "sh", "console") if page.name not in RUN_ELSEWHERE else []:
             first, *output = block.splitlines()
             if first.startswith("$ "):
                 yield first.removeprefix("$ "), output

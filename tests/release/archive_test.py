@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,7 +18,8 @@ def test_it_loads_only_its_own_libraries_and_glibc(unpacked, name):
     assert not any(path.is_symlink() for path in unpacked.rglob("*"))
     listing = run("env", "-i", "/usr/bin/ldd", unpacked / "bin" / name).stdout
     libraries = [Path(path) for path in re.findall(r"=> (.*?)(?: \(0x.*)?$", listing, re.MULTILINE)]
-    assert any("grpc" in path.name for path in libraries)
+    assert any("grpc" in path.name for path in libraries) == (name == "whittle-server")
+    assert not any(re.search("LLVM|libicu", path.name) for path in libraries)
     assert [path for path in libraries if not GLIBC.match(path.name) and unpacked not in path.parents] == []
 
 
@@ -45,3 +47,10 @@ def test_the_server_records_a_report_and_an_uploaded_binary(whittle, unpacked, t
             assert "a" * 40 in history and "b" * 40 in history
         finally:
             server.terminate()
+
+
+def test_the_command_says_so_when_the_server_is_missing(unpacked, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").symlink_to(unpacked / "lib")
+    alone = shutil.copy(unpacked / "bin/whittle", tmp_path / "bin")
+    assert "whittle-server cannot run" in run(alone, "serve", code=1).stderr

@@ -22,7 +22,8 @@ soname() {
   echo "${1##*/}"
 }
 
+# abseil's fifty come last, since the loader looks for each symbol in the libraries in this order.
 for library in "${libraries[@]}"; do
   soname "$library"
   ldd "$library" | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $1 }'
-done | LC_ALL=C sort -u
+done | awk '{ print /^libabsl_/, $0 }' | LC_ALL=C sort -u | cut -d ' ' -f 2
