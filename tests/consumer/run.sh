@@ -127,7 +127,8 @@ try_bazel8() {
   launcher=$root/tests/consumer/bazel8.sh
   bazel version | grep '^Build label: 8\.'
   dependency '# MODULE.bazel' >MODULE.bazel
-  check_app
+  bazel build --nobuild //...
+  bazel test --test_output=errors //app:rt_test
   bazel clean --expunge
   dependency '# MODULE.bazel, for prebuilt tools' "$(tools_archive)" >>MODULE.bazel
   check_prebuilt_app

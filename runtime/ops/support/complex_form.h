@@ -142,8 +142,9 @@ inline constexpr core::QuantizationHooks kComplexHooks = {
     },
     [](const Runtime& runtime, Value& result, core::Observer* observer,
        core::RunContext& context) {
-      if (const core::QuantizationHooks* const next = kNext)
-        next->finish(runtime, result, observer, context);
+      // gcc warns of a test of a constant address.
+      const core::QuantizationHooks* next = kNext;
+      if (next != nullptr) next->finish(runtime, result, observer, context);
     }};
 
 }  // namespace whittle::ops
