@@ -46,7 +46,8 @@ def _flags(options: Mapping[str, Option]) -> Iterator[str]:
 
 def _run(command: str, files: Sequence[FilePath], options: Mapping[str, Option]) -> str:
     """Returns what the command printed. Its progress and warnings go to sys.stderr, which a notebook shows."""
-    paths = ["./" + path if path.startswith("-") else path for path in map(os.fspath, files)]
+    # Otherwise such a name would be taken for a flag.
+    paths = [os.path.join(".", file) if os.fspath(file).startswith("-") else file for file in files]
     words = [os.path.join(FOLDER, "bin", "whittle"), command, *paths, *_flags(options)]
     messages = ""
     with (

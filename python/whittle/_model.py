@@ -3,7 +3,6 @@
 import os
 import tempfile
 import threading
-import weakref
 from contextlib import ExitStack
 from typing import Any
 
@@ -16,6 +15,8 @@ from ._values import Converter, c_string
 class Model:
     """A loaded model, which `load` returns. Calls from several threads take turns."""
 
+    _owned = ExitStack()  # A model that fails to load has nothing to free.
+
     def __init__(self, path: FilePath, threads: int = 1) -> None:
         if threads < 1:
             raise ValueError(f"threads is {threads}; it counts the calling thread, so give 1 or more")
@@ -27,8 +28,10 @@ class Model:
             owned.callback(library.whittle_threads_free, pool)
             self._context = checked(library.whittle_context_new, model, None, 0, pool)
             owned.callback(library.whittle_context_free, self._context)
-            # At exit a daemon thread may still be in a call.
-            weakref.finalize(self, owned.pop_all().close).atexit = False
+            self._owned = owned.pop_all()
+
+    def __del__(self) -> None:
+        self._owned.close()
 
     def __call__(self, *inputs: object) -> Any:
         """Runs `forward`."""

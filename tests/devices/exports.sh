@@ -105,7 +105,7 @@ part_android() {
 part_swift() {
   local root
   root=$("$whittle_root/tools/setup/debian_suite.sh" trixie swiftlang libc6-dev libstdc++-14-dev bash dash coreutils git)
-  mkdir -p app/{Sources/reader,Tests/BindingTests} "$root/work"
+  mkdir -p app/{Sources/reader,Tests/BindingTests} "$root/project"
   "$whittle" export "${models[@]}" --name=rt --swift -o rt
   cp "${models[@]}" app
   cp "$whittle_root/tests/bindings/BindingTests.swift" app/Tests/BindingTests
@@ -118,9 +118,9 @@ let package = Package(name: "app", dependencies: [.package(path: "../rt")], targ
     .executableTarget(name: "reader", dependencies: whittle), .testTarget(name: "BindingTests", dependencies: whittle)])
 END
   # shellcheck disable=SC2016  # The inner shell expands them.
-  unshare --mount sh -ec 'mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"; mount --bind . "$0/work"
+  unshare --mount sh -ec 'mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"; mount --bind . "$0/project"
     chroot "$0" /usr/bin/env -i HOME=/tmp PATH=/usr/libexec/swift/bin:/usr/bin \
-      bash -ec "cd /work/app; swift test; swift run --skip-build reader >printed"' "$root"
+      bash -ec "cd /project/app; swift test; swift run --skip-build reader >printed"' "$root"
   check_digits "$(cat app/printed)"
 }
 
