@@ -22,11 +22,11 @@ cd "$work/tutorial"
 trap '"$work/whittle/tools/bazel" clean --expunge; cd "$work/whittle"; tools/bazel clean --expunge; rm -rf "$work"' EXIT
 as_script "$root/docs/tutorial.md" | sed "s|/path/to/whittle|$work/whittle|" >"$work/steps.sh"
 bash -eo pipefail "$work/steps.sh" 2>&1 | tee "$work/log"
-for expected in "PyTorch: " "The app: " "is over its size budget" "aten::tanh"; do
+for expected in "is over its size budget" "aten::tanh"; do
   grep -qF "$expected" "$work/log" || fail "the tutorial never printed '$expected'"
 done
-[[ $(sed -n 's/^PyTorch: //p' "$work/log" | head -1) == $(sed -n 's/^The app: //p' "$work/log" | head -1) ]] ||
-  fail "the app's answer is not PyTorch's"
+mapfile -t scores < <(sed -n 's/^PyTorch: //p' "$work/log")
+grep -qxF "The app: ${scores[0]}" "$work/log" || fail "the app's answer is not PyTorch's"
 
 echo "consumer: the README, with a wheel that pip builds from a git URL, at $SECONDS s"
 "$python" -m venv "$work/venv"
@@ -35,3 +35,7 @@ cp digits.pt2 "$work/readme"
 as_script "$root/README.md" | sed -n '/^pip install/,/^whittle size/p' | sed "s|/path/to/whittle|$work/whittle|" >"$work/steps.sh"
 (cd "$work/readme" && env -u PYTHONPATH PATH="$work/venv/bin:$PATH" bash -ex "$work/steps.sh") | tee "$work/log"
 grep -q '^stripped' "$work/log" || fail "the README's example printed no sizes"
+score=$(env -u PYTHONPATH "$work/venv/bin/python" -c 'import numpy, whittle
+whittle.optimize("digits.pt2", "fast.ptl")
+print("%.3f" % whittle.load("fast.ptl")(numpy.ones((1, 1, 8, 8), "float32"))[0, 0])')
+[[ $score == "${scores[-1]}" ]] || fail "the package's answer, $score, is not PyTorch's"
