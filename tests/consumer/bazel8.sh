@@ -34,7 +34,7 @@ create() {
   cp -R "$modules7" "$modules"
   cd "$modules"
   rm .complete
-  sed -i -e "s#$modules7#$modules#" -e '/^common:workspace/d' -e 's/^common:bzlmod/common/' bazelrc
+  sed -i -e "s#$modules7#$modules#" -e '/^common:workspace/d' -e /apple_support/d -e 's/^common:bzlmod/common/' bazelrc
   add_compiler_detection
   local module
   for module in bazel_features rules_shell; do

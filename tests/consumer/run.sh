@@ -135,6 +135,7 @@ try_bazel8() {
 }
 
 try_remote() {
+  launcher=$root/tests/consumer/bazel8.sh # BuildBox has dropped the version of the protocol that Bazel 7 speaks.
   local port=$((20000 + RANDOM % 10000))
   "$root/tests/consumer/executor.sh" "$port" "$work/executor" >"$work/executor.log" 2>&1 &
   executor=$!
