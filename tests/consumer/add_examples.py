@@ -36,4 +36,4 @@ insert("compiler/passes/passes_test.cc", test, "TEST(PassesTest, TheManualNamesE
 importers = "compiler/source_model.cc"
 insert(importers, '#include "compiler/graph/builder.h"\n', "namespace whittle::compiler {")
 insert(importers, block("absl::StatusOr<Imported> Import"), "constexpr const Importer* kImporters")
-insert(importers, "&kImporter, ", "&caffe2::kImporter")
+insert(importers, "&kImporter, ", "&caffe2::kImporter,")
