@@ -29,7 +29,7 @@ GROUPS = (
     ),
     Group(
         "Layers and losses for training",
-        "They update statistics, drop at random or compare with labels, which a model in eval mode does not.",
+        "These update statistics, drop values at random or compare with labels. A model in eval mode does not.",
         """_batch_norm_with_update batch_norm_elemt batch_norm_*stats* _fused_dropout _masked_scale rrelu_with_noise*
         fractional_max_pool?d _ctc_loss cosine_embedding_loss hinge_embedding_loss margin_ranking_loss
         multi_margin_loss multilabel_margin_loss* poisson_nll_loss triplet_margin_loss _fake_quantize_learnable_*
@@ -37,7 +37,7 @@ GROUPS = (
     ),
     Group(
         "Other devices and libraries",
-        "They belong to a GPU, or to a library whose packed weights suit one kind of CPU.",
+        "These need a GPU, or a library whose packed weights suit only one kind of CPU.",
         """*cudnn* *miopen* *mkldnn* *_mps _mps_* *nnpack* fbgemm_* _cufft_* _cslt_* _triton_* _thnn_fused_* *_xla_*
         is_vulkan_available *pin_memory is_pinned record_stream is_distributed _to_cpu _copy_from* *_overrideable
         _efficient_attention_forward _flash_attention_forward* _scaled_dot_product_efficient_attention
@@ -46,7 +46,7 @@ GROUPS = (
     ),
     Group(
         "Sparse and nested tensors",
-        "Tensors are dense. Nested ones work only within `nn.TransformerEncoder`.",
+        "Whittle's tensors are dense. Nested tensors work only within `nn.TransformerEncoder`.",
         """*sparse* *nested* *jagged* *coalesce* _convert_indices_from_* indices* _indices* *col_indices* *row_indices*
         values* _values* _dimI _dimV dense_dim _nnz *to_dense _spdiags _spsolve hspmm smm sspaddmm native_norm""",
     ),
@@ -72,12 +72,16 @@ GROUPS = (
     ),
     Group(
         "PyTorch's compilers and tests",
-        "Only its own transformations and tests call them.",
+        "Only PyTorch's own transformations and tests call these.",
         """_add_batch_dim _remove_batch_dim _autocast_to_* _chunk_cat _unsafe_masked_index* _functional_* lift
         _make_dep_token _lazy_clone _neg_view_copy _reshape_alias_copy slice_inverse linalg__powsum hash_tensor _test_*
         _foobar _debug_has_internal_overlap""",
     ),
-    Group("Instructions", "A lite file has an instruction for it, and an export has its value.", "dim"),
+    Group(
+        "Instructions",
+        "A lite file uses a bytecode instruction in place of these, and an export holds their value.",
+        "dim",
+    ),
     Group(
         "Making quantized weights",
         "They run when a model is quantized, before it is saved, or serve a deprecated kind of layer.",
