@@ -12,8 +12,9 @@ namespace {
 
 // Returns 0 or an errno value.
 int Map(int descriptor, core::Storage* storage) {
-  const int64_t size = platform::SizeOf(descriptor);
-  if (size <= 0) return static_cast<int>(-size);
+  int64_t size = 0;
+  const int error = platform::ReadSize(descriptor, size);
+  if (error != 0 || size == 0) return error;
   if (size > PTRDIFF_MAX) return EFBIG;
   char* const data = platform::MapBytes(descriptor, size);
   if (data == platform::NotMapped()) return errno;

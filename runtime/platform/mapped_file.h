@@ -25,7 +25,7 @@
 
 namespace whittle::platform {
 
-// SizeOf gives a negated errno value if it fails. MapBytes needs a size above
+// ReadSize returns 0 or an errno value. MapBytes needs a size above
 // 0. If it fails, it sets errno and gives NotMapped().
 
 #if defined(_WIN32)
@@ -34,9 +34,9 @@ inline int OpenToRead(const char* path) {
 }
 inline void Close(int descriptor) { _close(descriptor); }
 
-inline int64_t SizeOf(int descriptor) {
-  const int64_t size = _filelengthi64(descriptor);
-  return size < 0 ? -errno : size;
+inline int ReadSize(int descriptor, int64_t& size) {
+  size = _filelengthi64(descriptor);
+  return size < 0 ? errno : 0;
 }
 
 inline char* NotMapped() { return nullptr; }
@@ -58,20 +58,21 @@ inline void UnmapBytes(char* data, int64_t /*size*/) { UnmapViewOfFile(data); }
 inline int OpenToRead(const char* path) { return open(path, O_RDONLY); }
 
 // Semihosting's fstat knows no kinds of file.
-inline int64_t SizeOf(int descriptor) {
-  const int64_t size = lseek(descriptor, 0, SEEK_END);
-  return size < 0 || lseek(descriptor, 0, SEEK_SET) < 0 ? -errno : size;
+inline int ReadSize(int descriptor, int64_t& size) {
+  size = lseek(descriptor, 0, SEEK_END);
+  return size < 0 || lseek(descriptor, 0, SEEK_SET) < 0 ? errno : 0;
 }
 #else
 [[gnu::always_inline]] inline int OpenToRead(const char* path) {
   return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-[[gnu::always_inline]] inline int64_t SizeOf(int descriptor) {
+[[gnu::always_inline]] inline int ReadSize(int descriptor, int64_t& size) {
   struct stat facts;
-  if (fstat(descriptor, &facts) != 0) return -int64_t{errno};
-  if (S_ISREG(facts.st_mode)) return facts.st_size;
-  return S_ISDIR(facts.st_mode) ? -EISDIR : -ESPIPE;
+  if (fstat(descriptor, &facts) != 0) return errno;
+  if (!S_ISREG(facts.st_mode)) return S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
+  size = facts.st_size;
+  return 0;
 }
 #endif
 
