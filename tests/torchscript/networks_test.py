@@ -134,13 +134,20 @@ def anchors(ratios=(0.5, 1.0)):
 
 SIZES = {"num_classes": 3, "min_size": 48, "max_size": 64}
 REGIONS = {"rpn_post_nms_top_n_test": 8, "box_detections_per_img": 4, "box_score_thresh": 0.0}
+
+
+def retinanet():
+    model = detection.RetinaNet(pyramid(), anchor_generator=anchors(), score_thresh=0.0, detections_per_img=4, **SIZES)
+    # Untrained, its best scores differ by a few units in the last place, so rounding would decide which boxes it keeps.
+    model.head.classification_head.cls_logits.weight.data *= 1000
+    return model
+
+
 DETECTORS = {
     "faster_rcnn": lambda: detection.FasterRCNN(pyramid(), rpn_anchor_generator=anchors(), **SIZES, **REGIONS),
     "mask_rcnn": lambda: detection.MaskRCNN(pyramid(), rpn_anchor_generator=anchors(), **SIZES, **REGIONS),
     "keypoint_rcnn": lambda: detection.KeypointRCNN(pyramid(), rpn_anchor_generator=anchors(), **SIZES, **REGIONS),
-    "retinanet": lambda: detection.RetinaNet(
-        pyramid(), anchor_generator=anchors(), score_thresh=0.0, detections_per_img=4, **SIZES
-    ),
+    "retinanet": retinanet,
     "fcos": lambda: detection.FCOS(
         pyramid(), anchor_generator=anchors((1.0,)), score_thresh=0.0, detections_per_img=4, **SIZES
     ),
