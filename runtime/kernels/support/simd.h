@@ -10,6 +10,8 @@
 // Highway's assertions call into libhwy.
 #define HWY_IS_DEBUG_BUILD 0
 #define HWY_DISABLE_PCLMUL_AES
+// Parsing <ostream> would add a quarter to each source's compile time.
+#define HWY_NO_LIBCXX
 
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS \
