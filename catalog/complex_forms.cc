@@ -41,7 +41,8 @@ const std::map<std::string, const ComplexForm*>& FormsByName() {
 std::vector<const ComplexForm*> AllComplexForms() {
   std::vector<const ComplexForm*> all;
   for (const std::span<const ComplexForm> forms :
-       {ops::kComplexMoves, ops::kComplexElementwise, ops::kComplexProducts}) {
+       {ops::kComplexMoves, ops::kComplexElementwise, ops::kComplexProducts,
+        ops::kComplexMatrices}) {
     for (const ComplexForm& form : forms) all.push_back(&form);
   }
   return all;

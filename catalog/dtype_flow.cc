@@ -368,8 +368,8 @@ void AddComplexForm(const Operator& op, const ops::ComplexForm& form,
   }
   Merge(PredictPlain(op, replaced).kernels, outcome.kernels);
   const bool gives_bool = form.gives == ops::ComplexGives::kBool;
-  const DTypeSet computed =
-      gives_bool ? kBool : (parts | Mapped(use.dtypes, PartType)) & ~kBool;
+  const DTypeSet computed = ((parts | Mapped(use.dtypes, PartType)) & ~kBool) |
+                            (gives_bool ? kBool : 0);
   for (const KernelInfo* kernel : form.kernels) {
     if (kernel != nullptr && (computed & kernel->dtypes) != 0)
       outcome.kernels[kernel->name] |= computed & kernel->dtypes;
@@ -377,9 +377,10 @@ void AddComplexForm(const Operator& op, const ops::ComplexForm& form,
   if (parts != 0) outcome.kernels[kernels::kCopy.name] |= parts;
   AddCasts(given, parts, outcome.kernels);
 
-  DTypeSet result = gives_bool                               ? kBool
-                    : form.gives == ops::ComplexGives::kPart ? parts
-                                                             : working;
+  DTypeSet result = gives_bool                                ? kBool
+                    : form.gives == ops::ComplexGives::kInt64 ? kInt64
+                    : form.gives == ops::ComplexGives::kPart  ? parts
+                                                              : working;
   if (op.form != Form::kFunctional) {
     const DTypeSet destination =
         (op.form == Form::kInPlace ? arguments.front() : arguments.back())

@@ -67,6 +67,16 @@ class Correlation(nn.Module):
         return lags.t().reshape(-1), torch.cat([lags.conj().imag, lags.real])
 
 
+class Beamformer(nn.Module):
+    """Mixes the channels of each frequency with weights from the inverse of their covariance."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        spectra = torch.fft.rfft(x).permute(2, 0, 1)
+        covariances = spectra @ spectra.mH + 4 * torch.eye(x.size(0))
+        weights = torch.linalg.pinv(covariances) @ spectra[:, :, :1]
+        return torch.fft.irfft((weights.mH @ spectra).squeeze(1).t())
+
+
 class Decibels(nn.Module):
     """Real arithmetic only, whose operators share their names with those for complex numbers."""
 
@@ -86,6 +96,7 @@ MODELS = {
     "rotary": (Rotary, (2, 5, 6)),
     "fourier_layer": (FourierLayer, (2, 2, 6, 7)),
     "correlation": (Correlation, (2, 7)),
+    "beamformer": (Beamformer, (3, 5, 8)),
     "decibels": (Decibels, (2, 3)),
     "casts": (Casts, (2, 6)),
 }

@@ -7,7 +7,9 @@
 #include "runtime/kernels/elementwise/arithmetic.h"
 #include "runtime/kernels/elementwise/binary.h"
 #include "runtime/kernels/elementwise/logic.h"
+#include "runtime/ops/support/complex_algebra.h"
 #include "runtime/ops/support/complex_form.h"
+#include "runtime/ops/support/copy.h"
 #include "runtime/ops/support/map.h"
 
 namespace whittle::ops {
@@ -19,68 +21,12 @@ using kernels::kComplexDiv;
 using kernels::kHypot;
 using kernels::kMul;
 
-// Arithmetic on parts, in the dtype of a call. Of two operands, at least one is
-// a tensor.
-class Algebra {
- public:
-  explicit Algebra(const ComplexCall& complex)
-      : call_(complex.call()), dtype_(complex.part_type()) {}
-
-  Parts Times(const Parts& a, const Parts& b) const {
-    return Product(call_, dtype_, a, b);
-  }
-
-  // a + alpha * b, where alpha is a number.
-  Parts Plus(const Parts& a, const Parts& b, const Parts& alpha = {1}) const {
-    if (alpha.is_complex()) return Plus(a, Times(b, alpha));
-    return {Real(kAdd, {a.real, b.real, alpha.real}),
-            Real(kAdd, {a.imag_or_zero(), b.imag_or_zero(), alpha.real})};
-  }
-
-  Parts Minus(const Parts& a, const Parts& b, const Parts& alpha) const {
-    return Plus(a, b,
-                {-alpha.real.real(),
-                 alpha.is_complex() ? Value(-alpha.imag.real()) : Value()});
-  }
-
-  Parts Over(const Parts& a, const Parts& b) const {
-    if (b.is_complex()) return Apply(kComplexDiv, a, b);
-    return {Real(kernels::kDiv, {a.real, b.real}),
-            Real(kernels::kDiv, {a.imag_or_zero(), b.real})};
-  }
-
-  Parts Apply(MapId kernel, const Parts& z) const {
-    return {Real(kernel, {z.real, z.imag_or_zero(), 0}),
-            Real(kernel, {z.real, z.imag_or_zero(), 1})};
-  }
-
-  Parts Apply(MapId kernel, const Parts& a, const Parts& b) const {
-    const auto part = [&](int which) {
-      return Real(kernel,
-                  {a.real, a.imag_or_zero(), b.real, b.imag_or_zero(), which});
-    };
-    return {part(0), part(1)};
-  }
-
-  Value Size(const Parts& z) const {
-    return Real(kHypot, {z.real, z.imag_or_zero()});
-  }
-
- private:
-  Value Real(MapId kernel, Operands inputs) const {
-    return Map(call_, kernel, dtype_, inputs);
-  }
-
-  OperatorCall& call_;
-  const DType dtype_;
-};
-
 Value Applied(ComplexCall& complex, MapId kernel) {
-  return complex.Join(Algebra(complex).Apply(kernel, complex.parts(0)));
+  return complex.Join(ComplexAlgebra(complex).Apply(kernel, complex.parts(0)));
 }
 
 Value ScaledLog(ComplexCall& complex, double factor) {
-  const Algebra algebra(complex);
+  const ComplexAlgebra algebra(complex);
   return complex.Join(algebra.Times(
       algebra.Apply(kernels::kComplexLog, complex.parts(0)), {factor}));
 }
@@ -95,44 +41,44 @@ Value Combined(ComplexCall& complex, MapId kernel) {
 }  // namespace
 
 Value ComplexAdd(ComplexCall& complex) {
-  return complex.Join(Algebra(complex).Plus(complex.parts(0), complex.parts(1),
-                                            complex.parts(2)));
+  return complex.Join(ComplexAlgebra(complex).Plus(
+      complex.parts(0), complex.parts(1), complex.parts(2)));
 }
 Value ComplexSub(ComplexCall& complex) {
-  return complex.Join(Algebra(complex).Minus(complex.parts(0), complex.parts(1),
-                                             complex.parts(2)));
+  return complex.Join(ComplexAlgebra(complex).Minus(
+      complex.parts(0), complex.parts(1), complex.parts(2)));
 }
 Value ComplexRsub(ComplexCall& complex) {
-  return complex.Join(Algebra(complex).Minus(complex.parts(1), complex.parts(0),
-                                             complex.parts(2)));
+  return complex.Join(ComplexAlgebra(complex).Minus(
+      complex.parts(1), complex.parts(0), complex.parts(2)));
 }
 Value ComplexMul(ComplexCall& complex) {
   return complex.Join(
-      Algebra(complex).Times(complex.parts(0), complex.parts(1)));
+      ComplexAlgebra(complex).Times(complex.parts(0), complex.parts(1)));
 }
 Value ComplexDiv(ComplexCall& complex) {
   complex.call().Check(complex.operand(2).is_none(),
                        "complex numbers have no rounding_mode");
   return complex.Join(
-      Algebra(complex).Over(complex.parts(0), complex.parts(1)));
+      ComplexAlgebra(complex).Over(complex.parts(0), complex.parts(1)));
 }
 Value ComplexReciprocal(ComplexCall& complex) {
-  return complex.Join(Algebra(complex).Over({1}, complex.parts(0)));
+  return complex.Join(ComplexAlgebra(complex).Over({1}, complex.parts(0)));
 }
 
 Value ComplexAffine(ComplexCall& complex) {
-  const Algebra algebra(complex);
+  const ComplexAlgebra algebra(complex);
   return complex.Join(algebra.Plus(
       algebra.Times(complex.parts(0), complex.parts(1)), complex.parts(2)));
 }
 Value ComplexAddcmul(ComplexCall& complex) {
-  const Algebra algebra(complex);
+  const ComplexAlgebra algebra(complex);
   return complex.Join(algebra.Plus(
       complex.parts(0), algebra.Times(complex.parts(1), complex.parts(2)),
       complex.parts(3)));
 }
 Value ComplexAddcdiv(ComplexCall& complex) {
-  const Algebra algebra(complex);
+  const ComplexAlgebra algebra(complex);
   return complex.Join(algebra.Plus(
       complex.parts(0), algebra.Over(complex.parts(1), complex.parts(2)),
       complex.parts(3)));
@@ -140,13 +86,13 @@ Value ComplexAddcdiv(ComplexCall& complex) {
 
 Value ComplexSquare(ComplexCall& complex) {
   const Parts z = complex.parts(0);
-  return complex.Join(Algebra(complex).Times(z, z));
+  return complex.Join(ComplexAlgebra(complex).Times(z, z));
 }
 Value ComplexPow(ComplexCall& complex) {
   const Value& exponent = complex.operand(1);
   if (exponent.is_number() && exponent.real() == 2)
     return ComplexSquare(complex);
-  return complex.Join(Algebra(complex).Apply(
+  return complex.Join(ComplexAlgebra(complex).Apply(
       kernels::kComplexPow, complex.parts(0), complex.parts(1)));
 }
 
@@ -212,19 +158,19 @@ Value ComplexLog10(ComplexCall& complex) {
   return ScaledLog(complex, std::numbers::log10e);
 }
 Value ComplexRsqrt(ComplexCall& complex) {
-  const Algebra algebra(complex);
+  const ComplexAlgebra algebra(complex);
   return complex.Join(algebra.Over(
       {1}, algebra.Apply(kernels::kComplexSqrt, complex.parts(0))));
 }
 Value ComplexSigmoid(ComplexCall& complex) {
-  const Algebra algebra(complex);
+  const ComplexAlgebra algebra(complex);
   const Parts decay = algebra.Apply(kernels::kComplexExp,
                                     algebra.Times(complex.parts(0), {-1}));
   return complex.Join(algebra.Over({1}, algebra.Plus(decay, {1})));
 }
 
 Value ComplexAbs(ComplexCall& complex) {
-  return Algebra(complex).Size(complex.parts(0));
+  return ComplexAlgebra(complex).Size(complex.parts(0));
 }
 
 // For the norms that depend only on the sizes of the elements.
@@ -243,6 +189,26 @@ Value ComplexVectorOrMatrixNorm(ComplexCall& complex) {
                     std::strcmp(order.text(), "nuc") != 0),
       "this norm needs singular values, which complex matrices lack here");
   return complex.RunReal({{ComplexAbs(complex), order, dims}});
+}
+
+// The operands are two tensors and perhaps a number that is added to their
+// difference.
+Value ComplexDistance(ComplexCall& complex) {
+  OperatorCall& call = complex.call();
+  const ComplexAlgebra algebra(complex);
+  const Parts difference =
+      algebra.Plus(algebra.Minus(complex.parts(0), complex.parts(1), {1}),
+                   {complex.operand(2).real()});
+  Tensor* const origin = Fill(call, call.NewTensor(complex.part_type(), {}), 0);
+  return complex.RunReal({{algebra.Size(difference), origin, 0.0}});
+}
+
+// For the operators that only ask whether an element is zero.
+Value ComplexByTruth(ComplexCall& complex) {
+  ComplexCall::Replacements sizes;
+  for (int i = 0; i < complex.operand_count(); ++i)
+    sizes.operands[i] = ComplexAlgebra(complex).Size(complex.parts(i));
+  return complex.RunReal(sizes);
 }
 
 Value ComplexVariance(ComplexCall& complex) {
@@ -377,6 +343,24 @@ constexpr ComplexForm kForms[] = {
      {&kHypot},
      ComplexRule::kFirst,
      ComplexGives::kPart},
+    {WHITTLE_FUNCTION(ComplexDistance),
+     "dist pairwise_distance",
+     "self other x1 x2 eps",
+     {&kAdd, &kHypot},
+     ComplexRule::kPromote,
+     ComplexGives::kPart},
+    {WHITTLE_FUNCTION(ComplexByTruth),
+     "all any logical_not logical_and logical_or logical_xor",
+     "self other",
+     {&kHypot},
+     ComplexRule::kPromote,
+     ComplexGives::kBool},
+    {WHITTLE_FUNCTION(ComplexByTruth),
+     "count_nonzero nonzero nonzero_static nonzero_numpy argwhere",
+     "self",
+     {&kHypot},
+     ComplexRule::kFirst,
+     ComplexGives::kInt64},
     {WHITTLE_FUNCTION(ComplexVariance),
      "var",
      "self",

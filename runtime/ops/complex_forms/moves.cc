@@ -101,7 +101,8 @@ constexpr ComplexForm kForms[] = {
      "select_copy slice_copy squeeze_copy t_copy transpose_copy unfold_copy "
      "unsqueeze_copy view_copy unbind_copy split_copy split_with_sizes_copy "
      "clone contiguous to.prim_other repeat tile repeat_interleave.self_int "
-     "pixel_shuffle pixel_unshuffle prim::data dropout feature_dropout "
+     "pixel_shuffle pixel_unshuffle channel_shuffle prim::data dropout "
+     "feature_dropout alpha_dropout feature_alpha_dropout "
      // Metadata.
      "size sym_size stride sym_stride len.Tensor numel sym_numel "
      "storage_offset sym_storage_offset element_size prim::itemsize "
@@ -112,7 +113,7 @@ constexpr ComplexForm kForms[] = {
     {WHITTLE_FUNCTION(ComplexByParts),
      "cat concat concatenate stack hstack vstack row_stack dstack column_stack "
      "block_diag where.self where.ScalarSelf where.ScalarOther where.Scalar "
-     "full.default scalar_tensor diff lerp",
+     "full.default scalar_tensor diff lerp cartesian_prod",
      "tensors self other fill_value s prepend append end"},
     {WHITTLE_FUNCTION(ComplexByParts),
      "copy copy_.default copy_.Tensor fill fill_ zero zero_ fill_diagonal_ "
@@ -125,7 +126,7 @@ constexpr ComplexForm kForms[] = {
      "repeat_interleave.self_Tensor constant_pad_nd pad _pad_circular "
      "reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d "
      "replication_pad2d replication_pad3d im2col col2im neg negative "
-     "nan_to_num sum mean cumsum trace",
+     "nan_to_num sum mean cumsum trace sum_to_size combinations",
      "self weight src other source value values fill_value",
      {},
      ComplexRule::kFirst},

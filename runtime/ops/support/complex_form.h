@@ -25,7 +25,7 @@ enum class ComplexRule : uint8_t {
   kLast,
 };
 
-enum class ComplexGives : uint8_t { kWorking, kPart, kBool };
+enum class ComplexGives : uint8_t { kWorking, kPart, kBool, kInt64 };
 
 // Only host tools read these.
 struct ComplexForm {
@@ -51,6 +51,7 @@ struct ComplexForm {
 extern const std::span<const ComplexForm> kComplexMoves;
 extern const std::span<const ComplexForm> kComplexElementwise;
 extern const std::span<const ComplexForm> kComplexProducts;
+extern const std::span<const ComplexForm> kComplexMatrices;
 // NOLINTEND(bugprone-dynamic-static-initializers)
 
 // What the table has for one wrapped operator.

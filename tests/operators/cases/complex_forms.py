@@ -1,5 +1,6 @@
 """Ordinary operators on complex values. OpInfo has many more samples of them."""
 
+import itertools
 import math
 
 import torch
@@ -76,6 +77,8 @@ MOVES = [
     case("aten::sum", t(2, 3), dtype=C64),
     both("aten::mean.dim", t(2, 3), [1], True),
     both("aten::cumsum", t(2, 3), 1),
+    both("aten::sum_to_size", t(2, 3), [3]),
+    both("aten::combinations", t(3)),
 ]
 ARITHMETIC = [
     *(case(f"aten::{op}.Tensor", *pair) for op in ("add", "sub", "mul", "div", "eq", "ne") for pair in PAIRS),
@@ -95,6 +98,8 @@ ARITHMETIC = [
     *(both(f"aten::{op}.dim", t(3, 4), [1]) for op in ("var", "std")),
     both("aten::linalg_vector_norm", t(3, 4), 3, [0]),
     both("aten::linalg_norm", t(3, 4)),
+    *(case("aten::dist", *pair, 3) for pair in PAIRS),
+    both("aten::pairwise_distance", t(2, 3), t(3), 2.0, 0.5),
 ]
 PRODUCTS = [
     both("aten::matmul", t(2, 3, 4), t(4, 5)),
@@ -106,7 +111,43 @@ PRODUCTS = [
     both("aten::einsum", "i,ij,j", [t(3), t(3, 4), t(4)]),
     case("aten::outer", t(3), z(2)),
 ]
+TRUTHS = [
+    *(case(f"aten::{op}", EDGES) for op in ("all", "any", "logical_not", "count_nonzero", "nonzero", "nonzero_numpy")),
+    *(case(f"aten::logical_{op}", EDGES, other) for op in ("and", "xor") for other in (EDGES.flip(0), t(7) > 0)),
+    case("aten::any.dim", z(2, 3) * MASK, 1, True),
+    case("aten::nonzero_static", EDGES, size=8),
+]
+SQUARE = z(2, 3, 3) + 3 * torch.eye(3)
+HERMITIAN = SQUARE @ SQUARE.mH
+# These operators ignore the imaginary part of the diagonal.
+HALF_READ = HERMITIAN + 1j * torch.eye(3)
+SIDES = (z(3), z(2, 3), z(3, 4), z(4, 1, 3, 2))
+MATRICES = [
+    *(case(f"aten::linalg_{op}", SQUARE.to(dtype)) for op in ("inv", "matrix_exp", "svdvals") for dtype in COMPLEX),
+    *(case("aten::linalg_matrix_power", SQUARE, n) for n in (-2, 0, 3)),
+    *(case("aten::linalg_solve", SQUARE, sides) for sides in SIDES),
+    case("aten::linalg_solve", SQUARE, z(2, 4, 3), left=False),
+    # At twice their size, these sides have the shape of a batch of vectors.
+    case("aten::linalg_solve", z(4, 2, 2) + 3 * torch.eye(2), z(2, 2)),
+    *(
+        case("aten::linalg_solve_triangular", SQUARE, z(3, 3), upper=upper, left=left, unitriangular=unit)
+        for upper, left, unit in itertools.product((False, True), repeat=3)
+    ),
+    *(case("aten::linalg_cholesky", HALF_READ, upper=upper) for upper in (False, True)),
+    *(case("aten::linalg_eigvalsh", HALF_READ, half) for half in "LU"),
+    case("aten::linalg_pinv.atol_rtol_float", z(2, 4, 2)),
+    case("aten::linalg_pinv.atol_rtol_float", HALF_READ, hermitian=True),
+    # The smaller value is above the default threshold, but by less than twice.
+    case("aten::linalg_pinv.atol_rtol_tensor", torch.tensor([1, 3e-7j]).diag()),
+    case("aten::pinverse", z(2, 4)),
+]
 REFUSALS = [
+    refused("aten::linalg_inv", z(2, 3), saying="shape [2, 3] is not that of square"),
+    refused("aten::linalg_inv", 0 * z(2, 2), saying="singular"),
+    refused("aten::linalg_svdvals", z(3), saying="not that of matrices"),
+    refused("aten::linalg_solve", t(2, 2), z(2, 2), saying="dtype"),
+    refused("aten::linalg_solve", z(2, 2), z(3, 2), saying="shapes [2, 2] and [3, 2] make no system"),
+    refused("aten::linalg_pinv.atol_rtol_tensor", t(2, 2), atol=z(), saying="must be real"),
     refused("aten::relu", z(3), saying="argument 1 cannot be complex64; use the real and imaginary parts"),
     refused("aten::maximum", t(3), z(3, dtype=C128), saying="argument 2 cannot be complex128"),
     refused("aten::item", z(), saying="cannot be complex64"),
@@ -125,4 +166,4 @@ REFUSALS = [
     refused("aten::randn", [2], dtype=C64, saying="not supported"),
 ]
 
-CASES = VIEWS + CASTS + FACTORIES + MOVES + ARITHMETIC + PRODUCTS + REFUSALS
+CASES = VIEWS + CASTS + FACTORIES + MOVES + ARITHMETIC + PRODUCTS + TRUTHS + MATRICES + REFUSALS
