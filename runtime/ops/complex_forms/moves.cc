@@ -102,7 +102,7 @@ constexpr ComplexForm kForms[] = {
      "unsqueeze_copy view_copy unbind_copy split_copy split_with_sizes_copy "
      "clone contiguous to.prim_other repeat tile repeat_interleave.self_int "
      "pixel_shuffle pixel_unshuffle channel_shuffle prim::data dropout "
-     "feature_dropout alpha_dropout feature_alpha_dropout "
+     "feature_dropout alpha_dropout feature_alpha_dropout cartesian_prod "
      // Metadata.
      "size sym_size stride sym_stride len.Tensor numel sym_numel "
      "storage_offset sym_storage_offset element_size prim::itemsize "
@@ -113,7 +113,7 @@ constexpr ComplexForm kForms[] = {
     {WHITTLE_FUNCTION(ComplexByParts),
      "cat concat concatenate stack hstack vstack row_stack dstack column_stack "
      "block_diag where.self where.ScalarSelf where.ScalarOther where.Scalar "
-     "full.default scalar_tensor diff lerp cartesian_prod",
+     "full.default scalar_tensor diff lerp",
      "tensors self other fill_value s prepend append end"},
     {WHITTLE_FUNCTION(ComplexByParts),
      "copy copy_.default copy_.Tensor fill fill_ zero zero_ fill_diagonal_ "

@@ -35,6 +35,7 @@ VIEWS = [
     both("aten::dropout", t(2, 3), 0.5, False),
     both("aten::repeat", t(2, 3), [2, 1, 2]),
     both("aten::unbind.int", t(2, 3)),
+    *(both("aten::cartesian_prod", vectors) for vectors in ([t(2)], [t(2), t(3)])),
     *(both(f"aten::{op}", t(2, 3)) for op in ("real", "conj", "mH", "is_complex", "is_floating_point", "element_size")),
     *(case("aten::view.dtype", x, dtype) for x in (t(2, 8), z(2, 4)) for dtype in (torch.float32, *COMPLEX)),
 ]
