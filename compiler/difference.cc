@@ -1,6 +1,7 @@
 #include "compiler/difference.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <string_view>
@@ -44,6 +45,7 @@ class FloatError {
   double share() const {
     return difference_ == 0 ? 0 : difference_ / magnitude_;
   }
+  double magnitude() const { return magnitude_; }
 
  private:
   double difference_ = 0;
@@ -119,9 +121,14 @@ Distance TensorDistance(Tensor got, Tensor want) {
         return {HUGE_VAL, IndexText(want.sizes, i) + Unlike(our, their).detail};
     }
   }
-  return {parts > 0
-              ? floats.share()
-              : static_cast<double>(different) / static_cast<double>(count)};
+  if (parts == 0)
+    return {static_cast<double>(different) / static_cast<double>(count)};
+  const bool subnormal =
+      PartType(want.dtype) == DType::kFloat32 && floats.magnitude() < FLT_MIN;
+  return {floats.share(),
+          subnormal ? " has only subnormal values, which have few digits; "
+                      "untrained weights often cause that"
+                    : ""};
 }
 
 // Of all but the items of a container.

@@ -213,6 +213,15 @@ def test_narrow_weights_are_smaller_and_close(narrow, share, error, tmp_path):
     assert exacting.returncode == 1 and "raise the tolerance" in exacting.stderr and not (tmp_path / "no.ptl").exists()
 
 
+def test_a_result_that_underflows_is_named_as_the_cause(tmp_path):
+    conv = nn.Conv2d(4, 4, 3, bias=False)
+    conv.weight.data *= 1e-43
+    model = nn.Sequential(conv, nn.BatchNorm2d(4, eps=3.0)).eval()
+    torch.export.save(torch.export.export(model, (torch.randn(IMAGES[0]),)), tmp_path / "model.pt2")
+    done = try_optimize(tmp_path / "model.pt2", tmp_path / "out.ptl")
+    assert done.returncode == 1 and "has only subnormal values" in done.stderr
+
+
 def test_without_inputs_it_says_that_it_cannot_verify(tmp_path):
     original = Optimised(tmp_path, read_twice(), IMAGES).original
     assert "not verified, as there is no input" in try_optimize(original, tmp_path / "blind.ptl").stdout

@@ -264,7 +264,8 @@ absl::StatusOr<Archive> ReadArchive(const model::ModelFile& file) {
   if (archive.exports.empty()) {
     return absl::UnimplementedError(
         "the archive has no exported program, as with a package of "
-        "AOTInductor; write it with torch.export.save");
+        "AOTInductor or after a save that failed; write it with "
+        "torch.export.save");
   }
   for (const std::string_view name : records.List("extra/")) {
     WHITTLE_ASSIGN_OR_RETURN(archive.extra_files[std::string(name)],
