@@ -37,6 +37,7 @@ void FillDiagonal(OperatorCall& call, Tensor* matrices, double value) {
 
 Tensor* AsBlocks(OperatorCall& call, const Parts& parts) {
   Tensor* const real = parts.real.tensor();
+  if (!call.ok()) return real;  // There may then be no imaginary part.
   Tensor* const blocks = call.NewTensor(
       real->dtype,
       BatchedSizes(BatchOf(real), 2 * RowsOf(real), 2 * ColumnsOf(real)));
